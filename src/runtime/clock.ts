@@ -1,0 +1,35 @@
+/** Time, passed in so that tests can move it. */
+export interface Clock {
+  /** Milliseconds since the epoch. */
+  now(): number;
+  /** Calls `callback` once after the delay. Returns a function that cancels it. */
+  after(delayMs: number, callback: () => void): () => void;
+}
+
+/** Node fires a timer at once if its delay does not fit in 31 bits. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  after(delayMs, callback) {
+    const timer = setTimeout(callback, Math.min(delayMs, LONGEST_TIMER_MS));
+    return () => clearTimeout(timer);
+  },
+};
+
+/** Resolves after the delay, or as soon as `signal` aborts. */
+export function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) {
+      resolve();
+      return;
+    }
+    const cancel = clock.after(delayMs, wake);
+    signal?.addEventListener('abort', wake);
+    function wake() {
+      cancel();
+      signal?.removeEventListener('abort', wake);
+      resolve();
+    }
+  });
+}
