@@ -1,0 +1,175 @@
+import { setMaxListeners } from 'node:events';
+import { Agent } from 'undici';
+import type { Clock } from '../runtime/clock.ts';
+import type { Logger } from '../runtime/log.ts';
+import { guardedConnector, type TlsSettings } from './connector.ts';
+import type { EndpointPolicy } from './endpoint-policy.ts';
+import { HttpError } from './errors.ts';
+import { exchange, type HttpReply } from './exchange.ts';
+import { RateLimiter } from './rate-limiter.ts';
+
+export type { HttpReply, TlsSettings };
+
+export type HttpMethod = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+
+export interface ReplyReport {
+  method: HttpMethod;
+  /** 0 if the request was tried and no usable reply came. */
+  status: number;
+  durationMs: number;
+}
+
+export interface HttpSettings {
+  policy: EndpointPolicy;
+  clock: Clock;
+  log: Logger;
+  /** Also the size of a burst. Default: no limit. */
+  requestsPerSecond?: number;
+  /** Cancels every request, those in flight too. */
+  signal?: AbortSignal;
+  onReply?: (report: ReplyReport) => void;
+  /** Asked last thing before a request is written. A leader that lost its lease says no. */
+  mayCall?: () => boolean;
+}
+
+export interface HttpRequest {
+  method: HttpMethod;
+  url: string | URL;
+  headers?: Record<string, string>;
+  body?: string;
+  /** Yields to other requests in the rate limiter. */
+  background?: boolean;
+  /** The clock's time after which the request is no longer sent. */
+  notAfter?: number;
+  /** From the end of the wait in the rate limiter to the last byte of a reply. Default: 60 s. */
+  timeoutMs?: number;
+  /** Default: 32 MiB. */
+  maxReplyBytes?: number;
+}
+
+const DEFAULT_TIMEOUT_MS = 60_000;
+const DEFAULT_MAX_REPLY_BYTES = 32 * 2 ** 20;
+const MAX_CONNECTIONS_PER_ORIGIN = 64;
+const MAX_REDIRECTS = 5;
+const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
+
+/** The connections and the rate limit of one set of credentials. Only a GET is ever sent twice. */
+export class HttpClient {
+  readonly #settings: HttpSettings;
+  readonly #signal: AbortSignal;
+  readonly #agent: Agent;
+  readonly #limiter: RateLimiter | undefined;
+  readonly #onAbort = () => void this.close();
+  #closing: Promise<void> | undefined;
+
+  constructor(settings: HttpSettings, tls: TlsSettings = {}) {
+    const { policy, clock, requestsPerSecond, signal } = settings;
+    this.#settings = settings;
+    // Every request and socket listens, so they get a signal of their own with no cap on listeners.
+    this.#signal = AbortSignal.any(signal ? [signal] : []);
+    setMaxListeners(0, this.#signal);
+    this.#limiter = requestsPerSecond === undefined ? undefined : new RateLimiter(clock, requestsPerSecond);
+    this.#agent = new Agent({
+      connect: guardedConnector(policy, tls, this.#signal),
+      connections: MAX_CONNECTIONS_PER_ORIGIN,
+      // One deadline covers the whole exchange instead.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+    });
+    this.#signal.addEventListener('abort', this.#onAbort);
+  }
+
+  /** Resolves with a reply of any status, or throws an HttpError. */
+  async send(request: HttpRequest): Promise<HttpReply> {
+    let url = new URL(request.url);
+    if (request.method !== 'GET') return this.#sendOnce(url, request);
+
+    let { headers } = request;
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      const reply = await this.#get(url, { ...request, headers });
+      const target = redirectTarget(url, reply);
+      if (!target) return reply;
+      // We cannot know which headers hold credentials, so another origin gets none but this one.
+      if (target.origin !== url.origin) headers = headers?.accept ? { accept: headers.accept } : {};
+      url = target;
+    }
+    throw new HttpError('badReply', `it redirected more than ${MAX_REDIRECTS} times`, { mayHaveLeft: true });
+  }
+
+  /** Sends nothing more. Requests that have left may finish, so that their outcome is known. Never rejects. */
+  close(): Promise<void> {
+    this.#signal.removeEventListener('abort', this.#onAbort);
+    this.#limiter?.close();
+    this.#closing ??= this.#agent.close().catch(() => undefined);
+    return this.#closing;
+  }
+
+  /** A server may close an idle connection just as we reuse it. */
+  async #get(url: URL, request: HttpRequest): Promise<HttpReply> {
+    try {
+      return await this.#sendOnce(url, request);
+    } catch (error) {
+      if (error instanceof HttpError && error.failure === 'dropped') return this.#sendOnce(url, request);
+      throw error;
+    }
+  }
+
+  async #sendOnce(url: URL, request: HttpRequest): Promise<HttpReply> {
+    const { clock } = this.#settings;
+    if (!this.#objection(request)) await this.#limiter?.turn(request.background);
+    const objection = this.#objection(request);
+    if (objection) throw objection;
+
+    const startedAt = clock.now();
+    try {
+      const reply = await exchange(
+        this.#agent,
+        {
+          origin: url.origin,
+          path: url.pathname + url.search,
+          method: request.method,
+          headers: { 'user-agent': 'drover', ...request.headers },
+          body: request.body,
+        },
+        {
+          clock,
+          timeoutMs: request.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+          maxReplyBytes: request.maxReplyBytes ?? DEFAULT_MAX_REPLY_BYTES,
+          signal: this.#signal,
+          objection: () => this.#objection(request),
+        },
+      );
+      this.#report(request.method, url, startedAt, reply.status);
+      return reply;
+    } catch (error) {
+      if (error instanceof HttpError) this.#report(request.method, url, startedAt, 0, error.failure);
+      throw error;
+    }
+  }
+
+  #objection({ notAfter }: HttpRequest): HttpError | undefined {
+    const { clock, mayCall } = this.#settings;
+    if (this.#closing || this.#signal.aborted) return new HttpError('closed', 'the client is closed');
+    if (mayCall?.() === false) return new HttpError('withheld', 'this replica may not call clouds now');
+    if (notAfter !== undefined && clock.now() > notAfter) {
+      return new HttpError('withheld', 'the time by which it had to leave has passed');
+    }
+    return undefined;
+  }
+
+  #report(method: HttpMethod, url: URL, startedAt: number, status: number, failure?: string): void {
+    const { clock, log, onReply } = this.#settings;
+    const report = { method, status, durationMs: clock.now() - startedAt };
+    // The query stays out: some APIs take keys and signatures there.
+    log.trace({ ...report, url: url.origin + url.pathname, failure }, 'cloud request');
+    onReply?.(report);
+  }
+}
+
+/** Undefined also for a redirect that would give up TLS, which the caller then sees as the reply. */
+function redirectTarget(from: URL, { status, headers: { location } }: HttpReply): URL | undefined {
+  if (!REDIRECT_STATUSES.includes(status) || !location || !URL.canParse(location, from.href))
+    return undefined;
+  const target = new URL(location, from);
+  return target.protocol === 'https:' || target.protocol === from.protocol ? target : undefined;
+}
