@@ -58,6 +58,8 @@ export class HttpClient {
   readonly #settings: HttpSettings;
   readonly #signal: AbortSignal;
   readonly #agent: Agent;
+  /** Keeps no connection open, so it has none that went stale. */
+  readonly #freshAgent: Agent;
   readonly #limiter: RateLimiter | undefined;
   readonly #onAbort = () => void this.close();
   #closing: Promise<void> | undefined;
@@ -69,13 +71,15 @@ export class HttpClient {
     this.#signal = AbortSignal.any(signal ? [signal] : []);
     setMaxListeners(0, this.#signal);
     this.#limiter = requestsPerSecond === undefined ? undefined : new RateLimiter(clock, requestsPerSecond);
-    this.#agent = new Agent({
+    const options = {
       connect: guardedConnector(policy, tls, this.#signal),
       connections: MAX_CONNECTIONS_PER_ORIGIN,
       // One deadline covers the whole exchange instead.
       headersTimeout: 0,
       bodyTimeout: 0,
-    });
+    };
+    this.#agent = new Agent(options);
+    this.#freshAgent = new Agent({ ...options, pipelining: 0 });
     this.#signal.addEventListener('abort', this.#onAbort);
   }
 
@@ -100,21 +104,23 @@ export class HttpClient {
   close(): Promise<void> {
     this.#signal.removeEventListener('abort', this.#onAbort);
     this.#limiter?.close();
-    this.#closing ??= this.#agent.close().catch(() => undefined);
+    this.#closing ??= Promise.allSettled([this.#agent.close(), this.#freshAgent.close()]).then(
+      () => undefined,
+    );
     return this.#closing;
   }
 
-  /** A server may close an idle connection just as we reuse it. */
+  /** A server may have given up an idle connection without our knowing, and then its others too. */
   async #get(url: URL, request: HttpRequest): Promise<HttpReply> {
     try {
       return await this.#sendOnce(url, request);
     } catch (error) {
-      if (error instanceof HttpError && error.failure === 'dropped') return this.#sendOnce(url, request);
-      throw error;
+      if (!(error instanceof HttpError) || error.failure !== 'dropped') throw error;
+      return this.#sendOnce(url, request, this.#freshAgent);
     }
   }
 
-  async #sendOnce(url: URL, request: HttpRequest): Promise<HttpReply> {
+  async #sendOnce(url: URL, request: HttpRequest, agent = this.#agent): Promise<HttpReply> {
     const { clock } = this.#settings;
     if (!this.#objection(request)) await this.#limiter?.turn(request.background);
     const objection = this.#objection(request);
@@ -123,7 +129,7 @@ export class HttpClient {
     const startedAt = clock.now();
     try {
       const reply = await exchange(
-        this.#agent,
+        agent,
         {
           origin: url.origin,
           path: url.pathname + url.search,

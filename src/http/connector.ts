@@ -1,6 +1,6 @@
 import type { LookupAddress, LookupOptions } from 'node:dns';
 import { lookup } from 'node:dns/promises';
-import { isIP, type LookupFunction } from 'node:net';
+import { isIP, type LookupFunction, type Socket } from 'node:net';
 import { createSecureContext, rootCertificates } from 'node:tls';
 import { buildConnector } from 'undici';
 import { refusalOfAddress, refusalOfName, type EndpointPolicy } from './endpoint-policy.ts';
@@ -29,21 +29,32 @@ export function guardedConnector(
   signal: AbortSignal,
 ): buildConnector.connector {
   const { ca, cert, key, insecure } = tls;
+  // undici returns the socket while it is still connecting, though its types do not say so.
   const connect = buildConnector({
     timeout: CONNECT_TIMEOUT_MS,
     lookup: guardedLookup(policy),
-    signal,
     rejectUnauthorized: !insecure,
     // Built once: parsing the public authorities costs more than a handshake.
     secureContext: createSecureContext({ ca: ca ? [...rootCertificates, ca] : undefined, cert, key }),
+  }) as (...parameters: Parameters<buildConnector.connector>) => Socket;
+
+  // Not the sockets' own `signal` option: Node 20 keeps its listener, and the socket with it, after the close.
+  const sockets = new Set<Socket>();
+  signal.addEventListener('abort', () => {
+    for (const socket of sockets) socket.destroy(new HttpError('closed', 'the request was cancelled'));
   });
 
   return (options, callback) => {
     // Node looks up only names, so a literal address has to be checked here.
     const { hostname } = options;
     const refusal = isIP(hostname) ? refusalOfAddress(policy, hostname, hostname) : undefined;
-    if (refusal) queueMicrotask(() => callback(new HttpError('endpointRefused', refusal), null));
-    else connect(options, callback);
+    if (refusal) {
+      queueMicrotask(() => callback(new HttpError('endpointRefused', refusal), null));
+      return;
+    }
+    const socket = connect(options, callback);
+    sockets.add(socket);
+    socket.once('close', () => sockets.delete(socket));
   };
 }
 

@@ -133,8 +133,9 @@ function expandUrl(entry: CloudEntry, setting: string, template: string, region:
   }
   const url = template.trim().replaceAll('{region_name}', () => region ?? '');
   if (/[{}]/.test(url)) throw entry.problem(`"${setting}" may hold no placeholder but {region_name}.`);
-  if (!isEndpointUrl(url)) throw entry.problem(`"${setting}" ${URL_RULE}`);
-  return url;
+  if (isEndpointUrl(url)) return url;
+  const filledIn = template.includes('{region_name}') ? ", with the region's name filled in," : '';
+  throw entry.problem(`"${setting}"${filledIn} ${URL_RULE}`);
 }
 
 function readInterface(entry: CloudEntry, settings: string[]): string {

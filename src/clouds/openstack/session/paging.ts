@@ -28,7 +28,7 @@ export async function* pagesOf(
     yield items;
     count += items.length;
 
-    const link = nextLink(page, key);
+    const link = nextLink(page);
     if (link === undefined) return;
     // Behind a proxy the link often has the wrong host or scheme, and it is no place to send a token.
     marker = new URLSearchParams(link.slice(link.indexOf('?') + 1)).get('marker') ?? undefined;
@@ -39,8 +39,9 @@ export async function* pagesOf(
   }
 }
 
-/** Glance has `next`; the others a list of links. */
-function nextLink(page: Page, key: string): string | undefined {
-  const link = page.next ?? objectsIn(page[`${key}_links`]).find(({ rel }) => rel === 'next')?.href;
+/** Glance has `next`, the others a list of links, not always named after the key: `volume_type_links`. */
+function nextLink(page: Page): string | undefined {
+  const links = Object.keys(page).flatMap((name) => (name.endsWith('_links') ? objectsIn(page[name]) : []));
+  const link = page.next ?? links.find(({ rel }) => rel === 'next')?.href;
   return typeof link === 'string' && link !== '' ? link : undefined;
 }

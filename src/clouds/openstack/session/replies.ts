@@ -41,7 +41,7 @@ export function bodyOf(call: Call, reply: HttpReply, now: number): Record<string
 
 export function errorOf(call: Call, reply: HttpReply, now: number): CloudError {
   const { status } = reply;
-  const fault = faultOf(call.service, jsonObjectOf(reply));
+  const fault = faultOf(call.service, reply);
   const waitMs = retryAfterMs(reply, now);
   const kind = kindOf(status, fault, waitMs);
   const words = safeText(withoutQuotedSecrets(fault?.message ?? looseMessageOf(reply)), call.secrets);
@@ -72,6 +72,8 @@ function describe(
 function kindOf(status: number, fault: Fault | undefined, waitMs: number | undefined): CloudErrorKind {
   if (status === 401) return 'credentials';
   if (status === 429) return 'throttled';
+  // The limit on a request's size is applied in front of the service.
+  if (status === 413 && !fault) return 'invalid';
   if (!fault || status < 400 || status >= 500) return 'unavailable';
   switch (status) {
     case 403:
@@ -88,7 +90,8 @@ function kindOf(status: number, fault: Fault | undefined, waitMs: number | undef
   }
 }
 
-function faultOf(service: Service, body: Record<string, unknown> = {}): Fault | undefined {
+function faultOf(service: Service, reply: HttpReply): Fault | undefined {
+  const body = jsonObjectOf(reply) ?? {};
   if (service === 'image') {
     const { code, title, message } = body;
     const isOwn = typeof code === 'string' && typeof title === 'string' && typeof message === 'string';
@@ -101,10 +104,8 @@ function faultOf(service: Service, body: Record<string, unknown> = {}): Fault | 
   // Nova and Cinder name the one key after the status. `error` is Keystone's, and that of many gateways.
   const [type, detail] = Object.entries(body)[0] ?? [];
   if (type === undefined || type === 'error' || !isObject(detail)) return undefined;
-  if (typeof detail.message !== 'string' || (Number(detail.code) === 404) !== (type === 'itemNotFound')) {
-    return undefined;
-  }
-  return { type, message: detail.message };
+  if (reply.status === 404 && type !== 'itemNotFound') return undefined;
+  return typeof detail.message === 'string' ? { type, message: detail.message } : undefined;
 }
 
 /** The most telling text of an error whose format we do not know. */

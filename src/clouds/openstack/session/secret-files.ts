@@ -25,6 +25,18 @@ const YAML_ADVICE: Partial<Record<ErrorCode, string>> = {
   RESOURCE_EXHAUSTION: 'It is nested too deeply.',
 };
 
+const PASTING_MISTAKES: [RegExp, string][] = [
+  [
+    /^[ \t]*(export |\$env:)?OS_[A-Z_]+ ?=/m,
+    'this is an openrc script, not a clouds.yaml. In Horizon, download the clouds.yaml under API Access.',
+  ],
+  [/^```/m, 'remove the Markdown code fence that was copied with the file.'],
+  [
+    /^[ \t]*(- )?([\w-]+:)?\u00a0/m,
+    'replace the no-break space, as copied from a web page, with a plain one.',
+  ],
+];
+
 export function badCredentials(message: string): CloudError {
   return new CloudError('credentials', message);
 }
@@ -59,11 +71,11 @@ export function readCloudsSection(secret: SecretData, key: string): Map<unknown,
       `${key} is larger than ${MAX_YAML_KIB} KiB. Keep only the entries that Drover needs.`,
     );
   }
-  const text = readText(secret, key);
-  if (/^[ \t]*(export |\$env:)?OS_[A-Z_]+ ?=/m.test(text)) {
-    throw badCredentials(
-      `${key} holds an openrc script, not a clouds.yaml. In Horizon, download the clouds.yaml under API Access.`,
-    );
+  // A lone CR is a line end in YAML, but not to our parser.
+  const text = readText(secret, key).replace(/\r\n?/g, '\n');
+  for (const [pattern, explanation] of PASTING_MISTAKES) {
+    const at = text.search(pattern);
+    if (at >= 0) throw badCredentials(`${key}, line ${text.slice(0, at).split('\n').length}: ${explanation}`);
   }
   const content = parseYaml(key, text);
   if (content === null) return new Map();

@@ -1,0 +1,83 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
+import { text } from 'node:stream/consumers';
+import { generate } from 'selfsigned';
+import { createLogger } from '../../src/runtime/log.ts';
+import { ManualClock } from '../support/manual-clock.ts';
+
+export function httpSettings(overrides = {}) {
+  return {
+    policy: { allowLoopback: true },
+    clock: new ManualClock(),
+    log: createLogger('silent'),
+    ...overrides,
+  };
+}
+
+/** Call inside `describe`. The function it gives passes a thing through, and closes it after the test. */
+export function closingAfterEach() {
+  const open = [];
+  afterEach(() => Promise.all(open.splice(0).map((thing) => thing.close())));
+  return (thing) => {
+    open.push(thing);
+    return thing;
+  };
+}
+
+/** A loopback server that records its requests. */
+export async function startServer(handle, { tls = undefined, host = '127.0.0.1' } = {}) {
+  const requests = [];
+  const server = tls ? https.createServer(tls) : http.createServer();
+  server.on('request', async (request, response) => {
+    const { method, url, headers } = request;
+    const seen = { method, url, headers, body: await text(request) };
+    requests.push(seen);
+    handle(seen, response);
+    server.emit('handled');
+  });
+  let connections = 0;
+  server.on('connection', () => connections++);
+  await once(server.listen(0, host), 'listening');
+  return {
+    url: `${tls ? 'https' : 'http'}://${host}:${server.address().port}`,
+    requests,
+    connections: () => connections,
+    nextRequest: () => once(server, 'handled'),
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}
+
+export async function failureOf(promise) {
+  let value;
+  try {
+    value = await promise;
+  } catch (error) {
+    return error;
+  }
+  throw new Error(`expected a failure, got ${JSON.stringify(value)}`);
+}
+
+/** A new authority, with certificates for a server on 127.0.0.1, a server of another name, and a client. */
+export async function makeCertificates() {
+  const make = async (name, options) => {
+    const made = await generate([{ name: 'commonName', value: name }], {
+      keyType: 'ec',
+      algorithm: 'sha256',
+      ...options,
+    });
+    return { cert: made.cert, key: made.private };
+  };
+  const ca = await make('Test CA', { extensions: [{ name: 'basicConstraints', cA: true }] });
+  const issue = (name, altName) =>
+    make(name, { ca, extensions: [{ name: 'subjectAltName', altNames: [altName] }] });
+  return {
+    ca: ca.cert,
+    server: await issue('server', { type: 7, ip: '127.0.0.1' }),
+    misnamed: await issue('other', { type: 2, value: 'other.test' }),
+    client: await issue('client', { type: 2, value: 'client.test' }),
+  };
+}
