@@ -1,0 +1,67 @@
+// Renders the API reference from the schema.
+import { REASONS } from '../src/api/conditions.ts';
+import { accountKind, instanceKind } from '../src/api/kinds.ts';
+import { API_VERSION } from '../src/api/names.ts';
+
+const code = (text) => `\`${text}\``;
+
+function table(header, rows) {
+  return [header, header.map(() => '---'), ...rows]
+    .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
+    .join('\n');
+}
+
+function typeOf(node) {
+  if (node.enum) return node.enum.map(code).join(', ');
+  if (node.items) return `${node.uniqueItems ? 'set' : 'list'} of ${typeOf(node.items)}s`;
+  if (node.additionalProperties?.type) return `map of ${typeOf(node.additionalProperties)}s`;
+  return node.format ?? node.type;
+}
+
+function rowsOf(parent, prefix = '') {
+  return Object.entries(parent.properties ?? {}).flatMap(([name, node]) => {
+    const inner = node.items ?? (node.additionalProperties?.type ? node.additionalProperties : node);
+    const notes = [
+      node.description,
+      inner !== node && inner.type === 'string' && `Each: ${inner.description}`,
+      node.maxItems && `At most ${node.maxItems} items.`,
+      node.maxProperties && `At most ${node.maxProperties} keys.`,
+      ...[...new Set([node, inner])].flatMap(({ rules = [] }) =>
+        rules.map(({ message }) => `Rule: ${message}.`),
+      ),
+    ];
+    const type = typeOf(node) + (parent.required?.includes(name) ? ', required' : '');
+    return [
+      [code(prefix + name), type, notes.filter(Boolean).join(' ')],
+      ...rowsOf(inner, `${prefix}${name}${inner === node ? '' : '[]'}.`),
+    ];
+  });
+}
+
+function section(title, node) {
+  const rules = (node.rules ?? []).map(({ message }) => `- ${message}`);
+  return [
+    `### ${title}`,
+    node.description,
+    table(['Field', 'Type', 'Meaning'], rowsOf(node)),
+    ...(rules.length > 0 ? ['Rules:', rules.join('\n')] : []),
+  ];
+}
+
+export function referencePage() {
+  return [
+    '# API reference',
+    `Both kinds are namespaced, in ${code(API_VERSION)}. ${code('kubectl explain ci.spec')} shows the same texts.`,
+    ...[instanceKind, accountKind].flatMap((kind) => [
+      `## ${kind.kind}`,
+      kind.description,
+      ...section(`${kind.kind} spec`, kind.spec),
+      ...section(`${kind.kind} status`, kind.status),
+    ]),
+    '## Reasons',
+    table(
+      ['Reason', 'Meaning'],
+      Object.entries(REASONS).map(([reason, meaning]) => [code(reason), meaning]),
+    ),
+  ].join('\n\n');
+}

@@ -1,0 +1,259 @@
+import { openStackBootDisk, openStackDataDisk, openStackInstance } from './openstack.ts';
+import { DELETION_POLICIES, updatePolicy } from './policies.ts';
+import {
+  anyOf,
+  atMostOneFlagged,
+  atMostOneOf,
+  equals,
+  exactlyOneOf,
+  excludes,
+  has,
+  implies,
+  not,
+  rule,
+} from './rules.ts';
+import {
+  address,
+  choice,
+  dataKey,
+  duration,
+  flag,
+  integer,
+  label,
+  list,
+  map,
+  object,
+  objectName,
+  optional,
+  set,
+  text,
+  type Static,
+} from './schema.ts';
+
+const sizeGiB = (description: string) => integer(description, { minimum: 1, maximum: 1_048_576 });
+
+const keyRef = (kind: string) =>
+  object(`A key of a ${kind} in this namespace.`, {
+    name: objectName(`The ${kind}'s name.`),
+    key: dataKey('The key that holds the value.'),
+  });
+
+const bootDisk = object(
+  'The disk to boot from. Without it, the VM boots from `image` on the disk that comes with its machine type.',
+  {
+    sizeGiB: optional(sizeGiB('Its least size. Setting it asks for a volume; raising it grows the volume.')),
+    type: optional(text('The volume type, by name or id.')),
+    diskId: optional(text('Boot from this existing disk.')),
+    snapshotId: optional(text('Boot from a new disk made from this snapshot.')),
+    deleteWithInstance: optional(
+      flag(
+        'Erase the disk when the VM is deleted or replaced. Default: true only for a disk that Drover made.',
+      ),
+    ),
+    openstack: optional(openStackBootDisk),
+  },
+  rule(
+    'type and openstack describe a volume: set sizeGiB, diskId or snapshotId too',
+    implies(anyOf(has('type'), has('openstack')), anyOf(has('sizeGiB'), has('diskId'), has('snapshotId'))),
+  ),
+);
+
+const dataDisk = object(
+  'One data disk.',
+  {
+    name: label('Tells this disk from the others. A new name means another disk.'),
+    diskId: optional(text('Attach this existing disk. Without it, Drover makes one.')),
+    sizeGiB: optional(sizeGiB('Its least size. Raising it grows the disk.')),
+    type: optional(text('The volume type, by name or id.')),
+    deleteWithInstance: optional(
+      flag('Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'),
+    ),
+    openstack: optional(openStackDataDisk),
+  },
+  rule(
+    'a disk needs diskId, sizeGiB or openstack.snapshotId',
+    anyOf(has('diskId'), has('sizeGiB'), has('openstack.snapshotId')),
+  ),
+  excludes('diskId', 'openstack.image', 'openstack.snapshotId'),
+  rule(
+    'openstack.local makes a blank disk: it excludes diskId, type, openstack.image and openstack.snapshotId',
+    implies(
+      equals('openstack.local', true),
+      not(anyOf(has('diskId'), has('type'), has('openstack.image'), has('openstack.snapshotId'))),
+    ),
+  ),
+);
+
+const networkInterface = object(
+  'One interface.',
+  {
+    network: optional(text('The network, by name or id.')),
+    subnet: optional(text('The subnet to take an address from, by name or id.')),
+    port: optional(text('Use this existing port, by name or id. Drover never deletes it.')),
+    ipv4: optional(address('ipv4', 'A fixed IPv4 address. It is kept through a replacement.')),
+    ipv6: optional(address('ipv6', 'A fixed IPv6 address. It is kept through a replacement.')),
+    primary: optional(flag('Take `status.address` from this interface.')),
+    publicIP: optional(
+      object(
+        'A public (floating) address. `{}` asks for any.',
+        {
+          address: optional(
+            address('ipv4', 'Use this address, which the project already holds. Drover never releases it.'),
+          ),
+          pool: optional(text('Allocate from this external network, by name or id.')),
+        },
+        atMostOneOf('address', 'pool'),
+      ),
+    ),
+  },
+  rule('an interface needs network, subnet or port', anyOf(has('network'), has('subnet'), has('port'))),
+  excludes('port', 'network', 'subnet', 'ipv4', 'ipv6'),
+);
+
+const describesExistingVm = anyOf(has('adopt'), equals('mode', 'Observe'));
+
+export const instanceSpec = object(
+  'The VM as it should be. A field that was never set is not managed.',
+  {
+    accountRef: optional(
+      object('The CloudAccount, in this namespace, that the VM lives in.', {
+        name: objectName("The account's name. Without accountRef: `default`."),
+      }),
+    ),
+    name: optional(
+      text("The VM's name in the cloud. If unset, it is created under this object's name.", {
+        pattern: '^\\S(.*\\S)?$',
+      }),
+    ),
+    description: optional(text("The VM's description in the cloud.", { minLength: 0 })),
+    hostname: optional(
+      text('The host name that the cloud tells the guest.', {
+        maxLength: 253,
+        pattern: '^[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?$',
+      }),
+    ),
+    zone: optional(text('The availability zone. OpenStack admins may write `zone:host:node`.')),
+    machineType: optional(text('The size of the VM, by name or id. On OpenStack, a flavor.')),
+    image: optional(
+      text(
+        'The image to boot, by name or id. A name is looked up once and pinned until this text is edited.',
+      ),
+    ),
+    bootDisk: optional(bootDisk),
+    dataDisks: optional(
+      list(
+        'Further disks. One that is removed from this list is detached and kept. Disks that others attached stay.',
+        dataDisk,
+        { maxItems: 64, keyedBy: 'name' },
+      ),
+    ),
+    networkInterfaces: optional(
+      list(
+        'Interfaces, matched by port, else by network and address, never by position. Those that others attached stay.',
+        networkInterface,
+        { maxItems: 32, rules: [atMostOneFlagged('primary')] },
+      ),
+    ),
+    securityGroups: optional(
+      set(
+        'Exactly these security groups, on each listed interface, or on all if none is listed.',
+        text('A security group, by name or id.'),
+        64,
+      ),
+    ),
+    keyPair: optional(text('The name of a key pair that the cloud holds.')),
+    userData: optional(
+      object(
+        'Data for the first boot, such as a cloud-init file, not base64-encoded. A Secret or ConfigMap is read only when the VM is made or rebuilt.',
+        {
+          value: optional(text('The data itself.', { maxLength: 262_144 })),
+          secretKeyRef: optional(keyRef('Secret')),
+          configMapKeyRef: optional(keyRef('ConfigMap')),
+        },
+        exactlyOneOf('value', 'secretKeyRef', 'configMapKeyRef'),
+      ),
+    ),
+    adminPassword: optional(
+      object("The guest's admin password. It is set again whenever the Secret changes.", {
+        secretKeyRef: keyRef('Secret'),
+      }),
+    ),
+    metadata: optional(
+      map(
+        "Metadata to keep on the VM. Others' keys stay. Keys that begin with `drover-` are reserved.",
+        text('The value.', { minLength: 0, maxLength: 262_144 }),
+        120,
+      ),
+    ),
+    tags: optional(set("Tags to keep on the VM. Others' tags stay.", text('A tag.'), 64)),
+    powerState: optional(
+      choice(
+        'The state to keep the VM in. Unmanaged leaves that to others. Default: Running, or Unmanaged for an adopted VM.',
+        ['Running', 'Stopped', 'Shelved', 'Suspended', 'Unmanaged'],
+      ),
+    ),
+    updatePolicy: optional(
+      updatePolicy(
+        "Which changes go ahead (Automatic), wait for the approve annotation (Approve) or are refused (Never). Unset keys come from the account's defaults.",
+      ),
+    ),
+    timeouts: optional(
+      object('When to report an operation as stuck. Drover keeps watching it.', {
+        create: optional(duration('For a creation or a replacement. Default: 30m.')),
+        update: optional(duration('For any other change. Default: 30m.')),
+        delete: optional(duration('For a deletion. Default: 30m.')),
+      }),
+    ),
+    adopt: optional(
+      object(
+        'Take charge of an existing VM instead of making one.',
+        {
+          id: optional(text("The VM's id.")),
+          takeOver: optional(
+            flag('Take the VM even if it is marked as belonging to another object or cluster.'),
+          ),
+        },
+        rule('adopt needs id, or takeOver: true', anyOf(has('id'), equals('takeOver', true))),
+      ),
+    ),
+    mode: optional(
+      choice('Observe reports on the VM and never writes to the cloud. Default: Manage.', [
+        'Manage',
+        'Observe',
+      ]),
+    ),
+    deletionPolicy: optional(
+      choice(
+        "What deleting this object does to the VM: Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Delete.",
+        DELETION_POLICIES,
+      ),
+    ),
+    deletionProtection: optional(flag('Refuse deletion and every change that erases, even an approved one.')),
+    onExternalDeletion: optional(
+      choice('What to do when someone else deletes the VM. Default: Recreate, or Report for an adopted VM.', [
+        'Recreate',
+        'Report',
+      ]),
+    ),
+    openstack: optional(openStackInstance),
+  },
+  rule(
+    'machineType is required, unless the VM is adopted or observed',
+    anyOf(has('machineType'), describesExistingVm),
+  ),
+  rule(
+    'image, bootDisk.diskId or bootDisk.snapshotId is required, unless the VM is adopted or observed',
+    anyOf(has('image'), has('bootDisk.diskId'), has('bootDisk.snapshotId'), describesExistingVm),
+  ),
+  atMostOneOf('image', 'bootDisk.diskId', 'bootDisk.snapshotId'),
+  atMostOneOf('zone', 'openstack.zoneHint'),
+  atMostOneOf('networkInterfaces', 'openstack.networkMode'),
+);
+
+export type InstanceSpec = Static<typeof instanceSpec>;
+export type DataDisk = Static<typeof dataDisk>;
+export type NetworkInterface = Static<typeof networkInterface>;
+export type KeyRef = Static<ReturnType<typeof keyRef>>;
+
+/** The blocks that belong to one cloud each. A disk may carry a block of the same name. */
+export const CLOUD_BLOCKS = ['openstack'] as const satisfies (keyof InstanceSpec)[];

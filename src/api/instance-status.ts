@@ -1,0 +1,120 @@
+import { conditions } from './conditions.ts';
+import {
+  appliedFields,
+  failure,
+  location,
+  operation,
+  pins,
+  plannedChange,
+  type Goal,
+  type Impact,
+  type Outcome,
+  type Power,
+} from './operation.ts';
+import { flag, integer, list, map, object, optional, reported, time, word, type Static } from './schema.ts';
+
+/** What the cloud says about the VM. */
+const vmFacts = {
+  machineType: optional(reported('The name of its machine type.')),
+  image: optional(reported('The name of its image, or the id if the image is gone.')),
+  zone: optional(reported('Its zone; while shelved, the last one.')),
+  address: optional(reported('The best address for SSH: public before private, IPv4 before IPv6.')),
+  accessIPv4: optional(reported('The best IPv4 address.')),
+  accessIPv6: optional(reported('The best IPv6 address.')),
+  networkInterfaces: optional(
+    list(
+      "Its interfaces, others' included.",
+      object('One interface.', {
+        network: reported("The network's name."),
+        port: optional(reported("The port's id.")),
+        mac: optional(reported('The MAC address.')),
+        ipv4: optional(reported('Its fixed IPv4 address.')),
+        ipv6: optional(reported('Its fixed IPv6 address.')),
+        publicIP: optional(reported('Its public address.')),
+      }),
+    ),
+  ),
+  disks: optional(
+    list(
+      "Its volumes, others' included.",
+      object('One volume.', {
+        id: reported('Its id.'),
+        name: optional(reported('Its name in `spec.dataDisks`.')),
+        boot: optional(flag('The VM boots from it.')),
+        sizeGiB: optional(integer('Its size.')),
+        type: optional(reported('Its type.')),
+      }),
+    ),
+  ),
+  metadata: optional(map("All of its metadata, but for Drover's marker.", reported('The value.'))),
+  tags: optional(list('All of its tags.', reported('A tag.'))),
+  fault: optional(reported("The cloud's reason, while the VM is in error.")),
+  createdAt: optional(time('When the cloud made it.')),
+  launchedAt: optional(time('When it last booted on a host.')),
+  updatedAt: optional(time('When the cloud last changed it.')),
+};
+
+const plan = object('The changes that are not being made, and the id that approves them.', {
+  id: optional(reported('Put this into the approve annotation. Unset if approval would not help.')),
+  impact: word<Impact>('The worst impact among the changes.'),
+  erases: optional(list('Everything that would be lost.', reported('One loss.'))),
+  changes: list('The changes.', plannedChange),
+});
+
+const binding = object('How this object came by its VM.', {
+  adopted: optional(
+    flag('The VM was adopted, which changes the defaults. It stays so through a replacement.'),
+  ),
+  adoptId: optional(reported('`spec.adopt.id` at the time.')),
+  attempt: optional(reported('The create call that made the VM, if Drover did.')),
+  takenFrom: optional(reported('The owner that was taken over, until the VM carries our marker.')),
+});
+
+const historyEntry = object('One finished operation.', {
+  goal: word<Goal>('What it was for.'),
+  summary: reported('What it changed.'),
+  outcome: word<Outcome>('Succeeded, Failed, Refused or Interrupted.'),
+  message: optional(reported('Why it did not succeed.')),
+  startedAt: time('When it began.'),
+  finishedAt: time('When it ended.'),
+});
+
+export const instanceStatus = object('The VM as Drover last saw it, and the work in hand.', {
+  observedGeneration: optional(integer('The generation of the spec that this status describes.')),
+  conditions: optional(conditions),
+  phase: optional(
+    reported('One word: the power state, or what is being done, such as Creating or Resizing.'),
+  ),
+  id: optional(reported("The VM's id in the cloud.")),
+  powerState: optional(word<Power>('Running, Stopped, Shelved, Suspended, Paused or Error.')),
+  ...vmFacts,
+  plan: optional(plan),
+  operation: optional(operation),
+  history: optional(list('The last 10 operations, newest first.', historyEntry)),
+  failures: optional(list('Failures that still hold.', failure)),
+  applied: optional(appliedFields('What each field last asked for. It tells an edit from drift.')),
+  pins: optional(pins('What names were resolved to, by field.')),
+  binding: optional(binding),
+  location: optional(location('Where the VM lives. Credentials that lead elsewhere stop all work.')),
+  handled: optional(
+    object('The annotation values that have had their effect.', {
+      approve: optional(reported('The last plan id used.')),
+      reconcileAt: optional(reported('The last reconcile-at.')),
+      rebootAt: optional(reported('The last reboot-at.')),
+    }),
+  ),
+  abandonedAttempts: optional(
+    list(
+      'Create calls whose fate stayed unknown. A VM that turns up from one is removed.',
+      reported('An attempt id.'),
+    ),
+  ),
+  fingerprint: optional(reported('A hash of the VM as last seen, so that a restart need not read it again.')),
+});
+
+export type InstanceStatus = Static<typeof instanceStatus>;
+export type VmFacts = Pick<InstanceStatus, keyof typeof vmFacts>;
+export type Plan = Static<typeof plan>;
+export type Binding = Static<typeof binding>;
+
+export const VM_FACTS = Object.keys(vmFacts) as (keyof VmFacts)[];

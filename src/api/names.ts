@@ -1,0 +1,21 @@
+export const GROUP = 'compute.drover.dev';
+export const VERSION = 'v1alpha1';
+export const API_VERSION = `${GROUP}/${VERSION}`;
+
+export const ANNOTATIONS = {
+  /** Plan ids, comma-separated. */
+  approve: `${GROUP}/approve`,
+  /** `"true"` stops all work on the object. */
+  paused: `${GROUP}/paused`,
+  /** Any new value reads the VM afresh and retries what failed. */
+  reconcileAt: `${GROUP}/reconcile-at`,
+  /** Any new value reboots the VM once. */
+  rebootAt: `${GROUP}/reboot-at`,
+} as const;
+
+export const FINALIZERS = {
+  /** On a ComputeInstance, until its VM is gone or released. */
+  vm: `${GROUP}/vm`,
+  /** On a CloudAccount and its Secret, while a ComputeInstance needs them. */
+  inUse: `${GROUP}/in-use`,
+} as const;

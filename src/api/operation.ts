@@ -1,0 +1,129 @@
+/** What Drover writes down before it acts, so that a successor can finish the work. */
+import type { Reason } from './conditions.ts';
+import {
+  flag,
+  integer,
+  list,
+  map,
+  object,
+  opaque,
+  optional,
+  reported,
+  time,
+  word,
+  type Static,
+} from './schema.ts';
+
+export type Power = 'Running' | 'Stopped' | 'Shelved' | 'Suspended' | 'Paused' | 'Error';
+export type Impact = 'Live' | 'Restart' | 'Rebuild' | 'Replace' | 'Delete';
+export type Goal = 'Create' | 'Update' | 'Reboot' | 'Replace' | 'Delete' | 'Discard';
+export type Outcome = 'Succeeded' | 'Failed' | 'Refused' | 'Interrupted';
+
+export const fieldPaths = (description: string) => list(description, reported('A path below spec.'));
+
+export const plannedChange = object('One difference between the VM and the spec.', {
+  field: reported('Its path below spec.'),
+  from: optional(reported('What the VM has.')),
+  to: optional(reported('What the spec asks for.')),
+  impact: word<Impact>('Live, Restart, Rebuild, Replace or Delete.'),
+  drift: optional(flag('It comes from outside, not from an edit of the spec.')),
+});
+
+export const appliedFields = (description: string) =>
+  map(description, reported('The value; a digest for user data and files.'));
+
+export const pins = (description: string) =>
+  map(
+    description,
+    object('One pin.', {
+      text: reported('What the spec said.'),
+      id: reported('What that meant at the time.'),
+    }),
+  );
+
+export const location = (description: string) =>
+  object(description, { project: reported("The project's id."), region: reported('The region.') });
+
+export const failure = object('A failure that keeps a change from being repeated.', {
+  reason: word<Reason>('The reason to report.'),
+  message: reported("The step, and the cloud's own reason."),
+  fields: fieldPaths('The changes that failed. Empty if making the VM failed.'),
+  digest: reported('A hash of what those fields asked for. When it differs, they are tried again.'),
+  count: integer('How often this has failed in a row.'),
+  retryAt: optional(time('When it is tried again. Unset: not until the spec changes or reconcile-at asks.')),
+});
+
+const step = object('One call to the cloud, and the wait for its effect.', {
+  action: reported("The call, in the adapter's words."),
+  args: opaque('Its arguments. They hold no secret.'),
+  summary: reported('What it does.'),
+  phase: optional(reported('The phase to show meanwhile.')),
+  fields: optional(fieldPaths('The changes that it serves.')),
+  allowedIn: optional(
+    list('It is sent only while the VM rests in one of these states.', word<Power>('A power state.')),
+  ),
+  effect: optional(word<'createsVm' | 'deletesVm'>('createsVm or deletesVm, if it does either.')),
+  once: optional(flag('It is not safe to send twice.')),
+  erases: optional(flag('It destroys data.')),
+  optional: optional(flag('The operation goes on if it fails.')),
+  usesGuestData: optional(flag('It carries the user data or the admin password.')),
+});
+
+const attempt = object('The call of the current step.', {
+  id: reported('Marks what the call makes.'),
+  notAfter: time('The call is not sent after this time.'),
+  acceptedAt: optional(time('When the cloud accepted it. Unset: its fate is unknown.')),
+  requestId: optional(reported("The cloud's id of the request.")),
+  resourceId: optional(reported('The id of what it makes.')),
+});
+
+export const operation = object(
+  "The operation in flight: Drover's write-ahead record. Later edits wait for it.",
+  {
+    id: reported('Tells this operation from others.'),
+    goal: word<Goal>(
+      'Create, Update, Reboot, Replace, Delete, or Discard (of a failed build or a late twin).',
+    ),
+    summary: reported('What it changes.'),
+    startedAt: time('When it began.'),
+    generation: integer('The generation of the spec that it was planned for.'),
+    location: location('Where it acts.'),
+    vmId: optional(reported('The VM that it acts on.')),
+    steps: list('Its steps, in order.', step),
+    cursor: integer('The index of the current step.'),
+    attempt: optional(attempt),
+    retry: optional(
+      object('The last try of the current step did not work.', {
+        count: integer('How many tries in a row.'),
+        at: time('When to try again.'),
+        reason: word<Reason>('The reason to report.'),
+        message: reported("The cloud's own reason."),
+      }),
+    ),
+    made: optional(map('What earlier steps made, for later ones.', reported('An id.'))),
+    returnTo: optional(word<Power>('The power state to leave the VM in, also after a failure.')),
+    applied: optional(appliedFields('`status.applied` as it will be on success.')),
+    pins: optional(pins('`status.pins` as they will be on success.')),
+    approval: optional(
+      object('The approval that it spends.', {
+        firstStep: integer('The first step that needs it. If that is never reached, it is given back.'),
+        previous: optional(reported('`status.handled.approve` before.')),
+      }),
+    ),
+    ending: optional(
+      object('Set once it has gone wrong. The remaining steps only tidy up.', {
+        outcome: word<Outcome>('Failed, Refused or Interrupted.'),
+        message: reported('Why.'),
+      }),
+    ),
+  },
+);
+
+export type PlannedChange = Static<typeof plannedChange>;
+export type Fields = Static<ReturnType<typeof appliedFields>>;
+export type Pins = Static<ReturnType<typeof pins>>;
+export type Location = Static<ReturnType<typeof location>>;
+export type Failure = Static<typeof failure>;
+export type Step = Static<typeof step>;
+export type Attempt = Static<typeof attempt>;
+export type Operation = Static<typeof operation>;

@@ -1,0 +1,37 @@
+import { choice, object, optional, set, text, type Static } from './schema.ts';
+
+const CONSENTS = ['Automatic', 'Approve', 'Never'] as const;
+export type Consent = (typeof CONSENTS)[number];
+
+export const DELETION_POLICIES = ['Delete', 'Approve', 'Orphan'] as const;
+export type DeletionPolicy = (typeof DELETION_POLICIES)[number];
+
+export function updatePolicy(description: string) {
+  return object(description, {
+    restart: optional(
+      choice(
+        'Changes that take the guest down, or take a disk or an interface from it. Default: Automatic.',
+        CONSENTS,
+      ),
+    ),
+    rebuild: optional(
+      choice('Changes that keep the VM but erase its boot disk. Default: Approve.', CONSENTS),
+    ),
+    replace: optional(choice('Changes that need a new VM. Default: Approve.', CONSENTS)),
+    drift: optional(
+      choice(
+        'What to do about changes made outside the manifest. Correct undoes live and power changes at once and asks for approval of the rest; Report only shows them. Default: Correct.',
+        ['Correct', 'Report'],
+      ),
+    ),
+    createOnly: optional(
+      set(
+        'Fields that are used when a VM is made and never compared afterwards.',
+        text('A path below spec, such as `image`, `bootDisk.type` or `metadata[owner]`.'),
+        64,
+      ),
+    ),
+  });
+}
+
+export type UpdatePolicy = Static<ReturnType<typeof updatePolicy>>;

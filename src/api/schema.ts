@@ -1,0 +1,123 @@
+/** The building blocks of the API. Each takes a description, so no field can lack one. */
+import * as Type from 'typebox/type';
+import type { Rule } from './rules.ts';
+
+export type Static<Schema extends Type.TSchema> = Type.Static<Schema>;
+export const optional = Type.Optional;
+
+/** A schema as plain data, for the code that walks one. */
+export interface SchemaNode {
+  type?: string;
+  description?: string;
+  properties?: Record<string, SchemaNode>;
+  required?: string[];
+  items?: SchemaNode;
+  additionalProperties?: SchemaNode | boolean;
+  enum?: string[];
+  rules?: Rule[];
+  uniqueItems?: boolean;
+  /** The field that tells a list's items apart. */
+  keyedBy?: string;
+  minimum?: number;
+  maximum?: number;
+  maxLength?: number;
+  maxItems?: number;
+  maxProperties?: number;
+}
+
+interface TextLimits {
+  minLength?: number;
+  maxLength?: number;
+  pattern?: string;
+}
+
+const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+
+/** Text that a user writes: bounded, and not empty unless the limits say so. */
+export function text(description: string, limits: TextLimits = {}) {
+  return Type.String({ description, minLength: 1, maxLength: 255, ...limits });
+}
+
+/** Text that the operator writes. It has no bounds, since a refused status write would stop all work. */
+export function reported(description: string) {
+  return Type.String({ description });
+}
+
+export function label(description: string) {
+  return text(description, { maxLength: 63, pattern: `^${DNS_LABEL}$` });
+}
+
+export function objectName(description: string) {
+  return text(description, { maxLength: 253, pattern: `^${DNS_LABEL}(\\.${DNS_LABEL})*$` });
+}
+
+export function dataKey(description: string) {
+  return text(description, { maxLength: 253, pattern: '^[-._a-zA-Z0-9]+$' });
+}
+
+export function duration(description: string) {
+  return text(description, { maxLength: 32, pattern: '^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$' });
+}
+
+export function address(family: 'ipv4' | 'ipv6', description: string) {
+  return Type.String({ description, format: family, maxLength: 45 });
+}
+
+export function time(description: string) {
+  return Type.String({ description, format: 'date-time' });
+}
+
+export function flag(description: string) {
+  return Type.Boolean({ description });
+}
+
+export function integer(description: string, limits: { minimum?: number; maximum?: number } = {}) {
+  return Type.Integer({ description, ...limits });
+}
+
+export function choice<const Values extends readonly string[]>(description: string, values: Values) {
+  return Type.Unsafe<Values[number]>({ type: 'string', description, enum: values });
+}
+
+/** A word from a set that later releases may extend, so the CRD does not list it. */
+export function word<Word extends string>(description: string) {
+  return Type.Unsafe<Word>({ type: 'string', description });
+}
+
+export function object<Properties extends Type.TProperties>(
+  description: string,
+  properties: Properties,
+  ...rules: Rule[]
+) {
+  return Type.Object(properties, {
+    description,
+    additionalProperties: false,
+    ...(rules.length && { rules }),
+  });
+}
+
+export function list<Item extends Type.TSchema>(
+  description: string,
+  item: Item,
+  options: Pick<SchemaNode, 'maxItems' | 'uniqueItems' | 'keyedBy' | 'rules'> = {},
+) {
+  return Type.Array(item, { description, ...options });
+}
+
+export function set<Item extends Type.TSchema>(description: string, item: Item, maxItems: number) {
+  return list(description, item, { maxItems, uniqueItems: true });
+}
+
+export function map<Value extends Type.TSchema>(description: string, value: Value, maxProperties?: number) {
+  return Type.Unsafe<Record<string, Static<Value>>>({
+    type: 'object',
+    description,
+    additionalProperties: value,
+    ...(maxProperties && { maxProperties }),
+  });
+}
+
+/** An object whose fields the API server keeps without knowing them. */
+export function opaque(description: string) {
+  return Type.Unsafe<object>({ type: 'object', description, additionalProperties: true });
+}

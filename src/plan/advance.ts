@@ -1,0 +1,159 @@
+/** Given an operation in flight and what the cloud shows: its next move. */
+import type { Reason } from '../api/conditions.ts';
+import type { Operation, Outcome, Step } from '../api/operation.ts';
+import type { Progress, Vm } from './cloud.ts';
+import type { CloudError } from './errors.ts';
+import { backoffMs } from './failures.ts';
+import { sentence } from './verdict.ts';
+
+/** A recorded call leaves within this time, or not at all. */
+export const SEND_WINDOW_MS = 15_000;
+
+/** How long a call that did leave may take to show its effect. Only then does absence mean anything. */
+export const ARRIVAL_GRACE_MS = 60_000;
+
+const RETRY_BACKOFF = { firstMs: 500, longestMs: 120_000 };
+
+/** A conflict that outlasts this many tries on a resting VM is not going to pass by itself. */
+const MOST_CONFLICTS = 5;
+
+/** Ends an operation early. */
+export interface Abort {
+  kind: 'abort';
+  outcome: Exclude<Outcome, 'Succeeded'>;
+  reason: Reason;
+  message: string;
+  /** Steps that remove what the failed call left behind. */
+  cleanup?: Step[];
+  /** Someone else has acted on the VM, so it is not for us to put its power state back. */
+  handsOff?: boolean;
+}
+
+export type Move =
+  | { kind: 'send' }
+  | { kind: 'next'; made?: Record<string, string>; skipped?: string }
+  | { kind: 'retry'; retry: NonNullable<Operation['retry']>; unclear: boolean }
+  | { kind: 'wait'; for: 'effect' | 'arrival' | 'retry' }
+  | { kind: 'wait'; for: 'others'; doing: string }
+  | Abort;
+
+export interface Moment {
+  operation: Operation;
+  step: Step;
+  vm: Vm | undefined;
+  /** When the look at the cloud began. */
+  observedAt: number;
+  /** The object's generation now. */
+  generation: number;
+  now: number;
+}
+
+export function interrupted(message: string, handsOff = false): Abort {
+  return { kind: 'abort', outcome: 'Interrupted', reason: 'Progressing', message, handsOff };
+}
+
+/** Such a call is recorded before it is sent. The record fails if the object has changed meanwhile. */
+export function isGuarded(step: Step): boolean {
+  return step.once === true || step.erases === true;
+}
+
+/** A call that must not be repeated may still be on its way. */
+export function awaitsArrival({ attempt, steps, cursor }: Operation, observedAt: number): boolean {
+  if (!attempt || attempt.acceptedAt !== undefined || !steps[cursor]?.once) return false;
+  return observedAt < Date.parse(attempt.notAfter) + ARRIVAL_GRACE_MS;
+}
+
+/** A deletion is never given up: that would leak what it is to remove. */
+function persists({ operation, step }: Moment): boolean {
+  return step.effect === 'deletesVm' || operation.goal === 'Delete' || operation.goal === 'Discard';
+}
+
+function retry({ operation, now }: Moment, reason: Reason, message: string, error?: CloudError): Move {
+  const count = (operation.retry?.count ?? 0) + 1;
+  const delayMs = Math.max(backoffMs(RETRY_BACKOFF, count), error?.retryAfterMs ?? 0);
+  const at = new Date(now + delayMs).toISOString();
+  return { kind: 'retry', retry: { count, at, reason, message }, unclear: error?.unclear ?? false };
+}
+
+function giveUp(moment: Moment, abort: Omit<Abort, 'kind'>): Move {
+  if (moment.step.optional) return { kind: 'next', skipped: abort.message };
+  return persists(moment) ? retry(moment, abort.reason, abort.message) : { kind: 'abort', ...abort };
+}
+
+function failed(moment: Moment, why: string, cleanup?: Step[]): Move {
+  const message = `The cloud failed to ${moment.step.summary}: ${sentence(why)}`;
+  return giveUp(moment, { outcome: 'Failed', reason: 'OperationFailed', message, cleanup });
+}
+
+function whenToSend(moment: Moment): Move {
+  const { operation, step, vm, observedAt, generation, now } = moment;
+  if (awaitsArrival(operation, observedAt)) return { kind: 'wait', for: 'arrival' };
+
+  // Later edits wait for an operation, but not for one that is stuck, and nothing is erased for an old spec.
+  if (generation !== operation.generation && !operation.ending && (isGuarded(step) || operation.retry)) {
+    return interrupted(`The spec changed before Drover could ${step.summary}.`);
+  }
+  if (operation.retry && Date.parse(operation.retry.at) > now) return { kind: 'wait', for: 'retry' };
+  if (!vm || !step.allowedIn) return { kind: 'send' };
+
+  const isReady = vm.activity.kind === 'idle' && step.allowedIn.includes(vm.power);
+  if (isReady) return { kind: 'send' };
+  if (vm.activity.kind !== 'idle') return { kind: 'wait', for: 'others', doing: vm.activity.doing };
+  if (step.optional) return { kind: 'next' };
+  // A crash may have kept us from recording the call that broke it.
+  if (vm.power === 'Error') return failed(moment, vm.fault ?? 'the VM went into error');
+  return interrupted(
+    `Someone else left the VM ${vm.power.toLowerCase()} before Drover could ${step.summary}.`,
+    true,
+  );
+}
+
+export function advance(moment: Moment, progress: Progress): Move {
+  switch (progress.state) {
+    case 'done':
+      return { kind: 'next', made: progress.made };
+    case 'pending':
+      if (progress.blockedBy === undefined) return { kind: 'wait', for: 'effect' };
+      return { kind: 'wait', for: 'others', doing: progress.blockedBy };
+    case 'failed':
+      return failed(moment, progress.why, progress.cleanup);
+    case 'overtaken':
+      return moment.step.optional ? { kind: 'next' } : interrupted(sentence(progress.why), true);
+    case 'todo':
+      return whenToSend(moment);
+  }
+}
+
+/** The move after `send` has thrown. */
+export function afterError(moment: Moment, error: CloudError): Move {
+  const { operation, step } = moment;
+  const refusal = `The cloud refused to ${step.summary}: ${sentence(error.message)}`;
+  const refused = (reason: Reason) => giveUp(moment, { outcome: 'Refused', reason, message: refusal });
+  switch (error.kind) {
+    case 'quota':
+      return refused('QuotaExceeded');
+    case 'invalid':
+    case 'forbidden':
+    case 'notFound':
+      return refused('OperationFailed');
+    case 'conflict':
+      if ((operation.retry?.count ?? 0) >= MOST_CONFLICTS) return refused('OperationFailed');
+      return retry(moment, 'VmBusy', refusal, error);
+    case 'throttled':
+    case 'unavailable':
+    case 'credentials':
+    case 'endpointRefused':
+      return retry(
+        moment,
+        'CloudUnavailable',
+        `Could not ${step.summary}: ${sentence(error.message)}`,
+        error,
+      );
+  }
+}
+
+/** Quick at first, since many steps take a moment; then in proportion to the time already spent. */
+export function pollDelayMs(elapsedMs: number): number {
+  if (elapsedMs < 30_000) return Math.min(Math.max(elapsedMs / 4, 100), 750);
+  return Math.min(elapsedMs / 20, 10_000);
+}

@@ -1,0 +1,68 @@
+/** Which VM is this object's. Only a marker or an explicit adoption says so; a name proves nothing. */
+import type { InstanceSpec } from '../api/instance-spec.ts';
+import type { Binding } from '../api/instance-status.ts';
+import type { Vm } from './cloud.ts';
+import { isSameOwner, ownerKey, type Owner } from './owner.ts';
+import { stalled, type Verdict } from './verdict.ts';
+
+export type Claim = { vm: Vm; binding: Binding } | { verdict: Verdict };
+
+export function ownedElsewhere(vm: Vm, owner: Owner, us: Owner): Verdict {
+  const whose =
+    owner.cluster === us.cluster
+      ? `another ComputeInstance in the namespace ${owner.namespace}`
+      : `the cluster ${owner.cluster}, and this is ${us.cluster}`;
+  const sameCluster =
+    owner.cluster === us.cluster
+      ? ''
+      : ` If this is that cluster rebuilt, run Drover with --cluster-id ${owner.cluster}.`;
+  return stalled(
+    'OwnedElsewhere',
+    `The VM ${vm.id} is marked as belonging to ${whose}.${sameCluster} To take it, create this object with spec.adopt.takeOver: true.`,
+  );
+}
+
+export function duplicates(vms: Vm[]): Verdict {
+  const ids = vms.map(({ id }) => id).sort();
+  return stalled(
+    'DuplicateFound',
+    `${ids.length} VMs carry this object's marker: ${ids.join(', ')}. Delete the extra ones, or remove their drover-* marker.`,
+  );
+}
+
+/** The owner that a bound VM has been lost to, if any. */
+export function rivalOwner(vm: Vm, us: Owner, binding: Binding | undefined): Owner | undefined {
+  const isRival = vm.owner && !isSameOwner(vm.owner, us) && ownerKey(vm.owner) !== binding?.takenFrom;
+  return isRival ? vm.owner : undefined;
+}
+
+/** Whether `spec.adopt` still has to act. It does so once for each id that it names. */
+export function wantsAdoption({ adopt }: InstanceSpec, binding: Binding | undefined): boolean {
+  return adopt !== undefined && (binding === undefined || binding.adoptId !== adopt.id);
+}
+
+/** `mayTake`: the object may have a VM that is marked as someone else's. */
+export function claimVm(vm: Vm, us: Owner, spec: InstanceSpec, mayTake: boolean): Claim {
+  const adoptId = spec.adopt?.id;
+  if (!vm.owner) return { vm, binding: { adopted: true, adoptId } };
+  if (isSameOwner(vm.owner, us)) {
+    return { vm, binding: { adopted: vm.owner.adopted || undefined, attempt: vm.owner.attempt, adoptId } };
+  }
+  if (!mayTake) return { verdict: ownedElsewhere(vm, vm.owner, us) };
+  return { vm, binding: { adopted: true, adoptId, takenFrom: ownerKey(vm.owner) } };
+}
+
+/** Chooses among the VMs that carry our instance marker, under any cluster id. */
+export function claimMarked(
+  marked: Vm[],
+  us: Owner,
+  spec: InstanceSpec,
+  mayTake: boolean,
+): Claim | undefined {
+  const ours = marked.filter((vm) => isSameOwner(vm.owner, us));
+  const named = marked.filter((vm) => vm.id === spec.adopt?.id);
+  const candidates = [ours, named, marked].find((group) => group.length > 0);
+  if (!candidates?.[0]) return undefined;
+  if (candidates.length > 1 && (mayTake || candidates === ours)) return { verdict: duplicates(candidates) };
+  return claimVm(candidates[0], us, spec, mayTake);
+}

@@ -1,0 +1,190 @@
+/**
+ * The boundary between the core and a cloud. The core decides whether and when;
+ * an adapter says what differs and how to change it.
+ */
+import type { Reason } from '../api/conditions.ts';
+import type { InstanceSpec } from '../api/instance-spec.ts';
+import type { VmFacts } from '../api/instance-status.ts';
+import type { Attempt, Fields, Impact, Location, Power, Step } from '../api/operation.ts';
+import type { Owner } from './owner.ts';
+
+/** Methods throw CloudError. Only `send` changes anything. */
+export interface Cloud<V extends Vm = Vm> {
+  /** The most user data, before encoding, that the cloud takes. */
+  readonly maxUserDataBytes: number;
+
+  /** Logs in if need be, and says where the credentials lead. */
+  locate(): Promise<Location>;
+  list(): Promise<VmList<V>>;
+  /** Undefined only if the service itself says that the VM is not found or deleted. */
+  read(id: string): Promise<V | undefined>;
+
+  compare(intent: Intent, vm: V): Promise<Comparison>;
+  /** The steps leave the new VM running, and reuse whatever carries the owner's marker. */
+  planCreation(intent: Intent): Promise<Creation>;
+  /** Removes the VM, if there is one, and what the spec says goes with it. */
+  planDeletion(intent: Intent, vm: V | undefined): Promise<Removal>;
+  /** Removes a VM that nobody ever used, and keeps all that its successor can use. */
+  planDiscard(intent: Intent, vm: V): Promise<Removal>;
+  /** Pure. `zone` is where a VM that has given up its host should wake. */
+  powerRoute(from: Power, to: Power, zone: string | undefined): PowerHop[];
+
+  /** Asked before a step is first sent, and again until it is done. */
+  check(step: Step, context: StepContext<V>): Promise<Progress>;
+  send(step: Step, call: Call<V>): Promise<Receipt>;
+
+  close(): Promise<void>;
+}
+
+/** A VM as both a list and a single read show it. */
+export interface Vm {
+  id: string;
+  owner: Owner | undefined;
+  zone: string | undefined;
+  power: Power;
+  activity: Activity;
+  /** The cloud's reason, while `power` is Error. */
+  fault: string | undefined;
+  /** Its build failed before the guest ever ran, so it holds no data. */
+  neverBuilt: boolean;
+  /** Changes whenever anything that we can see of the VM does. */
+  fingerprint: string;
+  /** Something that we report on can change while the fingerprint stays. */
+  hasUnlistedDetail: boolean;
+}
+
+/** `doing` completes "The VM is …". A state that the adapter does not know is `busy`. */
+export type Activity =
+  | { kind: 'idle' }
+  /** Stable enough to compare, but it takes no change: locked, or being backed up. */
+  | { kind: 'held'; doing: string }
+  | { kind: 'busy'; doing: string }
+  /** It stays so until someone acts, such as a resize to confirm. */
+  | { kind: 'awaiting'; doing: string };
+
+export interface VmList<V extends Vm = Vm> {
+  vms: V[];
+  /** Zones whose VMs may be missing. ANY_ZONE if the cloud does not say which. */
+  unreachableZones: string[];
+}
+
+export const ANY_ZONE = '*';
+
+/** What an object wants, and what it wanted before. */
+export interface Intent {
+  spec: InstanceSpec;
+  objectName: string;
+  owner: Owner;
+  /** The spec, flattened by `askedBy`. */
+  asked: Fields;
+  /** What each field last asked for. */
+  applied: Fields;
+  /** What a field's text was resolved to, for texts that have not been edited since. */
+  pins: Record<string, string>;
+  createOnly: string[];
+  wantsReboot: boolean;
+}
+
+export interface Change {
+  /** A key of `Intent.asked` or `Intent.applied`, or OWNER_FIELD. */
+  field: string;
+  from?: string;
+  to?: string;
+  impact: Impact;
+  /** Changes that one call serves share the same array. A Replace has the whole replacement here. */
+  steps: Step[];
+  erases?: Loss[];
+  /** Its own call takes the guest down. Several such changes are made in one stop. */
+  restartsGuest?: boolean;
+  /** It ends an `awaiting` state in the way that the spec wants. */
+  concludes?: boolean;
+}
+
+/** The field of the change that writes our marker. */
+export const OWNER_FIELD = 'marker';
+
+export interface Loss {
+  what: string;
+  /** The only kind of loss that an Automatic policy covers. */
+  ownBootDisk: boolean;
+}
+
+/** Why a field cannot be honoured now. */
+export interface Obstacle {
+  field: string;
+  reason: Extract<
+    Reason,
+    'Unsupported' | 'ReferenceNotFound' | 'ReferenceAmbiguous' | 'InUse' | 'QuotaExceeded'
+  >;
+  /** The cause, and the way out. */
+  message: string;
+  /** The changes that it stands in the way of, if not just that of `field`. */
+  blocks?: string[];
+}
+
+export interface Comparison {
+  facts: VmFacts;
+  /** In the order in which to make them. */
+  changes: Change[];
+  obstacles: Obstacle[];
+  /** What names were resolved to, by field. */
+  pins: Record<string, string>;
+  /** How to reboot the VM as it is now, if the intent asks for that. */
+  reboot: Step[];
+}
+
+export interface Creation {
+  steps: Step[];
+  obstacles: Obstacle[];
+  pins: Record<string, string>;
+}
+
+export interface Removal {
+  /** Empty when nothing is left to remove. */
+  steps: Step[];
+  erases: Loss[];
+  obstacles: Obstacle[];
+}
+
+export interface PowerHop {
+  to: Power;
+  step: Step;
+}
+
+export interface StepContext<V extends Vm = Vm> {
+  operationId: string;
+  owner: Owner;
+  vmId: string | undefined;
+  /** Freshly read. Undefined if there is none yet, or if it is proven gone. */
+  vm: V | undefined;
+  attempt: Attempt | undefined;
+  /** Undefined until the cloud has accepted the call. */
+  acceptedForMs: number | undefined;
+  made: Record<string, string>;
+}
+
+export interface Call<V extends Vm = Vm> extends StepContext<V> {
+  attempt: Attempt;
+  /** For values too large to freeze. A `once` step is sent only under the spec that it was planned for. */
+  spec: InstanceSpec;
+  guest: GuestData;
+}
+
+/** Read just before the call that needs it, and never stored. */
+export interface GuestData {
+  userData?: Uint8Array;
+  adminPassword?: string;
+}
+
+export type Receipt = Pick<Attempt, 'requestId' | 'resourceId'>;
+
+export type Progress =
+  /** The call has to be sent, or sent again. */
+  | { state: 'todo' }
+  /** `blockedBy` is set if the wait is for someone else, and completes "The VM is …". */
+  | { state: 'pending'; blockedBy?: string }
+  | { state: 'done'; made?: Record<string, string> }
+  /** `cleanup` removes what the failed call left behind. */
+  | { state: 'failed'; why: string; cleanup?: Step[] }
+  /** Someone else changed what the step relies on, so it must be planned again. */
+  | { state: 'overtaken'; why: string };

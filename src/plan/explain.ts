@@ -1,0 +1,76 @@
+/** Says why a VM is left as it is. The first cause that a person can act on wins. */
+import type { Power } from '../api/operation.ts';
+import { awaitingApproval, lossesOf, summaryOf } from './approval.ts';
+import { OWNER_FIELD, type Change, type Vm } from './cloud.ts';
+import { POLICY_KEYS } from './consent.ts';
+import { failureVerdict, isHolding } from './failures.ts';
+import type { Situation } from './situation.ts';
+import type { Hold, Triage } from './triage.ts';
+import { annotateCommand, obstructed, ready, sentence, stalled, working, type Verdict } from './verdict.ts';
+
+function inError({ subject }: Situation, vm: Vm): Verdict {
+  const fault = sentence(vm.fault ?? 'it gives no reason');
+  const reboot = annotateCommand(subject, 'rebootAt');
+  return stalled('VmInError', `The cloud reports the VM in error: ${fault} To try a hard reboot: ${reboot}`);
+}
+
+function deletionProtected(changes: Change[]): Verdict {
+  const losses = lossesOf(changes).join(', ');
+  return stalled(
+    'DeletionProtected',
+    `Changing ${summaryOf(changes)} would ${losses ? `erase ${losses}` : 'delete the VM'}. Revert it, or turn spec.deletionProtection off.`,
+  );
+}
+
+function forbidden(changes: Change[]): Verdict {
+  const keys = Object.entries(POLICY_KEYS)
+    .filter(([impact]) => changes.some((change) => change.impact === impact))
+    .map(([, key]) => `updatePolicy.${key}`);
+  return stalled(
+    'UpdateForbidden',
+    `${keys.join(' and ')} says Never to changing ${summaryOf(changes)}. Revert the change, or allow it.`,
+  );
+}
+
+function drifted({ policy }: Situation, changes: Change[]): Verdict {
+  const setting = policy.observeOnly ? 'mode to Manage' : 'updatePolicy.drift to Correct';
+  return stalled(
+    'Drifted',
+    `To equal the spec, the VM would have to change ${summaryOf(changes)}. Edit the spec to match, or set ${setting}.`,
+  );
+}
+
+function deferred(power: Exclude<Power, 'Running' | 'Error'>, changes: Change[]): Verdict {
+  return working(
+    `DeferredWhile${power}`,
+    `The VM is ${power.toLowerCase()}, and is not started only to change ${summaryOf(changes)}. That follows when it next runs.`,
+  );
+}
+
+export function explain(
+  situation: Situation,
+  vm: Vm,
+  { changes, holds, obstacles, failures, gate }: Triage,
+): Verdict {
+  const { subject, now } = situation;
+  const held = (...kinds: Hold[]) =>
+    changes.filter((change) => kinds.some((kind) => holds.get(change) === kind));
+  const obstacle = obstructed(obstacles);
+  if (obstacle) return obstacle;
+
+  const failure = failures.find((candidate) => isHolding(candidate, now));
+  if (failure) return failureVerdict(failure, subject, now);
+  if (held('protected').length > 0) return deletionProtected(held('protected'));
+  if (held('forbidden').length > 0) return forbidden(held('forbidden'));
+  if (gate && !gate.approved) {
+    const planned = held('needsApproval', 'sharesStop');
+    return awaitingApproval(subject, gate.id, `change ${summaryOf(planned)}`, planned);
+  }
+  if (vm.power === 'Error') return inError(situation, vm);
+  if (held('reportOnly').length > 0) return drifted(situation, held('reportOnly'));
+
+  // A sleeping VM gets its marker when it wakes. Nobody has to wait for that.
+  const waiting = held('deferred').filter(({ field }) => field !== OWNER_FIELD);
+  if (waiting.length > 0 && vm.power !== 'Running') return deferred(vm.power, waiting);
+  return ready('UpToDate', `The VM is ${vm.power.toLowerCase()} and equals the spec.`);
+}

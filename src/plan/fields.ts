@@ -1,0 +1,159 @@
+/**
+ * A spec as a flat record of field paths. `status.applied` stores it, so the paths and the way
+ * values are written are a stored format.
+ */
+import { CLOUD_BLOCKS, type InstanceSpec, type KeyRef, type NetworkInterface } from '../api/instance-spec.ts';
+import type { Fields, Pins } from '../api/operation.ts';
+import type { Intent } from './cloud.ts';
+import { canonical, digest } from './digest.ts';
+
+type Entry = [field: string, value: unknown];
+
+const LONGEST_PLAIN_VALUE = 255;
+
+/** Recorded for a field whose change failed half-way. It equals nothing that a spec can ask for. */
+export const UNSETTLED = '(unsettled after a failure)';
+
+export const entryField = (collection: string, key: string) => `${collection}[${key}]`;
+
+export const keyRefText = (kind: string, { name, key }: KeyRef) => `${kind} ${name}, key ${key}`;
+
+const digested = (value: unknown) => `sha256:${digest(value)}`;
+
+function written(value: unknown): string {
+  if (typeof value !== 'string') return canonical(value);
+  return value.length > LONGEST_PLAIN_VALUE ? digested(value) : value;
+}
+
+/** A cloud's own block may hold files, so only its plain values are recorded as they are. */
+function cloudEntries(
+  prefix: string,
+  holder: Partial<Record<(typeof CLOUD_BLOCKS)[number], object>>,
+): Entry[] {
+  return CLOUD_BLOCKS.flatMap((block) =>
+    Object.entries(holder[block] ?? {}).map(([name, value]: Entry): Entry => {
+      return [`${prefix}${block}.${name}`, typeof value === 'object' ? digested(value) : value];
+    }),
+  );
+}
+
+/** Each interface with its path, which is made of what identifies it and never of its position. */
+export function interfaceFields(spec: InstanceSpec): [field: string, NetworkInterface][] {
+  const seen = new Map<string, number>();
+  return (spec.networkInterfaces ?? []).map((nic) => {
+    const parts = [
+      nic.port && `port=${nic.port}`,
+      nic.network,
+      nic.subnet && `subnet=${nic.subnet}`,
+      nic.ipv4,
+      nic.ipv6,
+    ];
+    const key = parts.filter(Boolean).join(',');
+    const count = (seen.get(key) ?? 0) + 1;
+    seen.set(key, count);
+    return [entryField('networkInterfaces', count > 1 ? `${key}#${count}` : key), nic];
+  });
+}
+
+function userDataText({
+  value,
+  secretKeyRef,
+  configMapKeyRef,
+}: NonNullable<InstanceSpec['userData']>): string {
+  if (secretKeyRef) return keyRefText('Secret', secretKeyRef);
+  return configMapKeyRef ? keyRefText('ConfigMap', configMapKeyRef) : digested(value);
+}
+
+/** `passwordVersion` is the resourceVersion of the admin password's Secret, if that exists. */
+export function askedBy(spec: InstanceSpec, applied: Fields, passwordVersion: string | undefined): Fields {
+  const { bootDisk = {}, adminPassword } = spec;
+  const entries: Entry[] = [
+    ...(
+      ['name', 'description', 'hostname', 'zone', 'machineType', 'image', 'keyPair', 'powerState'] as const
+    ).map((field): Entry => [field, spec[field]]),
+    ['securityGroups', spec.securityGroups?.toSorted()],
+    ['userData', spec.userData && userDataText(spec.userData)],
+    ['adminPassword', adminPassword && passwordText(adminPassword.secretKeyRef, passwordVersion, applied)],
+    ...Object.entries(spec.metadata ?? {}).map(([key, value]): Entry => [entryField('metadata', key), value]),
+    ...(spec.tags ?? []).map((tag): Entry => [entryField('tags', tag), '']),
+    ...(['sizeGiB', 'type', 'diskId', 'snapshotId', 'deleteWithInstance'] as const).map((field): Entry => [
+      `bootDisk.${field}`,
+      bootDisk[field],
+    ]),
+    ...cloudEntries('bootDisk.', bootDisk),
+    ...(spec.dataDisks ?? []).flatMap((disk): Entry[] => {
+      const field = entryField('dataDisks', disk.name);
+      return [
+        [field, disk.diskId ?? ''],
+        ...(['sizeGiB', 'type', 'deleteWithInstance'] as const).map((key): Entry => [
+          `${field}.${key}`,
+          disk[key],
+        ]),
+        ...cloudEntries(`${field}.`, disk),
+      ];
+    }),
+    ...interfaceFields(spec).flatMap(([field, { primary, publicIP, ...identity }]): Entry[] => [
+      [field, identity],
+      [`${field}.publicIP`, publicIP],
+    ]),
+    ...cloudEntries('', spec),
+  ];
+  return Object.fromEntries(
+    entries.filter(([, value]) => value !== undefined).map(([field, value]) => [field, written(value)]),
+  );
+}
+
+/** A Secret that was deleted after its password was set is no edit. */
+function passwordText(ref: KeyRef, version: string | undefined, applied: Fields): string {
+  const source = `${keyRefText('Secret', ref)}, version `;
+  if (version === undefined && applied.adminPassword?.startsWith(source)) return applied.adminPassword;
+  return source + (version ?? 'none');
+}
+
+/** `bootDisk.type` is within `bootDisk`, and within itself. */
+export function isWithin(field: string, parent: string): boolean {
+  return field === parent || field.startsWith(`${parent}.`) || field.startsWith(`${parent}[`);
+}
+
+export function isEdited({ asked, applied }: Pick<Intent, 'asked' | 'applied'>, field: string): boolean {
+  return asked[field] !== applied[field];
+}
+
+export function isCompared({ createOnly }: Pick<Intent, 'createOnly'>, field: string): boolean {
+  return !createOnly.some((parent) => isWithin(field, parent));
+}
+
+/** The keys of a map, set or list that we once wrote and the spec no longer has. */
+export function removedKeys({ asked, applied }: Intent, collection: string): string[] {
+  return Object.keys(applied)
+    .filter((field) => field.startsWith(`${collection}[`) && field.endsWith(']') && !(field in asked))
+    .map((field) => field.slice(collection.length + 1, -1));
+}
+
+/** `wanted`, but with the entries of `before` for the fields that have not got there yet. */
+export function settled<Value>(
+  wanted: Record<string, Value>,
+  before: Record<string, Value>,
+  isBehind: (field: string) => boolean,
+): Record<string, Value> {
+  return Object.fromEntries([
+    ...Object.entries(wanted).filter(([field]) => !isBehind(field)),
+    ...Object.entries(before).filter(([field]) => isBehind(field)),
+  ]);
+}
+
+/** The pins whose text has not been edited. */
+export function livePins(pins: Pins, asked: Fields): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(pins).flatMap(([field, { text, id }]) => (asked[field] === text ? [[field, id]] : [])),
+  );
+}
+
+export function pinned(ids: Record<string, string>, asked: Fields): Pins {
+  return Object.fromEntries(
+    Object.entries(ids).flatMap(([field, id]) => {
+      const text = asked[field];
+      return text === undefined ? [] : [[field, { text, id }]];
+    }),
+  );
+}

@@ -1,0 +1,196 @@
+/** How the status changes as an operation goes on. Each function returns the next status. */
+import { VM_FACTS, type InstanceStatus } from '../api/instance-status.ts';
+import type { Attempt, Operation, Step } from '../api/operation.ts';
+import type { Abort, Move } from './advance.ts';
+import type { Receipt } from './cloud.ts';
+import { withFailure } from './failures.ts';
+import { isWithin, settled, UNSETTLED } from './fields.ts';
+import type { Draft } from './situation.ts';
+
+export type Operating = InstanceStatus & { operation: Operation };
+
+const HISTORY_LENGTH = 10;
+const MOST_ABANDONED_ATTEMPTS = 20;
+const REFUSAL_BACKOFF = { firstMs: 5000, longestMs: 300_000 };
+const FAILED_BUILD_BACKOFF = { firstMs: 30_000, longestMs: 1_800_000 };
+
+const currentStep = ({ steps, cursor }: Operation) => steps[cursor];
+
+function withOperation(status: Operating, changes: Partial<Operation>): Operating {
+  return { ...status, operation: { ...status.operation, ...changes } };
+}
+
+/** The record as it stands while the steps from `cursor` on are not done. */
+function recordAt(status: Operating, cursor: number): Pick<InstanceStatus, 'applied' | 'pins'> {
+  const { steps, applied, pins = {} } = status.operation;
+  const ahead = steps.slice(cursor);
+  if (!applied || ahead.some(({ effect }) => effect === 'createsVm')) return {};
+  const fields = ahead.flatMap((step) => step.fields ?? []);
+  const isBehind = (field: string) => fields.some((parent) => isWithin(field, parent));
+  return {
+    applied: settled(applied, status.applied ?? {}, isBehind),
+    pins: settled(pins, status.pins ?? {}, isBehind),
+  };
+}
+
+/** Notes a create call whose fate stayed unknown, so that a VM which turns up late is known for a twin. */
+function abandoningAttempt(status: Operating): Operating {
+  const { attempt } = status.operation;
+  if (!attempt || attempt.acceptedAt !== undefined || currentStep(status.operation)?.effect !== 'createsVm') {
+    return status;
+  }
+  const abandonedAttempts = [attempt.id, ...(status.abandonedAttempts ?? [])].slice(
+    0,
+    MOST_ABANDONED_ATTEMPTS,
+  );
+  return { ...status, abandonedAttempts, location: status.operation.location };
+}
+
+/** Forgets a VM that is proven gone. The record stays: it tells what the VM may have left behind. */
+export function withoutVm<Status extends InstanceStatus>(status: Status): Status {
+  return {
+    ...status,
+    ...Object.fromEntries(VM_FACTS.map((fact) => [fact, undefined])),
+    id: undefined,
+    powerState: undefined,
+    fingerprint: undefined,
+    binding: status.binding && { ...status.binding, attempt: undefined, takenFrom: undefined },
+  };
+}
+
+export function begun(
+  status: InstanceStatus,
+  { approval, ...draft }: Draft,
+  stamp: Pick<Operation, 'id' | 'startedAt' | 'generation' | 'location'>,
+): Operating {
+  const spent = approval && { firstStep: approval.firstStep, previous: status.handled?.approve };
+  return {
+    ...status,
+    operation: { ...stamp, ...draft, cursor: 0, approval: spent },
+    handled: approval ? { ...status.handled, approve: approval.id } : status.handled,
+  };
+}
+
+export function attempting(status: Operating, attempt: Attempt): Operating {
+  return withOperation(abandoningAttempt(status), { attempt });
+}
+
+/** The cloud has taken the call. If it made the VM, the object is bound to that from now on. */
+export function accepted(status: Operating, attempt: Attempt, receipt: Receipt, now: number): Operating {
+  const { operation } = status;
+  const next = withOperation(
+    { ...status, location: operation.location },
+    { attempt: { ...attempt, ...receipt, acceptedAt: new Date(now).toISOString() } },
+  );
+  if (currentStep(operation)?.effect !== 'createsVm') return next;
+  return {
+    ...withOperation(next, { vmId: receipt.resourceId }),
+    ...recordAt({ ...status, applied: {} }, operation.cursor + 1),
+    id: receipt.resourceId,
+    binding: { ...status.binding, attempt: attempt.id },
+    abandonedAttempts: status.abandonedAttempts?.filter((id) => id !== attempt.id),
+  };
+}
+
+export function retrying(status: Operating, { retry, unclear }: Extract<Move, { kind: 'retry' }>): Operating {
+  return withOperation(status, { retry, attempt: unclear ? status.operation.attempt : undefined });
+}
+
+export function stepDone(status: Operating, made: Record<string, string> | undefined): Operating {
+  const { operation } = status;
+  const next = withOperation(status, {
+    cursor: operation.cursor + 1,
+    attempt: undefined,
+    retry: undefined,
+    made: made ? { ...operation.made, ...made } : operation.made,
+  });
+  if (currentStep(operation)?.effect !== 'deletesVm' || operation.vmId !== status.id) return next;
+  // A build may have failed for its image, so the next one looks the name up again.
+  return { ...withoutVm(next), pins: operation.goal === 'Discard' ? undefined : status.pins };
+}
+
+/** Someone else has deleted the VM for us: the steps that prepare its deletion are needless. */
+export function skippedToDeletion(status: Operating): Operating | undefined {
+  const { steps, cursor } = status.operation;
+  const deletion = steps.findIndex(({ effect }) => effect === 'deletesVm');
+  if (deletion < cursor) return undefined;
+  return deletion === cursor
+    ? status
+    : withOperation(status, { cursor: deletion, attempt: undefined, retry: undefined });
+}
+
+function failuresAfter(status: Operating, { outcome, reason, message }: Abort, now: number) {
+  const { steps, cursor, applied } = status.operation;
+  const isDeleted = !steps.slice(cursor).some(({ effect }) => effect === 'deletesVm');
+  const isCreation = isDeleted && steps.slice(cursor).some(({ effect }) => effect === 'createsVm');
+  const fields = isCreation ? [] : (steps[cursor]?.fields ?? []);
+  if (outcome === 'Interrupted' || (!isCreation && fields.length === 0)) return status.failures;
+
+  const backoff = outcome === 'Refused' ? REFUSAL_BACKOFF : isCreation ? FAILED_BUILD_BACKOFF : undefined;
+  const prefix = fields.length > 0 ? `${fields.map((field) => `spec.${field}`).join(', ')}: ` : '';
+  const failure = { reason, message: prefix + message, fields };
+  return withFailure(
+    status.failures ?? [],
+    failure,
+    applied ?? status.applied ?? {},
+    backoff && { backoff, now },
+  );
+}
+
+/** Settles the record at the point reached, and leaves only the steps in `tidying` to do. */
+export function aborted(status: Operating, abort: Abort, tidying: Step[], now: number): Operating {
+  const { operation } = status;
+  const { cursor, approval, ending } = operation;
+  if (ending) {
+    const message = `${ending.message} Tidying up failed too: ${abort.message}`;
+    return withOperation(status, { steps: [], cursor: 0, ending: { ...ending, message } });
+  }
+
+  const step = currentStep(operation);
+  const wasSent =
+    abort.outcome !== 'Refused' && (abort.outcome === 'Failed' || operation.attempt !== undefined);
+  const isUnspent = approval && cursor + (wasSent ? 1 : 0) <= approval.firstStep;
+  const record = recordAt(status, cursor);
+  // A failed rebuild shows the new values over a broken disk, so neither spec can be taken as applied.
+  const halfMade = abort.outcome === 'Failed' && step?.erases ? (step.fields ?? []) : [];
+  const applied = record.applied && {
+    ...record.applied,
+    ...Object.fromEntries(halfMade.map((field) => [field, UNSETTLED])),
+  };
+
+  const next = abort.outcome === 'Refused' ? status : abandoningAttempt(status);
+  return {
+    ...withOperation(next, {
+      steps: tidying,
+      cursor: 0,
+      attempt: undefined,
+      retry: undefined,
+      applied: undefined,
+      pins: undefined,
+      approval: undefined,
+      ending: { outcome: abort.outcome, message: abort.message },
+    }),
+    ...record,
+    ...(applied && { applied }),
+    failures: failuresAfter(status, abort, now),
+    handled: isUnspent ? { ...status.handled, approve: approval.previous } : status.handled,
+  };
+}
+
+export function finished(status: Operating, now: number): InstanceStatus {
+  const { goal, summary, startedAt, ending, steps } = status.operation;
+  const entry = {
+    goal,
+    summary,
+    outcome: 'Succeeded' as const,
+    ...ending,
+    startedAt,
+    finishedAt: new Date(now).toISOString(),
+  };
+  return {
+    ...status,
+    ...recordAt(status, steps.length),
+    operation: undefined,
+    history: [entry, ...(status.history ?? [])].slice(0, HISTORY_LENGTH),
+  };
+}

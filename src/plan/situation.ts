@@ -1,0 +1,34 @@
+import type { InstanceStatus } from '../api/instance-status.ts';
+import type { Operation } from '../api/operation.ts';
+import type { Intent } from './cloud.ts';
+import type { Policy } from './policy.ts';
+import type { Route } from './sequence.ts';
+import type { Subject, Verdict } from './verdict.ts';
+
+/** All that a decision depends on, apart from what the cloud says. */
+export interface Situation {
+  subject: Subject;
+  intent: Intent;
+  policy: Policy;
+  status: InstanceStatus;
+  /** The value of the approve annotation. */
+  approvals: string | undefined;
+  route: Route;
+  now: number;
+}
+
+/** An operation that has been decided on, but not begun. */
+export interface Draft extends Pick<
+  Operation,
+  'goal' | 'summary' | 'vmId' | 'steps' | 'returnTo' | 'applied' | 'pins'
+> {
+  approval?: { id: string; firstStep: number };
+}
+
+export interface Decision {
+  /** To merge into the status. */
+  record: Pick<InstanceStatus, 'applied' | 'pins' | 'failures' | 'plan'>;
+  next: { start: Draft } | { verdict: Verdict };
+  /** The reboot-at annotation has its effect now, or needs none. */
+  spendsReboot?: boolean;
+}

@@ -1,0 +1,78 @@
+/** Sorts the differences between a VM and its spec into those to make now and those to hold back. */
+import type { Failure } from '../api/operation.ts';
+import { isApproved, planId } from './approval.ts';
+import { OWNER_FIELD, type Change, type Comparison, type Obstacle, type Vm } from './cloud.ts';
+import { consentFor, type Consent } from './consent.ts';
+import { isHolding, stillAsked } from './failures.ts';
+import { isCompared, isEdited } from './fields.ts';
+import type { Situation } from './situation.ts';
+
+export type Hold =
+  | Exclude<Consent, 'given'>
+  | 'obstructed'
+  | 'failed'
+  /** Allowed, but it shares its stop with a change that awaits approval. */
+  | 'sharesStop'
+  | 'deferred';
+
+export interface Triage {
+  changes: Change[];
+  holds: Map<Change, Hold>;
+  obstacles: Obstacle[];
+  /** The failures of changes that are still wanted. */
+  failures: Failure[];
+  /** The changes that need approval, and the id that gives it. */
+  gate: { id: string; changes: Change[]; approved: boolean } | undefined;
+}
+
+export const blockedBy = ({ field, blocks }: Obstacle) => blocks ?? [field];
+
+export function isDrift({ intent }: Situation, { field }: Change): boolean {
+  return !isEdited(intent, field);
+}
+
+/** Its steps depend on what else is done, so `sequence` adds them. */
+function powerChange({ policy }: Situation, vm: Vm): Change[] {
+  // Whether a broken VM is booted is for a person to say.
+  if (policy.power === undefined || policy.power === vm.power || vm.power === 'Error') return [];
+  return [{ field: 'powerState', from: vm.power, to: policy.power, impact: 'Live', steps: [] }];
+}
+
+export function triage(situation: Situation, vm: Vm, comparison: Comparison): Triage {
+  const { intent, policy, status, now } = situation;
+  const changes = [...comparison.changes, ...powerChange(situation, vm)].filter(({ field }) =>
+    field === OWNER_FIELD ? !policy.observeOnly : isCompared(intent, field),
+  );
+  const obstacles = comparison.obstacles.filter((obstacle) =>
+    blockedBy(obstacle).some((field) => isCompared(intent, field)),
+  );
+  const failures = stillAsked(status.failures, intent.asked).filter(({ fields }) =>
+    changes.some(({ field }) => fields.includes(field)),
+  );
+
+  const blocked = obstacles.flatMap(blockedBy);
+  // A commit is applied whole or not at all. What merely vanished from the cloud blocks nothing else.
+  const isBadEdit = blocked.some((field) => isEdited(intent, field));
+  const failed = failures.filter((failure) => isHolding(failure, now)).flatMap(({ fields }) => fields);
+  const blocksSameCall = (change: Change, fields: string[]) =>
+    changes.some((other) => other.steps === change.steps && fields.includes(other.field));
+
+  const holds = new Map<Change, Hold>();
+  for (const change of changes) {
+    const consent = consentFor(change, isDrift(situation, change), policy);
+    if (isBadEdit || blocksSameCall(change, blocked)) holds.set(change, 'obstructed');
+    else if (failed.includes(change.field)) holds.set(change, 'failed');
+    else if (consent !== 'given') holds.set(change, consent);
+  }
+
+  const gated = changes.filter((change) => holds.get(change) === 'needsApproval');
+  if (gated.length === 0) return { changes, holds, obstacles, failures, gate: undefined };
+
+  const id = planId(vm.id, gated, status.handled?.approve);
+  const approved = isApproved(id, situation.approvals);
+  for (const change of changes) {
+    if (approved && gated.includes(change)) holds.delete(change);
+    else if (!approved && !holds.has(change) && change.impact !== 'Live') holds.set(change, 'sharesStop');
+  }
+  return { changes, holds, obstacles, failures, gate: { id, changes: gated, approved } };
+}

@@ -1,0 +1,54 @@
+import type { Reason } from '../api/conditions.ts';
+import { ANNOTATIONS } from '../api/names.ts';
+import type { Obstacle } from './cloud.ts';
+
+/** How a reconcile leaves an object. The conditions are derived from this one value. */
+export interface Verdict {
+  state: 'ready' | 'working' | 'stalled';
+  reason: Reason;
+  message: string;
+  /** When to look again if nothing else prompts it. `later`: less and less often, while the cause lasts. */
+  lookAgain?: number | 'later';
+}
+
+export const ready = (reason: Reason, message: string): Verdict => ({ state: 'ready', reason, message });
+
+export function working(reason: Reason, message: string, lookAgain?: Verdict['lookAgain']): Verdict {
+  return { state: 'working', reason, message, lookAgain };
+}
+
+export function stalled(reason: Reason, message: string, lookAgain?: Verdict['lookAgain']): Verdict {
+  return { state: 'stalled', reason, message, lookAgain };
+}
+
+export function vmBusy(doing: string): Verdict {
+  return working('VmBusy', `The VM is ${doing}. Drover waits for that to end.`);
+}
+
+const MOST_OBSTACLES_SHOWN = 5;
+
+export function obstructed(obstacles: Obstacle[]): Verdict | undefined {
+  const [first] = obstacles;
+  if (!first) return undefined;
+  const lines = [...new Set(obstacles.map(({ field, message }) => `spec.${field}: ${message}`))];
+  return stalled(first.reason, lines.slice(0, MOST_OBSTACLES_SHOWN).join(' '), 'later');
+}
+
+export interface Subject {
+  namespace: string;
+  name: string;
+}
+
+/** The command that sets one of our annotations, ready to paste. */
+export function annotateCommand(
+  { namespace, name }: Subject,
+  annotation: keyof typeof ANNOTATIONS,
+  value = '$(date +%s)',
+): string {
+  return `kubectl -n ${namespace} annotate ci ${name} --overwrite ${ANNOTATIONS[annotation]}=${value}`;
+}
+
+/** Ends a sentence that quotes a cloud, which may or may not have done so itself. */
+export function sentence(text: string): string {
+  return `${text.trimEnd().replace(/\.$/, '')}.`;
+}
