@@ -1,0 +1,159 @@
+// client-node's index and its KubeConfig class both load the whole generated API, which costs about
+// 70 MiB and 0.7 s. Its kubeconfig parsers and authenticators stand alone, so we import only those.
+import {
+  newClusters,
+  newContexts,
+  newUsers,
+  type Cluster,
+  type Context,
+  type User,
+} from '@kubernetes/client-node/dist/config_types.js';
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { isIPv6 } from 'node:net';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { parse } from 'yaml';
+import { messageOf } from './errors.ts';
+
+export interface ExecPlugin {
+  apiVersion?: string;
+  command?: string;
+  env?: { name: string; value: string }[] | null;
+}
+
+export interface KubeUser extends User {
+  tokenFile?: string;
+  exec?: ExecPlugin | null;
+  authProvider?: { name?: string } | null;
+}
+
+/** A cluster, and who we are on it. */
+export interface Access {
+  cluster: Cluster;
+  user: KubeUser;
+  /** The context's namespace, or the pod's own. */
+  namespace: string;
+}
+
+export interface AccessOptions {
+  /** A file. Default: the files of KUBECONFIG, else ~/.kube/config, else the pod's service account. */
+  kubeconfig?: string;
+  /** Default: the kubeconfig's current context. */
+  context?: string;
+}
+
+interface Kubeconfig {
+  clusters: Cluster[];
+  users: KubeUser[];
+  contexts: Context[];
+  currentContext?: string;
+}
+
+interface KubeconfigYaml {
+  clusters?: unknown;
+  users?: { user?: { tokenFile?: string } }[];
+  contexts?: unknown;
+  'current-context'?: string;
+}
+
+const SERVICE_ACCOUNT_DIR = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+export async function findAccess(
+  { kubeconfig, context }: AccessOptions,
+  env = process.env,
+  serviceAccountDir = SERVICE_ACCOUNT_DIR,
+): Promise<Access> {
+  if (kubeconfig) return fromFiles([kubeconfig], context);
+
+  if (env.KUBECONFIG) {
+    const files = env.KUBECONFIG.split(delimiter).filter((file) => existsSync(file));
+    if (files.length === 0) throw new Error(`KUBECONFIG is "${env.KUBECONFIG}", but there is no such file.`);
+    return fromFiles(files, context);
+  }
+
+  const homeFile = join(env.HOME ?? homedir(), '.kube', 'config');
+  if (existsSync(homeFile)) return fromFiles([homeFile], context);
+
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = '443' } = env;
+  if (host && !context)
+    return fromPod(`https://${isIPv6(host) ? `[${host}]` : host}:${port}`, serviceAccountDir);
+
+  throw new Error(`No kubeconfig found: pass --kubeconfig, set KUBECONFIG, or create ${homeFile}.`);
+}
+
+async function fromPod(server: string, dir: string): Promise<Access> {
+  const tokenFile = join(dir, 'token');
+  if (!existsSync(tokenFile)) {
+    throw new Error(
+      `This pod has no service account token at ${tokenFile}: set automountServiceAccountToken.`,
+    );
+  }
+  return {
+    cluster: { name: 'in-cluster', server, caFile: join(dir, 'ca.crt'), skipTLSVerify: false },
+    user: { name: 'service account', tokenFile },
+    namespace: (await readFile(join(dir, 'namespace'), 'utf8')).trim(),
+  };
+}
+
+/** As in kubectl, the first file that defines a name wins. */
+async function fromFiles(files: string[], wantedContext?: string): Promise<Access> {
+  const configs = await Promise.all(files.map(readKubeconfig));
+  const source = `The kubeconfig ${files.join(delimiter)}`;
+
+  function named<Entry extends { name: string }>(kind: string, name: string, entries: Entry[]): Entry {
+    const entry = entries.find((candidate) => candidate.name === name);
+    if (entry) return entry;
+    const known = entries.map((candidate) => candidate.name).join(', ') || 'none';
+    throw new Error(`${source} has no ${kind} "${name}". It has: ${known}.`);
+  }
+
+  const contextName = wantedContext ?? configs.find((config) => config.currentContext)?.currentContext;
+  if (!contextName) throw new Error(`${source} has no current context: run "kubectl config use-context".`);
+
+  const contexts = configs.flatMap((config) => config.contexts);
+  const clusters = configs.flatMap((config) => config.clusters);
+  const users = configs.flatMap((config) => config.users);
+  const context = named('context', contextName, contexts);
+  const cluster = named('cluster', context.cluster, clusters);
+  if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
+    throw new Error(`${source} gives the server "${cluster.server}", which is not an http(s) URL.`);
+  }
+  return {
+    cluster,
+    user: context.user ? named('user', context.user, users) : { name: 'anonymous' },
+    namespace: context.namespace ?? 'default',
+  };
+}
+
+async function readKubeconfig(file: string): Promise<Kubeconfig> {
+  try {
+    // Pretty errors quote the line, which may hold a token.
+    const yaml: unknown =
+      parse(await readFile(file, 'utf8'), { prettyErrors: false, logLevel: 'error' }) ?? {};
+    if (typeof yaml !== 'object' || Array.isArray(yaml)) throw new Error('it is not a YAML mapping');
+    return parseKubeconfig(yaml as KubeconfigYaml, dirname(file));
+  } catch (cause) {
+    throw new Error(`Cannot read the kubeconfig ${file}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function parseKubeconfig(yaml: KubeconfigYaml, dir: string): Kubeconfig {
+  const absolute = (path?: string) => (path ? resolve(dir, path) : undefined);
+  const locate = (exec: KubeUser['exec']) =>
+    exec?.command?.includes('/') ? { ...exec, command: absolute(exec.command) } : exec;
+
+  return {
+    currentContext: yaml['current-context'],
+    contexts: newContexts(yaml.contexts),
+    clusters: newClusters(yaml.clusters).map((cluster) => ({ ...cluster, caFile: absolute(cluster.caFile) })),
+    users: newUsers(yaml.users).map((user: KubeUser, index) => ({
+      ...user,
+      certFile: absolute(user.certFile),
+      keyFile: absolute(user.keyFile),
+      // client-node does not read this key.
+      tokenFile: absolute(yaml.users?.[index]?.user?.tokenFile),
+      exec: locate(user.exec),
+    })),
+  };
+}
