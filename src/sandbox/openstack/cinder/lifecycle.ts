@@ -1,0 +1,96 @@
+import { randomUUID } from 'node:crypto';
+import type { Cloud } from '../cloud.ts';
+import { refuse } from '../errors.ts';
+import { volumeStatus, type Snapshot, type Volume } from './storage.ts';
+
+type NewVolume = Partial<Volume> & Pick<Volume, 'projectId' | 'userId' | 'sizeGiB'>;
+
+/** As on a server, `sandbox_fail` in the metadata names the steps that fail. */
+function fails(volume: Volume, step: 'create' | 'extend'): boolean {
+  return volume.metadata.get('sandbox_fail')?.split(',').includes(step) ?? false;
+}
+
+export function setCondition(cloud: Cloud, volume: Volume, condition: Volume['condition']): void {
+  volume.condition = condition;
+  volume.updatedAtMs = cloud.clock.now();
+}
+
+export function checkGigabytes(cloud: Cloud, projectId: string, requested: number): void {
+  const quota = cloud.quotasOf(projectId).gigabytes;
+  if (quota === undefined) return;
+  const used = cloud.storage.gigabytesUsed(projectId);
+  if (used + requested <= quota) return;
+  refuse(
+    413,
+    'VolumeSizeExceedsAvailableQuota: Requested volume or snapshot exceeds allowed gigabytes quota. ' +
+      `Requested ${requested}G, quota is ${quota}G and ${used}G has been consumed.`,
+  );
+}
+
+export function createVolume(cloud: Cloud, fields: NewVolume): Volume {
+  const { storage } = cloud;
+  const allowed = cloud.quotasOf(fields.projectId).volumes ?? Infinity;
+  checkGigabytes(cloud, fields.projectId, fields.sizeGiB);
+  if (storage.volumes.countOwnedBy(fields.projectId) >= allowed) {
+    refuse(
+      413,
+      `VolumeLimitExceeded: Maximum number of volumes allowed (${allowed}) exceeded for quota 'volumes'.`,
+    );
+  }
+  const volume = storage.volumes.add({
+    id: randomUUID(),
+    name: null,
+    description: null,
+    metadata: new Map(),
+    createdAtMs: cloud.clock.now(),
+    condition: 'creating',
+    bootable: false,
+    attachments: new Map(),
+    ...fields,
+    type: fields.type ?? storage.defaultType,
+  });
+  cloud.soon(() => {
+    if (fails(volume, 'create')) {
+      setCondition(cloud, volume, 'error');
+      return;
+    }
+    volume.bootable ||= volume.image !== undefined;
+    setCondition(cloud, volume, undefined);
+  });
+  return volume;
+}
+
+export function extendVolume(cloud: Cloud, volume: Volume, sizeGiB: number): void {
+  checkGigabytes(cloud, volume.projectId, sizeGiB - volume.sizeGiB);
+  setCondition(cloud, volume, 'extending');
+  cloud.soon(() => {
+    if (fails(volume, 'extend')) {
+      setCondition(cloud, volume, 'error_extending');
+      return;
+    }
+    volume.sizeGiB = sizeGiB;
+    setCondition(cloud, volume, undefined);
+  });
+}
+
+export function isDeletable(cloud: Cloud, volume: Volume, cascade = false): boolean {
+  return (
+    ['available', 'error', 'error_extending'].includes(volumeStatus(volume)) &&
+    volume.attachments.size === 0 &&
+    (cascade || cloud.storage.snapshotsByVolume.countOwnedBy(volume.id) === 0)
+  );
+}
+
+export function deleteVolume(cloud: Cloud, volume: Volume): void {
+  for (const snapshot of cloud.storage.snapshotsByVolume.ownedBy(volume.id)) deleteSnapshot(cloud, snapshot);
+  setCondition(cloud, volume, 'deleting');
+  cloud.soon(() => cloud.storage.volumes.delete(volume));
+}
+
+export function deleteSnapshot(cloud: Cloud, snapshot: Snapshot): void {
+  snapshot.status = 'deleting';
+  cloud.soon(() => {
+    cloud.storage.snapshots.delete(snapshot);
+    cloud.storage.snapshotsByVolume.delete(snapshot);
+  });
+}

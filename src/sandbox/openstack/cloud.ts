@@ -1,0 +1,38 @@
+import type { Clock } from '../../runtime/clock.ts';
+import { Timers } from '../simulator/timers.ts';
+import { Storage } from './cinder/storage.ts';
+import { Images } from './glance/images.ts';
+import { Directory } from './keystone/directory.ts';
+import { Networking } from './neutron/networking.ts';
+import { Compute } from './nova/compute.ts';
+import type { OpenStackSettings, Quotas } from './settings.ts';
+
+/** Everything that one simulated OpenStack knows. */
+export class Cloud {
+  readonly clock: Clock;
+  readonly settings: OpenStackSettings;
+  readonly timers: Timers;
+  readonly directory: Directory;
+  readonly images: Images;
+  readonly networking: Networking;
+  readonly storage = new Storage();
+  readonly compute = new Compute();
+
+  constructor(clock: Clock, settings: OpenStackSettings) {
+    this.clock = clock;
+    this.settings = settings;
+    this.timers = new Timers(clock);
+    this.directory = new Directory(clock);
+    this.images = new Images(clock);
+    this.networking = new Networking(clock);
+  }
+
+  quotasOf(projectId: string): Quotas {
+    return this.directory.projects.get(projectId)?.quotas ?? this.settings.quotas;
+  }
+
+  /** Does something one phase from now. */
+  soon(callback: () => void): void {
+    this.timers.after(this.settings.stepMs, callback);
+  }
+}
