@@ -75,6 +75,8 @@ function unlock(call: Call, server: Server): Reply {
 
 function changePassword(call: Call, server: Server): Reply {
   const { adminPass } = readBody(call, passwordBody);
+  // The one action whose refusal does not name the lock.
+  if (server.lock) refuse(409, `Instance ${server.id} is in an invalid state for 'changePassword'`);
   requireState(server, 'changePassword', ['active']);
   server.guest.adminPassword = adminPass;
   return completed(call, server, 'changePassword', 'compute_set_admin_password');

@@ -1,6 +1,6 @@
 import type { Reply } from '../../simulator/service.ts';
 import { ok, type Call } from '../call.ts';
-import { refuse } from '../errors.ts';
+import { crash, refuse } from '../errors.ts';
 import { compareText } from '../formats.ts';
 import { nextLink, pageLimit, takePage } from '../paging.ts';
 import { PAGING_KEYS, readFilters, type Filter } from './filters.ts';
@@ -69,12 +69,13 @@ function sorted({ cloud, projectId, request }: Call): { servers: Server[]; order
   return { order, servers: ascending === byAge && sign < 0 ? newestFirst : newestFirst.toSorted(order) };
 }
 
-/** A deleted server still works as a marker. */
+/** A deleted server still works as a marker, unless it went before the scheduler had dealt with it. */
 function startOf({ cloud, projectId, request }: Call, servers: Server[], order: Order): number {
   const id = request.query.get('marker');
   if (!id) return 0;
   const marker = cloud.compute.servers.getOwned(projectId, id) ?? refuse(400, `marker [${id}] not found`);
   if (isInDownCell(cloud, marker)) cellFailure();
+  if (marker.gone && !marker.cell && !marker.fault) crash('AttributeError');
   let [low, high] = [0, servers.length];
   while (low < high) {
     const middle = (low + high) >>> 1;

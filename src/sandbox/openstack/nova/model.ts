@@ -139,6 +139,8 @@ export interface Server extends State {
   lock?: { by: 'owner' | 'admin'; reason: string | null };
   fault?: { code: number; message: string; createdAtMs: number };
   resize?: Resize;
+  /** A rebuild or resize took the guest off its hypervisor and has not put it back. */
+  guestMissing?: boolean;
   shelvedImageId?: string;
   blockDevices: BlockDevice[];
   /** By port id, in the order they were plugged in. */

@@ -65,7 +65,11 @@ export function reboot(call: Call, server: Server): Reply {
     yield* hard
       ? task.pass('rebooting_hard', 'reboot_started_hard')
       : task.pass('rebooting', 'reboot_started');
-    task.boot();
+    const error = yield* task.hypervisor(server.guestMissing ? 'spawn' : 'power_on');
+    if (!error) task.boot();
+    // Nova counts a failed reboot as a success if the guest is still running.
+    else if (server.powerState === POWER.running) task.set({ vmState: 'active', taskState: null });
+    else task.breakServer(error);
   });
   return ACCEPTED;
 }

@@ -79,6 +79,7 @@ function* reinstall(task: Task, image: Image | undefined): Process {
     return;
   }
 
+  server.guestMissing = true;
   task.set({ powerState: POWER.shutdown });
   if (image) server.guest.diskErasures += 1;
   const bootVolume = volumeOf(cloud, rootVolume(server));

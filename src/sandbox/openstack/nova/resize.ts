@@ -65,6 +65,7 @@ function* migrate(task: Task, flavor: Flavor): Process {
   const destinationError = yield* task.hypervisor('finish_migration');
   if (destinationError) {
     server.flavor = old.flavor;
+    server.guestMissing = true;
     task.breakServer(destinationError);
     return;
   }

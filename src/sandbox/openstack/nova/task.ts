@@ -80,6 +80,7 @@ export class Task {
   /** The guest starts and the server comes to rest. */
   boot(): void {
     this.server.guest.boots += 1;
+    this.server.guestMissing = false;
     this.set({ vmState: 'active', taskState: null, powerState: POWER.running });
   }
 
