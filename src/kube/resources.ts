@@ -2,6 +2,7 @@ import type {
   CoreV1Event,
   V1ConfigMap,
   V1CustomResourceDefinition,
+  V1Lease,
   V1Namespace,
   V1Secret,
 } from '@kubernetes/client-node';
@@ -68,6 +69,7 @@ export type Secret = Stored<V1Secret>;
 export type ConfigMap = Stored<V1ConfigMap>;
 export type Namespace = Stored<V1Namespace>;
 export type KubeEvent = Stored<CoreV1Event>;
+export type Lease = Stored<V1Lease>;
 export type CustomResourceDefinition = Stored<V1CustomResourceDefinition>;
 
 const core = { group: '', version: 'v1' };
@@ -83,6 +85,13 @@ export const namespaces: Resource<Namespace> = {
   plural: 'namespaces',
   kind: 'Namespace',
   namespaced: false,
+};
+
+export const leases: Resource<Lease> = {
+  group: 'coordination.k8s.io',
+  version: 'v1',
+  plural: 'leases',
+  kind: 'Lease',
 };
 
 export const customResourceDefinitions: Resource<CustomResourceDefinition> = {

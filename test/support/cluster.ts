@@ -7,7 +7,11 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { connect, type KubeClient } from '../../src/kube/client.ts';
 import { namespaces } from '../../src/kube/resources.ts';
-import { startControlPlane, type ControlPlane } from '../../src/sandbox/control-plane/control-plane.ts';
+import {
+  startControlPlane,
+  type ControlPlane,
+  type ControlPlaneOptions,
+} from '../../src/sandbox/control-plane/control-plane.ts';
 
 export interface CommandResult {
   code: number | null;
@@ -42,9 +46,11 @@ export async function mochaGlobalTeardown() {
 }
 
 /** A cluster of one's own, for a test that would disturb others. */
-export async function startCluster(): Promise<Cluster & { stop(): Promise<void> }> {
+export async function startCluster(
+  options: Pick<ControlPlaneOptions, 'controllerManager' | 'apiServerFlags'> = {},
+): Promise<Cluster & { stop(): Promise<void> }> {
   const dir = await mkdtemp(join(tmpdir(), 'drover-cluster-'));
-  const controlPlane = await startControlPlane({ dir, controllerManager: true });
+  const controlPlane = await startControlPlane({ dir, controllerManager: true, ...options });
   const { kubeconfig } = controlPlane;
   const client = await connect({ kubeconfig });
   void controlPlane.crashed.then((error) => console.error(error.message));

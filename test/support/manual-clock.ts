@@ -35,12 +35,17 @@ export class ManualClock implements Clock {
     const target = this.#now + ms;
     await settle();
     for (let timer = this.#earliest(); timer && timer.dueAt <= target; timer = this.#earliest()) {
-      this.#now = timer.dueAt;
+      this.#now = Math.max(this.#now, timer.dueAt);
       this.#timers.delete(timer);
       timer.callback();
       await settle();
     }
     this.#now = target;
+  }
+
+  /** Moves the time and fires no timer, as a process finds it on waking from SIGSTOP. */
+  jump(ms: number) {
+    this.#now += ms;
   }
 
   #earliest() {

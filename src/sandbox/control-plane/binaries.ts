@@ -56,7 +56,7 @@ export async function findBinaries(options: FindBinariesOptions = {}): Promise<B
   await installAtomically(home, (prefix, scratch) =>
     conda
       ? installFromCondaForge(conda, { prefix, scratch, env, signal })
-      : installEnvtest(options.envtest ?? envtestRelease(), { prefix, scratch, signal }),
+      : installEnvtest(options.envtest ?? envtestRelease(), { prefix, scratch, env, signal }),
   );
   return requireBinaries(join(home, 'bin'), 'The cache');
 }

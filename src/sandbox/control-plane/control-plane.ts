@@ -18,6 +18,8 @@ export interface ControlPlaneOptions {
    * leave their dependents behind. Skipped where it is not installed. Default: false.
    */
   controllerManager?: boolean;
+  /** Added to kube-apiserver's own, which they override. */
+  apiServerFlags?: string[];
   /** Default: what `findBinaries` gives. */
   binaries?: Binaries;
 }
@@ -52,9 +54,10 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
   const state = await openState(dir);
   const programs = new Programs(state);
 
+  const flags = [...apiServerFlags(state, etcdUrl, apiPort), ...(options.apiServerFlags ?? [])];
   let kubeconfigText = '';
   const startApiServer = (cancel?: AbortSignal) =>
-    programs.start('kube-apiserver', binaries.kubeApiserver, apiServerFlags(state, etcdUrl, apiPort), {
+    programs.start('kube-apiserver', binaries.kubeApiserver, flags, {
       signal: cancel,
       async probe() {
         const text = kubeconfigText || (await writeKubeconfig(state, server));

@@ -42,10 +42,15 @@ export function envtestRelease(os: string = process.platform, arch: string = pro
 /** Puts the release's programs in `prefix`/bin. Nothing is unpacked before its checksum has matched. */
 export async function installEnvtest(
   { url, sha512 }: EnvtestRelease,
-  { prefix, scratch, signal }: { prefix: string; scratch: string; signal?: AbortSignal },
+  {
+    prefix,
+    scratch,
+    env,
+    signal,
+  }: { prefix: string; scratch: string; env: NodeJS.ProcessEnv; signal?: AbortSignal },
 ): Promise<void> {
   const archive = join(scratch, 'envtest.tar.gz');
-  const actual = await download(url, archive, signal);
+  const actual = await download(url, archive, env, signal);
   if (actual !== sha512) throw new Error(`${url} has the SHA-512 ${actual}, but ${sha512} was expected.`);
 
   const bin = join(prefix, 'bin');
@@ -58,8 +63,19 @@ export async function installEnvtest(
 }
 
 /** Returns the SHA-512 of what it saved. */
-async function download(url: string, file: string, signal?: AbortSignal): Promise<string> {
-  const agent = new EnvHttpProxyAgent({ headersTimeout: 60_000, bodyTimeout: 60_000 });
+async function download(
+  url: string,
+  file: string,
+  env: NodeJS.ProcessEnv,
+  signal?: AbortSignal,
+): Promise<string> {
+  const agent = new EnvHttpProxyAgent({
+    httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? '',
+    httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? '',
+    noProxy: env.no_proxy ?? env.NO_PROXY ?? '',
+    headersTimeout: 60_000,
+    bodyTimeout: 60_000,
+  });
   try {
     const dispatcher = agent.compose(interceptors.redirect({ maxRedirections: 5 }));
     const { statusCode, body } = await request(url, { dispatcher, signal });
