@@ -285,11 +285,13 @@ spec:
                         description: A fixed IPv4 address. It is kept through a replacement.
                         format: ipv4
                         maxLength: 45
+                        pattern: ^((0|[1-9][0-9]*)\.){3}(0|[1-9][0-9]*)$
                       ipv6:
                         type: string
                         description: A fixed IPv6 address. It is kept through a replacement.
                         format: ipv6
                         maxLength: 45
+                        pattern: ^[0-9a-fA-F:.]+$
                       primary:
                         type: boolean
                         description: Take `status.address` from this interface.
@@ -302,6 +304,7 @@ spec:
                             description: Use this address, which the project already holds. Drover never releases it.
                             format: ipv4
                             maxLength: 45
+                            pattern: ^((0|[1-9][0-9]*)\.){3}(0|[1-9][0-9]*)$
                           pool:
                             type: string
                             description: Allocate from this external network, by name or id.

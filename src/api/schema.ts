@@ -59,8 +59,11 @@ export function duration(description: string) {
   return text(description, { maxLength: 32, pattern: '^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$' });
 }
 
+/** The formats alone let through leading zeros, IPv6 spellings of IPv4, and zones such as `%eth0`. */
+const ADDRESS_PATTERNS = { ipv4: '^((0|[1-9][0-9]*)\\.){3}(0|[1-9][0-9]*)$', ipv6: '^[0-9a-fA-F:.]+$' };
+
 export function address(family: 'ipv4' | 'ipv6', description: string) {
-  return Type.String({ description, format: family, maxLength: 45 });
+  return Type.String({ description, format: family, maxLength: 45, pattern: ADDRESS_PATTERNS[family] });
 }
 
 export function time(description: string) {

@@ -47,8 +47,18 @@ const ajv = new Ajv2020({
       ),
   });
 
-function faultOf({ instancePath, keyword, params, message = 'is not valid' }: ErrorObject): Fault {
-  const field = `spec${instancePath.replaceAll(/\/(\d+)(?=\/|$)/g, '[$1]').replaceAll('/', '.')}`;
+/** Only the data tells a list's index from a map's key of digits. */
+function fieldAt(pointer: string, spec: unknown): string {
+  let [field, value] = ['spec', spec];
+  for (const step of pointer.split('/').slice(1)) {
+    const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
+    field += Array.isArray(value) ? `[${key}]` : `.${key}`;
+    value = (value as Record<string, unknown>)[key];
+  }
+  return field;
+}
+
+function faultOf(field: string, { keyword, params, message = 'is not valid' }: ErrorObject): Fault {
   switch (keyword) {
     case 'additionalProperties':
       return { field: `${field}.${String(params.additionalProperty)}`, message: 'is not a known field' };
@@ -64,5 +74,6 @@ function faultOf({ instancePath, keyword, params, message = 'is not valid' }: Er
 /** Checks a spec as the API server would under this release's CRD. */
 export function validateSpec(kind: Kind, spec: unknown): Fault[] {
   const validate: ValidateFunction = ajv.compile(kind.spec); // ajv caches by schema
-  return validate(spec) ? [] : (validate.errors ?? []).map(faultOf);
+  if (validate(spec)) return [];
+  return (validate.errors ?? []).map((error) => faultOf(fieldAt(error.instancePath, spec), error));
 }
