@@ -1,11 +1,12 @@
 import { setMaxListeners } from 'node:events';
-import { Agent } from 'undici';
+import type { Dispatcher } from 'undici';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
-import { guardedConnector, type TlsSettings } from './connector.ts';
+import type { TlsSettings } from './connector.ts';
 import type { EndpointPolicy } from './endpoint-policy.ts';
 import { HttpError } from './errors.ts';
 import { exchange, type HttpReply } from './exchange.ts';
+import { agentMaker, proxyFromEnvironment, type ProxySettings } from './proxy.ts';
 import { RateLimiter } from './rate-limiter.ts';
 
 export type { HttpReply, TlsSettings };
@@ -23,6 +24,8 @@ export interface HttpSettings {
   policy: EndpointPolicy;
   clock: Clock;
   log: Logger;
+  /** Default: what HTTPS_PROXY, HTTP_PROXY and NO_PROXY say. */
+  proxy?: ProxySettings;
   /** Also the size of a burst. Default: no limit. */
   requestsPerSecond?: number;
   /** Cancels every request, those in flight too. */
@@ -57,29 +60,29 @@ const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 export class HttpClient {
   readonly #settings: HttpSettings;
   readonly #signal: AbortSignal;
-  readonly #agent: Agent;
+  readonly #agent: Dispatcher;
   /** Keeps no connection open, so it has none that went stale. */
-  readonly #freshAgent: Agent;
+  readonly #freshAgent: Dispatcher;
   readonly #limiter: RateLimiter | undefined;
   readonly #onAbort = () => void this.close();
   #closing: Promise<void> | undefined;
 
   constructor(settings: HttpSettings, tls: TlsSettings = {}) {
-    const { policy, clock, requestsPerSecond, signal } = settings;
+    const { policy, clock, requestsPerSecond, signal, proxy = proxyFromEnvironment() } = settings;
     this.#settings = settings;
     // Every request and socket listens, so they get a signal of their own with no cap on listeners.
     this.#signal = AbortSignal.any(signal ? [signal] : []);
     setMaxListeners(0, this.#signal);
     this.#limiter = requestsPerSecond === undefined ? undefined : new RateLimiter(clock, requestsPerSecond);
+    const newAgent = agentMaker({ policy, proxy, tls, signal: this.#signal });
     const options = {
-      connect: guardedConnector(policy, tls, this.#signal),
       connections: MAX_CONNECTIONS_PER_ORIGIN,
       // One deadline covers the whole exchange instead.
       headersTimeout: 0,
       bodyTimeout: 0,
     };
-    this.#agent = new Agent(options);
-    this.#freshAgent = new Agent({ ...options, pipelining: 0 });
+    this.#agent = newAgent(options);
+    this.#freshAgent = newAgent({ ...options, pipelining: 0 });
     this.#signal.addEventListener('abort', this.#onAbort);
   }
 

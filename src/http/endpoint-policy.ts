@@ -13,6 +13,8 @@ type Address = ipaddr.IPv4 | ipaddr.IPv6;
 
 /** Metadata services on IPv6 that are not link-local. */
 const METADATA_RANGES = ['fd00:ec2::254/128', 'fd20:ce::254/128'];
+/** Names of metadata services, for when a proxy looks names up instead of us. */
+const METADATA_NAME = /^(metadata|metadata\.goog|metadata\.google\.internal|instance-data(\..+\.internal)?)$/;
 /** IPv6 ranges whose last 32 bits are the IPv4 address that is reached: mapped, NAT64, compatible. */
 const IPV4_CARRIERS = ['::ffff:0:0/96', '64:ff9b::/96', '::/96'];
 const HOST_NAME = /^([a-z0-9_]([a-z0-9_-]*[a-z0-9])?\.)*[a-z]([a-z0-9_-]*[a-z0-9])?$/;
@@ -68,6 +70,30 @@ export function refusalOfAddress(policy: EndpointPolicy, host: string, address: 
   const allowed = policy.allowed ?? [];
   if (allowed.length === 0 || listsName(allowed, host)) return undefined;
   return allowed.some((entry) => isCidr(entry) && isWithin(target, entry)) ? undefined : notListed(subject);
+}
+
+/** Why a proxy may not be asked for `host`. It looks a name up itself, so no CIDR can vouch for one. */
+export function refusalOfProxied(policy: EndpointPolicy, host: string): string | undefined {
+  if (isIP(host)) return refusalOfAddress(policy, host, host);
+  if (isLoopback(host)) return refusalOfAddress(policy, host, '127.0.0.1');
+  if (METADATA_NAME.test(canonicalName(host))) return `${host} is a metadata service, which is never allowed`;
+  const allowed = policy.allowed ?? [];
+  if (allowed.length === 0 || listsName(allowed, host)) return undefined;
+  return (
+    notListed(host) + (allowed.some(isCidr) ? ', where a host behind the proxy must be listed by name' : '')
+  );
+}
+
+/** Whether the name or address alone shows that it means this machine. */
+export function isLoopback(host: string): boolean {
+  if (!isIP(host)) return /(^|\.)localhost$/.test(canonicalName(host));
+  return ['loopback', 'unspecified'].includes(reachedAddress(host).range());
+}
+
+/** Whether `host` is an address within one of the entries. Those that are not CIDRs are passed over. */
+export function isWithinAny(host: string, entries: string[]): boolean {
+  if (!isIP(host)) return false;
+  return entries.some((entry) => ipaddr.isValidCIDR(entry) && isWithin(reachedAddress(host), entry));
 }
 
 function reachedAddress(text: string): Address {

@@ -92,7 +92,7 @@ export function exchange(
   });
 }
 
-function explainConnecting(error: Error): [HttpFailure, string] {
+export function explainConnecting(error: Error): [HttpFailure, string] {
   const code = codeOf(error);
   if (code.startsWith('ERR_SSL_')) return ['unreachable', `the TLS handshake failed (${code})`];
   if (UNTRUSTED_CODE.test(code)) return ['untrusted', error.message];

@@ -1,8 +1,18 @@
 import { expect } from 'chai';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { HttpClient } from '../../src/http/client.ts';
 import { createLogger } from '../../src/runtime/log.ts';
 import { ManualClock } from '../support/manual-clock.ts';
-import { closingAfterEach, failureOf, httpSettings, makeCertificates, startServer } from './support.ts';
+import {
+  closingAfterEach,
+  environmentOfEachTest,
+  failureOf,
+  httpSettings,
+  makeCertificates,
+  startServer,
+} from './support.ts';
 
 describe('HTTP client', () => {
   const closing = closingAfterEach();
@@ -210,6 +220,7 @@ describe('HTTP client', () => {
   });
 
   describe('over TLS', () => {
+    const setEnvironment = environmentOfEachTest();
     let pki;
     before(async () => (pki = await makeCertificates()));
 
@@ -221,6 +232,27 @@ describe('HTTP client', () => {
       });
       expect((await clientWith({}, { ca: pki.ca }).send(get(server))).text).to.equal('ok');
       expect((await clientWith({}, { insecure: true }).send(get(server))).text).to.equal('ok');
+    });
+
+    it('adds a given authority to those of NODE_EXTRA_CA_CERTS', async () => {
+      const extra = await makeCertificates('Extra CA');
+      const dir = await mkdtemp(join(tmpdir(), 'drover-ca-'));
+      closing({ close: () => rm(dir, { recursive: true }) });
+      const servers = [await serve(ok, { tls: pki.server }), await serve(ok, { tls: extra.server })];
+      const outcomes = (client) =>
+        Promise.all(
+          servers.map((server) =>
+            client.send(get(server)).then(
+              ({ text }) => text,
+              ({ failure }) => failure,
+            ),
+          ),
+        );
+
+      setEnvironment({ NODE_EXTRA_CA_CERTS: join(dir, 'extra.pem') });
+      expect(await outcomes(clientWith({}, { ca: pki.ca }))).to.deep.equal(['ok', 'untrusted']);
+      await writeFile(join(dir, 'extra.pem'), `# A bundle\n${pki.client.cert}\n${extra.ca}`);
+      expect(await outcomes(clientWith({}, { ca: pki.ca }))).to.deep.equal(['ok', 'ok']);
     });
 
     it('refuses a certificate for another name', async () => {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
+import net from 'node:net';
 import { text } from 'node:stream/consumers';
 import { generate } from 'selfsigned';
 import { createLogger } from '../../src/runtime/log.ts';
@@ -9,6 +10,7 @@ import { ManualClock } from '../support/manual-clock.ts';
 export function httpSettings(overrides = {}) {
   return {
     policy: { allowLoopback: true },
+    proxy: {},
     clock: new ManualClock(),
     log: createLogger('silent'),
     ...overrides,
@@ -51,6 +53,52 @@ export async function startServer(handle, { tls = undefined, host = '127.0.0.1' 
   };
 }
 
+/** A loopback proxy that records each CONNECT and tunnels it to that port of 127.0.0.1, whatever the host. */
+export async function startProxy({ tls = undefined, intercept = undefined } = {}) {
+  const requests = [];
+  const sockets = new Set();
+  const server = tls ? https.createServer(tls) : http.createServer();
+  server.on('connect', ({ url, headers }, socket) => {
+    requests.push({ url, headers });
+    sockets.add(socket.on('error', () => socket.destroy()));
+    if (intercept) return intercept(socket);
+    const upstream = net.connect(Number(url.split(':').at(-1)), '127.0.0.1', () => {
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      socket.pipe(upstream).pipe(socket);
+    });
+    sockets.add(upstream.on('error', () => socket.destroy()));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `${tls ? 'https' : 'http'}://127.0.0.1:${server.address().port}`,
+    requests,
+    nextRequest: () => once(server, 'connect'),
+    close() {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+}
+
+/** Call inside `describe`. The function it gives sets environment variables until the end of the test. */
+export function environmentOfEachTest() {
+  const saved = new Map();
+  function put(name, value) {
+    if (value === undefined) Reflect.deleteProperty(process.env, name);
+    else process.env[name] = value;
+  }
+  afterEach(() => {
+    for (const [name, value] of saved) put(name, value);
+    saved.clear();
+  });
+  return (variables) => {
+    for (const [name, value] of Object.entries(variables)) {
+      if (!saved.has(name)) saved.set(name, process.env[name]);
+      put(name, value);
+    }
+  };
+}
+
 export async function failureOf(promise) {
   let value;
   try {
@@ -62,7 +110,7 @@ export async function failureOf(promise) {
 }
 
 /** A new authority, with certificates for a server on 127.0.0.1, a server of another name, and a client. */
-export async function makeCertificates() {
+export async function makeCertificates(authority = 'Test CA') {
   const make = async (name, options) => {
     const made = await generate([{ name: 'commonName', value: name }], {
       keyType: 'ec',
@@ -71,7 +119,7 @@ export async function makeCertificates() {
     });
     return { cert: made.cert, key: made.private };
   };
-  const ca = await make('Test CA', { extensions: [{ name: 'basicConstraints', cA: true }] });
+  const ca = await make(authority, { extensions: [{ name: 'basicConstraints', cA: true }] });
   const issue = (name, altName) =>
     make(name, { ca, extensions: [{ name: 'subjectAltName', altNames: [altName] }] });
   return {

@@ -1,16 +1,13 @@
 import { expect } from 'chai';
-import { once } from 'node:events';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
-import { connect as dial } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream';
 import { generate } from 'selfsigned';
 import { parse } from 'yaml';
 import { connect } from '../../src/kube/client.ts';
 import { secrets } from '../../src/kube/resources.ts';
 import { startControlPlane } from '../../src/sandbox/control-plane/control-plane.ts';
+import { closingAfterEach, environmentOfEachTest, startProxy } from '../http/support.ts';
 import { ManualClock } from '../support/manual-clock.ts';
 import { kubeconfigWith, rejection } from './fixtures.ts';
 
@@ -145,20 +142,21 @@ describe('Kubernetes credentials', () => {
     expect(await whoIs(await connectWith({ cluster: insecure }))).to.equal('admin');
   });
 
-  it('goes through the proxy-url', async () => {
-    const { host, port } = new URL(controlPlane.server);
-    const tunnels = [];
-    const proxy = createServer().on('connect', (request, socket) => {
-      tunnels.push(request.url);
-      socket.write('HTTP/1.1 200 OK\r\n\r\n');
-      pipeline(socket, dial(Number(port), '127.0.0.1'), socket, () => {});
+  describe('and proxies', () => {
+    const closing = closingAfterEach();
+    const setEnvironment = environmentOfEachTest();
+
+    it('goes through the proxy-url', async () => {
+      const proxy = closing(await startProxy());
+      expect(await whoIs(await connectWith({ cluster: { 'proxy-url': proxy.url } }))).to.equal('admin');
+      expect(proxy.requests.map(({ url }) => url)).to.deep.equal([new URL(controlPlane.server).host]);
     });
-    await once(proxy.listen(0, '127.0.0.1').unref(), 'listening');
-    const client = await connectWith({
-      cluster: { 'proxy-url': `http://127.0.0.1:${proxy.address().port}` },
+
+    it('leaves HTTPS_PROXY to cloud requests', async () => {
+      const proxy = closing(await startProxy());
+      setEnvironment({ https_proxy: proxy.url, HTTPS_PROXY: proxy.url, no_proxy: '', NO_PROXY: '' });
+      expect(await whoIs(await connectWith({}))).to.equal('admin');
+      expect(proxy.requests).to.deep.equal([]);
     });
-    expect(await whoIs(client)).to.equal('admin');
-    expect(tunnels).to.deep.equal([host]);
-    proxy.close();
   });
 });
