@@ -87,7 +87,8 @@ describe('Nova: failures', () => {
 
     it('a failed rebuild ends in ERROR with the new image, which a hard reboot need not cure', async () => {
       await fail('spawn', 'rebuild', { imageRef: ids.imageB });
-      expect((await server.reaches('ERROR')).image.id).to.equal(ids.imageB);
+      const broken = await server.reaches('ERROR');
+      expect(broken).to.nested.include({ 'image.id': ids.imageB, 'OS-EXT-STS:power_state': 1 });
       await refuses(409, 'vm_state error', project.nova.post(`${server.path}/metadata`, { metadata: {} }));
       await refuses(409, 'vm_state error', project.nova.put(`${server.path}/tags`, { tags: [] }));
       await refuses(409, 'vm_state error', server.act('os-start'));
@@ -125,6 +126,7 @@ describe('Nova: failures', () => {
     it('a failed unshelve leaves it offloaded', async () => {
       await server.setMetadata({ [failKey]: 'spawn' });
       await server.run('shelve', null, 'SHELVED_OFFLOADED');
+      await server.until((seen) => !seen.hostId);
       await server.run('unshelve', null, 'SHELVED_OFFLOADED');
       const [latest] = await project.until(
         () => server.actions(),

@@ -155,7 +155,7 @@ describe('Nova: records', () => {
       expect(await listed(`tags=${prefix}&${since}`)).to.eql([older.id]);
       const { servers } = await project.nova.read(`/servers/detail?name=${prefix}&${since}`);
       expect(servers.map(({ status }: Json) => status)).to.eql(['DELETED', 'ACTIVE']);
-      expect(servers[0].tags).to.eql([]);
+      expect(servers[0]).to.deep.include({ tags: [], metadata: {} });
     });
   });
 });

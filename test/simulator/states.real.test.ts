@@ -105,7 +105,9 @@ describe('Nova: actions by state', () => {
 
   it('SHELVED_OFFLOADED, which has no host or zone, keeps its port and wakes up running', async () => {
     const [port] = await server.ports();
-    const shelved = await server.run('shelve', null, 'SHELVED_OFFLOADED');
+    await server.run('shelve', null, 'SHELVED_OFFLOADED');
+    // Nova clears the host a moment after the task.
+    const shelved = await server.until((seen) => !seen.hostId);
     expect(shelved).to.include({ hostId: '', [ZONE]: '' });
     expect(shelved.image.id).to.equal(project.ids.imageA);
     const snapshots = `/images?name=${shelved.name}-shelved`;

@@ -103,8 +103,9 @@ describe('Cinder, and the volumes of a server', () => {
 
   it('only reserves the volumes of an offloaded server, but counts a new one as attached', async () => {
     await server.run('shelve', null, 'SHELVED_OFFLOADED');
+    await server.until((seen) => !seen.hostId);
     expect((await project.volumeReaches(rootId, 'reserved')).attachments).to.eql([]);
-    await answers(200, attach(data.id));
+    expect((await answers(200, attach(data.id))).volumeAttachment.device).to.equal(null);
     await project.volumeReaches(data.id, 'in-use');
   });
 

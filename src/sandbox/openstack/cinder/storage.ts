@@ -14,7 +14,7 @@ export interface VolumeType {
 
 export interface Attachment {
   id: string;
-  device: string;
+  device: string | null;
   state: 'reserved' | 'attaching' | 'attached' | 'detaching';
   attachedAtMs?: number;
 }

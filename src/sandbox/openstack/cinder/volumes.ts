@@ -115,7 +115,8 @@ function create(call: Call): Reply {
     snapshotId: snapshot?.id,
     sourceVolumeId: original?.id,
   });
-  return { status: 202, body: { volume: volumeView(call, volume) } };
+  const view = { ...volumeView(call, volume), 'os-vol-tenant-attr:tenant_id': undefined };
+  return { status: 202, body: { volume: view } };
 }
 
 function sourceImage({ cloud, projectId }: Call, id: string, sizeGiB: number): Image {

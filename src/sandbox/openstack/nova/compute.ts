@@ -35,6 +35,9 @@ export class Compute {
 
   markGone(server: Server): void {
     server.gone = true;
+    // So a deleted server no longer says whose it was.
+    server.tags = [];
+    server.metadata.clear();
     server.group?.members.delete(server);
     if (this.#deleted.push(server) < 2 * ARCHIVE_BATCH) return;
     for (const old of this.#deleted.splice(0, ARCHIVE_BATCH)) this.servers.delete(old);

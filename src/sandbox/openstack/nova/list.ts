@@ -48,11 +48,10 @@ export function listServers(call: Call, detailed: boolean): Reply {
   });
 }
 
-/** Asking for changes brings back deleted servers, but a tag filter drops them again. */
+/** Asking for changes brings back deleted servers. */
 function existence(filters: Map<string, Filter>): Filter {
   const wantsChanges = filters.has('changes-since') || filters.has('changes-before');
-  if (!wantsChanges) return (server) => !server.gone && server.vmState !== 'soft-delete';
-  return filters.has('tags') || filters.has('tags-any') ? (server) => !server.gone : () => true;
+  return (server) => wantsChanges || (!server.gone && server.vmState !== 'soft-delete');
 }
 
 function sorted({ cloud, projectId, request }: Call): { servers: Server[]; order: Order } {

@@ -54,7 +54,8 @@ export interface BlockDevice {
   size?: number;
   bootIndex?: number;
   guestFormat?: string;
-  device: string;
+  /** Null if it was attached while the server had no host, until the server has one. */
+  device: string | null;
   tag?: string;
   deleteOnTermination: boolean;
 }

@@ -65,6 +65,7 @@ export function reboot(call: Call, server: Server): Reply {
     yield* hard
       ? task.pass('rebooting_hard', 'reboot_started_hard')
       : task.pass('rebooting', 'reboot_started');
+    if (server.guestMissing) task.set({ powerState: POWER.none });
     const error = yield* task.hypervisor(server.guestMissing ? 'spawn' : 'power_on');
     if (!error) task.boot();
     // Nova counts a failed reboot as a success if the guest is still running.

@@ -8,7 +8,7 @@ import { checkKeyName, randomPassword } from './create.ts';
 import { requireState } from './guards.ts';
 import { checkImage } from './image-fit.ts';
 import { checkMetadataQuota, checkPersonalityQuota } from './limits.ts';
-import { POWER, rootVolume, type Server } from './model.ts';
+import { rootVolume, type Server } from './model.ts';
 import { powerOff } from './power.ts';
 import * as schemas from './schemas.ts';
 import { applyEdits } from './servers.ts';
@@ -71,6 +71,7 @@ function requireVolumesInUse({ cloud }: Call, server: Server): void {
 function* reinstall(task: Task, image: Image | undefined): Process {
   const { cloud, server } = task;
   const wasStopped = server.vmState === 'stopped';
+  task.event('rebuild_server');
   task.event('compute_rebuild_instance');
   yield* task.pass('rebuilding');
   const teardownError = (yield* task.hypervisor('power_off')) ?? (yield* task.hypervisor('destroy'));
@@ -79,8 +80,8 @@ function* reinstall(task: Task, image: Image | undefined): Process {
     return;
   }
 
+  // The power state is not read again, so a failure leaves it saying that the guest runs.
   server.guestMissing = true;
-  task.set({ powerState: POWER.shutdown });
   if (image) server.guest.diskErasures += 1;
   const bootVolume = volumeOf(cloud, rootVolume(server));
   if (image && bootVolume) bootVolume.image = { ...image };

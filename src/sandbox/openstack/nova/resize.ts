@@ -6,7 +6,7 @@ import { findFlavor } from './flavors.ts';
 import { requireState } from './guards.ts';
 import { checkFlavorFits } from './image-fit.ts';
 import { checkQuota } from './limits.ts';
-import { POWER, rootVolume, type Flavor, type Resize, type Server } from './model.ts';
+import { rootVolume, type Flavor, type Resize, type Server } from './model.ts';
 import { rebindPorts } from './networks.ts';
 import { pickHost, place } from './scheduler.ts';
 import * as schemas from './schemas.ts';
@@ -35,6 +35,7 @@ function* migrate(task: Task, flavor: Flavor): Process {
   const { cloud, server } = task;
   const old = { flavor: server.flavor, host: server.host, stopped: server.vmState === 'stopped' };
   task.event('conductor_migrate_server');
+  task.event('cold_migrate');
   yield* task.pass('resize_prep');
   const host = pickHost(cloud, server, flavor);
   if (!host) {
@@ -58,7 +59,7 @@ function* migrate(task: Task, flavor: Flavor): Process {
 
   place(server, host);
   rebindPorts(cloud, server);
-  task.set({ powerState: POWER.shutdown });
+  yield* task.pass('resize_migrated');
   task.event('compute_finish_resize');
   server.flavor = flavor;
   yield* task.pass('resize_finish');

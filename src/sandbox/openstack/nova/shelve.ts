@@ -10,7 +10,7 @@ import { rebindPorts } from './networks.ts';
 import { pickHost, place, requireZone } from './scheduler.ts';
 import { name } from './schemas.ts';
 import { Task } from './task.ts';
-import { setAttachments } from './volumes.ts';
+import { freeDeviceName, setAttachments } from './volumes.ts';
 
 type Destination = { availability_zone?: string | null; host?: string } | null;
 
@@ -126,6 +126,7 @@ function* wake(task: Task, forcedHost: string | undefined): Process {
     }
     place(server, host);
     rebindPorts(cloud, server);
+    for (const each of server.blockDevices) each.device ??= freeDeviceName(server.blockDevices);
     setAttachments(cloud, server, 'attached');
     server.launchedAtMs = cloud.clock.now();
   }

@@ -64,5 +64,6 @@ function taggable(call: Call, id: string, change?: string): Server {
 }
 
 function requireTag(server: Server, tag: string): void {
-  if (!server.tags.some((own) => sameText(own, tag))) refuse(404, `Server ${server.id} has no tag '${tag}'`);
+  if (!server.tags.some((own) => sameText(own, tag)))
+    refuse(404, `Instance ${server.id} has no tag '${tag}'`);
 }

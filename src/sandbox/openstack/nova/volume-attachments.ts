@@ -112,7 +112,7 @@ function attach(call: Call, id: string): Reply {
     destination: 'volume',
     volumeId: volume.id,
     // As with libvirt, the name asked for is only a wish.
-    device: freeDeviceName(server.blockDevices),
+    device: server.host ? freeDeviceName(server.blockDevices) : null,
     tag: wanted.tag,
     deleteOnTermination: wanted.delete_on_termination ?? false,
   };

@@ -43,8 +43,13 @@ export function setAttachment(
   const volume = volumeOf(cloud, device);
   if (!volume) return;
   const now = cloud.clock.now();
-  const known = volume.attachments.get(server.id) ?? { id: randomUUID(), device: device.device };
-  volume.attachments.set(server.id, { ...known, state, ...(state === 'attached' && { attachedAtMs: now }) });
+  const known = volume.attachments.get(server.id) ?? { id: randomUUID() };
+  volume.attachments.set(server.id, {
+    ...known,
+    device: device.device,
+    state,
+    ...(state === 'attached' && { attachedAtMs: now }),
+  });
   volume.updatedAtMs = now;
 }
 
