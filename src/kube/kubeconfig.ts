@@ -13,7 +13,7 @@ import { readFile } from 'node:fs/promises';
 import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { parse } from 'yaml';
+import { LineCounter, parseDocument } from 'yaml';
 import { messageOf } from './errors.ts';
 
 export interface ExecPlugin {
@@ -57,6 +57,8 @@ interface KubeconfigYaml {
   'current-context'?: string;
 }
 
+/** `kubectl config set-context` leaves such entries behind, and kubectl minds only the ones in use. */
+const SKIP_INCOMPLETE = { onInvalidEntry: 'filter' } as const;
 const SERVICE_ACCOUNT_DIR = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 export async function findAccess(
@@ -101,11 +103,16 @@ async function fromFiles(files: string[], wantedContext?: string): Promise<Acces
   const configs = await Promise.all(files.map(readKubeconfig));
   const source = `The kubeconfig ${files.join(delimiter)}`;
 
-  function named<Entry extends { name: string }>(kind: string, name: string, entries: Entry[]): Entry {
+  function named<Entry extends { name: string }>(
+    kind: string,
+    name: string,
+    entries: Entry[],
+    needs = '',
+  ): Entry {
     const entry = entries.find((candidate) => candidate.name === name);
     if (entry) return entry;
     const known = entries.map((candidate) => candidate.name).join(', ') || 'none';
-    throw new Error(`${source} has no ${kind} "${name}". It has: ${known}.`);
+    throw new Error(`${source} has no ${kind} "${name}"${needs}. It has: ${known}.`);
   }
 
   const contextName = wantedContext ?? configs.find((config) => config.currentContext)?.currentContext;
@@ -114,8 +121,8 @@ async function fromFiles(files: string[], wantedContext?: string): Promise<Acces
   const contexts = configs.flatMap((config) => config.contexts);
   const clusters = configs.flatMap((config) => config.clusters);
   const users = configs.flatMap((config) => config.users);
-  const context = named('context', contextName, contexts);
-  const cluster = named('cluster', context.cluster, clusters);
+  const context = named('context', contextName, contexts, ' with a cluster');
+  const cluster = named('cluster', context.cluster, clusters, ' with a server');
   if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
     throw new Error(`${source} gives the server "${cluster.server}", which is not an http(s) URL.`);
   }
@@ -128,14 +135,26 @@ async function fromFiles(files: string[], wantedContext?: string): Promise<Acces
 
 async function readKubeconfig(file: string): Promise<Kubeconfig> {
   try {
-    // Pretty errors quote the line, which may hold a token.
-    const yaml: unknown =
-      parse(await readFile(file, 'utf8'), { prettyErrors: false, logLevel: 'error' }) ?? {};
+    const yaml = parseYaml(await readFile(file, 'utf8')) ?? {};
     if (typeof yaml !== 'object' || Array.isArray(yaml)) throw new Error('it is not a YAML mapping');
-    return parseKubeconfig(yaml as KubeconfigYaml, dirname(file));
+    return parseKubeconfig(yaml, dirname(file));
   } catch (cause) {
     throw new Error(`Cannot read the kubeconfig ${file}: ${messageOf(cause)}`, { cause });
   }
+}
+
+function parseYaml(text: string): unknown {
+  const lineCounter = new LineCounter();
+  // A lone CR ends a line for kubectl, but not for our parser. Pretty errors would quote a line with its token.
+  const document = parseDocument(text.replace(/\r\n?/g, '\n'), {
+    merge: true,
+    prettyErrors: false,
+    lineCounter,
+  });
+  const [error] = document.errors;
+  if (error)
+    throw new Error(`line ${lineCounter.linePos(error.pos[0]).line} is not valid YAML (${error.message})`);
+  return document.toJS();
 }
 
 function parseKubeconfig(yaml: KubeconfigYaml, dir: string): Kubeconfig {
@@ -145,8 +164,11 @@ function parseKubeconfig(yaml: KubeconfigYaml, dir: string): Kubeconfig {
 
   return {
     currentContext: yaml['current-context'],
-    contexts: newContexts(yaml.contexts),
-    clusters: newClusters(yaml.clusters).map((cluster) => ({ ...cluster, caFile: absolute(cluster.caFile) })),
+    contexts: newContexts(yaml.contexts, SKIP_INCOMPLETE),
+    clusters: newClusters(yaml.clusters, SKIP_INCOMPLETE).map((cluster) => ({
+      ...cluster,
+      caFile: absolute(cluster.caFile),
+    })),
     users: newUsers(yaml.users).map((user: KubeUser, index) => ({
       ...user,
       certFile: absolute(user.certFile),

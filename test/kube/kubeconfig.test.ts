@@ -74,6 +74,23 @@ describe('finding the cluster', () => {
     });
   });
 
+  const plain = stringify(kubeconfig('zoë', { user: { token: 'abc' } }));
+  for (const [form, text] of Object.entries({
+    'a byte-order mark and CRLF': `\ufeff${plain.replaceAll('\n', '\r\n')}`,
+    'CR line ends': plain.replaceAll('\n', '\r'),
+    'a merge key': `shared: &shared {token: abc}\n${plain.replace('token: abc', '<<: *shared')}`,
+    'unfinished entries that are not in use': plain
+      .replace('contexts:\n', 'contexts:\n  - {name: new, context: {cluster: "", user: ""}}\n')
+      .replace('clusters:\n', 'clusters:\n  - {name: new, cluster: {server: ""}}\n'),
+  })) {
+    it(`reads a file with ${form}`, async () => {
+      expect(await find({ kubeconfig: await write('config', text) })).to.nested.include({
+        'cluster.server': 'https://zoë.invalid',
+        'user.token': 'abc',
+      });
+    });
+  }
+
   it('says what is missing', async () => {
     const messageOf = async (...args) => (await rejection(find(...args))).message;
     expect(await messageOf({})).to.include('No kubeconfig found: pass --kubeconfig');
@@ -88,9 +105,15 @@ describe('finding the cluster', () => {
     ['is empty', '', 'has no current context'],
     ['is plain text', 'hello', 'not a YAML mapping'],
     ['is broken YAML', 'users:\n- user: {token: "hunter2\n  x', 'Cannot read the kubeconfig'],
-    ['lacks the context', { ...kubeconfig('a'), 'current-context': 'b' }, 'no context "b". It has: a.'],
+    [
+      'lacks the context',
+      { ...kubeconfig('a'), 'current-context': 'b' },
+      'no context "b" with a cluster. It has: a.',
+    ],
+    ['is indented with a tab', 'users:\n- user:\n\ttoken: hunter2', 'line 3 is not valid YAML (Tabs'],
+    ['has a no-break space', 'kind: Config\ntoken:\u00a0hunter2\nusers: []', 'line 2 is not valid YAML'],
     ['lacks the user', { ...kubeconfig('a'), users: [] }, 'no user "a". It has: none.'],
-    ['lacks the server', kubeconfig('a', { cluster: { server: '' } }), 'cluster.server is missing'],
+    ['lacks the server', kubeconfig('a', { cluster: { server: '' } }), 'no cluster "a" with a server'],
     ['has a bad server', kubeconfig('a', { cluster: { server: 'host:6443' } }), 'not an http(s) URL'],
   ]) {
     it(`names a file that ${what}`, async () => {

@@ -241,6 +241,7 @@ describe('clouds.yaml', () => {
     ['a URL with no scheme', fileOf({}, { auth_url: 'id.test:5000' }), /https:\/\//],
     ['a placeholder with no region', fileOf({}, { auth_url: 'https://{region_name}.test' }), /spec\.region/],
     ['an unknown interface', fileOf({ interface: 'private' }), /public, internal, admin/],
+    ['an empty user name', FILE.replace('"zoë"', ''), /"username" is missing/],
     ['a path for verify', fileOf({ verify: '/ca.pem' }), /true or false/],
     ['aliases that multiply', `a0: &a0 x\n${bomb}`, /expand too far/],
     ['deep nesting', '['.repeat(100_000), /not valid YAML/],
