@@ -14,7 +14,8 @@ describe('Nova: records', () => {
 
   before(async () => {
     const common = { networks: 'none', metadata: { a: '1' } };
-    older = await project.create({ ...common, name: `${prefix}_Web.1`, tags: [prefix], config_drive: true });
+    // Two servers that are being scheduled at once can be listed in either order.
+    older = await project.boot({ ...common, name: `${prefix}_Web.1`, tags: [prefix], config_drive: true });
     newer = await project.create({ ...common, tags: [prefix, 'newer'] });
   });
 
@@ -23,7 +24,7 @@ describe('Nova: records', () => {
       const { servers } = await project.nova.read(`/servers/detail?tags=${prefix},newer`);
       expect(servers).to.have.length(1);
       expect(servers[0]).to.deep.include({ id: newer.id, metadata: { a: '1' } });
-      await Promise.all([older.reaches('ACTIVE'), newer.reaches('ACTIVE')]);
+      await newer.reaches('ACTIVE');
     });
 
     it('are newest first, and link on from every full page', async () => {
