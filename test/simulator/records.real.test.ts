@@ -11,11 +11,16 @@ describe('Nova: records', () => {
   let newer: TestServer;
   const listed = async (query: string) =>
     (await project.nova.read(`/servers?${query}`)).servers.map(({ id }: Json) => id);
+  const inListOrder = async () => {
+    const both = await Promise.all([older.show(), newer.show()]);
+    return both
+      .sort((a, b) => b.created.localeCompare(a.created) || (a.id < b.id ? -1 : 1))
+      .map(({ id }) => id);
+  };
 
   before(async () => {
     const common = { networks: 'none', metadata: { a: '1' } };
-    // Two servers that are being scheduled at once can be listed in either order.
-    older = await project.boot({ ...common, name: `${prefix}_Web.1`, tags: [prefix], config_drive: true });
+    older = await project.create({ ...common, name: `${prefix}_Web.1`, tags: [prefix], config_drive: true });
     newer = await project.create({ ...common, tags: [prefix, 'newer'] });
   });
 
@@ -24,17 +29,18 @@ describe('Nova: records', () => {
       const { servers } = await project.nova.read(`/servers/detail?tags=${prefix},newer`);
       expect(servers).to.have.length(1);
       expect(servers[0]).to.deep.include({ id: newer.id, metadata: { a: '1' } });
-      await newer.reaches('ACTIVE');
+      await Promise.all([older.reaches('ACTIVE'), newer.reaches('ACTIVE')]);
     });
 
-    it('are newest first, and link on from every full page', async () => {
+    it('are newest first, by id within a second, and link on from every full page', async () => {
       const pages = [];
       for (let url = `/servers?tags=${prefix}&limit=1`; url;) {
         const page = await project.nova.read(url);
         pages.push(page.servers.map(({ id }: Json) => id));
         url = page.servers_links?.[0].href;
       }
-      expect(pages).to.eql([[newer.id], [older.id], []]);
+      const [first, second] = await inListOrder();
+      expect(pages).to.eql([[first], [second], []]);
       await refuses(400, 'not found', project.nova.get(`/servers?marker=${UNKNOWN_ID}`));
     });
 
@@ -42,7 +48,7 @@ describe('Nova: records', () => {
       expect(await listed(`name=${prefix.slice(3)}_w.b`)).to.eql([older.id]);
       expect(await listed(`tags=${prefix}&not-tags=newer`)).to.eql([older.id]);
       expect(await listed(`tags=${prefix}&status=SHUTOFF`)).to.eql([]);
-      expect(await listed(`tags=${prefix}&uuid=${older.id}`)).to.eql([newer.id, older.id]);
+      expect(await listed(`tags=${prefix}&uuid=${older.id}`)).to.eql(await inListOrder());
       await answers(403, project.nova.get('/servers?all_tenants=1'));
     });
   });
@@ -150,13 +156,16 @@ describe('Nova: records', () => {
 
     it('lists a deleted server only among changes, and still takes it as a marker', async () => {
       const since = `changes-since=${(await older.show()).created}`;
+      const order = await inListOrder();
       await newer.delete();
       expect(await listed(`name=${prefix}`)).to.eql([older.id]);
-      expect(await listed(`name=${prefix}&marker=${newer.id}`)).to.eql([older.id]);
+      expect(await listed(`name=${prefix}&marker=${newer.id}`)).to.eql(
+        order.slice(order.indexOf(newer.id) + 1),
+      );
       expect(await listed(`tags=${prefix}&${since}`)).to.eql([older.id]);
       const { servers } = await project.nova.read(`/servers/detail?name=${prefix}&${since}`);
-      expect(servers.map(({ status }: Json) => status)).to.eql(['DELETED', 'ACTIVE']);
-      expect(servers[0]).to.deep.include({ tags: [], metadata: {} });
+      expect(servers.map(({ id }: Json) => id)).to.eql(order);
+      expect(servers[order.indexOf(newer.id)]).to.deep.include({ status: 'DELETED', tags: [], metadata: {} });
     });
   });
 });

@@ -1,8 +1,12 @@
 import { Table } from '../../simulator/table.ts';
+import { compareText } from '../formats.ts';
 import type { Flavor, KeyPair, Server, ServerGroup } from './model.ts';
 
 /** Deleted servers are archived in batches of this size, so a long run does not grow. */
 const ARCHIVE_BATCH = 5000;
+
+/** The database keeps whole seconds. */
+export const wholeSeconds = (timeMs: number) => Math.floor(timeMs / 1000);
 
 /** Nova's records. */
 export class Compute {
@@ -28,7 +32,15 @@ export class Compute {
 
   /** Deleted ones included. Kept between calls, so that the pages of a list share it. */
   newestFirst(projectId: string): Server[] {
-    const servers = this.#newestFirst.get(projectId) ?? this.servers.ownedBy(projectId).reverse();
+    const servers =
+      this.#newestFirst.get(projectId) ??
+      this.servers
+        .ownedBy(projectId)
+        .sort(
+          (left, right) =>
+            wholeSeconds(right.createdAtMs) - wholeSeconds(left.createdAtMs) ||
+            compareText(left.id, right.id),
+        );
     this.#newestFirst.set(projectId, servers);
     return servers;
   }

@@ -25,7 +25,7 @@ function allowed({ cloud, projectId }: Call): Amounts {
 /** Shelved, soft-deleted and failed servers all count. */
 function used({ cloud, projectId }: Call): Amounts {
   const total = { cores: 0, instances: 0, ram: 0 };
-  for (const { gone, flavor } of cloud.compute.newestFirst(projectId)) {
+  for (const { gone, flavor } of cloud.compute.servers.ownedBy(projectId)) {
     if (gone) continue;
     total.cores += flavor.vcpus;
     total.instances += 1;

@@ -3,6 +3,7 @@ import { ok, type Call } from '../call.ts';
 import { crash, refuse } from '../errors.ts';
 import { compareText } from '../formats.ts';
 import { nextLink, pageLimit, takePage } from '../paging.ts';
+import { wholeSeconds } from './compute.ts';
 import { PAGING_KEYS, readFilters, type Filter } from './filters.ts';
 import { cellFailure, isInDownCell } from './guards.ts';
 import type { Server } from './model.ts';
@@ -10,10 +11,10 @@ import { listedStub, listedView, summaryView } from './views.ts';
 
 type Order = (left: Server, right: Server) => number;
 
-const byAge: Order = (left, right) => left.sequence - right.sequence;
+const byAge: Order = (left, right) => wholeSeconds(left.createdAtMs) - wholeSeconds(right.createdAtMs);
 const ORDERS = new Map<string, Order>([
   ['created_at', byAge],
-  ['updated_at', (left, right) => left.updatedAtMs - right.updatedAtMs],
+  ['updated_at', (left, right) => wholeSeconds(left.updatedAtMs) - wholeSeconds(right.updatedAtMs)],
   ['display_name', (left, right) => compareText(left.name.toLowerCase(), right.name.toLowerCase())],
   ['uuid', (left, right) => compareText(left.id, right.id)],
 ]);
@@ -63,7 +64,8 @@ function sorted({ cloud, projectId, request }: Call): { servers: Server[]; order
   const ascending =
     ORDERS.get(key) ?? refuse(400, `Invalid input for query parameters sort_key. Value: ${key}.`);
   const sign = direction === 'asc' ? 1 : -1;
-  const order: Order = (left, right) => sign * (ascending(left, right) || byAge(left, right));
+  // Ties go by id, so servers made in the same second come in no useful order.
+  const order: Order = (left, right) => sign * ascending(left, right) || compareText(left.id, right.id);
   const newestFirst = cloud.compute.newestFirst(projectId);
   return { order, servers: ascending === byAge && sign < 0 ? newestFirst : newestFirst.toSorted(order) };
 }

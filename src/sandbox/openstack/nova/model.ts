@@ -110,7 +110,7 @@ export interface Guest {
 
 export interface Server extends State {
   id: string;
-  /** Grows with each server made, which gives lists their order. */
+  /** Grows with each server made, which spreads them over the hosts. */
   sequence: number;
   projectId: string;
   userId: string;
