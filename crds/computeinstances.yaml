@@ -956,9 +956,12 @@ spec:
                           optional:
                             type: boolean
                             description: The operation goes on if it fails.
-                          usesGuestData:
-                            type: boolean
-                            description: It carries the user data or the admin password.
+                          carries:
+                            type: array
+                            description: What it reads just before it is sent.
+                            items:
+                              type: string
+                              description: userData or adminPassword.
                     cursor:
                       type: integer
                       description: The index of the current step.

@@ -13,6 +13,9 @@ export const ANNOTATIONS = {
   rebootAt: `${GROUP}/reboot-at`,
 } as const;
 
+/** On a CloudAccount: which `drover run --shard` serves it and its VMs. */
+export const SHARD_LABEL = `${GROUP}/shard`;
+
 export const FINALIZERS = {
   /** On a ComputeInstance, until its VM is gone or released. */
   vm: `${GROUP}/vm`,

@@ -17,6 +17,7 @@ import {
 export type Power = 'Running' | 'Stopped' | 'Shelved' | 'Suspended' | 'Paused' | 'Error';
 export type Impact = 'Live' | 'Restart' | 'Rebuild' | 'Replace' | 'Delete';
 export type Goal = 'Create' | 'Update' | 'Reboot' | 'Replace' | 'Delete' | 'Discard';
+export type GuestField = 'userData' | 'adminPassword';
 export type Outcome = 'Succeeded' | 'Failed' | 'Refused' | 'Interrupted';
 
 export const fieldPaths = (description: string) => list(description, reported('A path below spec.'));
@@ -66,7 +67,9 @@ const step = object('One call to the cloud, and the wait for its effect.', {
   once: optional(flag('It is not safe to send twice.')),
   erases: optional(flag('It destroys data.')),
   optional: optional(flag('The operation goes on if it fails.')),
-  usesGuestData: optional(flag('It carries the user data or the admin password.')),
+  carries: optional(
+    list('What it reads just before it is sent.', word<GuestField>('userData or adminPassword.')),
+  ),
 });
 
 const attempt = object('The call of the current step.', {

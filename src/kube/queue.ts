@@ -11,6 +11,13 @@ export interface WorkResult {
   requeueAfterMs?: number;
 }
 
+/** Hears what the queue does. `requeue` is a lost race with another writer. */
+export interface QueueObserver {
+  queued(): void;
+  started(waitedMs: number): void;
+  ended(result: 'success' | 'requeue_after' | 'requeue' | 'error', tookMs: number): void;
+}
+
 export interface WorkQueueOptions {
   name: string;
   clock: Clock;
@@ -24,6 +31,7 @@ export interface WorkQueueOptions {
   /** Default: from 250 ms to 5 minutes. */
   backoff?: Backoff;
   random?: () => number;
+  observer?: QueueObserver;
 }
 
 export interface AddOptions {
@@ -47,6 +55,8 @@ export class WorkQueue {
   readonly #changedLanes = new Set<Lane>();
   readonly #waiting = new Map<string, Ticket>();
   readonly #running = new Map<string, Promise<void>>();
+  /** When each waiting key was queued, and when each running one started. */
+  readonly #since = new Map<string, number>();
   readonly #addedWhileRunning = new Map<string, Priority>();
   readonly #timers = new Map<string, Timer>();
   readonly #failures = new Map<string, number>();
@@ -63,6 +73,11 @@ export class WorkQueue {
     return this.#waiting.size + this.#addedWhileRunning.size;
   }
 
+  /** How long each key in hand has taken so far. */
+  get runningForMs(): number[] {
+    return [...this.#running.keys()].map((key) => this.#elapsedMs(key));
+  }
+
   /** Runs the key as soon as there is room, even if it is backing off. */
   add(key: string, { priority = 'background' }: AddOptions = {}): void {
     if (this.#signal?.aborted) return;
@@ -77,6 +92,9 @@ export class WorkQueue {
       if (held.lane === lane && held.priority === wanted) return;
       held.lane.leave(held);
       this.#review(held.lane);
+    } else {
+      this.#since.set(key, this.#options.clock.now());
+      this.#options.observer?.queued();
     }
     this.#waiting.set(key, lane.join(key, wanted));
     this.#review(lane);
@@ -122,6 +140,11 @@ export class WorkQueue {
     await Promise.all(this.#running.values());
   }
 
+  #elapsedMs(key: string): number {
+    const now = this.#options.clock.now();
+    return now - (this.#since.get(key) ?? now);
+  }
+
   #laneFor(key: string): Lane {
     const name = this.#options.laneOf?.(key) ?? '';
     const lane = this.#lanes.get(name) ?? new Lane(name, this.#options.concurrency);
@@ -154,6 +177,8 @@ export class WorkQueue {
 
   #start(ticket: Ticket): void {
     this.#waiting.delete(ticket.key);
+    this.#options.observer?.started(this.#elapsedMs(ticket.key));
+    this.#since.set(ticket.key, this.#options.clock.now());
     // Deferred, so that the key counts as running before `process` can add it.
     const work = Promise.resolve().then(async () => {
       await this.#process(ticket);
@@ -163,12 +188,17 @@ export class WorkQueue {
   }
 
   async #process({ key, priority }: Ticket): Promise<void> {
-    const { process, backoff = DEFAULT_BACKOFF, random } = this.#options;
+    const { process, backoff = DEFAULT_BACKOFF, random, observer } = this.#options;
     try {
       const result = await process(key);
       this.#failures.delete(key);
       if (result?.requeueAfterMs !== undefined) this.addAfter(key, result.requeueAfterMs);
+      observer?.ended(
+        result?.requeueAfterMs === undefined ? 'success' : 'requeue_after',
+        this.#elapsedMs(key),
+      );
     } catch (err) {
+      observer?.ended(isConflict(err) ? 'requeue' : 'error', this.#elapsedMs(key));
       const failures = (this.#failures.get(key) ?? 0) + 1;
       const retryInMs = backoffMs(backoff, failures, random);
       this.#failures.set(key, failures);
@@ -181,6 +211,7 @@ export class WorkQueue {
   #finish(ticket: Ticket): void {
     const { key, lane } = ticket;
     this.#running.delete(key);
+    this.#since.delete(key);
     lane.release(ticket);
     this.#review(lane);
     const priority = this.#addedWhileRunning.get(key);

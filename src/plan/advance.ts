@@ -1,6 +1,6 @@
 /** Given an operation in flight and what the cloud shows: its next move. */
 import type { Reason } from '../api/conditions.ts';
-import type { Operation, Outcome, Step } from '../api/operation.ts';
+import type { Attempt, Operation, Outcome, Step } from '../api/operation.ts';
 import type { Progress, Vm } from './cloud.ts';
 import type { CloudError } from './errors.ts';
 import { backoffMs } from './failures.ts';
@@ -10,7 +10,7 @@ import { sentence } from './verdict.ts';
 export const SEND_WINDOW_MS = 15_000;
 
 /** How long a call that did leave may take to show its effect. Only then does absence mean anything. */
-export const ARRIVAL_GRACE_MS = 60_000;
+export const ARRIVAL_GRACE_MS = 20_000;
 
 const RETRY_BACKOFF = { firstMs: 500, longestMs: 120_000 };
 
@@ -52,15 +52,19 @@ export function interrupted(message: string, handsOff = false): Abort {
   return { kind: 'abort', outcome: 'Interrupted', reason: 'Progressing', message, handsOff };
 }
 
-/** Such a call is recorded before it is sent. The record fails if the object has changed meanwhile. */
-export function isGuarded(step: Step): boolean {
+/** Such a call is sent only under the spec that it was planned for. */
+function isGuarded(step: Step): boolean {
   return step.once === true || step.erases === true;
 }
 
-/** A call that must not be repeated may still be on its way. */
-export function awaitsArrival({ attempt, steps, cursor }: Operation, observedAt: number): boolean {
-  if (!attempt || attempt.acceptedAt !== undefined || !steps[cursor]?.once) return false;
-  return observedAt < Date.parse(attempt.notAfter) + ARRIVAL_GRACE_MS;
+/** The call of the current step, if it must not be repeated and its fate is unknown. */
+export function unclearCall({ attempt, steps, cursor }: Operation): Attempt | undefined {
+  return steps[cursor]?.once && attempt?.acceptedAt === undefined ? attempt : undefined;
+}
+
+function awaitsArrival(operation: Operation, observedAt: number): boolean {
+  const call = unclearCall(operation);
+  return call !== undefined && observedAt < Date.parse(call.notAfter) + ARRIVAL_GRACE_MS;
 }
 
 /** A deletion is never given up: that would leak what it is to remove. */

@@ -2,6 +2,7 @@
  * The boundary between the core and a cloud. The core decides whether and when;
  * an adapter says what differs and how to change it.
  */
+import type { AccountSpec } from '../api/account.ts';
 import type { Reason } from '../api/conditions.ts';
 import type { InstanceSpec } from '../api/instance-spec.ts';
 import type { VmFacts } from '../api/instance-status.ts';
@@ -35,6 +36,9 @@ export interface Cloud<V extends Vm = Vm> {
 
   close(): Promise<void>;
 }
+
+/** Sends nothing. Throws a CloudError if the Secret's data cannot be used. */
+export type OpenCloud = (account: AccountSpec, secret: Record<string, Uint8Array>) => Cloud;
 
 /** A VM as both a list and a single read show it. */
 export interface Vm {

@@ -126,5 +126,8 @@ export function decide(situation: Situation, vm: Vm, comparison: Comparison): De
     : recordAfter(situation, comparison, sorted, work.made);
   const { goal, steps, returnTo } = work;
   const start = { goal, summary: summaryOf(work.made), vmId: vm.id, steps, returnTo, approval, ...after };
-  return { record, next: { start }, spendsReboot: work.reboots };
+  const correctsDrift = work.made.some(
+    (change) => change.field !== OWNER_FIELD && isDrift(situation, change),
+  );
+  return { record, next: { start: { ...start, correctsDrift } }, spendsReboot: work.reboots };
 }

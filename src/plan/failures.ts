@@ -1,7 +1,9 @@
 /** What keeps a failed change from being tried over and over. */
+import type { InstanceStatus } from '../api/instance-status.ts';
 import type { Failure, Fields } from '../api/operation.ts';
 import { digest } from './digest.ts';
 import { isWithin } from './fields.ts';
+import type { Draft } from './situation.ts';
 import { annotateCommand, stalled, type Subject, type Verdict } from './verdict.ts';
 
 export interface Backoff {
@@ -39,6 +41,23 @@ export function stillAsked(failures: Failure[] | undefined, asked: Fields): Fail
 
 export function isHolding({ retryAt }: Failure, now: number): boolean {
   return retryAt === undefined || Date.parse(retryAt) > now;
+}
+
+const FREE_REPEATS = 3;
+const REPEAT_BACKOFF = { firstMs: 1000, longestMs: 120_000 };
+
+/** How long to rest before doing the same thing yet again, as when something else keeps undoing it. */
+export function restMs({ history = [] }: InstanceStatus, { goal, summary }: Draft, now: number): number {
+  const other = history.findIndex(
+    (entry) =>
+      entry.goal !== goal ||
+      entry.summary !== summary ||
+      entry.outcome === 'Failed' ||
+      entry.outcome === 'Refused',
+  );
+  const excess = (other < 0 ? history.length : other) - FREE_REPEATS + 1;
+  if (!history[0] || excess < 1) return 0;
+  return Math.max(Date.parse(history[0].finishedAt) + backoffMs(REPEAT_BACKOFF, excess) - now, 0);
 }
 
 export function failureVerdict(

@@ -142,10 +142,12 @@ export function settled<Value>(
   ]);
 }
 
-/** The pins whose text has not been edited. */
+/** The pins whose text has not been edited. That of a removed field tells what is to be taken off the VM. */
 export function livePins(pins: Pins, asked: Fields): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(pins).flatMap(([field, { text, id }]) => (asked[field] === text ? [[field, id]] : [])),
+    Object.entries(pins).flatMap(([field, { text, id }]) =>
+      (asked[field] ?? text) === text ? [[field, id]] : [],
+    ),
   );
 }
 

@@ -9,6 +9,8 @@ import type { Draft } from './situation.ts';
 
 export type Operating = InstanceStatus & { operation: Operation };
 
+export const isOperating = (status: InstanceStatus): status is Operating => status.operation !== undefined;
+
 const HISTORY_LENGTH = 10;
 const MOST_ABANDONED_ATTEMPTS = 20;
 const REFUSAL_BACKOFF = { firstMs: 5000, longestMs: 300_000 };
@@ -60,7 +62,7 @@ export function withoutVm<Status extends InstanceStatus>(status: Status): Status
 
 export function begun(
   status: InstanceStatus,
-  { approval, ...draft }: Draft,
+  { approval, correctsDrift, ...draft }: Draft,
   stamp: Pick<Operation, 'id' | 'startedAt' | 'generation' | 'location'>,
 ): Operating {
   const spent = approval && { firstStep: approval.firstStep, previous: status.handled?.approve };
@@ -92,19 +94,28 @@ export function accepted(status: Operating, attempt: Attempt, receipt: Receipt, 
   };
 }
 
-export function retrying(status: Operating, { retry, unclear }: Extract<Move, { kind: 'retry' }>): Operating {
-  return withOperation(status, { retry, attempt: unclear ? status.operation.attempt : undefined });
+/** An unclear call stays on record. It has left by now, so the wait for its effect starts now. */
+export function retrying(
+  status: Operating,
+  { retry, unclear }: Extract<Move, { kind: 'retry' }>,
+  now: number,
+): Operating {
+  const { attempt } = status.operation;
+  const notAfter = new Date(now).toISOString();
+  return withOperation(status, { retry, attempt: unclear && attempt ? { ...attempt, notAfter } : undefined });
 }
 
 export function stepDone(status: Operating, made: Record<string, string> | undefined): Operating {
   const { operation } = status;
+  const isDeletion = currentStep(operation)?.effect === 'deletesVm';
   const next = withOperation(status, {
+    vmId: isDeletion ? undefined : operation.vmId,
     cursor: operation.cursor + 1,
     attempt: undefined,
     retry: undefined,
     made: made ? { ...operation.made, ...made } : operation.made,
   });
-  if (currentStep(operation)?.effect !== 'deletesVm' || operation.vmId !== status.id) return next;
+  if (!isDeletion || operation.vmId !== status.id) return next;
   // A build may have failed for its image, so the next one looks the name up again.
   return { ...withoutVm(next), pins: operation.goal === 'Discard' ? undefined : status.pins };
 }
@@ -142,7 +153,8 @@ export function aborted(status: Operating, abort: Abort, tidying: Step[], now: n
   const { operation } = status;
   const { cursor, approval, ending } = operation;
   if (ending) {
-    const message = `${ending.message} Tidying up failed too: ${abort.message}`;
+    const sequel = abort.outcome === 'Interrupted' ? '' : ` Tidying up failed too: ${abort.message}`;
+    const message = ending.message + sequel;
     return withOperation(status, { steps: [], cursor: 0, ending: { ...ending, message } });
   }
 

@@ -61,6 +61,6 @@ export function decideDeletion(situation: Situation, vm: Vm | undefined, removal
   const approval = id === undefined ? undefined : { id, firstStep: steps.findIndex((step) => step.erases) };
   return {
     record: { plan: undefined },
-    next: { start: { goal: 'Delete', summary: what, vmId: vm?.id, steps, approval } },
+    next: { start: { goal: 'Delete', summary: what, vmId: vm?.id, steps, approval, returnTo: vm?.power } },
   };
 }

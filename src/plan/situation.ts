@@ -23,6 +23,8 @@ export interface Draft extends Pick<
   'goal' | 'summary' | 'vmId' | 'steps' | 'returnTo' | 'applied' | 'pins'
 > {
   approval?: { id: string; firstStep: number };
+  /** It undoes something that was done outside the manifest. */
+  correctsDrift?: boolean;
 }
 
 export interface Decision {

@@ -1,5 +1,6 @@
 import type { Reason } from '../api/conditions.ts';
 import { ANNOTATIONS } from '../api/names.ts';
+import type { Fault } from '../api/validate.ts';
 import type { Obstacle } from './cloud.ts';
 
 /** How a reconcile leaves an object. The conditions are derived from this one value. */
@@ -32,6 +33,11 @@ export function obstructed(obstacles: Obstacle[]): Verdict | undefined {
   if (!first) return undefined;
   const lines = [...new Set(obstacles.map(({ field, message }) => `spec.${field}: ${message}`))];
   return stalled(first.reason, lines.slice(0, MOST_OBSTACLES_SHOWN).join(' '), 'later');
+}
+
+export function invalidSpec(faults: Fault[]): Verdict | undefined {
+  const lines = faults.slice(0, MOST_OBSTACLES_SHOWN).map(({ field, message }) => `${field}: ${message}.`);
+  return lines.length > 0 ? stalled('InvalidSpec', lines.join(' ')) : undefined;
 }
 
 export interface Subject {

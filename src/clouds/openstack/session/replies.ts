@@ -74,6 +74,8 @@ function kindOf(status: number, fault: Fault | undefined, waitMs: number | undef
   if (status === 429) return 'throttled';
   // The limit on a request's size is applied in front of the service.
   if (status === 413 && !fault) return 'invalid';
+  // The hypervisor cannot do it, and never will.
+  if (status === 501 && fault) return 'invalid';
   if (!fault || status < 400 || status >= 500) return 'unavailable';
   switch (status) {
     case 403:

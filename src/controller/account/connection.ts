@@ -1,0 +1,54 @@
+import type { AccountSpec } from '../../api/account.ts';
+import { durationMs } from '../../api/duration.ts';
+import type { Cloud } from '../../plan/cloud.ts';
+import type { CloudError } from '../../plan/errors.ts';
+import { ready, stalled, working, type Verdict } from '../../plan/verdict.ts';
+import { Inventory, type InventoryOptions } from './inventory.ts';
+import { Rotation } from './rotation.ts';
+
+export function syncIntervalMs({ syncInterval = '30s' }: AccountSpec): number {
+  return durationMs(syncInterval);
+}
+
+export function accountFailure({ kind, message }: CloudError): Verdict {
+  switch (kind) {
+    case 'credentials':
+    case 'forbidden':
+      return stalled('InvalidCredentials', message);
+    case 'endpointRefused':
+      return stalled('EndpointRefused', message);
+    default:
+      return working('CloudUnavailable', message);
+  }
+}
+
+/** One login to a cloud, and the sweeps made with it. It lasts until the credentials or settings change. */
+export class Connection {
+  readonly cloud: Cloud;
+  readonly inventory: Inventory;
+  readonly rotation = new Rotation();
+  readonly #stop = new AbortController();
+  readonly #sweeping: Promise<void>;
+
+  constructor(options: InventoryOptions) {
+    this.cloud = options.cloud;
+    this.inventory = new Inventory(options);
+    this.#sweeping = this.inventory.run(this.#stop.signal);
+  }
+
+  get isClosed(): boolean {
+    return this.#stop.signal.aborted;
+  }
+
+  /** Undefined until the first sweep has ended. */
+  get health(): Verdict | undefined {
+    const { error, listing } = this.inventory;
+    if (error) return accountFailure(error);
+    return listing && ready('Connected', 'The login and the list of VMs work.');
+  }
+
+  async close(): Promise<void> {
+    this.#stop.abort();
+    await Promise.all([this.cloud.close(), this.#sweeping]);
+  }
+}

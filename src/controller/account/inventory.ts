@@ -1,0 +1,128 @@
+import type { Cloud } from '../../plan/cloud.ts';
+import { CloudError } from '../../plan/errors.ts';
+import { backoffMs } from '../../plan/failures.ts';
+import { sleep, type Clock } from '../../runtime/clock.ts';
+import type { Logger } from '../../runtime/log.ts';
+import { Listing } from './listing.ts';
+
+export interface Sweep {
+  /** The keys that asked for it. */
+  waiting: string[];
+  /** The interval was up, as opposed to someone needing a fresh list. */
+  isScheduled: boolean;
+}
+
+export interface InventoryOptions {
+  cloud: Cloud;
+  intervalMs: number;
+  clock: Clock;
+  log: Logger;
+  /** After every sweep, failed ones too. */
+  onSweep: (sweep: Sweep) => void;
+}
+
+const SHORTEST_PAUSE_MS = 100;
+/** One bad reply should not mark a whole fleet as not ready. */
+const FAILURES_TOLERATED = 2;
+const LONGEST_RETRY_MS = 30_000;
+/** Identity services lock a user out after too many wrong passwords. */
+const LONGEST_LOGIN_RETRY_MS = 300_000;
+
+/** An account's VMs, as one list request after another shows them. */
+export class Inventory {
+  readonly #options: InventoryOptions;
+  /** The time from which each key needs a listing. */
+  readonly #waiting = new Map<string, number>();
+  #listing?: Listing;
+  #error?: CloudError;
+  #failures = 0;
+  #wantedAt = Infinity;
+  #alarm = new AbortController();
+
+  constructor(options: InventoryOptions) {
+    this.#options = options;
+  }
+
+  get listing(): Listing | undefined {
+    return this.#listing;
+  }
+
+  /** Why the account does not work. */
+  get error(): CloudError | undefined {
+    return this.#error;
+  }
+
+  /** A listing begun after `time`. If there is none yet, one is made, and `key` is told. */
+  after(time: number, key: string): Listing | undefined {
+    if (this.#listing && this.#listing.startedAt > time) return this.#listing;
+    this.#waiting.set(key, time);
+    this.sweepWithin(0);
+    return undefined;
+  }
+
+  sweepWithin(delayMs: number): void {
+    const at = this.#options.clock.now() + delayMs;
+    if (at >= this.#wantedAt) return;
+    this.#wantedAt = at;
+    this.#alarm.abort();
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { clock, intervalMs, onSweep } = this.#options;
+    const isStopped = () => signal.aborted;
+    signal.addEventListener('abort', () => this.#alarm.abort());
+    let scheduledAt = clock.now();
+    while (!isStopped()) {
+      const startedAt = clock.now();
+      const isScheduled = startedAt >= scheduledAt;
+      if (isScheduled) scheduledAt = startedAt + intervalMs;
+      this.#wantedAt = Infinity;
+      const retryMs = await this.#sweep(startedAt, signal);
+      if (isStopped()) return;
+      onSweep({ waiting: this.#takeServed(), isScheduled });
+
+      // However much is asked of it, the cloud spends at most half of the time listing for us.
+      await sleep(clock, retryMs ?? Math.max(clock.now() - startedAt, SHORTEST_PAUSE_MS), signal);
+      while (retryMs === undefined && !isStopped()) {
+        const delayMs = Math.min(scheduledAt, this.#wantedAt) - clock.now();
+        if (delayMs <= 0) break;
+        this.#alarm = new AbortController();
+        await sleep(clock, delayMs, this.#alarm.signal);
+      }
+    }
+  }
+
+  /** Gives the time to wait before trying again, if it failed. */
+  async #sweep(startedAt: number, signal: AbortSignal): Promise<number | undefined> {
+    const { cloud, intervalMs, log } = this.#options;
+    try {
+      const list = await cloud.list();
+      this.#listing = new Listing(list, await cloud.locate(), startedAt);
+      this.#error = undefined;
+      this.#failures = 0;
+      return undefined;
+    } catch (cause) {
+      const error =
+        cause instanceof CloudError
+          ? cause
+          : new CloudError('unavailable', "Drover cannot read the cloud's list of VMs. See its log.");
+      if (!signal.aborted) {
+        if (cause === error) log.warn({ error: error.message }, 'Cannot list the VMs');
+        else log.error({ err: cause }, 'Cannot read the list of VMs');
+      }
+      const mayPass = error.kind === 'unavailable' || error.kind === 'throttled';
+      if (++this.#failures > FAILURES_TOLERATED || !mayPass || !this.#listing) this.#error = error;
+      const longestMs =
+        error.kind === 'credentials' ? LONGEST_LOGIN_RETRY_MS : Math.min(intervalMs, LONGEST_RETRY_MS);
+      return Math.max(backoffMs({ firstMs: 1000, longestMs }, this.#failures), error.retryAfterMs ?? 0);
+    }
+  }
+
+  #takeServed(): string[] {
+    const startedAt = this.#listing?.startedAt ?? -Infinity;
+    const served = [...this.#waiting].filter(([, time]) => startedAt > time).map(([key]) => key);
+    for (const key of served) this.#waiting.delete(key);
+    if (this.#waiting.size > 0) this.sweepWithin(0);
+    return served;
+  }
+}

@@ -1,0 +1,85 @@
+/** What the operator knows of the cluster: its caches, and the ways to look things up in them. */
+import {
+  accountKind,
+  instanceKind,
+  type CloudAccount,
+  type ComputeInstance,
+  type Kind,
+} from '../api/kinds.ts';
+import { GROUP, VERSION } from '../api/names.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { indexBy, type Index } from '../kube/index-by.ts';
+import { Informer } from '../kube/informer.ts';
+import { keyOf, secrets, type Resource, type Secret } from '../kube/resources.ts';
+import type { Clock } from '../runtime/clock.ts';
+import type { Logger } from '../runtime/log.ts';
+
+const resourceOf = ({ kind, plural }: Kind) => ({ group: GROUP, version: VERSION, kind, plural });
+
+export const computeInstances: Resource<ComputeInstance> = resourceOf(instanceKind);
+export const cloudAccounts: Resource<CloudAccount> = resourceOf(accountKind);
+
+export function accountKeyOf({ metadata, spec }: ComputeInstance): string {
+  return keyOf({ namespace: metadata.namespace, name: spec.accountRef?.name ?? 'default' });
+}
+
+export function secretKeyOf({ metadata, spec }: CloudAccount): string {
+  return keyOf({ namespace: metadata.namespace, name: spec.credentials.secretRef.name });
+}
+
+function guestSecretKeysOf({ metadata: { namespace }, spec }: ComputeInstance): string[] {
+  return [spec.userData?.secretKeyRef, spec.adminPassword?.secretKeyRef].flatMap((ref) =>
+    ref ? [keyOf({ namespace, name: ref.name })] : [],
+  );
+}
+
+/** kubectl copies a Secret's data into an annotation, so those are not kept either. */
+function withoutAnnotations({ metadata: { annotations, labels, ...metadata }, ...secret }: Secret): Secret {
+  return { ...secret, metadata };
+}
+
+export class Cluster {
+  readonly client: KubeClient;
+  readonly instances: Informer<ComputeInstance>;
+  readonly accounts: Informer<CloudAccount>;
+  /** Metadata only. */
+  readonly secrets: Informer<Secret>;
+  readonly instancesOfAccount: Index;
+  readonly instancesOfSecret: Index;
+  readonly instancesOfVm: Index;
+  readonly accountsOfSecret: Index;
+
+  constructor(options: { client: KubeClient; namespace?: string; clock: Clock; log: Logger }) {
+    this.client = options.client;
+    this.instances = new Informer({ ...options, resource: computeInstances });
+    this.accounts = new Informer({ ...options, resource: cloudAccounts });
+    this.secrets = new Informer({
+      ...options,
+      resource: secrets,
+      metadataOnly: true,
+      transform: withoutAnnotations,
+    });
+    this.instancesOfAccount = indexBy(this.instances, (instance) => [accountKeyOf(instance)]);
+    this.instancesOfSecret = indexBy(this.instances, guestSecretKeysOf);
+    this.instancesOfVm = indexBy(this.instances, ({ status }) =>
+      status?.binding && status.id !== undefined ? [status.id] : [],
+    );
+    this.accountsOfSecret = indexBy(this.accounts, (account) => [secretKeyOf(account)]);
+  }
+
+  get #informers() {
+    return [this.instances, this.accounts, this.secrets];
+  }
+
+  get isCurrent(): boolean {
+    return this.#informers.every((informer) => informer.healthy);
+  }
+
+  async synced(): Promise<void> {
+    await Promise.all(this.#informers.map((informer) => informer.synced));
+  }
+
+  async watch(signal: AbortSignal): Promise<void> {
+    await Promise.all(this.#informers.map((informer) => informer.run(signal)));
+  }
+}

@@ -1,0 +1,18 @@
+import type { EventRecorder } from '../kube/events.ts';
+import type { Clock } from '../runtime/clock.ts';
+import type { Logger } from '../runtime/log.ts';
+import type { Cluster } from './cluster.ts';
+import type { InstalledCrds } from './crds.ts';
+import type { Metrics } from './metrics.ts';
+
+/** What all control loops share. */
+export interface Context {
+  cluster: Cluster;
+  /** Goes into the marker on every VM. */
+  clusterId: string;
+  crds: InstalledCrds;
+  events: EventRecorder;
+  metrics: Metrics;
+  clock: Clock;
+  log: Logger;
+}

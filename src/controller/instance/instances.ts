@@ -1,0 +1,124 @@
+/** The control loop of ComputeInstances. */
+import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
+import { isNotFound } from '../../kube/errors.ts';
+import type { WorkResult } from '../../kube/queue.ts';
+import { readyIn } from '../../plan/conditions.ts';
+import type { Accounts } from '../account/accounts.ts';
+import { syncIntervalMs } from '../account/connection.ts';
+import type { Listing } from '../account/listing.ts';
+import type { Slots } from '../account/slots.ts';
+import { accountKeyOf } from '../cluster.ts';
+import type { Context } from '../context.ts';
+import { admit } from './admit.ts';
+import type { Memory } from './memory.ts';
+import { Pass, type Outcome } from './pass.ts';
+import { tend } from './tend.ts';
+import { markerHashOf, Visit } from './visit.ts';
+
+const LONGEST_WAIT_MS = 120_000;
+
+interface Acquaintance extends Memory {
+  uid: string;
+  markerHash?: string;
+  slots?: Slots;
+}
+
+export class Instances {
+  readonly #context: Context;
+  readonly #accounts: Accounts;
+  readonly #known = new Map<string, Acquaintance>();
+
+  constructor(context: Context, accounts: Accounts) {
+    this.#context = context;
+    this.#accounts = accounts;
+  }
+
+  async reconcile(key: string): Promise<WorkResult | undefined> {
+    const { cluster, log } = this.#context;
+    const object = cluster.instances.get(key);
+    const account = object && cluster.accounts.get(accountKeyOf(object));
+    const isOurs = object !== undefined && this.#accounts.isOurs(account);
+    if (!isOurs || this.#known.get(key)?.uid !== object.metadata.uid) this.#forget(key);
+    if (!isOurs) return undefined;
+
+    const memory = this.#known.get(key) ?? { uid: object.metadata.uid };
+    this.#known.set(key, memory);
+    const link = account && this.#accounts.linkOf(account);
+    const listing = link?.connection?.inventory.listing;
+    memory.markerHash = account && markerHashOf(object, account);
+    memory.view = listing && viewOf(object, memory, listing);
+
+    const pass = new Pass(this.#context, object);
+    let outcome: Outcome | undefined;
+    try {
+      const admitted = await admit(pass, account, link, memory);
+      outcome = admitted instanceof Visit ? await tend(admitted) : admitted;
+      if (outcome.state !== 'quiet') await pass.save(outcome);
+    } catch (error) {
+      if (isNotFound(error)) return undefined;
+      memory.isDueForRead = true;
+      throw error;
+    } finally {
+      settleSlot(pass, outcome, memory, link?.slots ?? memory.slots);
+    }
+    log.debug({ instance: key, ...outcome }, 'Reconciled');
+    return { requeueAfterMs: this.#delayOf(outcome, pass, account) };
+  }
+
+  /** Whether a sweep shows anything that the object's last pass did not know. */
+  isBehind(key: string, listing: Listing): boolean {
+    const object = this.#context.cluster.instances.get(key);
+    const memory = this.#known.get(key);
+    if (!object || !memory) return false;
+    if (viewOf(object, memory, listing) !== memory.view) return true;
+    const id = object.status?.id;
+    return (
+      id !== undefined &&
+      listing.byId.get(id)?.fingerprint !== (memory.fingerprint ?? object.status?.fingerprint)
+    );
+  }
+
+  /** Makes the next pass read the VM, even if the list shows no change. */
+  markForRead(key: string): void {
+    const memory = this.#known.get(key);
+    if (memory) memory.isDueForRead = true;
+  }
+
+  #forget(key: string): void {
+    this.#known.get(key)?.slots?.release(key);
+    this.#known.delete(key);
+  }
+
+  #delayOf({ lookAgain }: Outcome, pass: Pass, account: CloudAccount | undefined): number | undefined {
+    if (lookAgain !== 'later') return lookAgain;
+    const since = readyIn(pass.status.conditions)?.lastTransitionTime;
+    const ageMs = since === undefined ? 0 : this.#context.clock.now() - Date.parse(since);
+    const shortestMs = account ? syncIntervalMs(account.spec) : LONGEST_WAIT_MS;
+    return Math.min(Math.max(ageMs / 4, shortestMs), LONGEST_WAIT_MS);
+  }
+}
+
+/** Who else carries the object's marker, and the state of a VM that it would adopt. Its own VM is left out. */
+function viewOf({ spec, status }: ComputeInstance, { markerHash }: Acquaintance, listing: Listing): string {
+  const wanted = spec.adopt?.id === undefined ? undefined : listing.byId.get(spec.adopt.id);
+  return [...listing.marked(markerHash ?? ''), ...(wanted ? [wanted] : [])]
+    .filter(({ id }) => id !== status?.id)
+    .map(({ id, fingerprint }) => `${id}=${fingerprint}`)
+    .sort()
+    .join();
+}
+
+/** An operation that is stuck or paused gives its slot up, so that it cannot starve the account. */
+function settleSlot(
+  pass: Pass,
+  outcome: Outcome | undefined,
+  memory: Acquaintance,
+  slots: Slots | undefined,
+): void {
+  if (memory.slots !== slots) memory.slots?.release(pass.key);
+  memory.slots = slots;
+  const { operation, conditions } = pass.storedStatus;
+  const reason = readyIn(conditions)?.reason;
+  if (operation && (reason === 'Progressing' || reason === 'CloudUnavailable')) slots?.keep(pass.key);
+  else if (outcome?.state !== 'working' || outcome.reason !== 'WaitingForSlot') slots?.release(pass.key);
+}

@@ -1,0 +1,178 @@
+/** Prometheus metrics. Their names are a public contract, and no label names a single VM. */
+import { Counter, Gauge, Histogram, Registry, exponentialBuckets } from 'prom-client';
+import type { Goal, Outcome } from '../api/operation.ts';
+import type { QueueObserver } from '../kube/queue.ts';
+
+/** What is counted when Prometheus asks, rather than as it happens. */
+export interface Census {
+  instances: { phase: string; reason: string; state: string }[];
+  accounts: { namespace: string; name: string; isReady: boolean; sweepAgeMs: number | undefined }[];
+  queues: { name: string; depth: number; workers: number; runningForMs: number[] }[];
+}
+
+const LATENCY_BUCKETS = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
+
+export class Metrics {
+  readonly registry = new Registry();
+
+  // Named as controller-runtime names them, so that existing dashboards work.
+  readonly #reconciles = this.#counter('controller_runtime_reconcile_total', 'Reconciles, by result.', [
+    'controller',
+    'result',
+  ]);
+  readonly #errors = this.#counter('controller_runtime_reconcile_errors_total', 'Reconciles that failed.', [
+    'controller',
+  ]);
+  readonly #reconcileTime = this.#histogram(
+    'controller_runtime_reconcile_time_seconds',
+    'The length of a reconcile.',
+    ['controller'],
+  );
+  readonly #activeWorkers = this.#gauge('controller_runtime_active_workers', 'Reconciles under way.', [
+    'controller',
+  ]);
+  readonly #mostWorkers = this.#gauge(
+    'controller_runtime_max_concurrent_reconciles',
+    'The limit on reconciles at once; for ComputeInstances, of each account.',
+    ['controller'],
+  );
+  readonly #depth = this.#gauge('workqueue_depth', 'Keys that are due and have not started.', [
+    'name',
+    'controller',
+  ]);
+  readonly #adds = this.#counter('workqueue_adds_total', 'Keys queued.', ['name', 'controller']);
+  readonly #retries = this.#counter('workqueue_retries_total', 'Keys queued again after a failure.', [
+    'name',
+    'controller',
+  ]);
+  readonly #queueTime = this.#histogram('workqueue_queue_duration_seconds', 'How long a key waited.', [
+    'name',
+    'controller',
+  ]);
+  readonly #workTime = this.#histogram('workqueue_work_duration_seconds', 'How long a key took.', [
+    'name',
+    'controller',
+  ]);
+  readonly #unfinished = this.#gauge(
+    'workqueue_unfinished_work_seconds',
+    'The time spent so far on keys in hand.',
+    ['name', 'controller'],
+  );
+  readonly #longest = this.#gauge(
+    'workqueue_longest_running_processor_seconds',
+    'The time spent so far on the oldest key in hand.',
+    ['name', 'controller'],
+  );
+  readonly #leader = this.#gauge('leader_election_master_status', '1 on the leader, 0 on a standby.', [
+    'name',
+  ]);
+
+  readonly #instances = this.#gauge(
+    'drover_instances',
+    'ComputeInstances, by phase, by the reason of Ready, and by state: ready, reconciling or stalled.',
+    ['phase', 'reason', 'state'],
+  );
+  readonly #operations = this.#histogram(
+    'drover_operation_duration_seconds',
+    'Finished operations.',
+    ['goal', 'outcome'],
+    exponentialBuckets(1, 2, 13),
+  );
+  readonly #drift = this.#counter(
+    'drover_drift_corrected_total',
+    'Operations begun to undo a change made outside the manifest.',
+    [],
+  );
+  readonly #requests = this.#counter(
+    'drover_cloud_requests_total',
+    'Requests to clouds, by HTTP status; 0 if no reply came.',
+    ['provider', 'method', 'status'],
+  );
+  readonly #requestTime = this.#histogram(
+    'drover_cloud_request_duration_seconds',
+    'The length of a request to a cloud.',
+    ['provider'],
+  );
+  readonly #accountReady = this.#gauge(
+    'drover_account_ready',
+    "1 if the account's login and list of VMs work.",
+    ['account_namespace', 'account'],
+  );
+  readonly #sweepAge = this.#gauge(
+    'drover_sweep_age_seconds',
+    "The age of the account's last good list of VMs.",
+    ['account_namespace', 'account'],
+  );
+
+  queueObserver(controller: string): QueueObserver {
+    const queue = { name: controller, controller };
+    for (const result of ['success', 'requeue_after', 'error'])
+      this.#reconciles.inc({ controller, result }, 0);
+    this.#errors.inc({ controller }, 0);
+    return {
+      queued: () => this.#adds.inc(queue),
+      started: (waitedMs) => this.#queueTime.observe(queue, waitedMs / 1000),
+      ended: (result, tookMs) => {
+        this.#reconciles.inc({ controller, result });
+        this.#reconcileTime.observe({ controller }, tookMs / 1000);
+        this.#workTime.observe(queue, tookMs / 1000);
+        if (result === 'error') this.#errors.inc({ controller });
+        if (result === 'error' || result === 'requeue') this.#retries.inc(queue);
+      },
+    };
+  }
+
+  operationEnded(goal: Goal, outcome: Outcome, tookMs: number): void {
+    this.#operations.observe({ goal, outcome }, tookMs / 1000);
+  }
+
+  driftCorrected(): void {
+    this.#drift.inc();
+  }
+
+  cloudAnswered(provider: string, reply: { method: string; status: number; durationMs: number }): void {
+    this.#requests.inc({ provider, method: reply.method, status: reply.status });
+    this.#requestTime.observe({ provider }, reply.durationMs / 1000);
+  }
+
+  setLeading(lease: string, isLeading: boolean): void {
+    this.#leader.set({ name: lease }, Number(isLeading));
+  }
+
+  /** The text that Prometheus scrapes. */
+  render({ instances, accounts, queues }: Census): Promise<string> {
+    for (const gauge of [this.#instances, this.#accountReady, this.#sweepAge]) gauge.reset();
+    for (const labels of instances) this.#instances.inc(labels);
+    for (const { namespace, name, isReady, sweepAgeMs } of accounts) {
+      const labels = { account_namespace: namespace, account: name };
+      this.#accountReady.set(labels, Number(isReady));
+      if (sweepAgeMs !== undefined) this.#sweepAge.set(labels, sweepAgeMs / 1000);
+    }
+    for (const { name, depth, workers, runningForMs } of queues) {
+      const queue = { name, controller: name };
+      this.#depth.set(queue, depth);
+      this.#unfinished.set(queue, runningForMs.reduce((sum, ms) => sum + ms, 0) / 1000);
+      this.#longest.set(queue, Math.max(0, ...runningForMs) / 1000);
+      this.#activeWorkers.set({ controller: name }, runningForMs.length);
+      this.#mostWorkers.set({ controller: name }, workers);
+    }
+    return this.registry.metrics();
+  }
+
+  #counter<Label extends string>(name: string, help: string, labelNames: Label[]) {
+    return new Counter({ name, help, labelNames, registers: [this.registry] });
+  }
+
+  #gauge<Label extends string>(name: string, help: string, labelNames: Label[]) {
+    return new Gauge({ name, help, labelNames, registers: [this.registry] });
+  }
+
+  #histogram<Label extends string>(
+    name: string,
+    help: string,
+    labelNames: Label[],
+    buckets = LATENCY_BUCKETS,
+  ) {
+    return new Histogram({ name, help, labelNames, buckets, registers: [this.registry] });
+  }
+}
