@@ -28,6 +28,8 @@ export interface OperatorOptions {
   namespace?: string;
   /** Default: the accounts that have no shard label. */
   shard?: string;
+  /** Asked before each pass: a process that was frozen may have lost its Lease without having been told. */
+  isLeading: () => boolean;
   metrics: Metrics;
   clock: Clock;
   log: Logger;
@@ -59,7 +61,7 @@ export class Operator {
     const queue = (name: string, process: WorkQueueOptions['process'], laneOf?: WorkQueueOptions['laneOf']) =>
       new WorkQueue({
         name,
-        process,
+        process: async (key) => (options.isLeading() ? ((await process(key)) ?? undefined) : undefined),
         laneOf,
         clock,
         log,

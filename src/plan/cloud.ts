@@ -16,7 +16,7 @@ export interface Cloud<V extends Vm = Vm> {
 
   /** Logs in if need be, and says where the credentials lead. */
   locate(): Promise<Location>;
-  list(): Promise<VmList<V>>;
+  list(): Promise<VmList>;
   /** Undefined only if the service itself says that the VM is not found or deleted. */
   read(id: string): Promise<V | undefined>;
 
@@ -66,8 +66,8 @@ export type Activity =
   /** It stays so until someone acts, such as a resize to confirm. */
   | { kind: 'awaiting'; doing: string };
 
-export interface VmList<V extends Vm = Vm> {
-  vms: V[];
+export interface VmList {
+  vms: Vm[];
   /** Zones whose VMs may be missing. ANY_ZONE if the cloud does not say which. */
   unreachableZones: string[];
 }

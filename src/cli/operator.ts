@@ -1,0 +1,133 @@
+/** Puts the operator together, and runs it from start to stop. */
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { openCloud } from '../clouds/registry.ts';
+import { Metrics } from '../controller/metrics.ts';
+import { Operator } from '../controller/operator.ts';
+import type { EndpointPolicy } from '../http/endpoint-policy.ts';
+import { connect, type KubeClient } from '../kube/client.ts';
+import { messageOf } from '../kube/errors.ts';
+import { LeaderElection } from '../kube/lease.ts';
+import { namespaces } from '../kube/resources.ts';
+import type { Clock } from '../runtime/clock.ts';
+import type { Logger } from '../runtime/log.ts';
+import { serveProbes, type Address } from './probes.ts';
+
+export interface OperatorSettings {
+  kubeconfig?: string;
+  namespace?: string;
+  clusterId?: string;
+  shard?: string;
+  /** Default: no probes and no metrics. */
+  listen?: Address;
+  /** Default: no election. The Lease's namespace defaults to the operator's own. */
+  election?: { namespace?: string; leaseSeconds: number };
+  endpoints: EndpointPolicy;
+  metrics?: Metrics;
+  clock: Clock;
+  log: Logger;
+}
+
+/** How long the passes in hand may take to finish, before their calls are cut off. Under a Pod's usual 30 s. */
+const STOP_GRACE_MS = 10_000;
+
+async function readClusterId(client: KubeClient): Promise<string> {
+  try {
+    const namespace = await client.get(namespaces, { name: 'kube-system' });
+    if (namespace) return namespace.metadata.uid;
+    throw new Error('it does not exist');
+  } catch (cause) {
+    throw new Error(
+      `Cannot read the namespace kube-system, whose UID is the default --cluster-id: ${messageOf(cause)}`,
+      { cause },
+    );
+  }
+}
+
+/** Resolves once `stop` has aborted and all work has ended. Rejects if it cannot start, or loses its Lease. */
+export async function runOperator(settings: OperatorSettings, stop: AbortSignal): Promise<void> {
+  const client = await connect(settings);
+  try {
+    await runWith(client, settings, stop);
+  } finally {
+    await client.close();
+  }
+}
+
+async function runWith(client: KubeClient, settings: OperatorSettings, stop: AbortSignal): Promise<void> {
+  const { namespace, shard, clock, log, metrics = new Metrics() } = settings;
+  const lease = {
+    namespace: settings.election?.namespace ?? client.namespace,
+    name: shard ? `drover-${shard}` : 'drover',
+  };
+  const identity = `${hostname()}_${randomBytes(4).toString('hex')}`;
+  const election =
+    settings.election && new LeaderElection({ ...settings.election, client, lease, identity, clock, log });
+
+  const cutOff = new AbortController();
+  const http = {
+    policy: settings.endpoints,
+    clock,
+    log,
+    signal: cutOff.signal,
+    mayCall: () => election?.isLeading ?? true,
+  };
+  const operator = new Operator({
+    client,
+    clusterId: settings.clusterId ?? (await readClusterId(client)),
+    openCloud: (account, secret) =>
+      openCloud(account, secret, {
+        ...http,
+        onReply: (reply) => metrics.cloudAnswered(account.provider, reply),
+      }),
+    isLeading: http.mayCall,
+    ...{ namespace, shard, metrics, clock, log },
+  });
+
+  const probes =
+    settings.listen &&
+    (await serveProbes(settings.listen, {
+      isReady: () => operator.isReady,
+      metrics() {
+        metrics.setLeading(lease.name, http.mayCall());
+        return metrics.render(operator.census());
+      },
+    }));
+  if (probes) log.info({ address: probes.address() }, 'Serving probes and metrics');
+
+  const done = new AbortController();
+  const watching = operator.watch(done.signal);
+  let cancelCutOff: (() => void) | undefined;
+  stop.addEventListener('abort', () => (cancelCutOff = clock.after(STOP_GRACE_MS, () => cutOff.abort())), {
+    signal: done.signal,
+  });
+  try {
+    await (election ? leadByLease(operator, election, stop, cutOff) : operator.lead(stop));
+  } finally {
+    cancelCutOff?.();
+    done.abort();
+    cutOff.abort();
+    probes?.close().closeAllConnections();
+    await watching;
+  }
+  log.info('Stopped');
+}
+
+/** The Lease is renewed until the last pass has ended, so that no successor starts beside it. */
+async function leadByLease(
+  operator: Operator,
+  election: LeaderElection,
+  stop: AbortSignal,
+  cutOff: AbortController,
+): Promise<void> {
+  if (!(await election.acquire(stop))) return;
+  const finished = new AbortController();
+  const leading = operator.lead(AbortSignal.any([stop, cutOff.signal])).finally(() => finished.abort());
+  const holding = election.hold(finished.signal).catch((error: unknown) => {
+    cutOff.abort();
+    throw error;
+  });
+  await Promise.allSettled([leading, holding]);
+  await election.release();
+  await Promise.all([holding, leading]);
+}

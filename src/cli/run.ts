@@ -1,0 +1,127 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { collectDefaultMetrics } from 'prom-client';
+import { Metrics } from '../controller/metrics.ts';
+import { parseAllowedEndpoints } from '../http/endpoint-policy.ts';
+import { messageOf } from '../kube/errors.ts';
+import { systemClock } from '../runtime/clock.ts';
+import { createLogger, LOG_LEVELS } from '../runtime/log.ts';
+import { runOperator } from './operator.ts';
+import type { Address } from './probes.ts';
+import { stopSignal } from './signals.ts';
+
+function parseAddress(text: string): Address {
+  const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]*)):(\d{1,5})$/.exec(text) ?? [];
+  if (port !== undefined && Number(port) <= 65_535)
+    return { host: bracketed ?? (plain || undefined), port: Number(port) };
+  throw new InvalidArgumentError('Give HOST:PORT, such as 127.0.0.1:8080, or :8080 for every address.');
+}
+
+const matching = (pattern: RegExp, rule: string) => (text: string) => {
+  if (pattern.test(text)) return text;
+  throw new InvalidArgumentError(rule);
+};
+
+const parseName = matching(
+  /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/,
+  'Use up to 63 lower-case letters, digits and hyphens.',
+);
+
+/** It has to fit the labels of every cloud. */
+const parseClusterId = matching(
+  /^[a-z0-9]([-_a-z0-9]{0,61}[a-z0-9])?$/,
+  'Use up to 63 lower-case letters, digits, hyphens and underscores.',
+);
+
+const parseSeconds = (text: string) =>
+  Number(matching(/^([2-9]|[1-9]\d{1,3})$/, 'Give a whole number from 2 to 9999.')(text));
+
+function parseEndpoints(text: string, earlier: string[] = []): string[] {
+  try {
+    return [...earlier, ...parseAllowedEndpoints(text)];
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
+interface RunOptions {
+  kubeconfig?: string;
+  namespace?: string;
+  listen: Address;
+  clusterId?: string;
+  shard?: string;
+  leaderElect?: true;
+  leaseNamespace?: string;
+  leaseSeconds: number;
+  logLevel: (typeof LOG_LEVELS)[number];
+  allowLoopbackEndpoints?: true;
+  allowedEndpoints?: string[];
+}
+
+export function runCommand(): Command {
+  return new Command('run')
+    .description('Run the operator.')
+    .option('--kubeconfig <file>', "default: $KUBECONFIG, ~/.kube/config, or the Pod's service account")
+    .option('-n, --namespace <name>', 'serve only this namespace (default: all)', parseName)
+    .addOption(
+      new Option('--listen <host:port>', 'where to serve /healthz, /readyz and /metrics')
+        .argParser(parseAddress)
+        .default({ host: '127.0.0.1', port: 8080 }, '127.0.0.1:8080'),
+    )
+    .option(
+      '--cluster-id <id>',
+      'marks the VMs of this cluster (default: the UID of kube-system)',
+      parseClusterId,
+    )
+    .option(
+      '--shard <name>',
+      'serve the accounts with this shard label (default: those with none)',
+      parseName,
+    )
+    .option('--leader-elect', 'work only while holding a Lease, so that several replicas can run')
+    .option(
+      '--lease-namespace <name>',
+      "where the Lease is kept (default: the operator's own namespace)",
+      parseName,
+    )
+    .option(
+      '--lease-seconds <number>',
+      'how long a standby waits for a leader that has died',
+      parseSeconds,
+      15,
+    )
+    .addOption(
+      new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),
+    )
+    .option('--allow-loopback-endpoints', 'let accounts lead to this machine, as a local test cloud needs')
+    .option(
+      '--allowed-endpoints <list>',
+      'the only hosts, *.domains and CIDRs that accounts may lead to',
+      parseEndpoints,
+    )
+    .action(run);
+}
+
+async function run({
+  leaderElect,
+  leaseNamespace,
+  leaseSeconds,
+  logLevel,
+  ...options
+}: RunOptions): Promise<void> {
+  const metrics = new Metrics();
+  collectDefaultMetrics({ register: metrics.registry });
+  await runOperator(
+    {
+      ...options,
+      election: leaderElect && { namespace: leaseNamespace, leaseSeconds },
+      endpoints: {
+        allowLoopback: options.allowLoopbackEndpoints ?? false,
+        allowed: options.allowedEndpoints,
+      },
+      metrics,
+      clock: systemClock,
+      log: createLogger(logLevel),
+    },
+    stopSignal(),
+  );
+}

@@ -1,0 +1,103 @@
+/** The two calls that write a server's boot disk. */
+import type { InstanceSpec } from '../../../api/instance-spec.ts';
+import type { GuestData } from '../../../plan/cloud.ts';
+import { markerOf } from '../../../plan/owner.ts';
+import { DONE, idOf, PENDING, TODO, type Ref } from '../../shared/actions.ts';
+import { OPERATION_KEY } from '../markers.ts';
+import { action, expectingId, serverAction, submit, submitServerAction, treating } from './action.ts';
+import { brokenBy, failureIn, isInMotion, notThereYet, readAction } from './outcome.ts';
+
+const base64 = (data: Uint8Array | string) => Buffer.from(data).toString('base64');
+
+const userDataOf = ({ userData }: GuestData) => userData && base64(userData);
+
+function personalityOf({ openstack }: InstanceSpec) {
+  return openstack?.personality?.map(({ path, content }) => ({ path, contents: base64(content) }));
+}
+
+export interface CreateArgs {
+  microversion: number;
+  /** Nova's own fields, but for those below and the guest's data. */
+  server: { metadata: Record<string, string> } & Record<string, unknown>;
+  networks?: 'auto' | 'none' | ({ uuid: string } | { port: Ref })[];
+  devices: ({ volume?: Ref } & Record<string, unknown>)[];
+  hints?: object;
+}
+
+export const createServer = action<CreateArgs>('createServer', {
+  check(_api, _args, context) {
+    const { vm, vmId } = context;
+    if (vmId === undefined) return TODO;
+    if (!vm) return { state: 'overtaken', why: 'Someone else deleted the VM while it was being built' };
+    if (isInMotion(vm)) return PENDING;
+    return vm.power === 'Error' ? brokenBy({ ...context, vm }) : DONE;
+  },
+
+  async send(api, { microversion, server, networks, devices, hints }, call) {
+    const { owner, attempt, operationId, guest, spec } = call;
+    const personality = personalityOf(spec);
+    const body = {
+      server: {
+        ...server,
+        metadata: {
+          ...server.metadata,
+          ...markerOf({ ...owner, attempt: attempt.id }),
+          [OPERATION_KEY]: operationId,
+        },
+        networks: Array.isArray(networks)
+          ? networks.map((network) => ('port' in network ? { port: idOf(network.port, call) } : network))
+          : networks,
+        block_device_mapping_v2:
+          devices.length > 0
+            ? devices.map(({ volume, ...device }) =>
+                volume ? { ...device, uuid: idOf(volume, call) } : device,
+              )
+            : undefined,
+        user_data: userDataOf(guest),
+        adminPass: guest.adminPassword,
+        personality: personality?.length ? personality : undefined,
+      },
+      'os:scheduler_hints': hints,
+    };
+    // With no server yet, a conflict is about the request: a port in use, or no telling which network is meant.
+    const request = submit(api, call, 'compute', 'POST', '/servers', body, { microversion });
+    return expectingId(await treating('conflict', 'invalid', request));
+  },
+});
+
+export interface RebuildArgs {
+  microversion: number;
+  imageId: string;
+  /** Null removes it. Unset, like the flags below, leaves what the server has. */
+  keyName?: string | null;
+  setsUserData?: boolean;
+  setsPersonality?: boolean;
+}
+
+/** A rebuild may change nothing that can be read back, so it stamps the server's metadata. */
+export const rebuild = serverAction<RebuildArgs>('rebuild', {
+  async check(api, _args, context) {
+    const { vm, operationId, attempt } = context;
+    if (vm.metadata[OPERATION_KEY] !== operationId) return notThereYet(api, context);
+    if (isInMotion(vm)) return PENDING;
+    if (vm.power === 'Error') return brokenBy(context);
+    // A stopped server is shown running, with no task, just before Nova stops it again.
+    const logged = await readAction(api, vm.id, attempt?.requestId);
+    const isUnfinished = logged?.events?.some((event) => event.finish_time === null);
+    return failureIn(logged, context) ?? (isUnfinished ? PENDING : DONE);
+  },
+
+  send(api, { microversion, imageId, keyName, setsUserData, setsPersonality }, call) {
+    const { vm, operationId, guest, spec } = call;
+    const body = {
+      imageRef: imageId,
+      // This replaces the whole map.
+      metadata: { ...vm.metadata, [OPERATION_KEY]: operationId },
+      key_name: keyName,
+      user_data: setsUserData ? (userDataOf(guest) ?? null) : undefined,
+      personality: setsPersonality ? personalityOf(spec) : undefined,
+      adminPass: guest.adminPassword,
+    };
+    return submitServerAction(api, call, { rebuild: body }, { microversion });
+  },
+});

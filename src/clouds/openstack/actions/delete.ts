@@ -1,0 +1,53 @@
+import type { Progress } from '../../../plan/cloud.ts';
+import { DONE, PENDING, STALE_READ_MS, TODO, unlessGone } from '../../shared/actions.ts';
+import { readRawServer } from '../server.ts';
+import { path } from '../session/client.ts';
+import { action, submit } from './action.ts';
+import { brokenBy } from './outcome.ts';
+
+/** A server that is deleted in mid-build or mid-resize may show no task for a while. */
+const DELETION_PATIENCE_MS = 30_000;
+
+export interface DeleteArgs {
+  id: string;
+  force?: boolean;
+  /** The volumes that Nova may delete along with it. */
+  mayErase: string[];
+}
+
+export const deleteServer = action<DeleteArgs>('deleteServer', {
+  check(_api, { mayErase }, context): Progress {
+    const { vm, acceptedForMs } = context;
+    if (!vm) return DONE;
+    if (vm.task === 'deleting' || vm.task === 'soft-deleting') return PENDING;
+    if (vm.raw.locked) return { state: 'pending', blockedBy: 'locked' };
+    if (acceptedForMs !== undefined && vm.power === 'Error' && acceptedForMs > STALE_READ_MS) {
+      return brokenBy({ ...context, vm });
+    }
+    if (acceptedForMs !== undefined && acceptedForMs < DELETION_PATIENCE_MS) return PENDING;
+
+    const endangered = vm.volumes.find(({ id, autoDelete }) => autoDelete && !mayErase.includes(id));
+    return endangered
+      ? { state: 'overtaken', why: `The volume ${endangered.id} would be deleted with the VM` }
+      : TODO;
+  },
+  send: (api, { id, force }, call) =>
+    unlessGone(
+      force
+        ? submit(api, call, 'compute', 'POST', path`/servers/${id}/action`, { forceDelete: null })
+        : submit(api, call, 'compute', 'DELETE', path`/servers/${id}`),
+    ),
+});
+
+/** On a cloud that deletes softly, the server holds its ports, volumes and quota until this. */
+export const purgeServer = action<{ id: string }>('purgeServer', {
+  async check(api, { id }, { acceptedForMs }) {
+    const raw = await readRawServer(api, id);
+    if (!raw || raw.status === 'DELETED') return DONE;
+    if (raw.status !== 'SOFT_DELETED')
+      return { state: 'overtaken', why: `Someone else restored the VM ${id}` };
+    return acceptedForMs !== undefined && acceptedForMs < DELETION_PATIENCE_MS ? PENDING : TODO;
+  },
+  send: (api, { id }, call) =>
+    unlessGone(submit(api, call, 'compute', 'POST', path`/servers/${id}/action`, { forceDelete: null })),
+});

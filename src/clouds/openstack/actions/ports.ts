@@ -1,0 +1,108 @@
+import type { Progress } from '../../../plan/cloud.ts';
+import { DONE, idOf, PENDING, TODO, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
+import { descriptionMarker } from '../markers.ts';
+import { hasFixedIps, hasGroups, listPorts, readPort, type FixedIp } from '../ports.ts';
+import { path } from '../session/client.ts';
+import { action, expectingId, serverAction, submit, treating, type Context } from './action.ts';
+import { notThereYet } from './outcome.ts';
+
+/** Detaching sets no task on the server, and the guest has a say in it. */
+const DETACH_PATIENCE_MS = 180_000;
+
+const gone = (id: string): Progress => ({ state: 'overtaken', why: `Someone else deleted the port ${id}` });
+
+export interface PortArgs {
+  /** Tells this port from the operation's others. */
+  key: string;
+  /** A port of the VM being replaced. If Nova made it, it goes with that VM, and its like is made. */
+  reuse?: string;
+  networkId: string;
+  fixedIps?: FixedIp[];
+  groups?: string[];
+}
+
+export const madePort = (key: string) => ({ made: `port ${key}` });
+
+const nameOf = (key: string, { operationId }: Context) => `drover-${operationId}-${key}`;
+
+export const providePort = action<PortArgs>('providePort', {
+  async check(api, { key, reuse }, context) {
+    const done = (id: string): Progress => ({ state: 'done', made: { [madePort(key).made]: id } });
+    if (context.attempt?.resourceId !== undefined) return done(context.attempt.resourceId);
+    const survivor = reuse === undefined ? undefined : await readPort(api, reuse);
+    if (survivor) return survivor.device_id === '' ? done(survivor.id) : PENDING;
+    const [made] = await listPorts(api, { name: nameOf(key, context) });
+    return made ? done(made.id) : TODO;
+  },
+  async send(api, { key, networkId, fixedIps, groups }, call) {
+    const port = {
+      name: nameOf(key, call),
+      description: descriptionMarker(call.owner),
+      network_id: networkId,
+      fixed_ips: fixedIps?.length ? fixedIps : undefined,
+      security_groups: groups,
+    };
+    // A conflict here means that the address is taken, or that the subnet has none left.
+    return expectingId(
+      await treating('conflict', 'invalid', submit(api, call, 'network', 'POST', '/ports', { port })),
+    );
+  },
+});
+
+export interface PortUpdate {
+  port: Ref;
+  groups?: string[];
+  fixedIps?: FixedIp[];
+  description?: string;
+}
+
+export const updatePort = action<PortUpdate>('updatePort', {
+  async check(api, { groups, fixedIps = [], description, ...args }, context) {
+    const id = idOf(args.port, context);
+    const port = await readPort(api, id);
+    if (!port) return gone(id);
+    const isThere =
+      (!groups || hasGroups(port, groups)) &&
+      hasFixedIps(port, fixedIps) &&
+      (description ?? port.description) === port.description;
+    return whenVisible(isThere, context);
+  },
+  send(api, { port, groups, fixedIps, description }, call) {
+    const body = { port: { security_groups: groups, fixed_ips: fixedIps, description } };
+    return treating(
+      'conflict',
+      'invalid',
+      submit(api, call, 'network', 'PUT', path`/ports/${idOf(port, call)}`, body),
+    );
+  },
+});
+
+export const attachPort = serverAction<{ port: Ref }>('attachPort', {
+  async check(api, args, context) {
+    const id = idOf(args.port, context);
+    const port = await readPort(api, id);
+    return port ? whenVisible(port.device_id === context.vm.id, context) : gone(id);
+  },
+  send: (api, { port }, call) =>
+    submit(api, call, 'compute', 'POST', path`/servers/${call.vm.id}/os-interface`, {
+      interfaceAttachment: { port_id: idOf(port, call) },
+    }),
+});
+
+export const detachPort = serverAction<{ id: string }>('detachPort', {
+  async check(api, { id }, context) {
+    const port = await readPort(api, id);
+    return port?.device_id === context.vm.id ? notThereYet(api, context, DETACH_PATIENCE_MS) : DONE;
+  },
+  send: (api, { id }, call) =>
+    unlessGone(submit(api, call, 'compute', 'DELETE', path`/servers/${call.vm.id}/os-interface/${id}`)),
+});
+
+/** A port that someone has given to another VM since is theirs now. */
+export const deletePort = action<{ id: string; formerServer?: string }>('deletePort', {
+  async check(api, { id, formerServer }, context) {
+    const port = await readPort(api, id);
+    return whenVisible(!port || (port.device_id !== '' && port.device_id !== formerServer), context);
+  },
+  send: (api, { id }, call) => unlessGone(submit(api, call, 'network', 'DELETE', path`/ports/${id}`)),
+});

@@ -1,0 +1,52 @@
+import { idOf, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
+import { descriptionMarker } from '../markers.ts';
+import { listFloatingIps, readFloatingIp } from '../ports.ts';
+import { path } from '../session/client.ts';
+import { action, submit } from './action.ts';
+
+/** Safe to repeat: Neutron gives a port's address only one. */
+export const allocateFloatingIp = action<{ poolId: string; port: Ref }>('allocateFloatingIp', {
+  async check(api, { poolId, port }, context) {
+    const held = await listFloatingIps(api, { port_id: idOf(port, context), floating_network_id: poolId });
+    return whenVisible(held.length > 0, context);
+  },
+  send: (api, { poolId, port }, call) =>
+    submit(api, call, 'network', 'POST', '/floatingips', {
+      floatingip: {
+        floating_network_id: poolId,
+        port_id: idOf(port, call),
+        description: descriptionMarker(call.owner),
+      },
+    }),
+});
+
+/** Without a port, it is only taken off the one that has it. */
+export const moveFloatingIp = action<{ id: string; port?: Ref }>('moveFloatingIp', {
+  async check(api, { id, port }, context) {
+    const address = await readFloatingIp(api, id);
+    if (!address && port)
+      return { state: 'overtaken', why: `Someone else released the floating address ${id}` };
+    return whenVisible((address?.port_id ?? undefined) === (port && idOf(port, context)), context);
+  },
+  send: (api, { id, port }, call) =>
+    submit(api, call, 'network', 'PUT', path`/floatingips/${id}`, {
+      floatingip: { port_id: port ? idOf(port, call) : null },
+    }),
+});
+
+export const markFloatingIp = action<{ id: string; description: string }>('markFloatingIp', {
+  check: async (api, { id, description }, context) =>
+    whenVisible(((await readFloatingIp(api, id))?.description ?? description) === description, context),
+  async send(api, { id, description }, call) {
+    // Some releases take an update that names no port for one that removes it.
+    const port_id = (await readFloatingIp(api, id))?.port_id;
+    return submit(api, call, 'network', 'PUT', path`/floatingips/${id}`, {
+      floatingip: { description, port_id },
+    });
+  },
+});
+
+export const releaseFloatingIp = action<{ id: string }>('releaseFloatingIp', {
+  check: async (api, { id }, context) => whenVisible(!(await readFloatingIp(api, id)), context),
+  send: (api, { id }, call) => unlessGone(submit(api, call, 'network', 'DELETE', path`/floatingips/${id}`)),
+});

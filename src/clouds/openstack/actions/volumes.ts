@@ -1,0 +1,194 @@
+import type { Step } from '../../../api/operation.ts';
+import type { Progress } from '../../../plan/cloud.ts';
+import { CloudError } from '../../../plan/errors.ts';
+import {
+  DONE,
+  idOf,
+  PENDING,
+  STALE_READ_MS,
+  TODO,
+  unlessGone,
+  whenVisible,
+  type Ref,
+} from '../../shared/actions.ts';
+import type { Named } from '../../shared/names.ts';
+import { EXTEND_ATTACHED_SINCE } from '../features.ts';
+import { DISK_KEY, OPERATION_KEY, volumeMarker } from '../markers.ts';
+import { path } from '../session/client.ts';
+import { listMarkedVolumes, otherUsersOf, readVolume, type Volume } from '../volumes.ts';
+import { action, expectingId, serverAction, submit, unexplained, type Context } from './action.ts';
+import { notThereYet } from './outcome.ts';
+
+/** Attaching and detaching set no task on the server, and the guest has a say in them. */
+const HOT_PLUG_PATIENCE_MS = 180_000;
+
+const gone = (id: string): Progress => ({ state: 'overtaken', why: `Someone else deleted the volume ${id}` });
+
+const isAtRest = ({ status }: Volume) => status === 'available' || status === 'in-use';
+
+const failedIn = ({ id, status }: Volume, context: Context): Progress => ({
+  state: 'failed',
+  why: `the volume ${id} is ${status}, and ${unexplained(context)}`,
+});
+
+export interface VolumeArgs {
+  disk: string;
+  /** Cinder's own fields. */
+  volume: { name: string; size: number } & Record<string, unknown>;
+}
+
+export const madeVolume = (disk: string) => ({ made: `volume ${disk}` });
+
+export const createVolume = action<VolumeArgs>('createVolume', {
+  async check(api, { disk }, context) {
+    const { attempt, owner, operationId } = context;
+    const isOurs = ({ metadata = {} }: Volume) =>
+      metadata[OPERATION_KEY] === operationId && metadata[DISK_KEY] === disk;
+    const id = attempt?.resourceId;
+    const volume =
+      id === undefined ? (await listMarkedVolumes(api, owner)).find(isOurs) : await readVolume(api, id);
+    if (!volume) return id === undefined ? TODO : gone(id);
+    if (isAtRest(volume)) return { state: 'done', made: { [madeVolume(disk).made]: volume.id } };
+    if (volume.status !== 'error') return PENDING;
+    return {
+      ...failedIn(volume, context),
+      cleanup: [volumeDeletion(volume.id, `delete the failed volume ${volume.id}`)],
+    };
+  },
+  async send(api, { disk, volume }, call) {
+    const metadata = { ...volumeMarker(call.owner), [DISK_KEY]: disk, [OPERATION_KEY]: call.operationId };
+    return expectingId(
+      await submit(api, call, 'volume', 'POST', '/volumes', { volume: { ...volume, metadata } }),
+    );
+  },
+});
+
+/** Only waits: for a volume to be filled, or let go of by the server that had it. */
+export const awaitVolume = action<{ id: string; formerServer?: string }>('awaitVolume', {
+  async check(api, { id, formerServer }, context) {
+    const volume = await readVolume(api, id);
+    if (!volume) return gone(id);
+    if (volume.status.startsWith('error')) return failedIn(volume, context);
+    const [user] = otherUsersOf(volume, formerServer);
+    if (user !== undefined && !volume.multiattach)
+      return { state: 'overtaken', why: `The VM ${user} has taken the volume ${id}` };
+    const isFree = !volume.attachments?.some((attachment) => attachment.server_id === formerServer);
+    return isFree && isAtRest(volume) ? DONE : PENDING;
+  },
+  send: () => Promise.reject(new CloudError('invalid', 'This step only waits.')),
+});
+
+export const attachVolume = serverAction<{ volume: Ref }>('attachVolume', {
+  async check(api, args, context) {
+    const { vm, acceptedForMs } = context;
+    const id = idOf(args.volume, context);
+    const volume = await readVolume(api, id);
+    if (!volume) return gone(id);
+    if (!vm.volumes.some((attached) => attached.id === id)) return notThereYet(api, context);
+    // A server with no host only reserves its volumes.
+    const isAttached =
+      volume.status === 'in-use' && volume.attachments?.some((each) => each.server_id === vm.id);
+    if (isAttached || vm.power === 'Shelved') return DONE;
+    return acceptedForMs === undefined ? PENDING : notThereYet(api, context, HOT_PLUG_PATIENCE_MS);
+  },
+  send: (api, { volume }, call) =>
+    submit(api, call, 'compute', 'POST', path`/servers/${call.vm.id}/os-volume_attachments`, {
+      volumeAttachment: { volumeId: idOf(volume, call) },
+    }),
+});
+
+export const detachVolume = serverAction<{ id: string }>('detachVolume', {
+  async check(api, { id }, context) {
+    if (!context.vm.volumes.some((attached) => attached.id === id)) return DONE;
+    if ((await readVolume(api, id))?.status === 'detaching') return PENDING;
+    return notThereYet(api, context, HOT_PLUG_PATIENCE_MS);
+  },
+  send: (api, { id }, call) =>
+    unlessGone(
+      submit(api, call, 'compute', 'DELETE', path`/servers/${call.vm.id}/os-volume_attachments/${id}`),
+    ),
+});
+
+/** Turns off Nova's delete_on_termination. */
+export const keepVolume = serverAction<{ id: string }>('keepVolume', {
+  check: (_api, { id }, context) =>
+    whenVisible(!context.vm.volumes.some((attached) => attached.id === id && attached.autoDelete), context),
+  send: (api, { id }, call) =>
+    submit(api, call, 'compute', 'PUT', path`/servers/${call.vm.id}/os-volume_attachments/${id}`, {
+      volumeAttachment: { volumeId: id, delete_on_termination: false },
+    }),
+});
+
+/** For Cinder's own actions, which end in the state that they began in, whether or not they worked. */
+function volumeProgress(
+  volume: Volume | undefined,
+  id: string,
+  isThere: (volume: Volume) => boolean,
+  context: Context,
+): Progress {
+  if (!volume) return gone(id);
+  if (volume.status.startsWith('error')) return failedIn(volume, context);
+  if (!isAtRest(volume)) return PENDING;
+  if (isThere(volume)) return DONE;
+  if (context.acceptedForMs === undefined) return TODO;
+  return context.acceptedForMs < STALE_READ_MS ? PENDING : { state: 'failed', why: unexplained(context) };
+}
+
+export const extendVolume = action<{ id: string; sizeGiB: number }>('extendVolume', {
+  check: async (api, { id, sizeGiB }, context) =>
+    volumeProgress(await readVolume(api, id), id, ({ size }) => size >= sizeGiB, context),
+  async send(api, { id, sizeGiB }, call) {
+    const microversion = Math.min(await api.volumeMicroversion(), EXTEND_ATTACHED_SINCE);
+    return submit(
+      api,
+      call,
+      'volume',
+      'POST',
+      path`/volumes/${id}/action`,
+      { 'os-extend': { new_size: sizeGiB } },
+      { microversion },
+    );
+  },
+});
+
+export const hasType = ({ volume_type }: Volume, { id, name }: Named) =>
+  volume_type === name || volume_type === id;
+
+export const retypeVolume = action<{ id: string; type: Named }>('retypeVolume', {
+  check: async (api, { id, type }, context) =>
+    volumeProgress(await readVolume(api, id), id, (volume) => hasType(volume, type), context),
+  send: (api, { id, type }, call) =>
+    submit(api, call, 'volume', 'POST', path`/volumes/${id}/action`, {
+      'os-retype': { new_type: type.id, migration_policy: 'on-demand' },
+    }),
+});
+
+export const markVolume = action<{ id: string; metadata: Record<string, string> }>('markVolume', {
+  async check(api, { id, metadata }, context) {
+    const volume = await readVolume(api, id);
+    return whenVisible(
+      !volume || Object.entries(metadata).every(([key, value]) => volume.metadata?.[key] === value),
+      context,
+    );
+  },
+  send: (api, { id, metadata }, call) =>
+    submit(api, call, 'volume', 'POST', path`/volumes/${id}/metadata`, { metadata }),
+});
+
+export const deleteVolume = action<{ id: string; formerServer?: string }>('deleteVolume', {
+  async check(api, { id, formerServer }, context) {
+    const volume = await readVolume(api, id);
+    if (!volume) return DONE;
+    const [user] = otherUsersOf(volume, formerServer);
+    if (user !== undefined) return { state: 'overtaken', why: `The VM ${user} has taken the volume ${id}` };
+    const isDeletable = volume.status === 'available' || volume.status.startsWith('error');
+    if (!isDeletable) return PENDING;
+    if (context.acceptedForMs === undefined) return TODO;
+    return context.acceptedForMs < STALE_READ_MS ? PENDING : failedIn(volume, context);
+  },
+  send: (api, { id }, call) => unlessGone(submit(api, call, 'volume', 'DELETE', path`/volumes/${id}`)),
+});
+
+export function volumeDeletion(id: string, summary: string, formerServer?: string): Step {
+  return deleteVolume.step({ id, formerServer }, { summary, erases: true });
+}

@@ -1,0 +1,118 @@
+import type { AccountSpec } from '../../api/account.ts';
+import type { Location, Step } from '../../api/operation.ts';
+import type { HttpSettings } from '../../http/client.ts';
+import type {
+  Call,
+  Cloud,
+  Comparison,
+  Creation,
+  Intent,
+  Progress,
+  Receipt,
+  Removal,
+  StepContext,
+  VmList,
+} from '../../plan/cloud.ts';
+import type { Clock } from '../../runtime/clock.ts';
+import { actionOf } from '../shared/actions.ts';
+import { NameCache } from '../shared/names.ts';
+import { ACTIONS } from './actions/all.ts';
+import { powerRoute } from './actions/power.ts';
+import { compare } from './compare.ts';
+import { Directory } from './directory.ts';
+import { reusableBootVolume } from './plan/create-disks.ts';
+import { creationSteps } from './plan/create.ts';
+import { deletion, discard } from './plan/delete.ts';
+import { quotaObstacles } from './plan/quota.ts';
+import { Worksheet } from './plan/worksheet.ts';
+import { resolve, zoneOf, type Sources } from './resolve.ts';
+import { listServers, readServer, type Server } from './server.ts';
+import { OpenStackClient } from './session/client.ts';
+import { presentFlavor, readHoldings, readSurvey, withGivenVolumes } from './survey.ts';
+
+export class OpenStack implements Cloud<Server> {
+  /** Nova takes 65,535 characters of base64. */
+  readonly maxUserDataBytes = 49_149;
+  readonly powerRoute = powerRoute;
+  readonly #api: OpenStackClient;
+  readonly #clock: Clock;
+  readonly #sources: Sources;
+
+  constructor(account: AccountSpec, secret: Record<string, Uint8Array>, http: HttpSettings) {
+    const { credentials, openstack, region, endpoints } = account;
+    this.#api = new OpenStackClient({
+      secret,
+      key: credentials.secretRef.key,
+      cloud: openstack?.cloud,
+      region,
+      endpoints,
+      http,
+    });
+    this.#clock = http.clock;
+    this.#sources = this.#freshSources();
+  }
+
+  async locate(): Promise<Location> {
+    const { projectId, region } = await this.#api.identity();
+    return { project: projectId, region };
+  }
+
+  list(): Promise<VmList> {
+    return listServers(this.#api);
+  }
+
+  read(id: string): Promise<Server | undefined> {
+    return readServer(this.#api, id);
+  }
+
+  compare(intent: Intent, server: Server): Promise<Comparison> {
+    return compare(this.#sources, () => this.#freshSources(), intent, server);
+  }
+
+  async planCreation(intent: Intent): Promise<Creation> {
+    const sources = this.#sources;
+    const { zone, openstack } = intent.spec;
+    const [holdings, target] = await Promise.all([
+      readHoldings(sources, intent, undefined, false),
+      resolve(sources, intent),
+    ]);
+    const sheet = new Worksheet(
+      await readSurvey(sources, holdings, target, zoneOf(zone ?? openstack?.zoneHint)),
+    );
+    const steps = creationSteps(sheet, reusableBootVolume(sheet, []));
+    return {
+      steps,
+      pins: sheet.pins,
+      obstacles: [...sheet.obstacles, ...(await quotaObstacles(sources, sheet.demands))],
+    };
+  }
+
+  async planDeletion(intent: Intent, server: Server | undefined): Promise<Removal> {
+    const holdings = await readHoldings(this.#sources, intent, server, true);
+    return deletion(
+      await withGivenVolumes(this.#sources, holdings),
+      await presentFlavor(this.#sources, server),
+    );
+  }
+
+  async planDiscard(intent: Intent, server: Server): Promise<Removal> {
+    return discard({ ...(await readHoldings(this.#sources, intent, server, false)), server });
+  }
+
+  async check(step: Step, context: StepContext<Server>): Promise<Progress> {
+    return actionOf(ACTIONS, step).check(this.#api, step.args, context);
+  }
+
+  async send(step: Step, call: Call<Server>): Promise<Receipt> {
+    return actionOf(ACTIONS, step).send(this.#api, step.args, call);
+  }
+
+  close(): Promise<void> {
+    return this.#api.close();
+  }
+
+  #freshSources(): Sources {
+    const cache = new NameCache(this.#clock);
+    return { api: this.#api, cache, directory: new Directory(this.#api, cache) };
+  }
+}

@@ -1,0 +1,84 @@
+/** What the status says about a server. */
+import type { VmFacts } from '../../api/instance-status.ts';
+import { found, type Lookup } from '../shared/names.ts';
+import type { Image } from './directory.ts';
+import { PASSWORD_KEY, withoutMarker } from './markers.ts';
+import { presentImageId } from './plan/boot.ts';
+import type { Matching } from './plan/nics.ts';
+import { publicIpOn } from './plan/public-ips.ts';
+import { volumeOf } from './plan/volumes.ts';
+import type { Port } from './ports.ts';
+import type { Server } from './server.ts';
+import { isAttached, rootVolume, type Survey } from './survey.ts';
+
+type Surveyed = Survey & { server: Server };
+
+/** Nova writes some of its times with no zone. All are UTC. */
+function timeOf(text: string | null | undefined): string | undefined {
+  const time = Date.parse(text?.replace(/(T[\d:.]+)$/, '$1Z') ?? '');
+  return Number.isNaN(time) ? undefined : new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+}
+
+function interfaceOf(survey: Surveyed, port: Port) {
+  const addresses = port.fixed_ips.map(({ ip_address }) => ip_address);
+  return {
+    network: survey.networks.find(({ id }) => id === port.network_id)?.name || port.network_id,
+    port: port.id,
+    mac: port.mac_address,
+    ipv4: addresses.find((address) => !address.includes(':')),
+    ipv6: addresses.find((address) => address.includes(':')),
+    publicIP: publicIpOn(survey, port)?.floating_ip_address,
+  };
+}
+
+function networkFacts(survey: Surveyed, { wanted, former, others }: Matching): VmFacts {
+  const { server, target } = survey;
+  const isAttachedPort = (port: Port | undefined): port is Port => port?.device_id === server.id;
+  const ports = [...target.nics.map((nic) => wanted.get(nic)), ...former.values(), ...others].filter(
+    isAttachedPort,
+  );
+  const networkInterfaces = ports.map((port) => interfaceOf(survey, port));
+
+  const primary = target.nics.find(({ spec }) => spec.primary);
+  const chosen = networkInterfaces.filter(({ port }) => primary && port === wanted.get(primary)?.id);
+  const first = (kind: 'publicIP' | 'ipv4' | 'ipv6') =>
+    (chosen.length > 0 ? chosen : networkInterfaces).find((nic) => nic[kind])?.[kind];
+  const accessIPv4 = first('publicIP') ?? first('ipv4') ?? (server.raw.accessIPv4 || undefined);
+  const accessIPv6 = first('ipv6') ?? (server.raw.accessIPv6 || undefined);
+  return { networkInterfaces, accessIPv4, accessIPv6, address: accessIPv4 ?? accessIPv6 };
+}
+
+function diskFacts(survey: Surveyed): VmFacts['disks'] {
+  const root = rootVolume(survey);
+  return survey.volumes
+    .filter((volume) => isAttached(survey, volume))
+    .map(({ id, size, volume_type }) => ({
+      id,
+      name: survey.target.dataDisks.find((disk) => volumeOf(survey, disk)?.id === id)?.name,
+      boot: id === root?.id || undefined,
+      sizeGiB: size,
+      type: volume_type ?? undefined,
+    }))
+    .sort(
+      (a, b) => Number(b.boot ?? 0) - Number(a.boot ?? 0) || (a.name ?? a.id).localeCompare(b.name ?? b.id),
+    );
+}
+
+export function factsOf(survey: Surveyed, matching: Matching, image: Lookup<Image> | undefined): VmFacts {
+  const { server, flavor } = survey;
+  const metadata = withoutMarker(server.metadata);
+  if (PASSWORD_KEY in metadata) metadata[PASSWORD_KEY] = '[redacted]';
+  return {
+    machineType: flavor.name ?? flavor.id,
+    image: found(image)?.name || presentImageId(survey),
+    zone: server.zone,
+    ...networkFacts(survey, matching),
+    disks: diskFacts(survey),
+    metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
+    tags: server.tags,
+    fault: server.fault,
+    createdAt: timeOf(server.raw.created),
+    launchedAt: timeOf(server.raw['OS-SRV-USG:launched_at']),
+    updatedAt: timeOf(server.raw.updated),
+  };
+}

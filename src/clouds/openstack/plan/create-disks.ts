@@ -1,0 +1,107 @@
+/**
+ * The disks of a new VM. We make the volumes ourselves, since Nova's would carry no marker, and never
+ * ask Nova to delete one: it would do so after a failed build too.
+ */
+import type { Step } from '../../../api/operation.ts';
+import { found } from '../../shared/names.ts';
+import type { CreateArgs } from '../actions/build.ts';
+import type { DiskTarget } from '../resolve.ts';
+import type { Volume } from '../volumes.ts';
+import { isOwnBootVolume } from './losses.ts';
+import { provide, readying, reshaping, volumeOf } from './volumes.ts';
+import type { Worksheet } from './worksheet.ts';
+
+type Device = CreateArgs['devices'][number];
+
+export interface DiskPlan {
+  steps: Step[];
+  devices: Device[];
+}
+
+const VOLUME = { source_type: 'volume', destination_type: 'volume', delete_on_termination: false };
+
+function deviceOf({ spec: { openstack = {} } }: DiskTarget, bootIndex = openstack.bootIndex ?? -1): Device {
+  return { boot_index: bootIndex, device_type: openstack.deviceType, disk_bus: openstack.diskBus };
+}
+
+/** A boot volume of ours that outlived its VM is used again, if it was made from what the spec still asks for. */
+export function reusableBootVolume(sheet: Worksheet, doomed: Volume[]): Volume | undefined {
+  const { survey, intent } = sheet;
+  const disk = survey.target.bootVolume;
+  if (!disk || disk.given) return found(disk?.given);
+  const { snapshotId } = intent.spec.bootDisk ?? {};
+  const imageId = intent.pins.image ?? found(disk.image)?.id;
+  const hasSameSource = (volume: Volume) =>
+    snapshotId === undefined
+      ? volume.volume_image_metadata?.image_id === imageId && !volume.snapshot_id
+      : volume.snapshot_id === snapshotId;
+  const isSound = ({ id, status }: Volume) =>
+    !/^(error|deleting)/.test(status) && !doomed.some((other) => other.id === id);
+  return survey.volumes.findLast(
+    (volume) => isOwnBootVolume(survey, volume) && isSound(volume) && hasSameSource(volume),
+  );
+}
+
+/** `inherited` are volumes that others attached to the VM being replaced. */
+export function planDisks(sheet: Worksheet, bootVolume: Volume | undefined, inherited: Volume[]): DiskPlan {
+  const { survey } = sheet;
+  const plan: DiskPlan = { steps: [], devices: [] };
+  const addVolume = (disk: DiskTarget, volume: Volume | undefined, device: Device) => {
+    const { ref, steps } = provide(sheet, disk, volume);
+    plan.steps.push(...steps, ...(volume ? reshaping(sheet, disk, volume).map(({ step }) => step) : []));
+    plan.devices.push({ ...VOLUME, ...device, volume: ref });
+  };
+
+  const { bootVolume: bootDisk, dataDisks } = survey.target;
+  if (bootDisk) addVolume(bootDisk, bootVolume, deviceOf(bootDisk, 0));
+  for (const disk of dataDisks) {
+    if (disk.spec.openstack?.local) plan.devices.push(localDevice(disk));
+    else addVolume(disk, volumeOf(survey, disk), deviceOf(disk));
+  }
+  for (const volume of inherited) {
+    plan.steps.push(...readying(sheet, 'dataDisks', volume));
+    plan.devices.push({ ...VOLUME, boot_index: -1, volume: { id: volume.id } });
+  }
+
+  const image = found(survey.target.image);
+  if (!bootDisk && image && plan.devices.length > 0) {
+    plan.devices.unshift({
+      uuid: image.id,
+      source_type: 'image',
+      destination_type: 'local',
+      boot_index: 0,
+      delete_on_termination: true,
+    });
+  }
+  checkLocalSpace(sheet);
+  return plan;
+}
+
+function localDevice(disk: DiskTarget): Device {
+  const { sizeGiB = 0, openstack } = disk.spec;
+  return {
+    ...deviceOf(disk),
+    source_type: 'blank',
+    destination_type: 'local',
+    delete_on_termination: true,
+    guest_format: openstack?.guestFormat,
+    // Nova counts swap, and only swap, in MiB.
+    volume_size: openstack?.guestFormat === 'swap' ? sizeGiB * 1024 : sizeGiB,
+  };
+}
+
+function checkLocalSpace(sheet: Worksheet): void {
+  const flavor = found(sheet.survey.target.flavor);
+  if (!flavor) return;
+  const left = { swap: (flavor.swap || 0) / 1024, ephemeral: flavor['OS-FLV-EXT-DATA:ephemeral'] ?? 0 };
+  for (const { field, spec } of sheet.survey.target.dataDisks.filter((disk) => disk.spec.openstack?.local)) {
+    const kind = spec.openstack?.guestFormat === 'swap' ? 'swap' : 'ephemeral';
+    if ((spec.sizeGiB ?? 0) > left[kind]) {
+      sheet.unsupported(
+        field,
+        `the flavor ${flavor.name} has ${left[kind]} GiB of ${kind} space left for it. Use another flavor, or a volume.`,
+      );
+    }
+    left[kind] = Math.max(left[kind] - (spec.sizeGiB ?? 0), 0);
+  }
+}

@@ -1,0 +1,95 @@
+/** The steps that make a VM. */
+import type { SchedulerHints } from '../../../api/openstack.ts';
+import type { Step } from '../../../api/operation.ts';
+import { found } from '../../shared/names.ts';
+import { createServer } from '../actions/build.ts';
+import { setTags } from '../actions/settings.ts';
+import { LAST_WITH_PERSONALITY, SINCE } from '../features.ts';
+import type { Volume } from '../volumes.ts';
+import { checkImageFits } from './boot.ts';
+import { planDisks } from './create-disks.ts';
+import { planNetwork } from './create-network.ts';
+import { checkLimits } from './limits.ts';
+import { checkShelving } from './machine.ts';
+import type { Worksheet } from './worksheet.ts';
+
+function hintsOf({ additionalProperties, buildNearHostIP, ...hints }: SchedulerHints): object {
+  const [address, prefix] = buildNearHostIP?.split('/') ?? [];
+  return {
+    ...additionalProperties,
+    group: hints.group,
+    different_host: hints.differentHost,
+    same_host: hints.sameHost,
+    query: hints.query,
+    target_cell: hints.targetCell,
+    different_cell: hints.differentCell,
+    build_near_host_ip: address,
+    cidr: prefix && `/${prefix}`,
+  };
+}
+
+/** Where a new VM replaces another, the survey's server is that other, and these steps follow its deletion. */
+export function creationSteps(
+  sheet: Worksheet,
+  bootVolume: Volume | undefined,
+  inherited: Volume[] = [],
+): Step[] {
+  const { survey, intent } = sheet;
+  const { target } = survey;
+  const { spec } = intent;
+  const { openstack = {}, tags = [] } = spec;
+  checkLimits(sheet);
+  checkComplete(sheet);
+
+  const flavor = sheet.need('machineType', target.flavor);
+  const image = target.bootVolume ? found(target.image) : sheet.need('image', target.image);
+  sheet.need('keyPair', target.keyPair);
+  sheet.need(spec.zone === undefined ? 'openstack.zoneHint' : 'zone', target.zone);
+  sheet.need('openstack.schedulerHints', target.serverGroup);
+  if (image) sheet.pins.image = image.id;
+  if (image && flavor) checkImageFits(sheet, image, flavor, target.bootVolume && Infinity);
+  if (flavor) {
+    sheet.pins.machineType = survey.microversion < SINCE.flavorDetails ? flavor.id : flavor.name;
+    sheet.demand({ field: 'machineType', instances: 1, cores: flavor.vcpus, ram: flavor.ram });
+    checkShelving(sheet, flavor['OS-FLV-EXT-DATA:ephemeral']);
+  }
+
+  const disks = planDisks(sheet, bootVolume, inherited);
+  const network = planNetwork(sheet);
+  const microversion = openstack.personality?.length
+    ? Math.min(survey.microversion, LAST_WITH_PERSONALITY)
+    : survey.microversion;
+  const tagsLater = tags.length > 0 && microversion < SINCE.tagsOnCreate;
+  const server = {
+    name: spec.name ?? intent.objectName,
+    description: spec.description || undefined,
+    hostname: spec.hostname,
+    flavorRef: flavor?.id,
+    imageRef: target.bootVolume ? undefined : image?.id,
+    availability_zone: spec.zone ?? openstack.zoneHint,
+    key_name: spec.keyPair,
+    config_drive: openstack.configDrive,
+    metadata: spec.metadata ?? {},
+    tags: tags.length > 0 && !tagsLater ? tags : undefined,
+    security_groups: network.groups?.map((id) => ({ name: id })),
+  };
+  const hints = openstack.schedulerHints && hintsOf(openstack.schedulerHints);
+  return [
+    ...network.steps,
+    ...disks.steps,
+    createServer.step(
+      { microversion, server, networks: network.networks, devices: disks.devices, hints },
+      { summary: 'create the VM', effect: 'createsVm', once: true, carries: ['userData', 'adminPassword'] },
+    ),
+    ...(tagsLater ? [setTags.step({ add: tags, remove: [] }, { summary: 'tag the VM' })] : []),
+  ];
+}
+
+/** The manifest of an adopted VM may leave out what a new one needs. */
+function checkComplete(sheet: Worksheet): void {
+  const { machineType, image, bootDisk } = sheet.intent.spec;
+  if (machineType === undefined) sheet.unsupported('machineType', 'a new VM needs one. Set it.');
+  if ((image ?? bootDisk?.diskId ?? bootDisk?.snapshotId) === undefined) {
+    sheet.unsupported('image', 'a new VM needs something to boot. Set it, or bootDisk.diskId.');
+  }
+}

@@ -1,0 +1,94 @@
+/** What a spec may say that this cloud cannot do, whatever the VM. */
+import { entryField } from '../../../plan/fields.ts';
+import { MARKER_PREFIX } from '../../../plan/owner.ts';
+import { found } from '../../shared/names.ts';
+import { LAST_WITH_PERSONALITY, tooOld, type Feature } from '../features.ts';
+import type { Worksheet } from './worksheet.ts';
+
+const METADATA_KEY = /^[A-Za-z0-9\-_:. ]{1,255}$/;
+const LONGEST_METADATA_VALUE = 255;
+const TAG = /^[^,/]{1,60}$/u;
+const MOST_TAGS = 50;
+const LONGEST_HOSTNAME = 63;
+
+export function checkLimits(sheet: Worksheet): void {
+  checkFeatures(sheet);
+  checkMetadata(sheet);
+  checkTags(sheet);
+  checkGuest(sheet);
+  for (const { field, spec } of sheet.survey.target.dataDisks) {
+    if (spec.openstack?.guestFormat !== undefined && !spec.openstack.local) {
+      sheet.unsupported(
+        `${field}.openstack.guestFormat`,
+        'Nova formats only local disks. Remove it, or set local.',
+      );
+    }
+  }
+}
+
+function checkFeatures(sheet: Worksheet): void {
+  const { spec } = sheet.intent;
+  const uses: [field: string, isUsed: unknown, Feature][] = [
+    ['description', spec.description, 'description'],
+    ['hostname', spec.hostname, 'hostname'],
+    ['openstack.networkMode', spec.openstack?.networkMode, 'networkModes'],
+    ...(spec.tags ?? [])
+      .slice(0, 1)
+      .map((tag): [string, true, Feature] => [entryField('tags', tag), true, 'tags']),
+  ];
+  for (const [field, isUsed, feature] of uses) {
+    if (isUsed && !sheet.has(feature)) sheet.unsupported(field, tooOld(feature, sheet.survey.microversion));
+  }
+}
+
+function checkMetadata(sheet: Worksheet): void {
+  for (const [key, value] of Object.entries(sheet.intent.spec.metadata ?? {})) {
+    const field = entryField('metadata', key);
+    if (key.toLowerCase().startsWith(MARKER_PREFIX)) {
+      sheet.unsupported(
+        field,
+        `keys that begin with ${MARKER_PREFIX} are kept for Drover's marker. Rename it.`,
+      );
+    } else if (!METADATA_KEY.test(key)) {
+      sheet.unsupported(field, 'Nova takes keys of up to 255 letters, digits, spaces and - _ : . Rename it.');
+    } else if (Array.from(value).length > LONGEST_METADATA_VALUE) {
+      sheet.unsupported(
+        field,
+        `Nova takes values of up to ${LONGEST_METADATA_VALUE} characters. Shorten it, or use userData.`,
+      );
+    }
+  }
+}
+
+function checkTags(sheet: Worksheet): void {
+  const { tags = [] } = sheet.intent.spec;
+  for (const [index, tag] of tags.entries()) {
+    const field = entryField('tags', tag);
+    const double = tags.slice(0, index).find((other) => other.toLowerCase() === tag.toLowerCase());
+    if (!TAG.test(tag) || /^\.\.?$/.test(tag)) {
+      sheet.unsupported(field, 'Nova takes tags of up to 60 characters, with no comma or slash. Change it.');
+    } else if (double !== undefined) {
+      sheet.unsupported(field, `Nova cannot tell it from the tag ${double}. Remove one of them.`);
+    } else if (index === MOST_TAGS) {
+      sheet.unsupported(field, `Nova takes ${MOST_TAGS} tags. Remove some.`);
+    }
+  }
+}
+
+function checkGuest(sheet: Worksheet): void {
+  const { hostname, openstack } = sheet.intent.spec;
+  if (hostname !== undefined && (hostname.includes('.') || hostname.length > LONGEST_HOSTNAME)) {
+    sheet.unsupported(
+      'hostname',
+      `Nova takes up to ${LONGEST_HOSTNAME} characters and no dots. Give the short name.`,
+    );
+  }
+  if (!openstack?.personality?.length) return;
+  const { bootVolume, dataDisks } = sheet.survey.target;
+  const isShared = [bootVolume, ...dataDisks].some((disk) => found(disk?.given)?.multiattach);
+  const newer = hostname === undefined ? isShared && 'a multiattach volume' : 'hostname';
+  if (newer) {
+    const message = `Nova takes these files only up to microversion 2.${LAST_WITH_PERSONALITY}, which lacks ${newer}. Write the files through userData.`;
+    sheet.unsupported('openstack.personality', message);
+  }
+}

@@ -1,0 +1,124 @@
+/** Compares the flavor, and what Nova settles when it places a server. */
+import { found, type Named } from '../../shared/names.ts';
+import { confirmResize, hasFlavor, resize } from '../actions/resize.ts';
+import { zoneOf } from '../resolve.ts';
+import type { Comparing } from './worksheet.ts';
+
+const EPHEMERAL = 'OS-FLV-EXT-DATA:ephemeral';
+
+function confirmation({ id, name }: Named) {
+  return confirmResize.step({ flavor: { id, name } }, { summary: 'confirm the resize', phase: 'Resizing' });
+}
+
+export function compareFlavor(sheet: Comparing): void {
+  const { server, target, flavor: present, intent } = sheet.survey;
+  const text = intent.spec.machineType;
+  if (text === undefined) return;
+
+  // The flavor may have been deleted since. Then its name, or our pin, is all that there is to go by.
+  const known = [present.id, present.name];
+  const listed = found(target.flavor);
+  const isSame = listed
+    ? hasFlavor(server, listed)
+    : [text, intent.pins.machineType ?? text].some((each) => known.includes(each));
+  if (isSame || known.includes(text)) {
+    sheet.pins.machineType = present.id ?? present.name ?? text;
+    return;
+  }
+
+  const flavor = sheet.need('machineType', target.flavor);
+  if (!flavor) return;
+  const shrinks =
+    (server.imageId !== undefined && flavor.disk < (present.disk ?? 0)) ||
+    (flavor[EPHEMERAL] ?? 0) < (present[EPHEMERAL] ?? 0);
+  const from = present.name ?? present.id;
+  if (shrinks) {
+    const message = `${flavor.name} has a smaller disk than ${from ?? 'the present flavor'}, and a disk never shrinks. Choose a flavor whose disks are at least as large, or make a new VM.`;
+    sheet.unsupported('machineType', message);
+    return;
+  }
+
+  const { id, name } = flavor;
+  const steps = [
+    resize.step(
+      { flavor: { id, name } },
+      { summary: `resize the VM to ${name}`, phase: 'Resizing', allowedIn: ['Running', 'Stopped'] },
+    ),
+    confirmation(flavor),
+  ];
+  sheet.pins.machineType = server.raw.flavor?.id === undefined ? name : id;
+  sheet.change({ field: 'machineType', from, to: name, impact: 'Restart', restartsGuest: true, steps });
+  sheet.demand({
+    field: 'machineType',
+    cores: flavor.vcpus - (present.vcpus ?? flavor.vcpus),
+    ram: flavor.ram - (present.ram ?? flavor.ram),
+  });
+}
+
+/** Left over from an operation whose record was lost. A migration, or a resize to anything else, is not ours to confirm. */
+export function compareUnconfirmedResize(sheet: Comparing, lastAction: string | undefined): void {
+  const flavor = found(sheet.survey.target.flavor);
+  if (lastAction !== 'resize' || !flavor || !hasFlavor(sheet.survey.server, flavor)) return;
+  const steps = [confirmation(flavor)];
+  sheet.change({
+    field: 'machineType.confirmation',
+    to: flavor.name,
+    impact: 'Live',
+    concludes: true,
+    steps,
+  });
+}
+
+export function comparePlacement(sheet: Comparing): void {
+  const { server, intent } = sheet.survey;
+  const { zone, openstack = {} } = intent.spec;
+
+  const wantedZone = zoneOf(zone);
+  const isElsewhere = server.zone !== undefined && wantedZone !== undefined && server.zone !== wantedZone;
+  // Neither a host nor the zone of a shelved server can be read back.
+  const formerZone = intent.applied.zone;
+  const isMoved =
+    zone !== undefined &&
+    sheet.isEdited('zone') &&
+    (zone.includes(':') ||
+      (server.zone === undefined && formerZone !== undefined && zoneOf(formerZone) !== zone));
+  if (isElsewhere || isMoved) sheet.replace({ field: 'zone', from: server.zone ?? formerZone, to: zone });
+
+  const hasDrive = /^(true|1)$/i.test(server.raw.config_drive ?? '');
+  // A cloud may force a drive on every server, so `false` is no promise that there is none.
+  const isDriveWrong = openstack.configDrive
+    ? !hasDrive
+    : hasDrive && intent.applied['openstack.configDrive'] === 'true';
+  if (openstack.configDrive !== undefined && isDriveWrong) {
+    sheet.replace({
+      field: 'openstack.configDrive',
+      from: String(hasDrive),
+      to: String(openstack.configDrive),
+    });
+  }
+
+  const { group, ...otherHints } = openstack.schedulerHints ?? {};
+  const isInGroup = group === undefined ? undefined : server.raw.server_groups?.includes(group);
+  const isKnownToHold = isInGroup === true && Object.keys(otherHints).length === 0;
+  if (
+    openstack.schedulerHints &&
+    !isKnownToHold &&
+    (sheet.isEdited('openstack.schedulerHints') || isInGroup === false)
+  ) {
+    sheet.replace(sheet.edit('openstack.schedulerHints'));
+  }
+}
+
+/** Nova saves only the boot disk of a server that it shelves. */
+export function checkShelving(
+  sheet: Pick<Comparing, 'intent' | 'unsupported'>,
+  ephemeralGiB: number | undefined,
+): void {
+  const { powerState, dataDisks = [] } = sheet.intent.spec;
+  const hasLocalData = dataDisks.some(
+    ({ openstack }) => openstack?.local && openstack.guestFormat !== 'swap',
+  );
+  if (powerState === 'Shelved' && (hasLocalData || (ephemeralGiB ?? 0) > 0)) {
+    sheet.unsupported('powerState', "shelving would erase the VM's ephemeral disks. Use Stopped.");
+  }
+}

@@ -1,0 +1,150 @@
+/** Which port stands for which interface of the spec. Position never matters. */
+import ipaddr from 'ipaddr.js';
+import { found } from '../../shared/names.ts';
+import { hasFixedIps, type FixedIp, type Port } from '../ports.ts';
+import type { NicTarget } from '../resolve.ts';
+import { attachedPorts, isOwn, type Survey } from '../survey.ts';
+import type { Worksheet } from './worksheet.ts';
+
+export interface Matching {
+  /** The port may be a spare one, or may need a new address. No entry: it has yet to be made. */
+  wanted: Map<NicTarget, Port>;
+  /** Attached ports whose interface has left the spec. */
+  former: Map<NicTarget, Port>;
+  /** Attached ports that were never in the spec. */
+  others: Port[];
+}
+
+function liesIn(address: string, cidr: string): boolean {
+  const [parsed, range] = [ipaddr.parse(address), ipaddr.parseCIDR(cidr)];
+  return parsed.kind() === range[0].kind() && parsed.match(range);
+}
+
+const addressesOf = ({ spec }: NicTarget) =>
+  [spec.ipv4, spec.ipv6].filter((address) => address !== undefined);
+
+export function fixedIpsOf(nic: NicTarget): FixedIp[] {
+  const subnet = found(nic.subnet);
+  const addresses = addressesOf(nic);
+  const isServed = !subnet || addresses.some((address) => liesIn(address, subnet.cidr));
+  return [
+    ...addresses.map((ip_address) => ({ ip_address })),
+    ...(isServed ? [] : [{ subnet_id: subnet.id }]),
+  ];
+}
+
+/** The interface's addresses, and those of the port that are of the other IP version. */
+export function readdressed(nic: NicTarget, port: Port): FixedIp[] {
+  const versions = [...addressesOf(nic), found(nic.subnet)?.cidr].flatMap(
+    (text) => text?.includes(':') ?? [],
+  );
+  return [
+    ...fixedIpsOf(nic),
+    ...port.fixed_ips.filter(({ ip_address }) => !versions.includes(ip_address.includes(':'))),
+  ];
+}
+
+export function fits(nic: NicTarget, port: Port): boolean {
+  if (nic.given) return found(nic.given)?.id === port.id;
+  return found(nic.network)?.id === port.network_id && hasFixedIps(port, fixedIpsOf(nic));
+}
+
+/** A name that no longer resolves, as after a rename, leaves the interface with the port that it had. */
+export const isUnresolved = (nic: NicTarget) =>
+  [nic.given, nic.network, nic.subnet].some((lookup) => lookup && !found<object>(lookup));
+
+const specificity = ({ spec }: NicTarget) =>
+  [spec.subnet, spec.ipv4 ?? spec.ipv6, spec.port].findLastIndex(Boolean);
+
+export function matchNics(survey: Survey): Matching {
+  const { nics, formerNics } = survey.target;
+  const { pins } = survey.intent;
+  const attached = attachedPorts(survey);
+  const free = new Set([...attached, ...survey.ports.filter((port) => isOwn(survey, port))]);
+  const take = (into: Map<NicTarget, Port>, nic: NicTarget, port: Port | undefined) => {
+    if (port) into.set(nic, port);
+    for (const each of free) if (each.id === port?.id) free.delete(each);
+  };
+  const pinned = (nic: NicTarget) => attached.find((port) => free.has(port) && port.id === pins[nic.field]);
+  const isPinnedTo = (group: NicTarget[], port: Port) => group.some(({ field }) => pins[field] === port.id);
+
+  const wanted = new Map<NicTarget, Port>();
+  for (const nic of nics.toSorted((a, b) => specificity(b) - specificity(a))) {
+    const own = pinned(nic);
+    const rank = (port: Port) =>
+      port === own ? 0 : isPinnedTo(formerNics, port) ? 1 : isPinnedTo(nics, port) ? 3 : 2;
+    const [best] = [...free].filter((port) => fits(nic, port)).sort((a, b) => rank(a) - rank(b));
+    take(wanted, nic, isUnresolved(nic) ? own : (best ?? found(nic.given)));
+  }
+
+  const former = new Map<NicTarget, Port>();
+  for (const nic of formerNics) {
+    const likely =
+      pins[nic.field] === undefined ? attached.find((port) => free.has(port) && fits(nic, port)) : undefined;
+    take(former, nic, pinned(nic) ?? likely);
+  }
+
+  // A new address on the same network is given to the port in place.
+  for (const nic of nics.filter((each) => !wanted.has(each) && !each.given)) {
+    const isOnNetwork = (port: Port | undefined) =>
+      port !== undefined && port.network_id === found(nic.network)?.id;
+    const [predecessor, port] = [...former].find(([other, each]) => !other.given && isOnNetwork(each)) ?? [];
+    if (isOnNetwork(pinned(nic))) take(wanted, nic, pinned(nic));
+    else if (predecessor && former.delete(predecessor)) take(wanted, nic, port);
+  }
+  return { wanted, former, others: attached.filter((port) => free.has(port)) };
+}
+
+/** What can be known against an interface before its port is made, changed or attached. */
+export function checkNic(sheet: Worksheet, nic: NicTarget, port: Port | undefined): void {
+  const { field } = nic;
+  const { server, addressHolders } = sheet.survey;
+  for (const lookup of [nic.given, nic.network, nic.subnet]) sheet.need<object>(field, lookup);
+  if (port && port.device_id !== '' && port.device_id !== server?.id) {
+    sheet.obstruct(
+      field,
+      'InUse',
+      `the port ${port.id} is attached to ${port.device_id}. Detach it there, or use another.`,
+    );
+  }
+  for (const address of addressesOf(nic)) {
+    const holder = addressHolders.find(
+      (other) => other.network_id === found(nic.network)?.id && hasFixedIps(other, [{ ip_address: address }]),
+    );
+    const ranges = nic.subnets.map(({ cidr }) => cidr);
+    if (holder) {
+      sheet.obstruct(
+        field,
+        'InUse',
+        `the port ${holder.id} has the address ${address}. Free it, or use another.`,
+      );
+    } else if (ranges.length > 0 && !ranges.some((cidr) => liesIn(address, cidr))) {
+      sheet.unsupported(
+        field,
+        `${address} is in none of the network's subnets. Choose an address in ${ranges.join(' or ')}.`,
+      );
+    }
+  }
+}
+
+/** The ids, if the spec has security groups and all of them exist. */
+export function neededGroups(sheet: Worksheet): string[] | undefined {
+  const groups = sheet.survey.target.groups?.map((lookup) => sheet.need('securityGroups', lookup));
+  return groups?.every((group) => group !== undefined) ? [...new Set(groups.map(({ id }) => id))] : undefined;
+}
+
+/** Neutron refuses groups on a port that has no port security. */
+export const takesGroups = (portOrNetwork: { port_security_enabled?: boolean } | undefined) =>
+  portOrNetwork?.port_security_enabled !== false;
+
+export function checkGroupsApply(
+  sheet: Worksheet,
+  carriers: ({ port_security_enabled?: boolean } | undefined)[],
+): void {
+  if (sheet.intent.spec.securityGroups?.length && carriers.length > 0 && !carriers.some(takesGroups)) {
+    sheet.unsupported(
+      'securityGroups',
+      "port security is off on all of the VM's interfaces. Remove the groups, or turn it on.",
+    );
+  }
+}

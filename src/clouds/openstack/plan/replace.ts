@@ -1,0 +1,104 @@
+/** A replacement: the old VM is deleted only once all that can be checked of the new one has been. */
+import type { InstanceSpec } from '../../../api/instance-spec.ts';
+import { entryField, removedKeys } from '../../../plan/fields.ts';
+import type { Removal } from '../../../plan/cloud.ts';
+import { hasTag } from '../actions/settings.ts';
+import { markVolume } from '../actions/volumes.ts';
+import { DISK_KEY, KEPT_DISK, PASSWORD_KEY, withoutMarker } from '../markers.ts';
+import { bootsFromVolume } from '../resolve.ts';
+import { isAttached, rootVolume } from '../survey.ts';
+import { reusableBootVolume } from './create-disks.ts';
+import { creationSteps } from './create.ts';
+import { isDoomedBootVolume, removal } from './delete.ts';
+import { formerVolume } from './disks.ts';
+import { isOwnBootVolume } from './losses.ts';
+import { volumeOf } from './volumes.ts';
+import type { Comparing } from './worksheet.ts';
+
+/** The spec, with what it leaves unmanaged taken over from the present VM. */
+export function successorSpec(sheet: Comparing): InstanceSpec {
+  const { survey, intent } = sheet;
+  const { server, flavor } = survey;
+  const { spec } = intent;
+  const { raw } = server;
+  const inherit = <T>(field: string, value: T | null | undefined) =>
+    sheet.isRemoved(field) ? undefined : (value ?? undefined);
+  const isGone = (collection: string, key: string) => sheet.isRemoved(entryField(collection, key));
+
+  const { [PASSWORD_KEY]: password, ...metadata } = withoutMarker(server.metadata);
+  const group = inherit('openstack.schedulerHints', raw.server_groups?.[0]);
+  return {
+    ...spec,
+    ...successorBoot(sheet),
+    name: spec.name ?? raw.name,
+    description: spec.description ?? inherit('description', raw.description),
+    machineType: spec.machineType ?? flavor.id ?? flavor.name,
+    keyPair: spec.keyPair ?? inherit('keyPair', raw.key_name),
+    metadata: {
+      ...Object.fromEntries(Object.entries(metadata).filter(([key]) => !isGone('metadata', key))),
+      ...spec.metadata,
+    },
+    tags: [
+      ...(spec.tags ?? []),
+      ...server.tags.filter((tag) => !isGone('tags', tag) && !hasTag({ tags: spec.tags ?? [] }, tag)),
+    ],
+    openstack: {
+      zoneHint: server.zone,
+      configDrive: Boolean(raw.config_drive) || undefined,
+      schedulerHints: group === undefined ? undefined : { group },
+      ...spec.openstack,
+    },
+  };
+}
+
+function successorBoot({ survey, intent: { spec } }: Comparing): Pick<InstanceSpec, 'image' | 'bootDisk'> {
+  const { image, bootDisk } = spec;
+  const root = rootVolume(survey);
+  if ((bootDisk?.diskId ?? bootDisk?.snapshotId) !== undefined) return {};
+  if (image === undefined)
+    return root ? { bootDisk: { ...bootDisk, diskId: root.id } } : { image: survey.server.imageId };
+  if (!root) return {};
+  const size = bootsFromVolume(spec) ? {} : { sizeGiB: root.size };
+  return { bootDisk: { type: root.volume_type ?? undefined, ...bootDisk, ...size } };
+}
+
+/** `sheet` is for the successor's spec. The obstacles and demands of the new VM end up on it. */
+export function replacement(sheet: Comparing): Removal {
+  const { survey, intent } = sheet;
+  const { server, flavor, target } = survey;
+  const root = rootVolume(survey);
+  const isRootNeeded = root !== undefined && intent.spec.bootDisk?.diskId === root.id;
+  const doomed = root && !isRootNeeded && isDoomedBootVolume(survey, root) ? [root] : [];
+  const bootVolume = reusableBootVolume(sheet, doomed);
+
+  const names = [...removedKeys(intent, 'dataDisks'), ...target.dataDisks.map(({ name }) => name)];
+  const accountedFor = [
+    root,
+    bootVolume,
+    ...target.dataDisks.map((disk) => volumeOf(survey, disk)),
+    ...names.map((name) => formerVolume(sheet, entryField('dataDisks', name), name)),
+  ];
+  const inherited = survey.volumes.filter(
+    (volume) => isAttached(survey, volume) && !accountedFor.some((other) => other?.id === volume.id),
+  );
+
+  const old = removal(survey, flavor, doomed, true);
+  sheet.demand({ field: 'machineType', instances: -1, cores: -(flavor.vcpus ?? 0), ram: -(flavor.ram ?? 0) });
+  for (const { size } of doomed) sheet.demand({ field: 'bootDisk', volumes: -1, gigabytes: -size });
+  const isRetired =
+    root && isOwnBootVolume(survey, root) && doomed.length === 0 && bootVolume?.id !== root.id;
+  const retiring = isRetired
+    ? [
+        markVolume.step(
+          { id: root.id, metadata: { [DISK_KEY]: KEPT_DISK } },
+          { summary: `set the volume ${root.id} aside` },
+        ),
+      ]
+    : [];
+
+  // A boot volume that Cinder will not delete, as for its snapshots, must not leave us with no VM.
+  const removing = old.steps.map((step) =>
+    step.erases && !step.effect ? { ...step, optional: true } : step,
+  );
+  return { ...old, steps: [...removing, ...retiring, ...creationSteps(sheet, bootVolume, inherited)] };
+}

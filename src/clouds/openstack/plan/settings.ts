@@ -1,0 +1,129 @@
+/** Compares what can be changed without the guest noticing. */
+import type { Power, Step } from '../../../api/operation.ts';
+import { OWNER_FIELD } from '../../../plan/cloud.ts';
+import { entryField, removedKeys } from '../../../plan/fields.ts';
+import { MARKER_KEYS, markerOf } from '../../../plan/owner.ts';
+import { updatePort } from '../actions/ports.ts';
+import { markFloatingIp } from '../actions/public-ips.ts';
+import { hasTag, propertyOf, setMetadata, setPassword, setProperty, setTags } from '../actions/settings.ts';
+import { markVolume } from '../actions/volumes.ts';
+import { descriptionMarker, PASSWORD_KEY, volumeMarker } from '../markers.ts';
+import { diskNameOf, isOwn } from '../survey.ts';
+import { isMarkedBy } from '../volumes.ts';
+import type { Comparing, Difference } from './worksheet.ts';
+
+/** The states in which Nova changes metadata and tags. */
+const WITH_A_HOST: Power[] = ['Running', 'Stopped', 'Paused', 'Suspended'];
+
+export function compareMarker(sheet: Comparing): void {
+  const { survey } = sheet;
+  const { server, intent } = survey;
+  const marker = markerOf(intent.owner);
+  const isStale = (key: string) => server.metadata[key] !== marker[key];
+  const stale = Object.values(MARKER_KEYS).filter(isStale);
+  if (stale.length === 0) return;
+
+  // The server comes last: until then, its old marker tells which of the rest are ours.
+  const description = descriptionMarker(intent.owner);
+  const isBehind = (thing: Parameters<typeof isOwn>[1]) =>
+    isOwn(survey, thing) && thing.description !== description;
+  const steps: Step[] = [
+    ...survey.volumes
+      .filter((volume) => diskNameOf(survey, volume) !== undefined && !isMarkedBy(volume, intent.owner))
+      .map(({ id }) =>
+        markVolume.step({ id, metadata: volumeMarker(intent.owner) }, { summary: `mark the volume ${id}` }),
+      ),
+    ...survey.ports
+      .filter(isBehind)
+      .map(({ id }) => updatePort.step({ port: { id }, description }, { summary: `mark the port ${id}` })),
+    ...survey.floatingIps
+      .filter(isBehind)
+      .map(({ id }) =>
+        markFloatingIp.step({ id, description }, { summary: `mark the floating address ${id}` }),
+      ),
+    setMetadata.step(
+      { set: marker, remove: stale.filter((key) => !(key in marker)) },
+      { summary: "write Drover's marker on the VM", allowedIn: WITH_A_HOST },
+    ),
+  ];
+  sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps });
+}
+
+export function compareProperties(sheet: Comparing): void {
+  const { server, intent } = sheet.survey;
+  for (const property of ['name', 'description', 'hostname'] as const) {
+    if (property !== 'name' && !sheet.has(property)) continue;
+    const value =
+      intent.spec[property] ?? (property === 'description' && sheet.isRemoved(property) ? '' : undefined);
+    const from = propertyOf(server, property);
+    if (value === undefined || value === from) continue;
+    const steps = [setProperty.step({ property, value }, { summary: `set the VM's ${property}` })];
+    sheet.change({ field: property, from, to: value, impact: 'Live', steps });
+  }
+}
+
+/** One call for the edits and one for the drift, since a policy may allow the first and not the second. */
+function changeInBatches<T extends Difference>(
+  sheet: Comparing,
+  differences: T[],
+  stepFor: (batch: T[]) => Step,
+): void {
+  for (const isEdit of [true, false]) {
+    const batch = differences.filter(
+      ({ field }) => sheet.isCompared(field) && sheet.isEdited(field) === isEdit,
+    );
+    const steps = batch.length > 0 ? [stepFor(batch)] : [];
+    for (const { field, from, to } of batch) sheet.change({ field, from, to, impact: 'Live', steps });
+  }
+}
+
+export function compareMetadata(sheet: Comparing): void {
+  const { server, intent } = sheet.survey;
+  const held = new Map(Object.entries(server.metadata));
+  const wanted = new Map(Object.entries(intent.spec.metadata ?? {}));
+  const differences = [...wanted.keys(), ...removedKeys(intent, 'metadata')]
+    .filter((key) => held.get(key) !== wanted.get(key))
+    .map((key) => ({
+      key,
+      field: entryField('metadata', key),
+      from: key === PASSWORD_KEY ? undefined : held.get(key),
+      to: wanted.get(key),
+    }));
+  changeInBatches(sheet, differences, (batch) =>
+    setMetadata.step(
+      {
+        set: Object.fromEntries(batch.flatMap(({ key, to }) => (to === undefined ? [] : [[key, to]]))),
+        remove: batch.filter(({ to }) => to === undefined).map(({ key }) => key),
+      },
+      { summary: "change the VM's metadata", allowedIn: WITH_A_HOST },
+    ),
+  );
+}
+
+export function compareTags(sheet: Comparing): void {
+  if (!sheet.has('tags')) return;
+  const { server, intent } = sheet.survey;
+  const { tags = [] } = intent.spec;
+  const missing = tags.filter((tag) => !hasTag(server, tag));
+  const unwanted = removedKeys(intent, 'tags').filter((tag) => hasTag(server, tag) && !hasTag({ tags }, tag));
+  const differences = [
+    ...missing.map((tag) => ({ tag, field: entryField('tags', tag), from: 'absent', to: 'present' })),
+    ...unwanted.map((tag) => ({ tag, field: entryField('tags', tag), from: 'present', to: 'absent' })),
+  ];
+  changeInBatches(sheet, differences, (batch) => {
+    const among = (group: string[]) => batch.map(({ tag }) => tag).filter((tag) => group.includes(tag));
+    return setTags.step(
+      { add: among(missing), remove: among(unwanted) },
+      { summary: "change the VM's tags", allowedIn: WITH_A_HOST },
+    );
+  });
+}
+
+export function comparePassword(sheet: Comparing): void {
+  if (!sheet.intent.spec.adminPassword || !sheet.isEdited('adminPassword')) return;
+  const step = setPassword.step(
+    {},
+    { summary: 'set the admin password', allowedIn: ['Running'], carries: ['adminPassword'] },
+  );
+  sheet.change({ ...sheet.edit('adminPassword'), impact: 'Live', steps: [step] });
+}

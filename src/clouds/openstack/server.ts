@@ -1,0 +1,184 @@
+/** A Nova server in our terms. */
+import type { Power } from '../../api/operation.ts';
+import { ANY_ZONE, type Activity, type Vm, type VmList } from '../../plan/cloud.ts';
+import { digest } from '../../plan/digest.ts';
+import { CloudError } from '../../plan/errors.ts';
+import { ownerIn } from '../../plan/owner.ts';
+import { isObject, safeText } from '../shared/transport.ts';
+import { PASSWORD_KEY } from './markers.ts';
+import { path, type OpenStackClient } from './session/client.ts';
+import { withoutQuotedSecrets } from './session/request-secrets.ts';
+
+/** Old microversions and the stubs of an unreachable cell leave out almost anything. */
+export interface RawServer {
+  id: string;
+  status: string;
+  name?: string;
+  description?: string | null;
+  metadata?: Record<string, string>;
+  tags?: string[];
+  image?: { id: string } | '';
+  flavor?: {
+    id?: string;
+    original_name?: string;
+    vcpus?: number;
+    ram?: number;
+    disk?: number;
+    ephemeral?: number;
+  };
+  key_name?: string | null;
+  config_drive?: string;
+  locked?: boolean;
+  locked_reason?: string | null;
+  fault?: { message?: string };
+  created?: string;
+  updated?: string;
+  accessIPv4?: string;
+  accessIPv6?: string;
+  addresses?: Record<
+    string,
+    { addr: string; 'OS-EXT-IPS:type'?: string; 'OS-EXT-IPS-MAC:mac_addr'?: string }[]
+  >;
+  security_groups?: { name: string }[];
+  server_groups?: string[];
+  'OS-EXT-AZ:availability_zone'?: string;
+  'OS-EXT-SRV-ATTR:hostname'?: string;
+  'OS-EXT-STS:task_state'?: string | null;
+  'OS-EXT-STS:power_state'?: number;
+  'OS-SRV-USG:launched_at'?: string | null;
+  'os-extended-volumes:volumes_attached'?: { id: string; delete_on_termination?: boolean }[];
+}
+
+export interface Server extends Vm {
+  raw: RawServer;
+  task: string | undefined;
+  metadata: Record<string, string>;
+  tags: string[];
+  /** Undefined if it boots from a volume. */
+  imageId: string | undefined;
+  /** `autoDelete` is undefined before microversion 2.3. */
+  volumes: { id: string; autoDelete: boolean | undefined }[];
+}
+
+const POWER_AT_REST: Record<string, Power | undefined> = {
+  ACTIVE: 'Running',
+  SHUTOFF: 'Stopped',
+  SHELVED: 'Shelved',
+  SHELVED_OFFLOADED: 'Shelved',
+  SUSPENDED: 'Suspended',
+  PAUSED: 'Paused',
+  ERROR: 'Error',
+};
+
+const HYPERVISOR_SHUTDOWN = 4;
+
+/** Tasks that leave the guest as it is. */
+const BACKGROUND_TASKS = /^(image_(snapshot|pending_upload|uploading|backup)|migrating$)/;
+
+function activityOf(raw: RawServer, task: string | undefined): Activity {
+  if (task !== undefined) {
+    const doing = `in the task "${safeText(task, [])}"`;
+    return { kind: BACKGROUND_TASKS.test(task) ? 'held' : 'busy', doing };
+  }
+  if (raw.status === 'VERIFY_RESIZE') {
+    return { kind: 'awaiting', doing: 'waiting for a resize or migration to be confirmed' };
+  }
+  if (!POWER_AT_REST[raw.status]) return { kind: 'busy', doing: `in the state ${safeText(raw.status, [])}` };
+  if (!raw.locked) return { kind: 'idle' };
+  return {
+    kind: 'held',
+    doing: raw.locked_reason ? `locked (${safeText(raw.locked_reason, [])})` : 'locked',
+  };
+}
+
+/** Over what both a list and a single read show, whatever their order. */
+function fingerprintOf(
+  raw: RawServer,
+  { task, metadata, tags, imageId, volumes, zone }: Omit<Server, 'fingerprint'>,
+): string {
+  const { [PASSWORD_KEY]: password, ...shownMetadata } = metadata;
+  return digest([
+    [raw.status, task, raw.locked, raw.updated, zone],
+    [raw.name, raw.description, raw['OS-EXT-SRV-ATTR:hostname'], raw.key_name, shownMetadata, tags],
+    [imageId, raw.flavor?.original_name ?? raw.flavor?.id, raw.accessIPv4, raw.accessIPv6],
+    volumes.map(({ id, autoDelete }) => `${id}${autoDelete ? '!' : ''}`).sort(),
+    Object.values(raw.addresses ?? {})
+      .flatMap((addresses) =>
+        addresses.map((entry) => `${entry['OS-EXT-IPS-MAC:mac_addr'] ?? ''}/${entry.addr}`),
+      )
+      .sort(),
+    (raw.security_groups ?? []).map(({ name }) => name).sort(),
+  ]);
+}
+
+function serverOf(raw: RawServer): Server {
+  const task = raw['OS-EXT-STS:task_state'] ?? undefined;
+  const metadata = raw.metadata ?? {};
+  const power =
+    POWER_AT_REST[raw.status] ??
+    (raw['OS-EXT-STS:power_state'] === HYPERVISOR_SHUTDOWN ? 'Stopped' : 'Running');
+  const volumes = (raw['os-extended-volumes:volumes_attached'] ?? []).map((volume) => ({
+    id: volume.id,
+    autoDelete: volume.delete_on_termination,
+  }));
+  const fault = power === 'Error' ? raw.fault?.message : undefined;
+  const server = {
+    id: raw.id,
+    owner: ownerIn(metadata),
+    zone: raw['OS-EXT-AZ:availability_zone'] || undefined,
+    power,
+    activity: activityOf(raw, task),
+    fault: fault && safeText(withoutQuotedSecrets(fault), []),
+    // Only an explicit null counts: a cloud that hides the field must not have its VMs taken for empty.
+    neverBuilt: power === 'Error' && raw['OS-SRV-USG:launched_at'] === null,
+    hasUnlistedDetail: volumes.length > 0,
+    raw,
+    task,
+    metadata,
+    tags: (raw.tags ?? []).toSorted(),
+    imageId: raw.image ? raw.image.id : undefined,
+    volumes,
+  };
+  return { ...server, fingerprint: fingerprintOf(raw, server) };
+}
+
+function checked(raw: unknown): RawServer {
+  if (isObject(raw) && typeof raw.id === 'string' && typeof raw.status === 'string')
+    return raw as unknown as RawServer;
+  throw new CloudError(
+    'unavailable',
+    'Nova answered without a server. Check its endpoint, and any proxy in front of it.',
+  );
+}
+
+const isDeleted = ({ status }: RawServer) => status === 'DELETED' || status === 'SOFT_DELETED';
+
+/** What Nova gives for a server whose cell it cannot reach. */
+const isStub = ({ status, name }: RawServer) => status === 'UNKNOWN' && name === undefined;
+
+/** Soft-deleted servers too. */
+export async function readRawServer(api: OpenStackClient, id: string): Promise<RawServer | undefined> {
+  const reply = await api.find<{ server: unknown }>('compute', path`/servers/${id}`);
+  const raw = reply && checked(reply.server);
+  if (raw && isStub(raw))
+    throw new CloudError('unavailable', `Nova cannot reach the cell that holds the VM ${id}.`);
+  return raw;
+}
+
+export async function readServer(api: OpenStackClient, id: string): Promise<Server | undefined> {
+  const raw = await readRawServer(api, id);
+  return raw && !isDeleted(raw) ? serverOf(raw) : undefined;
+}
+
+export async function listServers(api: OpenStackClient): Promise<VmList> {
+  const unreachableZones = new Set<string>();
+  const map = (item: unknown): Vm[] => {
+    const listed = checked(item);
+    if (isStub(listed)) unreachableZones.add(ANY_ZONE);
+    if (isStub(listed) || isDeleted(listed)) return [];
+    const { raw, task, metadata, tags, imageId, volumes, ...vm } = serverOf(listed);
+    return [vm];
+  };
+  const vms = await api.list('compute', '/servers/detail', 'servers', { map, background: true });
+  return { vms: vms.flat(), unreachableZones: [...unreachableZones] };
+}

@@ -1,0 +1,19 @@
+import type { AccountSpec, Provider } from '../api/account.ts';
+import type { HttpSettings } from '../http/client.ts';
+import type { Cloud } from '../plan/cloud.ts';
+import { OpenStack } from './openstack/cloud.ts';
+
+type Adapter = new (account: AccountSpec, secret: Record<string, Uint8Array>, http: HttpSettings) => Cloud;
+
+const ADAPTERS: Record<Provider, Adapter> = { OpenStack };
+
+const DEFAULT_REQUESTS_PER_SECOND = 50;
+
+export function openCloud(
+  account: AccountSpec,
+  secret: Record<string, Uint8Array>,
+  http: HttpSettings,
+): Cloud {
+  const requestsPerSecond = account.limits?.requestsPerSecond ?? DEFAULT_REQUESTS_PER_SECOND;
+  return new ADAPTERS[account.provider](account, secret, { ...http, requestsPerSecond });
+}

@@ -1,0 +1,47 @@
+import type { Change, Intent, Obstacle } from '../../plan/cloud.ts';
+import { isCompared, isEdited } from '../../plan/fields.ts';
+import { Miss, type Lookup } from './names.ts';
+
+/** Collects what an adapter finds as it goes through the fields of a spec. */
+export class Findings {
+  readonly intent: Intent;
+  readonly changes: Change[] = [];
+  readonly obstacles: Obstacle[] = [];
+  readonly pins: Record<string, string> = {};
+
+  constructor(intent: Intent) {
+    this.intent = intent;
+  }
+
+  isEdited(field: string): boolean {
+    return isEdited(this.intent, field);
+  }
+
+  isCompared(field: string): boolean {
+    return isCompared(this.intent, field);
+  }
+
+  /** It was in the spec, and no longer is. */
+  isRemoved(field: string): boolean {
+    return field in this.intent.applied && !(field in this.intent.asked);
+  }
+
+  change(change: Change): void {
+    if (this.isCompared(change.field)) this.changes.push(change);
+  }
+
+  obstruct(field: string, reason: Obstacle['reason'], message: string): void {
+    this.obstacles.push({ field, reason, message });
+  }
+
+  unsupported(field: string, message: string): void {
+    this.obstruct(field, 'Unsupported', message);
+  }
+
+  /** The thing, or an obstacle for the field that names it. */
+  need<T>(field: string, lookup: Lookup<T> | undefined): T | undefined {
+    if (!(lookup instanceof Miss)) return lookup;
+    this.obstruct(field, lookup.reason, lookup.message);
+    return undefined;
+  }
+}

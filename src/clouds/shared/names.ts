@@ -1,0 +1,87 @@
+/** Turning what a manifest calls a thing into the thing. */
+import { distance } from 'fastest-levenshtein';
+import { LRUCache } from 'lru-cache';
+import type { Obstacle } from '../../plan/cloud.ts';
+import type { Clock } from '../../runtime/clock.ts';
+
+export interface Named {
+  id: string;
+  name: string;
+}
+
+/** Why a name gave nothing. Whether that matters depends on whether the thing is needed. */
+export class Miss {
+  readonly reason: Obstacle['reason'];
+  readonly message: string;
+
+  constructor(reason: Obstacle['reason'], message: string) {
+    this.reason = reason;
+    this.message = message;
+  }
+}
+
+export type Lookup<T> = T | Miss;
+
+export function found<T>(lookup: Lookup<T> | undefined): T | undefined {
+  return lookup instanceof Miss ? undefined : lookup;
+}
+
+const MOST_SUGGESTIONS = 3;
+const MOST_CANDIDATES = 10;
+const CACHE_LIFETIME_MS = 3000;
+
+export function notFound(kind: string, text: string, others: Named[] = []): Miss {
+  const remoteness = (name: string) => distance(name.toLowerCase(), text.toLowerCase());
+  const nearest = [...new Set(others.map(({ name }) => name))]
+    .filter(Boolean)
+    .map((name) => ({ name, remoteness: remoteness(name) }))
+    .sort((a, b) => a.remoteness - b.remoteness || a.name.localeCompare(b.name))
+    .slice(0, MOST_SUGGESTIONS)
+    .map(({ name }) => name);
+  const advice =
+    nearest.length > 0 ? `The nearest names: ${nearest.join(', ')}.` : 'Correct it, or create it.';
+  return new Miss('ReferenceNotFound', `there is no ${kind} "${text}". ${advice}`);
+}
+
+export function ambiguous(problem: string, candidates: string[]): Miss {
+  const shown = candidates.toSorted().slice(0, MOST_CANDIDATES);
+  return new Miss('ReferenceAmbiguous', `${problem}. Use one of: ${shown.join(', ')}.`);
+}
+
+/** An id beats a name. */
+export function pick<T extends Named>(kind: string, text: string, items: T[]): Lookup<T> {
+  const named = items.filter(({ name }) => name === text);
+  const only = items.find(({ id }) => id === text) ?? (named.length === 1 ? named[0] : undefined);
+  if (only) return only;
+  if (named.length === 0) return notFound(kind, text, items);
+  return ambiguous(
+    `${named.length} ${kind}s are named "${text}"`,
+    named.map(({ id }) => id),
+  );
+}
+
+/** Lets a burst of reconciles share their lookups. Short, since a VM at rest looks nothing up. */
+export class NameCache {
+  readonly #clock: Clock;
+  readonly #entries = new LRUCache<string, { askedAt: number; value: Promise<unknown> }>({ max: 500 });
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** With `isGood`, an answer that it rejects is used only if it was asked for after this call began. */
+  async get<T>(key: string, load: () => Promise<T>, isGood?: (value: T) => boolean): Promise<T> {
+    const now = this.#clock.now();
+    const value = await this.#askedAfter(now - CACHE_LIFETIME_MS, key, load);
+    return !isGood || isGood(value) ? value : this.#askedAfter(now, key, load);
+  }
+
+  #askedAfter<T>(time: number, key: string, load: () => Promise<T>): Promise<T> {
+    const held = this.#entries.get(key);
+    if (held && held.askedAt >= time) return held.value as Promise<T>;
+    const value = load();
+    this.#entries.set(key, { askedAt: this.#clock.now(), value });
+    value.catch(() => this.#entries.delete(key));
+    return value;
+  }
+}
