@@ -1,7 +1,6 @@
 import { crdName, fieldsMissingFrom } from '../api/crd.ts';
 import { instanceKind, KINDS, type Kind } from '../api/kinds.ts';
 import { VERSION } from '../api/names.ts';
-import type { SchemaNode } from '../api/schema.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { messageOf } from '../kube/errors.ts';
 import { customResourceDefinitions } from '../kube/resources.ts';
@@ -62,7 +61,7 @@ export class InstalledCrds {
     if (!crd) return `The CRD ${name} is not installed. ${advice}`;
 
     const version = crd.spec.versions.find((served) => served.name === VERSION);
-    const installed = version?.schema?.openAPIV3Schema as SchemaNode | undefined;
+    const installed = version?.schema?.openAPIV3Schema;
     const missing = (['spec', 'status'] as const).flatMap((part) =>
       fieldsMissingFrom(installed?.properties?.[part], kind[part], part),
     );

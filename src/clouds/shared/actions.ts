@@ -27,7 +27,7 @@ export function actionOf<Api, V extends Vm>(
   step: Step,
 ): Behaviour<Api, V, unknown> {
   const action = actions.find(({ name }) => name === step.action);
-  if (action) return action as Behaviour<Api, V, unknown>;
+  if (action) return action;
   throw new CloudError(
     'unavailable',
     `A newer release of Drover began the step "${step.action}". Upgrade again.`,

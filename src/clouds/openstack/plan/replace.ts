@@ -65,7 +65,7 @@ function successorBoot({ survey, intent: { spec } }: Comparing): Pick<InstanceSp
 /** `sheet` is for the successor's spec. The obstacles and demands of the new VM end up on it. */
 export function replacement(sheet: Comparing): Removal {
   const { survey, intent } = sheet;
-  const { server, flavor, target } = survey;
+  const { flavor, target } = survey;
   const root = rootVolume(survey);
   const isRootNeeded = root !== undefined && intent.spec.bootDisk?.diskId === root.id;
   const doomed = root && !isRootNeeded && isDoomedBootVolume(survey, root) ? [root] : [];

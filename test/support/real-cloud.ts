@@ -1,0 +1,24 @@
+/** Required by `npm run test:openstack`: turns the tests to the real cloud, and fails a run that leaves anything in it. */
+import { expect } from 'chai';
+
+process.env.DROVER_TEST_CLOUD = 'real';
+
+const { logIn } = await import('../simulator/member.ts');
+const { holdingsOf, realLogin } = await import('./openstack.ts');
+
+async function holdings() {
+  const { cloudsYaml, name } = await realLogin();
+  return [...(await holdingsOf(await logIn(cloudsYaml, name))).keys()];
+}
+
+let before: string[];
+
+export const mochaHooks = {
+  async beforeAll() {
+    before = await holdings();
+  },
+  async afterAll() {
+    const left = (await holdings()).filter((key) => !before.includes(key));
+    expect(left, 'left in the project').to.deep.equal([]);
+  },
+};
