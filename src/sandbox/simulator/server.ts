@@ -14,6 +14,8 @@ export interface ListenOptions {
   port?: number;
   /** Serves HTTPS with this PEM key and certificate, which must be valid for 127.0.0.1. */
   tls?: { key: string | Buffer; cert: string | Buffer };
+  /** Hears each request that the cloud itself answers, with that answer. */
+  onExchange?: (request: LoggedRequest, reply: Reply) => void;
 }
 
 /** Read at every request, so a change takes effect at once. */
@@ -72,13 +74,18 @@ export async function startSimulatorServer(options: ServerOptions): Promise<Simu
     const strike = faults.take(entry);
     if (settings.latencyMs > 0) await new Promise<void>((wake) => timers.after(settings.latencyMs, wake));
 
-    let reply = strike?.afterActing ? handle(service, request) : undefined;
+    const act = () => {
+      const answer = handle(service, request);
+      options.onExchange?.(entry, answer);
+      return answer;
+    };
+    let reply = strike?.afterActing ? act() : undefined;
     strike?.announce();
     const effect = strike?.effect;
     if (effect?.kind === 'drop') return void response.destroy();
     if (effect?.kind === 'hang') await effect.released;
     if (effect?.kind === 'answer') reply = withErrorBody(effect.reply, service, request);
-    reply ??= handle(service, request);
+    reply ??= act();
     entry.status = reply.status;
     send(response, reply);
   }
