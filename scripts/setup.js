@@ -1,4 +1,4 @@
-// Makes a checkout ready to run: installs the packages if the lock file changed, then builds.
+// Makes a checkout ready to run: installs the packages if the lock file changed, and builds if the source did.
 // It runs before any package is installed, so it uses only Node's own modules.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, copyFileSync } from 'node:fs';
@@ -14,4 +14,4 @@ if (!existsSync(installedLock) || !readFileSync(installedLock).equals(readFileSy
   npm('ci', '--include=dev', '--ignore-scripts');
   copyFileSync('package-lock.json', installedLock);
 }
-npm('run', '--silent', 'build');
+npm('run', '--silent', 'build', '--', '--if-stale');

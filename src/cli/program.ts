@@ -1,12 +1,36 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { runCommand } from './run.ts';
+import { outputClosedSignal, stopSignal } from './signals.ts';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json') as {
   version: string;
   description: string;
 };
 
+/** `sandbox` and `demo` are imported when they run, so that no other command loads the simulators. */
 export function program(): Command {
-  return new Command('drover').description(description).version(version).addCommand(runCommand());
+  const drover = new Command('drover').description(description).version(version).addCommand(runCommand());
+
+  drover
+    .command('sandbox')
+    .description('Run a local Kubernetes API, simulated clouds and the operator, until interrupted.')
+    .requiredOption('--dir <folder>', 'where the kubeconfig, the logs and the stored objects go')
+    .action(async ({ dir }: { dir: string }) => {
+      const stop = stopSignal();
+      outputClosedSignal(); // It serves on, with or without a reader.
+      const { serveSandbox } = await import('./sandbox/serve.ts');
+      await serveSandbox(dir, stop);
+    });
+
+  drover
+    .command('demo')
+    .description('Take a simulated VM through its whole life with kubectl. Needs no cluster and no cloud.')
+    .action(async () => {
+      const stop = AbortSignal.any([stopSignal(), outputClosedSignal()]);
+      const { runDemo } = await import('./demo/demo.ts');
+      process.exitCode = await runDemo(stop);
+    });
+
+  return drover;
 }

@@ -11,6 +11,8 @@ export interface ControlPlaneOptions {
   /** Data and logs go in its subfolder control-plane/. Objects stored there earlier are served again. */
   dir: string;
   onProgress?: (message: string) => void;
+  /** Runs once it is certain that no other control plane uses `dir`, before any program starts. */
+  onClaimed?: () => Promise<void>;
   /** Cancels the start. Once started, only `stop` or the end of this process ends the control plane. */
   signal?: AbortSignal;
   /**
@@ -71,6 +73,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     });
 
   try {
+    await options.onClaimed?.();
     onProgress?.('Starting etcd and kube-apiserver');
     await programs.start('etcd', binaries.etcd, etcdFlags(state, etcdUrl), {
       signal,

@@ -144,6 +144,10 @@ export class OpenStackSimulator {
     return image.id;
   }
 
+  imageName(id: string): string | undefined {
+    return this.#cloud.images.table.all().find((image) => image.id === id)?.name ?? undefined;
+  }
+
   /** Undefined once the server is deleted. */
   server(id: string): ServerFacts | undefined {
     const server = this.#cloud.compute.find(id);

@@ -1,0 +1,139 @@
+/** Plays the demo's scenes on a sandbox, and checks each against the cloud itself. */
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { InstanceStatus } from '../../api/instance-status.ts';
+import type { ComputeInstance } from '../../api/kinds.ts';
+import { computeInstances } from '../../controller/cluster.ts';
+import { Informer } from '../../kube/informer.ts';
+import { readyIn } from '../../plan/conditions.ts';
+import { sleep, systemClock } from '../../runtime/clock.ts';
+import { createLogger } from '../../runtime/log.ts';
+import type { SimulatedVm } from '../../sandbox/clouds.ts';
+import { PACKAGE_ROOT } from '../package-files.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { shellLine } from '../shell.ts';
+import type { Screen } from './screen.ts';
+import { VM_NAME, type Scene } from './story.ts';
+
+const SCENE_WITHIN_MS = 60_000;
+const LOOK_EVERY_MS = 20;
+
+export class Stage {
+  readonly #sandbox: Sandbox;
+  readonly #screen: Screen;
+  readonly #dir: string;
+  readonly #instances: Informer<ComputeInstance>;
+  /** The statuses that have not been shown yet. Undefined: the object is gone. */
+  readonly #unseen: { status: InstanceStatus | undefined; at: number }[] = [];
+  #status: InstanceStatus = {};
+  #vm: Partial<SimulatedVm> = {};
+
+  constructor(sandbox: Sandbox, screen: Screen, dir: string) {
+    this.#sandbox = sandbox;
+    this.#screen = screen;
+    this.#dir = dir;
+    const { client } = sandbox;
+    const log = createLogger('silent');
+    this.#instances = new Informer({ client, resource: computeInstances, clock: systemClock, log });
+    this.#instances.onChange((current, previous) => {
+      const isNews = !current || (current.status && !isDeepStrictEqual(current.status, previous?.status));
+      if (isNews) this.#unseen.push({ status: current?.status, at: Date.now() });
+    });
+  }
+
+  async perform(scenes: Scene[]): Promise<void> {
+    const over = new AbortController();
+    const watching = this.#instances.run(over.signal);
+    try {
+      for (const [index, scene] of scenes.entries()) {
+        this.#screen.heading(`${index + 1}/${scenes.length}  ${scene.title}`);
+        await this.#play(scene);
+      }
+    } finally {
+      over.abort();
+      await watching;
+    }
+  }
+
+  async #play(scene: Scene): Promise<void> {
+    const startedAt = Date.now();
+    if (scene.act === 'shutDown') {
+      this.#screen.note(`# In the guest of ${VM_NAME}: sudo poweroff`);
+      this.#sandbox.clouds.openstack.shutDown(this.#status.id ?? '');
+    } else {
+      await this.#kubectl(scene.act(this.#status));
+    }
+    await this.#follow(scene, startedAt);
+    this.#checkCloud(scene);
+    await this.#kubectl(['get', 'ci']);
+  }
+
+  /** Shows each step as the operator reports it, until it has come to rest. */
+  async #follow({ title, reason = 'UpToDate', vm }: Scene, startedAt: number): Promise<void> {
+    const { signal } = this.#sandbox;
+    let shown = '';
+    while (Date.now() < startedAt + SCENE_WITHIN_MS) {
+      signal.throwIfAborted();
+      const news = this.#unseen.shift();
+      if (!news) {
+        await sleep(systemClock, LOOK_EVERY_MS, signal);
+        continue;
+      }
+      const { status, at } = news;
+      if (!status) {
+        if (vm !== 'gone') throw new Error(`"${title}" ended with the object gone.`);
+        this.#screen.progress(at - startedAt, 'Deleted', 'The VM and the object are gone.', 'green');
+        return;
+      }
+
+      this.#status = status;
+      const ready = readyIn(status.conditions);
+      // A late detail of the last scene's VM, such as a time stamp, is not this scene's end.
+      if (!ready || (ready.status === 'True' && shown === '')) continue;
+      const isWorking = status.conditions?.some(({ type }) => type === 'Reconciling') ?? false;
+      const colour = isWorking ? 'blue' : ready.status === 'True' ? 'green' : 'yellow';
+      const message = isWorking
+        ? (/Step \d+ of .*/.exec(ready.message)?.[0] ?? ready.message)
+        : ready.message;
+      if (message !== shown) this.#screen.progress(at - startedAt, status.phase ?? '', message, colour);
+      shown = message;
+      if (isWorking) continue;
+      if (ready.reason === reason && vm !== 'gone') return;
+      throw new Error(`"${title}" ended as ${ready.reason}: ${ready.message}`);
+    }
+    throw new Error(`"${title}" did not end within ${SCENE_WITHIN_MS / 1000} s.`);
+  }
+
+  #checkCloud({ title, vm }: Scene): void {
+    if (vm !== 'gone') this.#vm = { id: this.#status.id, ...this.#vm, ...vm };
+    const expected = vm === 'gone' ? [] : [this.#vm];
+    const actual = this.#sandbox.clouds.openstack.vms();
+    if (isDeepStrictEqual(actual, expected)) return;
+    throw new Error(
+      `After "${title}" the cloud has ${JSON.stringify(actual)}, not ${JSON.stringify(expected)}.`,
+    );
+  }
+
+  async #kubectl(args: string[]): Promise<void> {
+    const { controlPlane, signal } = this.#sandbox;
+    signal.throwIfAborted();
+    const line = shellLine(['kubectl', ...args]);
+    this.#screen.command(line);
+    // It neither reads the user's preferences nor leaves a cache in their home.
+    const own = {
+      KUBECONFIG: controlPlane.kubeconfig,
+      KUBECACHEDIR: join(this.#dir, 'cache'),
+      KUBERC: 'off',
+    };
+    const options = { cwd: PACKAGE_ROOT, env: { ...process.env, ...own }, timeout: SCENE_WITHIN_MS };
+    // Not cut short by an interruption: it takes a moment, and must have ended before its folder is removed.
+    const output = await new Promise<string>((resolve, reject) => {
+      execFile(controlPlane.kubectl, args, options, (error, stdout, stderr) => {
+        if (error) reject(new Error(`${line} failed: ${stderr.trim() || error.message}`));
+        else resolve(stdout + stderr);
+      });
+    });
+    this.#screen.plain(output);
+  }
+}

@@ -1,0 +1,85 @@
+/** Puts a control plane, the simulated clouds and the operator together, and takes them down again. */
+import { join } from 'node:path';
+import { destination } from 'pino';
+import { crdOf } from '../../api/crd.ts';
+import { KINDS } from '../../api/kinds.ts';
+import { connect, type KubeClient } from '../../kube/client.ts';
+import { systemClock } from '../../runtime/clock.ts';
+import { createLogger } from '../../runtime/log.ts';
+import { CLOUD_NAMES, SIMULATED_CLOUDS, type CloudName, type SimulatedCloud } from '../../sandbox/clouds.ts';
+import {
+  startControlPlane,
+  type ControlPlane,
+  type ControlPlaneOptions,
+} from '../../sandbox/control-plane/control-plane.ts';
+import { installCrds } from '../../sandbox/control-plane/crds.ts';
+import { runOperator } from '../operator.ts';
+import { accountReady, installAccount } from './accounts.ts';
+
+export interface SandboxOptions extends ControlPlaneOptions {
+  signal: AbortSignal;
+  /** The length of each phase of a simulated cloud's work. */
+  stepMs: number;
+}
+
+export interface Sandbox {
+  controlPlane: ControlPlane;
+  client: KubeClient;
+  clouds: Record<CloudName, SimulatedCloud>;
+  operatorLog: string;
+  /** How many stored objects lost their VM with the simulator of an earlier start, and get a new one. */
+  remade: number;
+  /** Aborts with the options' signal, or with the error of a part that has crashed. */
+  signal: AbortSignal;
+}
+
+/** Calls `use` once every account is Ready. However that or the start ends, nothing is left running. */
+export async function withSandbox(
+  options: SandboxOptions,
+  use: (sandbox: Sandbox) => Promise<void>,
+): Promise<void> {
+  const crash = new AbortController();
+  const signal = AbortSignal.any([options.signal, crash.signal]);
+  const cleanups: (() => Promise<void>)[] = [];
+  try {
+    const controlPlane = await startControlPlane(options);
+    cleanups.push(() => controlPlane.stop());
+    void controlPlane.crashed.then((error) => crash.abort(error));
+    const { kubeconfig } = controlPlane;
+    const client = await connect({ kubeconfig });
+    cleanups.push(() => client.close());
+
+    options.onProgress?.('Starting the simulated clouds and the operator');
+    await installCrds(client, KINDS.map(crdOf));
+    const clouds = {} as Sandbox['clouds'];
+    let remade = 0;
+    for (const name of CLOUD_NAMES) {
+      const cloud = (clouds[name] = await SIMULATED_CLOUDS[name](options));
+      cleanups.push(() => cloud.close());
+      remade += await installAccount(client, name, cloud);
+    }
+
+    const operatorLog = join(options.dir, 'operator.log');
+    cleanups.push(startOperator(kubeconfig, operatorLog, (error) => crash.abort(error)));
+    for (const name of CLOUD_NAMES) await accountReady(client, name, clouds[name], signal);
+    await use({ controlPlane, client, clouds, operatorLog, remade, signal });
+  } catch (error) {
+    // Whatever broke because of an interruption or a crash is not the news.
+    signal.throwIfAborted();
+    throw error;
+  } finally {
+    for (const cleanUp of cleanups.reverse()) await cleanUp();
+  }
+}
+
+/** Gives the function that stops it. */
+function startOperator(kubeconfig: string, logFile: string, onCrash: (error: unknown) => void) {
+  const stop = new AbortController();
+  const log = createLogger('info', destination({ dest: logFile, sync: true }));
+  const settings = { kubeconfig, endpoints: { allowLoopback: true }, clock: systemClock, log };
+  const ended = runOperator(settings, stop.signal).catch(onCrash);
+  return () => {
+    stop.abort();
+    return ended;
+  };
+}
