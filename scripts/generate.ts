@@ -1,4 +1,5 @@
-// Writes every file that derives from the schema. With --check, fails if one is stale instead.
+// Writes every file that derives from the schema or the chart. With --check, fails if one is stale instead.
+// The check needs no Helm, so it leaves deploy/install.yaml to `npm run test:ship`.
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -6,6 +7,7 @@ import { format, resolveConfig } from 'prettier';
 import { stringify } from 'yaml';
 import { crdOf } from '../src/api/crd.ts';
 import { KINDS } from '../src/api/kinds.ts';
+import { plainManifests } from './helm.ts';
 import { referencePage } from './reference.ts';
 
 const NOTICE = 'Generated from src/api by `npm run generate`. Do not edit.';
@@ -13,10 +15,25 @@ const NOTICE = 'Generated from src/api by `npm run generate`. Do not edit.';
 // Kubernetes reads YAML 1.1, in which more words than in 1.2 need quotes.
 const yamlOf = (value) => stringify(value, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 });
 
+/** Deleting a CRD deletes all of its objects, so neither Helm nor Argo CD may. */
+const KEEP = {
+  'helm.sh/resource-policy': 'keep',
+  'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+};
+
+function crdFiles(folder, metadata = {}) {
+  return Object.fromEntries(
+    KINDS.map((kind) => {
+      const crd = crdOf(kind);
+      const text = yamlOf({ ...crd, metadata: { ...crd.metadata, ...metadata } });
+      return [`${folder}/${kind.plural}.yaml`, `# ${NOTICE}\n${text}`];
+    }),
+  );
+}
+
 const files = {
-  ...Object.fromEntries(
-    KINDS.map((kind) => [`crds/${kind.plural}.yaml`, `# ${NOTICE}\n${yamlOf(crdOf(kind))}`]),
-  ),
+  ...crdFiles('crds'),
+  ...crdFiles('charts/drover/files/crds', { annotations: KEEP }),
   'docs/reference.md': `<!-- ${NOTICE} -->\n\n${referencePage()}`,
 };
 
@@ -32,3 +49,5 @@ for (const [filepath, text] of Object.entries(files)) {
     process.exitCode = 1;
   }
 }
+
+if (!values.check) await writeFile('deploy/install.yaml', await plainManifests());

@@ -1,0 +1,279 @@
+# Generated from src/api by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: cloudaccounts.compute.drover.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: compute.drover.dev
+  scope: Namespaced
+  names:
+    kind: CloudAccount
+    listKind: CloudAccountList
+    plural: cloudaccounts
+    singular: cloudaccount
+    categories:
+      - drover
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Provider
+          type: string
+          jsonPath: .spec.provider
+        - name: Region
+          type: string
+          jsonPath: .status.region
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Project
+          type: string
+          jsonPath: .status.project
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A login to one cloud project, shared by the ComputeInstances that name it.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+              description: compute.drover.dev/v1alpha1.
+            kind:
+              type: string
+              description: CloudAccount.
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - provider
+                - credentials
+              description: How to reach one project in one region of a cloud.
+              properties:
+                provider:
+                  type: string
+                  description: The kind of cloud. It cannot be changed.
+                  enum:
+                    - OpenStack
+                credentials:
+                  type: object
+                  required:
+                    - secretRef
+                  description: How to log in.
+                  properties:
+                    secretRef:
+                      type: object
+                      required:
+                        - name
+                      description: A Secret in this namespace. Changes to it take effect at once.
+                      properties:
+                        name:
+                          type: string
+                          description: The Secret's name.
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        key:
+                          type: string
+                          description: 'The key that holds the credentials file. Default on OpenStack: clouds.yaml.'
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                region:
+                  type: string
+                  description: 'The region. Default: the first one in the credentials file.'
+                  minLength: 1
+                  maxLength: 255
+                endpoints:
+                  type: object
+                  description: Addresses to use instead of those that the cloud announces.
+                  properties:
+                    compute:
+                      type: string
+                      description: The URL of the compute service (Nova).
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                    image:
+                      type: string
+                      description: The URL of the image service (Glance).
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                    network:
+                      type: string
+                      description: The URL of the network service (Neutron).
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                    volume:
+                      type: string
+                      description: The URL of the volume service (Cinder).
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                syncInterval:
+                  type: string
+                  description: "How often to list the account's VMs in search of drift. Default: 30s."
+                  minLength: 1
+                  maxLength: 32
+                  pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                limits:
+                  type: object
+                  description: How hard Drover may press the cloud.
+                  properties:
+                    requestsPerSecond:
+                      type: integer
+                      description: 'For all of its services together. Default: 50.'
+                      minimum: 1
+                      maximum: 100000
+                    concurrentOperations:
+                      type: integer
+                      description: 'How many VMs may be changing at once. Default: 50.'
+                      minimum: 1
+                      maximum: 100000
+                defaults:
+                  type: object
+                  description: Policies for the account's VMs that do not set their own.
+                  properties:
+                    updatePolicy:
+                      type: object
+                      description: The default for each key of `spec.updatePolicy`.
+                      properties:
+                        restart:
+                          type: string
+                          description: 'Changes that take the guest down, or take a disk or an interface from it. Default: Automatic.'
+                          enum:
+                            - Automatic
+                            - Approve
+                            - Never
+                        rebuild:
+                          type: string
+                          description: 'Changes that keep the VM but erase its boot disk. Default: Approve.'
+                          enum:
+                            - Automatic
+                            - Approve
+                            - Never
+                        replace:
+                          type: string
+                          description: 'Changes that need a new VM. Default: Approve.'
+                          enum:
+                            - Automatic
+                            - Approve
+                            - Never
+                        drift:
+                          type: string
+                          description: 'What to do about changes made outside the manifest. Correct undoes live and power changes at once and asks for approval of the rest; Report only shows them. Default: Correct.'
+                          enum:
+                            - Correct
+                            - Report
+                        createOnly:
+                          type: array
+                          description: Fields that are used when a VM is made and never compared afterwards.
+                          maxItems: 64
+                          items:
+                            type: string
+                            description: A path below spec, such as `image`, `bootDisk.type` or `metadata[owner]`.
+                            minLength: 1
+                            maxLength: 255
+                          x-kubernetes-list-type: set
+                    deletionPolicy:
+                      type: string
+                      description: The default for VMs that Drover made. Adopted VMs always default to Orphan.
+                      enum:
+                        - Delete
+                        - Approve
+                        - Orphan
+                fleet:
+                  type: string
+                  description: 'Part of the marker on each VM. Give clusters different fleets if they share a project and object names, but not VMs. It cannot be changed. Default: default.'
+                  minLength: 1
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                openstack:
+                  type: object
+                  description: Settings for provider OpenStack.
+                  properties:
+                    cloud:
+                      type: string
+                      description: The entry of clouds.yaml to use. Optional when the file has only one.
+                      minLength: 1
+                      maxLength: 255
+              x-kubernetes-validations:
+                - rule: '(has(self.provider) ? self.provider : "") == (has(oldSelf.provider) ? oldSelf.provider : "")'
+                  message: provider cannot be changed
+                - rule: '(has(self.fleet) ? self.fleet : "default") == (has(oldSelf.fleet) ? oldSelf.fleet : "default")'
+                  message: fleet cannot be changed
+            status:
+              type: object
+              description: Whether the account works.
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation of the spec that this status describes.
+                conditions:
+                  type: array
+                  description: Ready, and at most one of Reconciling and Stalled, whose reason Ready then repeats.
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    description: One aspect of the state, as kstatus defines it.
+                    properties:
+                      type:
+                        type: string
+                        description: 'Ready: all is as the spec says. Reconciling: Drover is working or waiting. Stalled: a person must act.'
+                      status:
+                        type: string
+                        description: Whether it holds.
+                        enum:
+                          - 'True'
+                          - 'False'
+                          - Unknown
+                      reason:
+                        type: string
+                        description: Why, in one word.
+                      message:
+                        type: string
+                        description: What is happening, and the way out.
+                      observedGeneration:
+                        type: integer
+                        description: The generation of the spec that this describes.
+                      lastTransitionTime:
+                        type: string
+                        description: When `status` last changed.
+                        format: date-time
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                clusterId:
+                  type: string
+                  description: The cluster id that the operator marks VMs with.
+                project:
+                  type: string
+                  description: The id of the project that the credentials lead to.
+                region:
+                  type: string
+                  description: The region in use.

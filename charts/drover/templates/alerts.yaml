@@ -1,0 +1,86 @@
+{{- if .Values.alerts.enabled }}
+{{- /* The labels that the chart's ServiceMonitor gives. Other operators export the same metric names. */}}
+{{- $ours := printf `job="drover", namespace="%s"` .Release.Namespace }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: drover
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "drover.labelsWith" (list . .Values.alerts.labels) | nindent 4 }}
+spec:
+  groups:
+    - name: drover
+      rules:
+        {{- range prepend (.Values.shards | default list) "" }}
+        {{- $lease := include "drover.shardName" . }}
+        - alert: DroverHasNoLeader
+          expr: absent(leader_election_master_status{ {{- $ours }}, name="{{ $lease }}"} == 1)
+          for: 5m
+          labels:
+            severity: critical
+            namespace: {{ $.Release.Namespace | quote }}
+            name: {{ $lease }}
+          annotations:
+            summary: No replica of {{ $lease }} leads, so its VMs are not looked after.
+            description: Run kubectl -n {{ $.Release.Namespace }} logs deployment/{{ $lease }}
+        {{- end }}
+        - alert: DroverAccountNotReady
+          expr: max by (namespace, account_namespace, account) (drover_account_ready{ {{- $ours }}}) == 0
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: {{ `The CloudAccount {{ $labels.account_namespace }}/{{ $labels.account }} does not work.` }}
+            description: {{ `Run kubectl -n {{ $labels.account_namespace }} describe cloudaccount {{ $labels.account }}` }}
+        - alert: DroverSweepIsOld
+          expr: >-
+            max by (namespace, account_namespace, account) (drover_sweep_age_seconds{ {{- $ours }}})
+            > {{ int .Values.alerts.sweepAgeSeconds }}
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: {{ `Drift goes unseen in the CloudAccount {{ $labels.account_namespace }}/{{ $labels.account }}.` }}
+            description: {{ `Its last good list of VMs is {{ $value | humanizeDuration }} old.` }}
+        - alert: DroverInstancesStalled
+          expr: sum by (namespace, reason) (drover_instances{ {{- $ours }}, state="stalled", reason!="AwaitingApproval"}) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: {{ `{{ $value }} ComputeInstance(s) are stalled with {{ $labels.reason }}.` | quote }}
+            description: Find them with kubectl get ci -A. The Ready condition gives the way out.
+        - alert: DroverPlansAwaitApproval
+          expr: sum by (namespace) (drover_instances{ {{- $ours }}, reason="AwaitingApproval"}) > 0
+          for: 1h
+          labels:
+            severity: info
+          annotations:
+            summary: {{ `{{ $value }} plan(s) await approval.` | quote }}
+            description: Find them with kubectl get ci -A, and read status.plan.
+        - alert: DroverCloudRequestsFail
+          expr: >-
+            sum by (namespace, provider) (rate(drover_cloud_requests_total{ {{- $ours }}, status=~"0|429|5.."}[10m]))
+            / sum by (namespace, provider) (rate(drover_cloud_requests_total{ {{- $ours }}}[10m])) > 0.2
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: {{ `{{ $value | humanizePercentage }} of the requests to {{ $labels.provider }} fail.` | quote }}
+            description: They get no reply, a 429 or a 5xx. If they are throttled, lower the account's limits.requestsPerSecond.
+        - alert: DroverReconcilesFail
+          expr: sum by (namespace, controller) (rate(controller_runtime_reconcile_errors_total{ {{- $ours }}}[10m])) > 0
+          for: 30m
+          labels:
+            severity: warning
+          annotations:
+            summary: {{ `The {{ $labels.controller }} controller keeps failing.` }}
+            description: The leader's log has the errors.
+        - alert: DroverReconcileIsStuck
+          expr: max by (namespace, controller) (workqueue_longest_running_processor_seconds{ {{- $ours }}}) > 600
+          labels:
+            severity: warning
+          annotations:
+            summary: {{ `A pass of the {{ $labels.controller }} controller has run for over 10 minutes.` }}
+            description: Delete the leader's Pod. Its successor takes up the operations in flight.
+{{- end }}

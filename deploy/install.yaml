@@ -1,0 +1,1761 @@
+# Generated from charts/drover by `npm run generate`. Do not edit.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: drover-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: drover
+  namespace: "drover-system"
+  labels:
+    app.kubernetes.io/name: drover
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  # Unlike minAvailable, this lets a node with the only replica drain.
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: drover
+      app.kubernetes.io/component: drover
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: drover
+  namespace: "drover-system"
+  labels:
+    app.kubernetes.io/name: drover
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: cloudaccounts.compute.drover.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: compute.drover.dev
+  scope: Namespaced
+  names:
+    kind: CloudAccount
+    listKind: CloudAccountList
+    plural: cloudaccounts
+    singular: cloudaccount
+    categories:
+      - drover
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Provider
+          type: string
+          jsonPath: .spec.provider
+        - name: Region
+          type: string
+          jsonPath: .status.region
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Project
+          type: string
+          jsonPath: .status.project
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A login to one cloud project, shared by the ComputeInstances that name it.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+              description: compute.drover.dev/v1alpha1.
+            kind:
+              type: string
+              description: CloudAccount.
+            metadata:
+              type: object
+            spec:
+              type: object
+              required:
+                - provider
+                - credentials
+              description: How to reach one project in one region of a cloud.
+              properties:
+                provider:
+                  type: string
+                  description: The kind of cloud. It cannot be changed.
+                  enum:
+                    - OpenStack
+                credentials:
+                  type: object
+                  required:
+                    - secretRef
+                  description: How to log in.
+                  properties:
+                    secretRef:
+                      type: object
+                      required:
+                        - name
+                      description: A Secret in this namespace. Changes to it take effect at once.
+                      properties:
+                        name:
+                          type: string
+                          description: The Secret's name.
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        key:
+                          type: string
+                          description: 'The key that holds the credentials file. Default on OpenStack: clouds.yaml.'
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                region:
+                  type: string
+                  description: 'The region. Default: the first one in the credentials file.'
+                  minLength: 1
+                  maxLength: 255
+                endpoints:
+                  type: object
+                  description: Addresses to use instead of those that the cloud announces.
+                  properties:
+                    compute:
+                      type: string
+                      description: The URL of the compute service (Nova).
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                    image:
+                      type: string
+                      description: The URL of the image service (Glance).
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                    network:
+                      type: string
+                      description: The URL of the network service (Neutron).
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                    volume:
+                      type: string
+                      description: The URL of the volume service (Cinder).
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                syncInterval:
+                  type: string
+                  description: "How often to list the account's VMs in search of drift. Default: 30s."
+                  minLength: 1
+                  maxLength: 32
+                  pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                limits:
+                  type: object
+                  description: How hard Drover may press the cloud.
+                  properties:
+                    requestsPerSecond:
+                      type: integer
+                      description: 'For all of its services together. Default: 50.'
+                      minimum: 1
+                      maximum: 100000
+                    concurrentOperations:
+                      type: integer
+                      description: 'How many VMs may be changing at once. Default: 50.'
+                      minimum: 1
+                      maximum: 100000
+                defaults:
+                  type: object
+                  description: Policies for the account's VMs that do not set their own.
+                  properties:
+                    updatePolicy:
+                      type: object
+                      description: The default for each key of `spec.updatePolicy`.
+                      properties:
+                        restart:
+                          type: string
+                          description: 'Changes that take the guest down, or take a disk or an interface from it. Default: Automatic.'
+                          enum:
+                            - Automatic
+                            - Approve
+                            - Never
+                        rebuild:
+                          type: string
+                          description: 'Changes that keep the VM but erase its boot disk. Default: Approve.'
+                          enum:
+                            - Automatic
+                            - Approve
+                            - Never
+                        replace:
+                          type: string
+                          description: 'Changes that need a new VM. Default: Approve.'
+                          enum:
+                            - Automatic
+                            - Approve
+                            - Never
+                        drift:
+                          type: string
+                          description: 'What to do about changes made outside the manifest. Correct undoes live and power changes at once and asks for approval of the rest; Report only shows them. Default: Correct.'
+                          enum:
+                            - Correct
+                            - Report
+                        createOnly:
+                          type: array
+                          description: Fields that are used when a VM is made and never compared afterwards.
+                          maxItems: 64
+                          items:
+                            type: string
+                            description: A path below spec, such as `image`, `bootDisk.type` or `metadata[owner]`.
+                            minLength: 1
+                            maxLength: 255
+                          x-kubernetes-list-type: set
+                    deletionPolicy:
+                      type: string
+                      description: The default for VMs that Drover made. Adopted VMs always default to Orphan.
+                      enum:
+                        - Delete
+                        - Approve
+                        - Orphan
+                fleet:
+                  type: string
+                  description: 'Part of the marker on each VM. Give clusters different fleets if they share a project and object names, but not VMs. It cannot be changed. Default: default.'
+                  minLength: 1
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                openstack:
+                  type: object
+                  description: Settings for provider OpenStack.
+                  properties:
+                    cloud:
+                      type: string
+                      description: The entry of clouds.yaml to use. Optional when the file has only one.
+                      minLength: 1
+                      maxLength: 255
+              x-kubernetes-validations:
+                - rule: '(has(self.provider) ? self.provider : "") == (has(oldSelf.provider) ? oldSelf.provider : "")'
+                  message: provider cannot be changed
+                - rule: '(has(self.fleet) ? self.fleet : "default") == (has(oldSelf.fleet) ? oldSelf.fleet : "default")'
+                  message: fleet cannot be changed
+            status:
+              type: object
+              description: Whether the account works.
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation of the spec that this status describes.
+                conditions:
+                  type: array
+                  description: Ready, and at most one of Reconciling and Stalled, whose reason Ready then repeats.
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    description: One aspect of the state, as kstatus defines it.
+                    properties:
+                      type:
+                        type: string
+                        description: 'Ready: all is as the spec says. Reconciling: Drover is working or waiting. Stalled: a person must act.'
+                      status:
+                        type: string
+                        description: Whether it holds.
+                        enum:
+                          - 'True'
+                          - 'False'
+                          - Unknown
+                      reason:
+                        type: string
+                        description: Why, in one word.
+                      message:
+                        type: string
+                        description: What is happening, and the way out.
+                      observedGeneration:
+                        type: integer
+                        description: The generation of the spec that this describes.
+                      lastTransitionTime:
+                        type: string
+                        description: When `status` last changed.
+                        format: date-time
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                clusterId:
+                  type: string
+                  description: The cluster id that the operator marks VMs with.
+                project:
+                  type: string
+                  description: The id of the project that the credentials lead to.
+                region:
+                  type: string
+                  description: The region in use.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: computeinstances.compute.drover.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: compute.drover.dev
+  scope: Namespaced
+  names:
+    kind: ComputeInstance
+    listKind: ComputeInstanceList
+    plural: computeinstances
+    singular: computeinstance
+    shortNames:
+      - ci
+    categories:
+      - drover
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Type
+          type: string
+          jsonPath: .status.machineType
+        - name: Image
+          type: string
+          jsonPath: .status.image
+        - name: Address
+          type: string
+          jsonPath: .status.address
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Zone
+          type: string
+          jsonPath: .status.zone
+          priority: 1
+        - name: ID
+          type: string
+          jsonPath: .status.id
+          priority: 1
+        - name: Plan
+          type: string
+          jsonPath: .status.plan.id
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A cloud VM that Drover keeps equal to this manifest.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+              description: compute.drover.dev/v1alpha1.
+            kind:
+              type: string
+              description: ComputeInstance.
+            metadata:
+              type: object
+            spec:
+              type: object
+              description: The VM as it should be. A field that was never set is not managed.
+              properties:
+                accountRef:
+                  type: object
+                  required:
+                    - name
+                  description: The CloudAccount, in this namespace, that the VM lives in.
+                  properties:
+                    name:
+                      type: string
+                      description: "The account's name. Without accountRef: `default`."
+                      minLength: 1
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                name:
+                  type: string
+                  description: The VM's name in the cloud. If unset, it is created under this object's name.
+                  minLength: 1
+                  maxLength: 255
+                  pattern: ^\S(.*\S)?$
+                description:
+                  type: string
+                  description: The VM's description in the cloud.
+                  minLength: 0
+                  maxLength: 255
+                hostname:
+                  type: string
+                  description: The host name that the cloud tells the guest.
+                  minLength: 1
+                  maxLength: 253
+                  pattern: ^[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?$
+                zone:
+                  type: string
+                  description: The availability zone. OpenStack admins may write `zone:host:node`.
+                  minLength: 1
+                  maxLength: 255
+                machineType:
+                  type: string
+                  description: The size of the VM, by name or id. On OpenStack, a flavor.
+                  minLength: 1
+                  maxLength: 255
+                image:
+                  type: string
+                  description: The image to boot, by name or id. A name is looked up once and pinned until this text is edited.
+                  minLength: 1
+                  maxLength: 255
+                bootDisk:
+                  type: object
+                  description: The disk to boot from. Without it, the VM boots from `image` on the disk that comes with its machine type.
+                  properties:
+                    sizeGiB:
+                      type: integer
+                      description: Its least size. Setting it asks for a volume; raising it grows the volume.
+                      minimum: 1
+                      maximum: 1048576
+                    type:
+                      type: string
+                      description: The volume type, by name or id.
+                      minLength: 1
+                      maxLength: 255
+                    diskId:
+                      type: string
+                      description: Boot from this existing disk.
+                      minLength: 1
+                      maxLength: 255
+                    snapshotId:
+                      type: string
+                      description: Boot from a new disk made from this snapshot.
+                      minLength: 1
+                      maxLength: 255
+                    deleteWithInstance:
+                      type: boolean
+                      description: 'Erase the disk when the VM is deleted or replaced. Default: true only for a disk that Drover made.'
+                    openstack:
+                      type: object
+                      description: OpenStack settings of a boot volume.
+                      properties:
+                        deviceType:
+                          type: string
+                          description: 'How the guest sees the disk. Default: disk.'
+                          enum:
+                            - disk
+                            - cdrom
+                            - floppy
+                            - lun
+                        diskBus:
+                          type: string
+                          description: "The bus, such as virtio or scsi. Default: the hypervisor's choice."
+                          minLength: 1
+                          maxLength: 16
+                  x-kubernetes-validations:
+                    - rule: (!(has(self.type) || has(self.openstack)) || (has(self.sizeGiB) || has(self.diskId) || has(self.snapshotId)))
+                      message: 'type and openstack describe a volume: set sizeGiB, diskId or snapshotId too'
+                dataDisks:
+                  type: array
+                  description: Further disks. One that is removed from this list is detached and kept. Disks that others attached stay.
+                  maxItems: 64
+                  items:
+                    type: object
+                    required:
+                      - name
+                    description: One data disk.
+                    properties:
+                      name:
+                        type: string
+                        description: Tells this disk from the others. A new name means another disk.
+                        minLength: 1
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      diskId:
+                        type: string
+                        description: Attach this existing disk. Without it, Drover makes one.
+                        minLength: 1
+                        maxLength: 255
+                      sizeGiB:
+                        type: integer
+                        description: Its least size. Raising it grows the disk.
+                        minimum: 1
+                        maximum: 1048576
+                      type:
+                        type: string
+                        description: The volume type, by name or id.
+                        minLength: 1
+                        maxLength: 255
+                      deleteWithInstance:
+                        type: boolean
+                        description: 'Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'
+                      openstack:
+                        type: object
+                        description: OpenStack settings of this disk.
+                        properties:
+                          image:
+                            type: string
+                            description: Fill the new volume from this image, by name or id.
+                            minLength: 1
+                            maxLength: 255
+                          snapshotId:
+                            type: string
+                            description: Fill the new volume from this volume snapshot.
+                            minLength: 1
+                            maxLength: 36
+                            pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                          local:
+                            type: boolean
+                            description: Make a blank disk on the hypervisor, out of the flavor's ephemeral or swap space, instead of a volume. It never outlives the VM.
+                          guestFormat:
+                            type: string
+                            description: The file system to put on a local disk, such as ext4, or swap.
+                            minLength: 1
+                            maxLength: 32
+                          bootIndex:
+                            type: integer
+                            description: 'Its place in the boot order, after the boot disk (0). Default: not bootable.'
+                            minimum: 1
+                            maximum: 255
+                          deviceType:
+                            type: string
+                            description: 'How the guest sees the disk. Default: disk.'
+                            enum:
+                              - disk
+                              - cdrom
+                              - floppy
+                              - lun
+                          diskBus:
+                            type: string
+                            description: "The bus, such as virtio or scsi. Default: the hypervisor's choice."
+                            minLength: 1
+                            maxLength: 16
+                        x-kubernetes-validations:
+                          - rule: (!(has(self.image) || has(self.snapshotId)) || [has(self.image), has(self.snapshotId)].exists_one(isSet, isSet))
+                            message: set at most one of image, snapshotId
+                    x-kubernetes-validations:
+                      - rule: (has(self.diskId) || has(self.sizeGiB) || (has(self.openstack) && has(self.openstack.snapshotId)))
+                        message: a disk needs diskId, sizeGiB or openstack.snapshotId
+                      - rule: (!has(self.diskId) || !((has(self.openstack) && has(self.openstack.image)) || (has(self.openstack) && has(self.openstack.snapshotId))))
+                        message: diskId excludes openstack.image, openstack.snapshotId
+                      - rule: (!((has(self.openstack) && has(self.openstack.local)) && self.openstack.local == true) || !(has(self.diskId) || has(self.type) || (has(self.openstack) && has(self.openstack.image)) || (has(self.openstack) && has(self.openstack.snapshotId))))
+                        message: 'openstack.local makes a blank disk: it excludes diskId, type, openstack.image and openstack.snapshotId'
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                networkInterfaces:
+                  type: array
+                  description: Interfaces, matched by port, else by network and address, never by position. Those that others attached stay.
+                  maxItems: 32
+                  items:
+                    type: object
+                    description: One interface.
+                    properties:
+                      network:
+                        type: string
+                        description: The network, by name or id.
+                        minLength: 1
+                        maxLength: 255
+                      subnet:
+                        type: string
+                        description: The subnet to take an address from, by name or id.
+                        minLength: 1
+                        maxLength: 255
+                      port:
+                        type: string
+                        description: Use this existing port, by name or id. Drover never deletes it.
+                        minLength: 1
+                        maxLength: 255
+                      ipv4:
+                        type: string
+                        description: A fixed IPv4 address. It is kept through a replacement.
+                        format: ipv4
+                        maxLength: 45
+                        pattern: ^((0|[1-9][0-9]*)\.){3}(0|[1-9][0-9]*)$
+                      ipv6:
+                        type: string
+                        description: A fixed IPv6 address. It is kept through a replacement.
+                        format: ipv6
+                        maxLength: 45
+                        pattern: ^[0-9a-fA-F:.]+$
+                      primary:
+                        type: boolean
+                        description: Take `status.address` from this interface.
+                      publicIP:
+                        type: object
+                        description: A public (floating) address. `{}` asks for any.
+                        properties:
+                          address:
+                            type: string
+                            description: Use this address, which the project already holds. Drover never releases it.
+                            format: ipv4
+                            maxLength: 45
+                            pattern: ^((0|[1-9][0-9]*)\.){3}(0|[1-9][0-9]*)$
+                          pool:
+                            type: string
+                            description: Allocate from this external network, by name or id.
+                            minLength: 1
+                            maxLength: 255
+                        x-kubernetes-validations:
+                          - rule: (!(has(self.address) || has(self.pool)) || [has(self.address), has(self.pool)].exists_one(isSet, isSet))
+                            message: set at most one of address, pool
+                    x-kubernetes-validations:
+                      - rule: (has(self.network) || has(self.subnet) || has(self.port))
+                        message: an interface needs network, subnet or port
+                      - rule: (!has(self.port) || !(has(self.network) || has(self.subnet) || has(self.ipv4) || has(self.ipv6)))
+                        message: port excludes network, subnet, ipv4, ipv6
+                  x-kubernetes-validations:
+                    - rule: self.filter(item, has(item.primary) && item.primary).size() <= 1
+                      message: at most one item may be primary
+                securityGroups:
+                  type: array
+                  description: Exactly these security groups, on each listed interface, or on all if none is listed.
+                  maxItems: 64
+                  items:
+                    type: string
+                    description: A security group, by name or id.
+                    minLength: 1
+                    maxLength: 255
+                  x-kubernetes-list-type: set
+                keyPair:
+                  type: string
+                  description: The name of a key pair that the cloud holds.
+                  minLength: 1
+                  maxLength: 255
+                userData:
+                  type: object
+                  description: Data for the first boot, such as a cloud-init file, not base64-encoded. A Secret or ConfigMap is read only when the VM is made or rebuilt.
+                  properties:
+                    value:
+                      type: string
+                      description: The data itself.
+                      minLength: 1
+                      maxLength: 262144
+                    secretKeyRef:
+                      type: object
+                      required:
+                        - name
+                        - key
+                      description: A key of a Secret in this namespace.
+                      properties:
+                        name:
+                          type: string
+                          description: The Secret's name.
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        key:
+                          type: string
+                          description: The key that holds the value.
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                    configMapKeyRef:
+                      type: object
+                      required:
+                        - name
+                        - key
+                      description: A key of a ConfigMap in this namespace.
+                      properties:
+                        name:
+                          type: string
+                          description: The ConfigMap's name.
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        key:
+                          type: string
+                          description: The key that holds the value.
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                  x-kubernetes-validations:
+                    - rule: '[has(self.value), has(self.secretKeyRef), has(self.configMapKeyRef)].exists_one(isSet, isSet)'
+                      message: set exactly one of value, secretKeyRef, configMapKeyRef
+                adminPassword:
+                  type: object
+                  required:
+                    - secretKeyRef
+                  description: The guest's admin password. It is set again whenever the Secret changes.
+                  properties:
+                    secretKeyRef:
+                      type: object
+                      required:
+                        - name
+                        - key
+                      description: A key of a Secret in this namespace.
+                      properties:
+                        name:
+                          type: string
+                          description: The Secret's name.
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        key:
+                          type: string
+                          description: The key that holds the value.
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                metadata:
+                  type: object
+                  description: Metadata to keep on the VM. Others' keys stay. Keys that begin with `drover-` are reserved.
+                  maxProperties: 120
+                  additionalProperties:
+                    type: string
+                    description: The value.
+                    minLength: 0
+                    maxLength: 262144
+                tags:
+                  type: array
+                  description: Tags to keep on the VM. Others' tags stay.
+                  maxItems: 64
+                  items:
+                    type: string
+                    description: A tag.
+                    minLength: 1
+                    maxLength: 255
+                  x-kubernetes-list-type: set
+                powerState:
+                  type: string
+                  description: 'The state to keep the VM in. Unmanaged leaves that to others. Default: Running, or Unmanaged for an adopted VM.'
+                  enum:
+                    - Running
+                    - Stopped
+                    - Shelved
+                    - Suspended
+                    - Unmanaged
+                updatePolicy:
+                  type: object
+                  description: Which changes go ahead (Automatic), wait for the approve annotation (Approve) or are refused (Never). Unset keys come from the account's defaults.
+                  properties:
+                    restart:
+                      type: string
+                      description: 'Changes that take the guest down, or take a disk or an interface from it. Default: Automatic.'
+                      enum:
+                        - Automatic
+                        - Approve
+                        - Never
+                    rebuild:
+                      type: string
+                      description: 'Changes that keep the VM but erase its boot disk. Default: Approve.'
+                      enum:
+                        - Automatic
+                        - Approve
+                        - Never
+                    replace:
+                      type: string
+                      description: 'Changes that need a new VM. Default: Approve.'
+                      enum:
+                        - Automatic
+                        - Approve
+                        - Never
+                    drift:
+                      type: string
+                      description: 'What to do about changes made outside the manifest. Correct undoes live and power changes at once and asks for approval of the rest; Report only shows them. Default: Correct.'
+                      enum:
+                        - Correct
+                        - Report
+                    createOnly:
+                      type: array
+                      description: Fields that are used when a VM is made and never compared afterwards.
+                      maxItems: 64
+                      items:
+                        type: string
+                        description: A path below spec, such as `image`, `bootDisk.type` or `metadata[owner]`.
+                        minLength: 1
+                        maxLength: 255
+                      x-kubernetes-list-type: set
+                timeouts:
+                  type: object
+                  description: When to report an operation as stuck. Drover keeps watching it.
+                  properties:
+                    create:
+                      type: string
+                      description: 'For a creation or a replacement. Default: 30m.'
+                      minLength: 1
+                      maxLength: 32
+                      pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                    update:
+                      type: string
+                      description: 'For any other change. Default: 30m.'
+                      minLength: 1
+                      maxLength: 32
+                      pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                    delete:
+                      type: string
+                      description: 'For a deletion. Default: 30m.'
+                      minLength: 1
+                      maxLength: 32
+                      pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                adopt:
+                  type: object
+                  description: Take charge of an existing VM instead of making one.
+                  properties:
+                    id:
+                      type: string
+                      description: The VM's id.
+                      minLength: 1
+                      maxLength: 255
+                    takeOver:
+                      type: boolean
+                      description: Take the VM even if it is marked as belonging to another object or cluster.
+                  x-kubernetes-validations:
+                    - rule: (has(self.id) || (has(self.takeOver) && self.takeOver == true))
+                      message: 'adopt needs id, or takeOver: true'
+                mode:
+                  type: string
+                  description: 'Observe reports on the VM and never writes to the cloud. Default: Manage.'
+                  enum:
+                    - Manage
+                    - Observe
+                deletionPolicy:
+                  type: string
+                  description: "What deleting this object does to the VM: Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Delete."
+                  enum:
+                    - Delete
+                    - Approve
+                    - Orphan
+                deletionProtection:
+                  type: boolean
+                  description: Refuse deletion and every change that erases, even an approved one.
+                onExternalDeletion:
+                  type: string
+                  description: 'What to do when someone else deletes the VM. Default: Recreate, or Report for an adopted VM.'
+                  enum:
+                    - Recreate
+                    - Report
+                openstack:
+                  type: object
+                  description: Settings that only OpenStack has.
+                  properties:
+                    zoneHint:
+                      type: string
+                      description: A zone to create the VM in. Unlike `zone`, it is never compared afterwards.
+                      minLength: 1
+                      maxLength: 255
+                    configDrive:
+                      type: boolean
+                      description: Give the guest its metadata and user data on a drive too.
+                    networkMode:
+                      type: string
+                      description: 'Instead of `networkInterfaces`: let Nova pick a network (auto), or attach none.'
+                      enum:
+                        - auto
+                        - none
+                    personality:
+                      type: array
+                      description: Files that Nova writes into the boot disk. Nova deprecates this in favour of user data.
+                      maxItems: 16
+                      items:
+                        type: object
+                        required:
+                          - path
+                          - content
+                        description: One file.
+                        properties:
+                          path:
+                            type: string
+                            description: Its path in the guest.
+                            minLength: 1
+                            maxLength: 255
+                          content:
+                            type: string
+                            description: Its text.
+                            minLength: 0
+                            maxLength: 65535
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - path
+                    schedulerHints:
+                      type: object
+                      description: Where Nova should place the VM. It reads these once, at create.
+                      properties:
+                        group:
+                          type: string
+                          description: The id of a server group to join.
+                          minLength: 1
+                          maxLength: 36
+                          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                        differentHost:
+                          type: array
+                          description: Keep off the hosts of these servers.
+                          maxItems: 64
+                          items:
+                            type: string
+                            description: A server id.
+                            minLength: 1
+                            maxLength: 36
+                            pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                          x-kubernetes-list-type: set
+                        sameHost:
+                          type: array
+                          description: Use the host of one of these servers.
+                          maxItems: 64
+                          items:
+                            type: string
+                            description: A server id.
+                            minLength: 1
+                            maxLength: 36
+                            pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                          x-kubernetes-list-type: set
+                        query:
+                          type: string
+                          description: A condition for the JSON filter, such as `[">=", "$free_ram_mb", 1024]`.
+                          minLength: 1
+                          maxLength: 4096
+                        targetCell:
+                          type: string
+                          description: The cell to build in.
+                          minLength: 1
+                          maxLength: 255
+                        differentCell:
+                          type: array
+                          description: Cells to keep out of.
+                          maxItems: 64
+                          items:
+                            type: string
+                            description: A cell name.
+                            minLength: 1
+                            maxLength: 255
+                          x-kubernetes-list-type: set
+                        buildNearHostIP:
+                          type: string
+                          description: Use a host in the network of this address, such as `192.0.2.1/24`.
+                          minLength: 1
+                          maxLength: 49
+                          pattern: ^[0-9a-fA-F.:]+(/[0-9]{1,3})?$
+                        additionalProperties:
+                          type: object
+                          description: Hints for the cloud's own filters.
+                          maxProperties: 64
+                          additionalProperties:
+                            type: string
+                            description: The hint's value.
+                            minLength: 1
+                            maxLength: 255
+                    stopBeforeDelete:
+                      type: boolean
+                      description: Let the guest shut down first. The deletion goes on if that fails.
+                    detachPortsBeforeDelete:
+                      type: boolean
+                      description: Detach every port first. The deletion goes on if that fails.
+                    forceDelete:
+                      type: boolean
+                      description: Skip the cloud's soft-delete period.
+              x-kubernetes-validations:
+                - rule: (has(self.machineType) || (has(self.adopt) || (has(self.mode) && self.mode == "Observe")))
+                  message: machineType is required, unless the VM is adopted or observed
+                - rule: (has(self.image) || (has(self.bootDisk) && has(self.bootDisk.diskId)) || (has(self.bootDisk) && has(self.bootDisk.snapshotId)) || (has(self.adopt) || (has(self.mode) && self.mode == "Observe")))
+                  message: image, bootDisk.diskId or bootDisk.snapshotId is required, unless the VM is adopted or observed
+                - rule: (!(has(self.image) || (has(self.bootDisk) && has(self.bootDisk.diskId)) || (has(self.bootDisk) && has(self.bootDisk.snapshotId))) || [has(self.image), (has(self.bootDisk) && has(self.bootDisk.diskId)), (has(self.bootDisk) && has(self.bootDisk.snapshotId))].exists_one(isSet, isSet))
+                  message: set at most one of image, bootDisk.diskId, bootDisk.snapshotId
+                - rule: (!(has(self.zone) || (has(self.openstack) && has(self.openstack.zoneHint))) || [has(self.zone), (has(self.openstack) && has(self.openstack.zoneHint))].exists_one(isSet, isSet))
+                  message: set at most one of zone, openstack.zoneHint
+                - rule: (!(has(self.networkInterfaces) || (has(self.openstack) && has(self.openstack.networkMode))) || [has(self.networkInterfaces), (has(self.openstack) && has(self.openstack.networkMode))].exists_one(isSet, isSet))
+                  message: set at most one of networkInterfaces, openstack.networkMode
+            status:
+              type: object
+              description: The VM as Drover last saw it, and the work in hand.
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation of the spec that this status describes.
+                conditions:
+                  type: array
+                  description: Ready, and at most one of Reconciling and Stalled, whose reason Ready then repeats.
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    description: One aspect of the state, as kstatus defines it.
+                    properties:
+                      type:
+                        type: string
+                        description: 'Ready: all is as the spec says. Reconciling: Drover is working or waiting. Stalled: a person must act.'
+                      status:
+                        type: string
+                        description: Whether it holds.
+                        enum:
+                          - 'True'
+                          - 'False'
+                          - Unknown
+                      reason:
+                        type: string
+                        description: Why, in one word.
+                      message:
+                        type: string
+                        description: What is happening, and the way out.
+                      observedGeneration:
+                        type: integer
+                        description: The generation of the spec that this describes.
+                      lastTransitionTime:
+                        type: string
+                        description: When `status` last changed.
+                        format: date-time
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                phase:
+                  type: string
+                  description: 'One word: the power state, or what is being done, such as Creating or Resizing.'
+                id:
+                  type: string
+                  description: The VM's id in the cloud.
+                powerState:
+                  type: string
+                  description: Running, Stopped, Shelved, Suspended, Paused or Error.
+                machineType:
+                  type: string
+                  description: The name of its machine type.
+                image:
+                  type: string
+                  description: The name of its image, or the id if the image is gone.
+                zone:
+                  type: string
+                  description: Its zone; while shelved, the last one.
+                address:
+                  type: string
+                  description: 'The best address for SSH: public before private, IPv4 before IPv6.'
+                accessIPv4:
+                  type: string
+                  description: The best IPv4 address.
+                accessIPv6:
+                  type: string
+                  description: The best IPv6 address.
+                networkInterfaces:
+                  type: array
+                  description: Its interfaces, others' included.
+                  items:
+                    type: object
+                    required:
+                      - network
+                    description: One interface.
+                    properties:
+                      network:
+                        type: string
+                        description: The network's name.
+                      port:
+                        type: string
+                        description: The port's id.
+                      mac:
+                        type: string
+                        description: The MAC address.
+                      ipv4:
+                        type: string
+                        description: Its fixed IPv4 address.
+                      ipv6:
+                        type: string
+                        description: Its fixed IPv6 address.
+                      publicIP:
+                        type: string
+                        description: Its public address.
+                disks:
+                  type: array
+                  description: Its volumes, others' included.
+                  items:
+                    type: object
+                    required:
+                      - id
+                    description: One volume.
+                    properties:
+                      id:
+                        type: string
+                        description: Its id.
+                      name:
+                        type: string
+                        description: Its name in `spec.dataDisks`.
+                      boot:
+                        type: boolean
+                        description: The VM boots from it.
+                      sizeGiB:
+                        type: integer
+                        description: Its size.
+                      type:
+                        type: string
+                        description: Its type.
+                metadata:
+                  type: object
+                  description: All of its metadata, but for Drover's marker.
+                  additionalProperties:
+                    type: string
+                    description: The value.
+                tags:
+                  type: array
+                  description: All of its tags.
+                  items:
+                    type: string
+                    description: A tag.
+                fault:
+                  type: string
+                  description: The cloud's reason, while the VM is in error.
+                createdAt:
+                  type: string
+                  description: When the cloud made it.
+                  format: date-time
+                launchedAt:
+                  type: string
+                  description: When it last booted on a host.
+                  format: date-time
+                updatedAt:
+                  type: string
+                  description: When the cloud last changed it.
+                  format: date-time
+                plan:
+                  type: object
+                  required:
+                    - impact
+                    - changes
+                  description: The changes that are not being made, and the id that approves them.
+                  properties:
+                    id:
+                      type: string
+                      description: Put this into the approve annotation. Unset if approval would not help.
+                    impact:
+                      type: string
+                      description: The worst impact among the changes.
+                    erases:
+                      type: array
+                      description: Everything that would be lost.
+                      items:
+                        type: string
+                        description: One loss.
+                    changes:
+                      type: array
+                      description: The changes.
+                      items:
+                        type: object
+                        required:
+                          - field
+                          - impact
+                        description: One difference between the VM and the spec.
+                        properties:
+                          field:
+                            type: string
+                            description: Its path below spec.
+                          from:
+                            type: string
+                            description: What the VM has.
+                          to:
+                            type: string
+                            description: What the spec asks for.
+                          impact:
+                            type: string
+                            description: Live, Restart, Rebuild, Replace or Delete.
+                          drift:
+                            type: boolean
+                            description: It comes from outside, not from an edit of the spec.
+                operation:
+                  type: object
+                  required:
+                    - id
+                    - goal
+                    - summary
+                    - startedAt
+                    - generation
+                    - location
+                    - steps
+                    - cursor
+                  description: "The operation in flight: Drover's write-ahead record. Later edits wait for it."
+                  properties:
+                    id:
+                      type: string
+                      description: Tells this operation from others.
+                    goal:
+                      type: string
+                      description: Create, Update, Reboot, Replace, Delete, or Discard (of a failed build or a late twin).
+                    summary:
+                      type: string
+                      description: What it changes.
+                    startedAt:
+                      type: string
+                      description: When it began.
+                      format: date-time
+                    generation:
+                      type: integer
+                      description: The generation of the spec that it was planned for.
+                    location:
+                      type: object
+                      required:
+                        - project
+                        - region
+                      description: Where it acts.
+                      properties:
+                        project:
+                          type: string
+                          description: The project's id.
+                        region:
+                          type: string
+                          description: The region.
+                    vmId:
+                      type: string
+                      description: The VM that it acts on.
+                    steps:
+                      type: array
+                      description: Its steps, in order.
+                      items:
+                        type: object
+                        required:
+                          - action
+                          - args
+                          - summary
+                        description: One call to the cloud, and the wait for its effect.
+                        properties:
+                          action:
+                            type: string
+                            description: The call, in the adapter's words.
+                          args:
+                            type: object
+                            description: Its arguments. They hold no secret.
+                            x-kubernetes-preserve-unknown-fields: true
+                          summary:
+                            type: string
+                            description: What it does.
+                          phase:
+                            type: string
+                            description: The phase to show meanwhile.
+                          fields:
+                            type: array
+                            description: The changes that it serves.
+                            items:
+                              type: string
+                              description: A path below spec.
+                          allowedIn:
+                            type: array
+                            description: It is sent only while the VM rests in one of these states.
+                            items:
+                              type: string
+                              description: A power state.
+                          effect:
+                            type: string
+                            description: createsVm or deletesVm, if it does either.
+                          once:
+                            type: boolean
+                            description: It is not safe to send twice.
+                          erases:
+                            type: boolean
+                            description: It destroys data.
+                          optional:
+                            type: boolean
+                            description: The operation goes on if it fails.
+                          carries:
+                            type: array
+                            description: What it reads just before it is sent.
+                            items:
+                              type: string
+                              description: userData or adminPassword.
+                    cursor:
+                      type: integer
+                      description: The index of the current step.
+                    attempt:
+                      type: object
+                      required:
+                        - id
+                        - notAfter
+                      description: The call of the current step.
+                      properties:
+                        id:
+                          type: string
+                          description: Marks what the call makes.
+                        notAfter:
+                          type: string
+                          description: The call is not sent after this time.
+                          format: date-time
+                        acceptedAt:
+                          type: string
+                          description: 'When the cloud accepted it. Unset: its fate is unknown.'
+                          format: date-time
+                        requestId:
+                          type: string
+                          description: The cloud's id of the request.
+                        resourceId:
+                          type: string
+                          description: The id of what it makes.
+                    retry:
+                      type: object
+                      required:
+                        - count
+                        - at
+                        - reason
+                        - message
+                      description: The last try of the current step did not work.
+                      properties:
+                        count:
+                          type: integer
+                          description: How many tries in a row.
+                        at:
+                          type: string
+                          description: When to try again.
+                          format: date-time
+                        reason:
+                          type: string
+                          description: The reason to report.
+                        message:
+                          type: string
+                          description: The cloud's own reason.
+                    made:
+                      type: object
+                      description: What earlier steps made, for later ones.
+                      additionalProperties:
+                        type: string
+                        description: An id.
+                    returnTo:
+                      type: string
+                      description: The power state to leave the VM in, also after a failure.
+                    applied:
+                      type: object
+                      description: '`status.applied` as it will be on success.'
+                      additionalProperties:
+                        type: string
+                        description: The value; a digest for user data and files.
+                    pins:
+                      type: object
+                      description: '`status.pins` as they will be on success.'
+                      additionalProperties:
+                        type: object
+                        required:
+                          - text
+                          - id
+                        description: One pin.
+                        properties:
+                          text:
+                            type: string
+                            description: What the spec said.
+                          id:
+                            type: string
+                            description: What that meant at the time.
+                    approval:
+                      type: object
+                      required:
+                        - firstStep
+                      description: The approval that it spends.
+                      properties:
+                        firstStep:
+                          type: integer
+                          description: The first step that needs it. If that is never reached, it is given back.
+                        previous:
+                          type: string
+                          description: '`status.handled.approve` before.'
+                    ending:
+                      type: object
+                      required:
+                        - outcome
+                        - message
+                      description: Set once it has gone wrong. The remaining steps only tidy up.
+                      properties:
+                        outcome:
+                          type: string
+                          description: Failed, Refused or Interrupted.
+                        message:
+                          type: string
+                          description: Why.
+                history:
+                  type: array
+                  description: The last 10 operations, newest first.
+                  items:
+                    type: object
+                    required:
+                      - goal
+                      - summary
+                      - outcome
+                      - startedAt
+                      - finishedAt
+                    description: One finished operation.
+                    properties:
+                      goal:
+                        type: string
+                        description: What it was for.
+                      summary:
+                        type: string
+                        description: What it changed.
+                      outcome:
+                        type: string
+                        description: Succeeded, Failed, Refused or Interrupted.
+                      message:
+                        type: string
+                        description: Why it did not succeed.
+                      startedAt:
+                        type: string
+                        description: When it began.
+                        format: date-time
+                      finishedAt:
+                        type: string
+                        description: When it ended.
+                        format: date-time
+                failures:
+                  type: array
+                  description: Failures that still hold.
+                  items:
+                    type: object
+                    required:
+                      - reason
+                      - message
+                      - fields
+                      - digest
+                      - count
+                    description: A failure that keeps a change from being repeated.
+                    properties:
+                      reason:
+                        type: string
+                        description: The reason to report.
+                      message:
+                        type: string
+                        description: The step, and the cloud's own reason.
+                      fields:
+                        type: array
+                        description: The changes that failed. Empty if making the VM failed.
+                        items:
+                          type: string
+                          description: A path below spec.
+                      digest:
+                        type: string
+                        description: A hash of what those fields asked for. When it differs, they are tried again.
+                      count:
+                        type: integer
+                        description: How often this has failed in a row.
+                      retryAt:
+                        type: string
+                        description: 'When it is tried again. Unset: not until the spec changes or reconcile-at asks.'
+                        format: date-time
+                applied:
+                  type: object
+                  description: What each field last asked for. It tells an edit from drift.
+                  additionalProperties:
+                    type: string
+                    description: The value; a digest for user data and files.
+                pins:
+                  type: object
+                  description: What names were resolved to, by field.
+                  additionalProperties:
+                    type: object
+                    required:
+                      - text
+                      - id
+                    description: One pin.
+                    properties:
+                      text:
+                        type: string
+                        description: What the spec said.
+                      id:
+                        type: string
+                        description: What that meant at the time.
+                binding:
+                  type: object
+                  description: How this object came by its VM.
+                  properties:
+                    adopted:
+                      type: boolean
+                      description: The VM was adopted, which changes the defaults. It stays so through a replacement.
+                    adoptId:
+                      type: string
+                      description: '`spec.adopt.id` at the time.'
+                    attempt:
+                      type: string
+                      description: The create call that made the VM, if Drover did.
+                    builtBy:
+                      type: string
+                      description: The operation that last wrote the VM's boot disk, if Drover did.
+                    takenFrom:
+                      type: string
+                      description: The owner that was taken over, until the VM carries our marker.
+                location:
+                  type: object
+                  required:
+                    - project
+                    - region
+                  description: Where the VM lives. Credentials that lead elsewhere stop all work.
+                  properties:
+                    project:
+                      type: string
+                      description: The project's id.
+                    region:
+                      type: string
+                      description: The region.
+                handled:
+                  type: object
+                  description: The annotation values that have had their effect.
+                  properties:
+                    approve:
+                      type: string
+                      description: The last plan id used.
+                    reconcileAt:
+                      type: string
+                      description: The last reconcile-at.
+                    rebootAt:
+                      type: string
+                      description: The last reboot-at.
+                abandonedAttempts:
+                  type: array
+                  description: Create calls whose fate stayed unknown. A VM that turns up from one is removed.
+                  items:
+                    type: string
+                    description: An attempt id.
+                fingerprint:
+                  type: string
+                  description: A hash of the VM as last seen, so that a restart need not read it again.
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: drover:drover-system:operator
+  labels:
+    app.kubernetes.io/name: drover
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # Each patch is of a finalizer.
+  - apiGroups: [compute.drover.dev]
+    resources: [computeinstances]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [compute.drover.dev]
+    resources: [cloudaccounts]
+    verbs: [list, watch, patch]
+  - apiGroups: ['']
+    resources: [secrets]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [compute.drover.dev]
+    resources: [computeinstances/status, cloudaccounts/status]
+    verbs: [update]
+  # User data.
+  - apiGroups: ['']
+    resources: [configmaps]
+    verbs: [get]
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: drover:drover-system:cluster-facts
+  labels:
+    app.kubernetes.io/name: drover
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # No VM is changed while a CRD is outdated, and none is deleted along with one.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [computeinstances.compute.drover.dev, cloudaccounts.compute.drover.dev]
+    verbs: [get]
+  # Its UID is the default cluster id.
+  - apiGroups: ['']
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: drover:drover-system:view
+  labels:
+    app.kubernetes.io/name: drover
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-view: 'true'
+rules:
+  - apiGroups: [compute.drover.dev]
+    resources: [computeinstances, cloudaccounts]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: drover:drover-system:edit
+  labels:
+    app.kubernetes.io/name: drover
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-edit: 'true'
+rules:
+  # Not the status: it names the VM and the steps that the operator will send.
+  - apiGroups: [compute.drover.dev]
+    resources: [computeinstances, cloudaccounts]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: drover:drover-system:operator
+  labels:
+    app.kubernetes.io/name: drover
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: drover:drover-system:operator
+subjects:
+  - kind: ServiceAccount
+    name: drover
+    namespace: "drover-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: drover:drover-system:cluster-facts
+  labels:
+    app.kubernetes.io/name: drover
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: drover:drover-system:cluster-facts
+subjects:
+  - kind: ServiceAccount
+    name: drover
+    namespace: "drover-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: drover-leases
+  namespace: "drover-system"
+  labels:
+    app.kubernetes.io/name: drover
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames:
+      - drover
+    verbs: [get, patch]
+  # RBAC cannot limit a create by name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: drover-leases
+  namespace: "drover-system"
+  labels:
+    app.kubernetes.io/name: drover
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: drover-leases
+subjects:
+  - kind: ServiceAccount
+    name: drover
+    namespace: "drover-system"
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: drover
+  namespace: "drover-system"
+  labels:
+    app.kubernetes.io/name: drover
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  # Headless: each Pod is scraped by itself.
+  clusterIP: None
+  selector:
+    app.kubernetes.io/name: drover
+  ports:
+    - name: metrics
+      port: 8080
+      targetPort: http
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: drover
+  namespace: "drover-system"
+  labels:
+    app.kubernetes.io/name: drover
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: drover
+      app.kubernetes.io/component: drover
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: drover
+        app.kubernetes.io/name: drover
+    spec:
+      serviceAccountName: drover
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: drover
+          image: "drover:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - run
+            - --listen=:8080
+            # Even one replica has a second beside it during a rollout.
+            - --leader-elect
+            - --lease-seconds=15
+            - --log-level=info
+          ports:
+            - name: http
+              containerPort: 8080
+          startupProbe:
+            httpGet: { path: /healthz, port: http }
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: { path: /healthz, port: http }
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: { path: /readyz, port: http }
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 1Gi
+            requests:
+              cpu: 100m
+              memory: 256Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          terminationMessagePolicy: FallbackToLogsOnError
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: drover
+              app.kubernetes.io/component: drover
