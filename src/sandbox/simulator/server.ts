@@ -74,18 +74,18 @@ export async function startSimulatorServer(options: ServerOptions): Promise<Simu
     const strike = faults.take(entry);
     if (settings.latencyMs > 0) await new Promise<void>((wake) => timers.after(settings.latencyMs, wake));
 
-    const act = () => {
-      const answer = handle(service, request);
+    const act = async () => {
+      const answer = await handle(service, request);
       options.onExchange?.(entry, answer);
       return answer;
     };
-    let reply = strike?.afterActing ? act() : undefined;
+    let reply = strike?.afterActing ? await act() : undefined;
     strike?.announce();
     const effect = strike?.effect;
     if (effect?.kind === 'drop') return void response.destroy();
     if (effect?.kind === 'hang') await effect.released;
     if (effect?.kind === 'answer') reply = withErrorBody(effect.reply, service, request);
-    reply ??= act();
+    reply ??= await act();
     entry.status = reply.status;
     send(response, reply);
   }
@@ -152,9 +152,9 @@ function logEntry(service: Service, request: ServiceRequest, url: string, timeMs
   };
 }
 
-function handle(service: Service, request: ServiceRequest): Reply {
+async function handle(service: Service, request: ServiceRequest): Promise<Reply> {
   try {
-    return service.handle(request);
+    return await service.handle(request);
   } catch (error) {
     const detail = error instanceof Error ? (error.stack ?? error.message) : String(error);
     return service.errorReply(500, `Bug in the simulator: ${detail}`, request);

@@ -27,8 +27,11 @@ export interface Service {
   name: string;
   /** Path prefixes at which the service answers. The first service with a matching one wins; '' matches all. */
   mounts: string[];
-  /** Synchronous, so that no two requests interleave. Slow work goes on `Timers`. */
-  handle(request: ServiceRequest): Reply;
+  /**
+   * Synchronous wherever it changes resources, so that no two requests interleave. Slow work goes on `Timers`. A
+   * promise is for checking a signature, or for a long poll.
+   */
+  handle(request: ServiceRequest): Reply | Promise<Reply>;
   /** An error in this service's own format. */
   errorReply(status: number, message: string, request: ServiceRequest): Reply;
   /** The project or folder that the request acts for, by which tests tell their requests apart. */
