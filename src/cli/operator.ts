@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { openCloud } from '../clouds/registry.ts';
+import type { WorkloadIdentitySettings } from '../clouds/shared/workload-identity.ts';
 import { Metrics } from '../controller/metrics.ts';
 import { Operator } from '../controller/operator.ts';
 import type { EndpointPolicy } from '../http/endpoint-policy.ts';
@@ -12,6 +13,7 @@ import { namespaces } from '../kube/resources.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
 import { serveProbes, type Address } from './probes.ts';
+import { unlessStopped } from './signals.ts';
 
 export interface OperatorSettings {
   kubeconfig?: string;
@@ -23,6 +25,8 @@ export interface OperatorSettings {
   /** Default: no election. The Lease's namespace defaults to the operator's own. */
   election?: { namespace?: string; leaseSeconds: number };
   endpoints: EndpointPolicy;
+  /** Default: no account may use it. */
+  workloadIdentity?: WorkloadIdentitySettings;
   metrics?: Metrics;
   clock: Clock;
   log: Logger;
@@ -48,13 +52,18 @@ async function readClusterId(client: KubeClient): Promise<string> {
 export async function runOperator(settings: OperatorSettings, stop: AbortSignal): Promise<void> {
   const client = await connect(settings);
   try {
-    await runWith(client, settings, stop);
+    const clusterId = settings.clusterId ?? (await unlessStopped(readClusterId(client), stop));
+    if (clusterId !== undefined) await runWith(client, { ...settings, clusterId }, stop);
   } finally {
     await client.close();
   }
 }
 
-async function runWith(client: KubeClient, settings: OperatorSettings, stop: AbortSignal): Promise<void> {
+async function runWith(
+  client: KubeClient,
+  settings: OperatorSettings & { clusterId: string },
+  stop: AbortSignal,
+): Promise<void> {
   const { namespace, shard, clock, log, metrics = new Metrics() } = settings;
   const lease = {
     namespace: settings.election?.namespace ?? client.namespace,
@@ -74,9 +83,9 @@ async function runWith(client: KubeClient, settings: OperatorSettings, stop: Abo
   };
   const operator = new Operator({
     client,
-    clusterId: settings.clusterId ?? (await readClusterId(client)),
-    openCloud: (account, secret) =>
-      openCloud(account, secret, {
+    clusterId: settings.clusterId,
+    openCloud: (account, secret, accountNamespace) =>
+      openCloud(account, secret, accountNamespace, settings.workloadIdentity, {
         ...http,
         onReply: (reply) => metrics.cloudAnswered(account.provider, reply),
       }),

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { constants } from 'node:os';
 
 /** Why a stop signal aborted. */
@@ -27,4 +28,10 @@ export function outputClosedSignal(): AbortSignal {
     output.on('error', () => closed.abort(new Interrupted('SIGPIPE')));
   }
   return closed.signal;
+}
+
+/** Gives undefined as soon as `stop` aborts, and leaves `work` to itself. */
+export function unlessStopped<T>(work: Promise<T>, stop: AbortSignal): Promise<T | undefined> {
+  const stopped = stop.aborted ? Promise.resolve() : once(stop, 'abort');
+  return Promise.race([work, stopped.then(() => undefined)]);
 }

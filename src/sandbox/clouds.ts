@@ -44,12 +44,15 @@ const openstack: StartCloud = async ({ stepMs }) => {
     secret: { 'clouds.yaml': simulator.cloudsYaml() },
     project: simulator.project().id,
     vms: () =>
-      simulator.servers().map(({ id, status, flavor, imageId }) => ({
-        id,
-        power: NOVA_POWER[status],
-        machineType: flavor,
-        image: simulator.imageName(imageId),
-      })),
+      simulator
+        .servers()
+        .filter(({ status }) => status !== 'DELETED')
+        .map(({ id, status, flavor, imageId }) => ({
+          id,
+          power: NOVA_POWER[status],
+          machineType: flavor,
+          image: simulator.imageName(imageId),
+        })),
     shutDown: (id) => simulator.setServerState(id, { vmState: 'stopped', powerState: POWER.shutdown }),
     close: simulator.close,
   };
