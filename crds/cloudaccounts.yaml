@@ -72,8 +72,6 @@ spec:
                     - OpenStack
                 credentials:
                   type: object
-                  required:
-                    - secretRef
                   description: How to log in.
                   properties:
                     secretRef:
@@ -90,13 +88,47 @@ spec:
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         key:
                           type: string
-                          description: 'The key that holds the credentials file. Default on OpenStack: clouds.yaml.'
+                          description: "The key that holds the credentials file. Default: clouds.yaml on OpenStack and key.json elsewhere, or the Secret's only key."
                           minLength: 1
                           maxLength: 253
                           pattern: ^[-._a-zA-Z0-9]+$
+                    workloadIdentity:
+                      type: object
+                      required:
+                        - source
+                      description: Log in as the operator's own Pod, with no stored key. It works only in the operator's --workload-identity-namespaces.
+                      properties:
+                        source:
+                          type: string
+                          description: Federation trades the Pod's service account token for one of the cloud's. MetadataServer asks the node, as on GKE.
+                          enum:
+                            - Federation
+                            - MetadataServer
+                        audience:
+                          type: string
+                          description: "GCE federation: the provider's name, `//iam.googleapis.com/projects/…/providers/…`."
+                          minLength: 1
+                          maxLength: 512
+                        serviceAccount:
+                          type: string
+                          description: "For federation, the cloud's service account to act as: its id on Yandex; on GCE its e-mail, if any."
+                          minLength: 1
+                          maxLength: 255
+                      x-kubernetes-validations:
+                        - rule: (!(has(self.audience) || has(self.serviceAccount)) || (has(self.source) && self.source == "Federation"))
+                          message: 'audience and serviceAccount go with source: Federation'
+                  x-kubernetes-validations:
+                    - rule: '[has(self.secretRef), has(self.workloadIdentity)].exists_one(isSet, isSet)'
+                      message: set exactly one of secretRef, workloadIdentity
+                project:
+                  type: string
+                  description: "The project's id on GCE (default: that of the key file), or the folder's id on Yandex."
+                  minLength: 1
+                  maxLength: 255
+                  pattern: ^[a-z0-9][-.:a-z0-9]*$
                 region:
                   type: string
-                  description: 'The region. Default: the first one in the credentials file.'
+                  description: The region. On OpenStack, the default is the first one in the credentials file.
                   minLength: 1
                   maxLength: 255
                 endpoints:
@@ -105,25 +137,55 @@ spec:
                   properties:
                     compute:
                       type: string
-                      description: The URL of the compute service (Nova).
+                      description: The URL of the compute service.
                       minLength: 1
                       maxLength: 2048
                       pattern: ^https?://[^\s@/]+(/\S*)?$
                     image:
                       type: string
-                      description: The URL of the image service (Glance).
+                      description: The URL of OpenStack's image service (Glance).
                       minLength: 1
                       maxLength: 2048
                       pattern: ^https?://[^\s@/]+(/\S*)?$
                     network:
                       type: string
-                      description: The URL of the network service (Neutron).
+                      description: The URL of OpenStack's network service (Neutron).
                       minLength: 1
                       maxLength: 2048
                       pattern: ^https?://[^\s@/]+(/\S*)?$
                     volume:
                       type: string
-                      description: The URL of the volume service (Cinder).
+                      description: The URL of OpenStack's volume service (Cinder).
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                    operation:
+                      type: string
+                      description: The URL of Yandex's operation service.
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                    token:
+                      type: string
+                      description: The URL of the call that trades a key's signature for a token, on GCE and Yandex.
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                    federation:
+                      type: string
+                      description: The URL of the call that trades the Pod's token for one of the cloud's.
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                    impersonation:
+                      type: string
+                      description: The URL of GCE's IAM credentials service.
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[^\s@/]+(/\S*)?$
+                    metadata:
+                      type: string
+                      description: The URL of the metadata server's token call.
                       minLength: 1
                       maxLength: 2048
                       pattern: ^https?://[^\s@/]+(/\S*)?$
@@ -215,6 +277,10 @@ spec:
                       minLength: 1
                       maxLength: 255
               x-kubernetes-validations:
+                - rule: (!has(self.openstack) || (has(self.provider) && self.provider == "OpenStack"))
+                  message: 'openstack goes with provider: OpenStack'
+                - rule: (!(has(self.provider) && self.provider == "OpenStack") || !(has(self.project) || (has(self.credentials) && has(self.credentials.workloadIdentity))))
+                  message: 'on OpenStack, clouds.yaml names the project and the login: project and workloadIdentity do not apply'
                 - rule: '(has(self.provider) ? self.provider : "") == (has(oldSelf.provider) ? oldSelf.provider : "")'
                   message: provider cannot be changed
                 - rule: '(has(self.fleet) ? self.fleet : "default") == (has(oldSelf.fleet) ? oldSelf.fleet : "default")'

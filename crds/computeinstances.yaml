@@ -200,6 +200,9 @@ spec:
                         description: The volume type, by name or id.
                         minLength: 1
                         maxLength: 255
+                      readOnly:
+                        type: boolean
+                        description: Attach it read-only. Not on OpenStack.
                       deleteWithInstance:
                         type: boolean
                         description: 'Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'
@@ -333,9 +336,20 @@ spec:
                   x-kubernetes-list-type: set
                 keyPair:
                   type: string
-                  description: The name of a key pair that the cloud holds.
+                  description: The name of a key pair that the cloud holds. Only OpenStack has them.
                   minLength: 1
                   maxLength: 255
+                sshKeys:
+                  type: array
+                  description: Public keys to keep in the VM's `ssh-keys` metadata, on GCE and Yandex. Others' keys stay.
+                  maxItems: 64
+                  items:
+                    type: string
+                    description: A user and a key, such as `alice:ssh-ed25519 AAAA…`.
+                    minLength: 1
+                    maxLength: 8192
+                    pattern: ^[-_.a-zA-Z0-9]+:\S+ \S[^\r\n]*$
+                  x-kubernetes-list-type: set
                 userData:
                   type: object
                   description: Data for the first boot, such as a cloud-init file, not base64-encoded. A Secret or ConfigMap is read only when the VM is made or rebuilt.
@@ -411,6 +425,15 @@ spec:
                           minLength: 1
                           maxLength: 253
                           pattern: ^[-._a-zA-Z0-9]+$
+                labels:
+                  type: object
+                  description: Labels to keep on the VM, on GCE and Yandex. Others' labels stay. Keys that begin with `drover-` are reserved.
+                  maxProperties: 64
+                  additionalProperties:
+                    type: string
+                    description: The value.
+                    minLength: 0
+                    maxLength: 255
                 metadata:
                   type: object
                   description: Metadata to keep on the VM. Others' keys stay. Keys that begin with `drover-` are reserved.
@@ -732,6 +755,12 @@ spec:
                 zone:
                   type: string
                   description: Its zone; while shelved, the last one.
+                cloudState:
+                  type: string
+                  description: The cloud's own word for its state.
+                fqdn:
+                  type: string
+                  description: Its internal DNS name, where the cloud gives one.
                 address:
                   type: string
                   description: 'The best address for SSH: public before private, IPv4 before IPv6.'
@@ -753,9 +782,15 @@ spec:
                       network:
                         type: string
                         description: The network's name.
+                      subnet:
+                        type: string
+                        description: Its subnet, on clouds where an interface has just one.
                       port:
                         type: string
                         description: The port's id.
+                      index:
+                        type: integer
+                        description: Its place in the guest, where the cloud tells.
                       mac:
                         type: string
                         description: The MAC address.
@@ -768,6 +803,9 @@ spec:
                       publicIP:
                         type: string
                         description: Its public address.
+                      publicIPVersion:
+                        type: string
+                        description: IPv4 or IPv6, where the cloud tells. It stays while a stopped VM has no address.
                 disks:
                   type: array
                   description: Its volumes, others' included.
@@ -792,6 +830,12 @@ spec:
                       type:
                         type: string
                         description: Its type.
+                labels:
+                  type: object
+                  description: All of its labels, but for Drover's marker.
+                  additionalProperties:
+                    type: string
+                    description: The value.
                 metadata:
                   type: object
                   description: All of its metadata, but for Drover's marker.
@@ -975,6 +1019,9 @@ spec:
                         id:
                           type: string
                           description: Marks what the call makes.
+                        key:
+                          type: string
+                          description: Its idempotency key. A call whose fate is unknown is sent again under the same one.
                         notAfter:
                           type: string
                           description: The call is not sent after this time.
@@ -1170,6 +1217,9 @@ spec:
                     attempt:
                       type: string
                       description: The create call that made the VM, if Drover did.
+                    builtBy:
+                      type: string
+                      description: The operation that last wrote the VM's boot disk, if Drover did.
                     takenFrom:
                       type: string
                       description: The owner that was taken over, until the VM carries our marker.

@@ -1,7 +1,7 @@
 import { conditions } from './conditions.ts';
 import { openStackAccount } from './openstack.ts';
 import { DELETION_POLICIES, updatePolicy } from './policies.ts';
-import { immutable } from './rules.ts';
+import { anyOf, equals, exactlyOneOf, has, immutable, implies, not, rule } from './rules.ts';
 import {
   choice,
   dataKey,
@@ -21,23 +21,68 @@ export const DEFAULT_FLEET = 'default';
 const endpoint = (service: string) =>
   optional(text(`The URL of ${service}.`, { maxLength: 2048, pattern: '^https?://[^\\s@/]+(/\\S*)?$' }));
 
+const workloadIdentity = object(
+  "Log in as the operator's own Pod, with no stored key. It works only in the operator's --workload-identity-namespaces.",
+  {
+    source: choice(
+      "Federation trades the Pod's service account token for one of the cloud's. MetadataServer asks the node, as on GKE.",
+      ['Federation', 'MetadataServer'],
+    ),
+    audience: optional(
+      text("GCE federation: the provider's name, `//iam.googleapis.com/projects/…/providers/…`.", {
+        maxLength: 512,
+      }),
+    ),
+    serviceAccount: optional(
+      text(
+        "For federation, the cloud's service account to act as: its id on Yandex; on GCE its e-mail, if any.",
+      ),
+    ),
+  },
+  rule(
+    'audience and serviceAccount go with source: Federation',
+    implies(anyOf(has('audience'), has('serviceAccount')), equals('source', 'Federation')),
+  ),
+);
+
 export const accountSpec = object(
   'How to reach one project in one region of a cloud.',
   {
     provider: choice('The kind of cloud. It cannot be changed.', ['OpenStack']),
-    credentials: object('How to log in.', {
-      secretRef: object('A Secret in this namespace. Changes to it take effect at once.', {
-        name: objectName("The Secret's name."),
-        key: optional(dataKey('The key that holds the credentials file. Default on OpenStack: clouds.yaml.')),
+    credentials: object(
+      'How to log in.',
+      {
+        secretRef: optional(
+          object('A Secret in this namespace. Changes to it take effect at once.', {
+            name: objectName("The Secret's name."),
+            key: optional(
+              dataKey(
+                "The key that holds the credentials file. Default: clouds.yaml on OpenStack and key.json elsewhere, or the Secret's only key.",
+              ),
+            ),
+          }),
+        ),
+        workloadIdentity: optional(workloadIdentity),
+      },
+      exactlyOneOf('secretRef', 'workloadIdentity'),
+    ),
+    project: optional(
+      text("The project's id on GCE (default: that of the key file), or the folder's id on Yandex.", {
+        pattern: '^[a-z0-9][-.:a-z0-9]*$',
       }),
-    }),
-    region: optional(text('The region. Default: the first one in the credentials file.')),
+    ),
+    region: optional(text('The region. On OpenStack, the default is the first one in the credentials file.')),
     endpoints: optional(
       object('Addresses to use instead of those that the cloud announces.', {
-        compute: endpoint('the compute service (Nova)'),
-        image: endpoint('the image service (Glance)'),
-        network: endpoint('the network service (Neutron)'),
-        volume: endpoint('the volume service (Cinder)'),
+        compute: endpoint('the compute service'),
+        image: endpoint("OpenStack's image service (Glance)"),
+        network: endpoint("OpenStack's network service (Neutron)"),
+        volume: endpoint("OpenStack's volume service (Cinder)"),
+        operation: endpoint("Yandex's operation service"),
+        token: endpoint("the call that trades a key's signature for a token, on GCE and Yandex"),
+        federation: endpoint("the call that trades the Pod's token for one of the cloud's"),
+        impersonation: endpoint("GCE's IAM credentials service"),
+        metadata: endpoint("the metadata server's token call"),
       }),
     ),
     syncInterval: optional(duration("How often to list the account's VMs in search of drift. Default: 30s.")),
@@ -69,6 +114,11 @@ export const accountSpec = object(
     ),
     openstack: optional(openStackAccount),
   },
+  rule('openstack goes with provider: OpenStack', implies(has('openstack'), equals('provider', 'OpenStack'))),
+  rule(
+    'on OpenStack, clouds.yaml names the project and the login: project and workloadIdentity do not apply',
+    implies(equals('provider', 'OpenStack'), not(anyOf(has('project'), has('credentials.workloadIdentity')))),
+  ),
   immutable('provider'),
   immutable('fleet', DEFAULT_FLEET),
 );
@@ -83,4 +133,5 @@ export const accountStatus = object('Whether the account works.', {
 
 export type AccountSpec = Static<typeof accountSpec>;
 export type AccountStatus = Static<typeof accountStatus>;
+export type WorkloadIdentity = Static<typeof workloadIdentity>;
 export type Provider = AccountSpec['provider'];

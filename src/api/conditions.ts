@@ -25,6 +25,7 @@ export const REASONS = {
   OperationFailed: "The cloud refused or failed an operation. The message has the cloud's reason.",
   TimedOut: 'An operation has outlasted `timeouts`. Drover still watches it.',
   VmInError: 'The cloud reports the VM as broken. The reboot-at annotation asks for a hard reboot.',
+  RunLimitReached: 'The cloud stopped or deleted the VM at the end of its run time, and Drover leaves it so.',
   Lost: 'The VM was deleted outside Drover, and `onExternalDeletion` is Report.',
   OwnedElsewhere: "The VM carries another object's or another cluster's marker. See `adopt.takeOver`.",
   DuplicateFound:

@@ -65,6 +65,7 @@ const dataDisk = object(
     diskId: optional(text('Attach this existing disk. Without it, Drover makes one.')),
     sizeGiB: optional(sizeGiB('Its least size. Raising it grows the disk.')),
     type: optional(text('The volume type, by name or id.')),
+    readOnly: optional(flag('Attach it read-only. Not on OpenStack.')),
     deleteWithInstance: optional(
       flag('Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'),
     ),
@@ -161,7 +162,17 @@ export const instanceSpec = object(
         64,
       ),
     ),
-    keyPair: optional(text('The name of a key pair that the cloud holds.')),
+    keyPair: optional(text('The name of a key pair that the cloud holds. Only OpenStack has them.')),
+    sshKeys: optional(
+      set(
+        "Public keys to keep in the VM's `ssh-keys` metadata, on GCE and Yandex. Others' keys stay.",
+        text('A user and a key, such as `alice:ssh-ed25519 AAAA…`.', {
+          maxLength: 8192,
+          pattern: '^[-_.a-zA-Z0-9]+:\\S+ \\S[^\\r\\n]*$',
+        }),
+        64,
+      ),
+    ),
     userData: optional(
       object(
         'Data for the first boot, such as a cloud-init file, not base64-encoded. A Secret or ConfigMap is read only when the VM is made or rebuilt.',
@@ -177,6 +188,13 @@ export const instanceSpec = object(
       object("The guest's admin password. It is set again whenever the Secret changes.", {
         secretKeyRef: keyRef('Secret'),
       }),
+    ),
+    labels: optional(
+      map(
+        "Labels to keep on the VM, on GCE and Yandex. Others' labels stay. Keys that begin with `drover-` are reserved.",
+        text('The value.', { minLength: 0 }),
+        64,
+      ),
     ),
     metadata: optional(
       map(
@@ -255,5 +273,10 @@ export type DataDisk = Static<typeof dataDisk>;
 export type NetworkInterface = Static<typeof networkInterface>;
 export type KeyRef = Static<ReturnType<typeof keyRef>>;
 
-/** The blocks that belong to one cloud each. A disk may carry a block of the same name. */
+/** The blocks that belong to one cloud each. A disk or an interface may carry a block of the same name. */
 export const CLOUD_BLOCKS = ['openstack'] as const satisfies (keyof InstanceSpec)[];
+
+export type CloudBlock = (typeof CLOUD_BLOCKS)[number];
+
+/** Objects in those blocks that a cloud takes all at once, so that they are recorded as one field. */
+export const RECORDED_WHOLE = ['openstack.schedulerHints'];

@@ -18,6 +18,8 @@ const vmFacts = {
   machineType: optional(reported('The name of its machine type.')),
   image: optional(reported('The name of its image, or the id if the image is gone.')),
   zone: optional(reported('Its zone; while shelved, the last one.')),
+  cloudState: optional(reported("The cloud's own word for its state.")),
+  fqdn: optional(reported('Its internal DNS name, where the cloud gives one.')),
   address: optional(reported('The best address for SSH: public before private, IPv4 before IPv6.')),
   accessIPv4: optional(reported('The best IPv4 address.')),
   accessIPv6: optional(reported('The best IPv6 address.')),
@@ -26,11 +28,16 @@ const vmFacts = {
       "Its interfaces, others' included.",
       object('One interface.', {
         network: reported("The network's name."),
+        subnet: optional(reported('Its subnet, on clouds where an interface has just one.')),
         port: optional(reported("The port's id.")),
+        index: optional(integer('Its place in the guest, where the cloud tells.')),
         mac: optional(reported('The MAC address.')),
         ipv4: optional(reported('Its fixed IPv4 address.')),
         ipv6: optional(reported('Its fixed IPv6 address.')),
         publicIP: optional(reported('Its public address.')),
+        publicIPVersion: optional(
+          reported('IPv4 or IPv6, where the cloud tells. It stays while a stopped VM has no address.'),
+        ),
       }),
     ),
   ),
@@ -46,6 +53,7 @@ const vmFacts = {
       }),
     ),
   ),
+  labels: optional(map("All of its labels, but for Drover's marker.", reported('The value.'))),
   metadata: optional(map("All of its metadata, but for Drover's marker.", reported('The value.'))),
   tags: optional(list('All of its tags.', reported('A tag.'))),
   fault: optional(reported("The cloud's reason, while the VM is in error.")),
@@ -67,6 +75,7 @@ const binding = object('How this object came by its VM.', {
   ),
   adoptId: optional(reported('`spec.adopt.id` at the time.')),
   attempt: optional(reported('The create call that made the VM, if Drover did.')),
+  builtBy: optional(reported("The operation that last wrote the VM's boot disk, if Drover did.")),
   takenFrom: optional(reported('The owner that was taken over, until the VM carries our marker.')),
 });
 

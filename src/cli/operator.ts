@@ -23,7 +23,7 @@ export interface OperatorSettings {
   /** Default: no probes and no metrics. */
   listen?: Address;
   /** Default: no election. The Lease's namespace defaults to the operator's own. */
-  election?: { namespace?: string; leaseSeconds: number };
+  election?: { namespace?: string; leaseSeconds: number; clock?: Clock };
   endpoints: EndpointPolicy;
   /** Default: no account may use it. */
   workloadIdentity?: WorkloadIdentitySettings;
@@ -71,7 +71,7 @@ async function runWith(
   };
   const identity = `${hostname()}_${randomBytes(4).toString('hex')}`;
   const election =
-    settings.election && new LeaderElection({ ...settings.election, client, lease, identity, clock, log });
+    settings.election && new LeaderElection({ clock, ...settings.election, client, lease, identity, log });
 
   const cutOff = new AbortController();
   const http = {

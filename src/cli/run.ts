@@ -55,6 +55,8 @@ interface RunOptions {
   logLevel: (typeof LOG_LEVELS)[number];
   allowLoopbackEndpoints?: true;
   allowedEndpoints?: string[];
+  workloadIdentityNamespaces?: string[];
+  workloadIdentityTokenFile: string;
 }
 
 export function runCommand(): Command {
@@ -98,30 +100,38 @@ export function runCommand(): Command {
       'the only hosts, *.domains and CIDRs that accounts may lead to',
       parseEndpoints,
     )
+    .option(
+      '--workload-identity-namespaces <list>',
+      "the namespaces whose accounts may log in as the operator's Pod (default: none)",
+      (text) => text.split(',').map((name) => parseName(name.trim())),
+    )
+    .option(
+      '--workload-identity-token-file <file>',
+      'the token to federate with',
+      '/var/run/secrets/drover/token',
+    )
     .action(run);
 }
 
-async function run({
-  leaderElect,
-  leaseNamespace,
-  leaseSeconds,
-  logLevel,
-  ...options
-}: RunOptions): Promise<void> {
+export function settingsOf({ leaderElect, leaseNamespace, leaseSeconds, logLevel, ...options }: RunOptions) {
+  return {
+    ...options,
+    election: leaderElect && { namespace: leaseNamespace, leaseSeconds },
+    endpoints: { allowLoopback: options.allowLoopbackEndpoints ?? false, allowed: options.allowedEndpoints },
+    workloadIdentity: {
+      namespaces: options.workloadIdentityNamespaces ?? [],
+      tokenFile: options.workloadIdentityTokenFile,
+    },
+    log: createLogger(logLevel),
+  };
+}
+
+async function run(options: RunOptions): Promise<void> {
   const metrics = new Metrics();
   collectDefaultMetrics({ register: metrics.registry });
-  await runOperator(
-    {
-      ...options,
-      election: leaderElect && { namespace: leaseNamespace, leaseSeconds },
-      endpoints: {
-        allowLoopback: options.allowLoopbackEndpoints ?? false,
-        allowed: options.allowedEndpoints,
-      },
-      metrics,
-      clock: systemClock,
-      log: createLogger(logLevel),
-    },
-    stopSignal(),
-  );
+  // Gauges named like counters, which promtool refuses. Each is the sum of a gauge that stays.
+  for (const kind of ['handles', 'requests', 'resources']) {
+    metrics.registry.removeSingleMetric(`nodejs_active_${kind}_total`);
+  }
+  await runOperator({ ...settingsOf(options), metrics, clock: systemClock }, stopSignal());
 }

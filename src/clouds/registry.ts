@@ -2,18 +2,33 @@ import type { AccountSpec, Provider } from '../api/account.ts';
 import type { HttpSettings } from '../http/client.ts';
 import type { Cloud } from '../plan/cloud.ts';
 import { OpenStack } from './openstack/cloud.ts';
+import {
+  podTokenReader,
+  type ReadPodToken,
+  type WorkloadIdentitySettings,
+} from './shared/workload-identity.ts';
 
-type Adapter = new (account: AccountSpec, secret: Record<string, Uint8Array>, http: HttpSettings) => Cloud;
+type Adapter = new (
+  account: AccountSpec,
+  secret: Record<string, Uint8Array>,
+  http: HttpSettings,
+  readPodToken: ReadPodToken,
+) => Cloud;
 
-const ADAPTERS: Record<Provider, Adapter> = { OpenStack };
+const ADAPTERS: Record<Provider, Adapter> = {
+  OpenStack,
+};
 
 const DEFAULT_REQUESTS_PER_SECOND = 50;
 
 export function openCloud(
   account: AccountSpec,
   secret: Record<string, Uint8Array>,
+  namespace: string,
+  workloadIdentity: WorkloadIdentitySettings | undefined,
   http: HttpSettings,
 ): Cloud {
   const requestsPerSecond = account.limits?.requestsPerSecond ?? DEFAULT_REQUESTS_PER_SECOND;
-  return new ADAPTERS[account.provider](account, secret, { ...http, requestsPerSecond });
+  const readPodToken = podTokenReader(account, namespace, workloadIdentity);
+  return new ADAPTERS[account.provider](account, secret, { ...http, requestsPerSecond }, readPodToken);
 }

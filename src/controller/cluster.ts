@@ -23,8 +23,10 @@ export function accountKeyOf({ metadata, spec }: ComputeInstance): string {
   return keyOf({ namespace: metadata.namespace, name: spec.accountRef?.name ?? 'default' });
 }
 
-export function secretKeyOf({ metadata, spec }: CloudAccount): string {
-  return keyOf({ namespace: metadata.namespace, name: spec.credentials.secretRef.name });
+/** None if it logs in by workload identity. */
+export function secretKeysOf({ metadata: { namespace }, spec }: CloudAccount): string[] {
+  const { secretRef } = spec.credentials;
+  return secretRef ? [keyOf({ namespace, name: secretRef.name })] : [];
 }
 
 function guestSecretKeysOf({ metadata: { namespace }, spec }: ComputeInstance): string[] {
@@ -64,7 +66,7 @@ export class Cluster {
     this.instancesOfVm = indexBy(this.instances, ({ status }) =>
       status?.binding && status.id !== undefined ? [status.id] : [],
     );
-    this.accountsOfSecret = indexBy(this.accounts, (account) => [secretKeyOf(account)]);
+    this.accountsOfSecret = indexBy(this.accounts, secretKeysOf);
   }
 
   get #informers() {
@@ -73,6 +75,10 @@ export class Cluster {
 
   get isCurrent(): boolean {
     return this.#informers.every((informer) => informer.healthy);
+  }
+
+  secretOf(account: CloudAccount): Secret | undefined {
+    return secretKeysOf(account).map((key) => this.secrets.get(key))[0];
   }
 
   async synced(): Promise<void> {

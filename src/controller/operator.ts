@@ -14,7 +14,7 @@ import { Accounts } from './account/accounts.ts';
 import type { Connection } from './account/connection.ts';
 import { holdAccount, holdSecret } from './account/holds.ts';
 import type { Sweep } from './account/inventory.ts';
-import { accountKeyOf, Cluster, secretKeyOf } from './cluster.ts';
+import { accountKeyOf, Cluster, secretKeysOf } from './cluster.ts';
 import type { Context } from './context.ts';
 import { InstalledCrds } from './crds.ts';
 import { Instances } from './instance/instances.ts';
@@ -181,7 +181,7 @@ export class Operator {
 
   #reviewHolds(account: CloudAccount): void {
     this.#queues.cloudaccount.add(keyOf(account.metadata));
-    this.#queues.secret.add(secretKeyOf(account));
+    for (const key of secretKeysOf(account)) this.#queues.secret.add(key);
   }
 
   #onSecret(key: string): void {

@@ -5,6 +5,8 @@ import ipaddr from 'ipaddr.js';
 /** Where we may connect. Tenants write the URLs, so they must not reach what only the operator's Pod can. */
 export interface EndpointPolicy {
   allowLoopback: boolean;
+  /** Only ever set for the token call of a workload identity. */
+  allowMetadata?: boolean;
   /** Host names, `*.domain` and CIDRs, from `parseAllowedEndpoints`. Absent or empty: no further limit. */
   allowed?: string[];
 }
@@ -61,7 +63,9 @@ export function refusalOfAddress(policy: EndpointPolicy, host: string, address: 
   const subject = host === address ? host : `${host} (${address})`;
 
   if (range === 'linkLocal' || METADATA_RANGES.some((cidr) => isWithin(target, cidr))) {
-    return `${subject} is a link-local or metadata address, which is never allowed`;
+    return policy.allowMetadata
+      ? undefined
+      : `${subject} is a link-local or metadata address, which is never allowed`;
   }
   // Connecting to 0.0.0.0 or :: reaches this machine.
   if ((range === 'loopback' || range === 'unspecified') && !policy.allowLoopback) {

@@ -1,9 +1,10 @@
 /** Given an operation in flight and what the cloud shows: its next move. */
 import type { Reason } from '../api/conditions.ts';
-import type { Attempt, Operation, Outcome, Step } from '../api/operation.ts';
+import type { Attempt, Fields, Operation, Outcome, Step } from '../api/operation.ts';
 import type { Progress, Vm } from './cloud.ts';
 import type { CloudError } from './errors.ts';
 import { backoffMs } from './failures.ts';
+import { editedFields, isDigest } from './fields.ts';
 import { sentence } from './verdict.ts';
 
 /** A recorded call leaves within this time, or not at all. */
@@ -45,6 +46,8 @@ export interface Moment {
   observedAt: number;
   /** The object's generation now. */
   generation: number;
+  /** What its spec asks for now. */
+  asked: Fields;
   now: number;
 }
 
@@ -52,9 +55,25 @@ export function interrupted(message: string, handsOff = false): Abort {
   return { kind: 'abort', outcome: 'Interrupted', reason: 'Progressing', message, handsOff };
 }
 
-/** Such a call is sent only under the spec that it was planned for. */
-function isGuarded(step: Step): boolean {
-  return step.once === true || step.erases === true;
+/** An edit has touched what a call takes from the spec, as opposed to from its frozen arguments. */
+function hasLostInput({ operation: { applied = {} }, step, asked }: Moment): boolean {
+  return editedFields({ asked, applied }).some(
+    (field) =>
+      step.carries?.some((carried) => carried === field) === true ||
+      [asked[field], applied[field]].some(isDigest),
+  );
+}
+
+/** Later edits wait for an operation, but not for one that is stuck, and nothing is erased or made for an old spec. */
+function yieldsToEdit(moment: Moment): boolean {
+  const { operation, step, vm, generation } = moment;
+  if (generation === operation.generation || operation.ending) return false;
+  // No later plan would conclude a change that the spec has moved on from.
+  if (vm?.activity.kind === 'awaiting' && !step.once && !step.erases) return false;
+  if (operation.retry !== undefined || step.erases) return true;
+  // Once the old VM is gone, only this operation knows what its successor inherits.
+  const isHandingOver = operation.goal === 'Replace' && !vm;
+  return step.once === true && (!isHandingOver || hasLostInput(moment));
 }
 
 /** The call of the current step, if it must not be repeated and its fate is unknown. */
@@ -67,9 +86,11 @@ function awaitsArrival(operation: Operation, observedAt: number): boolean {
   return call !== undefined && observedAt < Date.parse(call.notAfter) + ARRIVAL_GRACE_MS;
 }
 
-/** A deletion is never given up: that would leak what it is to remove. */
-function persists({ operation, step }: Moment): boolean {
-  return step.effect === 'deletesVm' || operation.goal === 'Delete' || operation.goal === 'Discard';
+/** A deletion is never given up: that would leak what it is to remove. Nor is a VM left awaiting us. */
+function persists({ operation, step, vm }: Moment): boolean {
+  const isRemoval =
+    step.effect === 'deletesVm' || operation.goal === 'Delete' || operation.goal === 'Discard';
+  return isRemoval || vm?.activity.kind === 'awaiting';
 }
 
 function retry({ operation, now }: Moment, reason: Reason, message: string, error?: CloudError): Move {
@@ -89,14 +110,19 @@ function failed(moment: Moment, why: string, cleanup?: Step[]): Move {
   return giveUp(moment, { outcome: 'Failed', reason: 'OperationFailed', message, cleanup });
 }
 
-function whenToSend(moment: Moment): Move {
-  const { operation, step, vm, observedAt, generation, now } = moment;
-  if (awaitsArrival(operation, observedAt)) return { kind: 'wait', for: 'arrival' };
+function lacking(moment: Moment, what: 'quota' | 'capacity', why: string): Move {
+  const message = `The cloud lacks the ${what} to ${moment.step.summary}: ${sentence(why)}`;
+  return giveUp(moment, {
+    outcome: 'Refused',
+    reason: what === 'quota' ? 'QuotaExceeded' : 'OperationFailed',
+    message,
+  });
+}
 
-  // Later edits wait for an operation, but not for one that is stuck, and nothing is erased for an old spec.
-  if (generation !== operation.generation && !operation.ending && (isGuarded(step) || operation.retry)) {
-    return interrupted(`The spec changed before Drover could ${step.summary}.`);
-  }
+function whenToSend(moment: Moment): Move {
+  const { operation, step, vm, observedAt, now } = moment;
+  if (awaitsArrival(operation, observedAt)) return { kind: 'wait', for: 'arrival' };
+  if (yieldsToEdit(moment)) return interrupted(`The spec changed before Drover could ${step.summary}.`);
   if (operation.retry && Date.parse(operation.retry.at) > now) return { kind: 'wait', for: 'retry' };
   if (!vm || !step.allowedIn) return { kind: 'send' };
 
@@ -105,7 +131,8 @@ function whenToSend(moment: Moment): Move {
   if (vm.activity.kind !== 'idle') return { kind: 'wait', for: 'others', doing: vm.activity.doing };
   if (step.optional) return { kind: 'next' };
   // A crash may have kept us from recording the call that broke it.
-  if (vm.power === 'Error') return failed(moment, vm.fault ?? 'the VM went into error');
+  if (vm.power === 'Error' && operation.attempt) return failed(moment, vm.fault ?? 'the VM went into error');
+  if (vm.power === 'Error') return interrupted(`The VM went into error before Drover could ${step.summary}.`);
   return interrupted(
     `Someone else left the VM ${vm.power.toLowerCase()} before Drover could ${step.summary}.`,
     true,
@@ -120,6 +147,7 @@ export function advance(moment: Moment, progress: Progress): Move {
       if (progress.blockedBy === undefined) return { kind: 'wait', for: 'effect' };
       return { kind: 'wait', for: 'others', doing: progress.blockedBy };
     case 'failed':
+      if (progress.lacking) return lacking(moment, progress.lacking, progress.why);
       return failed(moment, progress.why, progress.cleanup);
     case 'overtaken':
       return moment.step.optional ? { kind: 'next' } : interrupted(sentence(progress.why), true);

@@ -1,6 +1,6 @@
 /** Which VM is this object's. Only a marker or an explicit adoption says so; a name proves nothing. */
 import type { InstanceSpec } from '../api/instance-spec.ts';
-import type { Binding } from '../api/instance-status.ts';
+import type { Binding, InstanceStatus } from '../api/instance-status.ts';
 import type { Vm } from './cloud.ts';
 import { isSameOwner, ownerKey, type Owner } from './owner.ts';
 import { stalled, type Verdict } from './verdict.ts';
@@ -34,6 +34,12 @@ export function duplicates(vms: Vm[]): Verdict {
 export function rivalOwner(vm: Vm, us: Owner, binding: Binding | undefined): Owner | undefined {
   const isRival = vm.owner && !isSameOwner(vm.owner, us) && ownerKey(vm.owner) !== binding?.takenFrom;
   return isRival ? vm.owner : undefined;
+}
+
+/** An operation that the status knows nothing of has rebuilt its VM: the status came from an older backup. */
+export function isOutdatedBy(vm: Vm, { id, binding, operation }: InstanceStatus): boolean {
+  const known = [undefined, binding?.builtBy, operation?.id];
+  return vm.id === id && !known.includes(vm.builtBy);
 }
 
 /** Whether `spec.adopt` still has to act. It does so once for each id that it names. */

@@ -14,6 +14,9 @@ export interface Cloud<V extends Vm = Vm> {
   /** The most user data, before encoding, that the cloud takes. */
   readonly maxUserDataBytes: number;
 
+  /** What a wanted state is on this cloud, where that is another: a stop may free all that shelving would. */
+  readonly equivalentPower?: Partial<Record<Power, Power>>;
+
   /** Logs in if need be, and says where the credentials lead. */
   locate(): Promise<Location>;
   list(): Promise<VmList>;
@@ -37,8 +40,12 @@ export interface Cloud<V extends Vm = Vm> {
   close(): Promise<void>;
 }
 
-/** Sends nothing. Throws a CloudError if the Secret's data cannot be used. */
-export type OpenCloud = (account: AccountSpec, secret: Record<string, Uint8Array>) => Cloud;
+/** Sends nothing. Throws a CloudError if the credentials cannot be used. `secret` is empty if the account names none. */
+export type OpenCloud = (
+  account: AccountSpec,
+  secret: Record<string, Uint8Array>,
+  namespace: string,
+) => Cloud;
 
 /** A VM as both a list and a single read show it. */
 export interface Vm {
@@ -51,6 +58,8 @@ export interface Vm {
   fault: string | undefined;
   /** Its build failed before the guest ever ran, so it holds no data. */
   neverBuilt: boolean;
+  /** The id of the operation that last wrote its boot disk. It exposes a status that is older than the VM. */
+  builtBy?: string;
   /** Changes whenever anything that we can see of the VM does. */
   fingerprint: string;
   /** Something that we report on can change while the fingerprint stays. */
@@ -118,7 +127,7 @@ export interface Obstacle {
   field: string;
   reason: Extract<
     Reason,
-    'Unsupported' | 'ReferenceNotFound' | 'ReferenceAmbiguous' | 'InUse' | 'QuotaExceeded'
+    'Unsupported' | 'ReferenceNotFound' | 'ReferenceAmbiguous' | 'InUse' | 'QuotaExceeded' | 'RunLimitReached'
   >;
   /** The cause, and the way out. */
   message: string;
@@ -188,7 +197,10 @@ export type Progress =
   /** `blockedBy` is set if the wait is for someone else, and completes "The VM is …". */
   | { state: 'pending'; blockedBy?: string }
   | { state: 'done'; made?: Record<string, string> }
-  /** `cleanup` removes what the failed call left behind. */
-  | { state: 'failed'; why: string; cleanup?: Step[] }
+  /**
+   * `cleanup` removes what the failed call left behind. With `lacking`, it changed nothing and may work
+   * later: some clouds refuse a call only after accepting it.
+   */
+  | { state: 'failed'; why: string; cleanup?: Step[]; lacking?: 'quota' | 'capacity' }
   /** Someone else changed what the step relies on, so it must be planned again. */
   | { state: 'overtaken'; why: string };

@@ -7,7 +7,7 @@ import { isCompared, isWithin, pinned, settled } from './fields.ts';
 import { isAllowedIn, powerSteps, sequence, stepsOf, type Sequence } from './sequence.ts';
 import type { Decision, Draft, Situation } from './situation.ts';
 import { blockedBy, isDrift, triage, type Triage } from './triage.ts';
-import { vmBusy } from './verdict.ts';
+import { vmBusy, type Verdict } from './verdict.ts';
 
 interface Work extends Sequence {
   goal: 'Update' | 'Replace';
@@ -21,7 +21,13 @@ function replacement({ route, policy }: Situation, vm: Vm, allowed: Change[], to
   const sleepsOn = vm.power === to && (to === 'Shelved' || to === 'Suspended' || to === 'Paused');
   if (replacing.length === 0 || sleepsOn) return undefined;
   const returnTo = to === 'Error' ? (policy.power ?? 'Running') : to;
-  const steps = [...stepsOf(replacing), ...powerSteps(route, 'Running', returnTo)];
+  // What follows the creation serves no replaced field, or its failure would call for another replacement.
+  const own = stepsOf(replacing);
+  const creation = own.findIndex(({ effect }) => effect === 'createsVm');
+  const steps = [
+    ...own.map((step, index) => (index > creation ? { ...step, fields: undefined } : step)),
+    ...powerSteps(route, 'Running', returnTo),
+  ];
   return { goal: 'Replace', steps, made: allowed, deferred: [], reboots: true, returnTo };
 }
 
@@ -85,6 +91,11 @@ function decideAwaiting(situation: Situation, vm: Vm, sorted: Triage, doing: str
     record: {},
     next: { start: { goal: 'Update', summary: summaryOf(concluding), vmId: vm.id, steps } },
   };
+}
+
+/** In the middle of a task, a VM shows values that it may not keep. */
+export function tooBusyToCompare({ activity }: Vm): Verdict | undefined {
+  return activity.kind === 'busy' ? vmBusy(activity.doing) : undefined;
 }
 
 export function decide(situation: Situation, vm: Vm, comparison: Comparison): Decision {

@@ -72,5 +72,7 @@ export function explain(
   // A sleeping VM gets its marker when it wakes. Nobody has to wait for that.
   const waiting = held('deferred').filter(({ field }) => field !== OWNER_FIELD);
   if (waiting.length > 0 && vm.power !== 'Running') return deferred(vm.power, waiting);
-  return ready('UpToDate', `The VM is ${vm.power.toLowerCase()} and equals the spec.`);
+  const isStandIn = situation.intent.spec.powerState === 'Shelved' && vm.power === 'Stopped';
+  const note = isStandIn ? ' This cloud has no shelving: a stop already frees the compute.' : '';
+  return ready('UpToDate', `The VM is ${vm.power.toLowerCase()} and equals the spec.${note}`);
 }

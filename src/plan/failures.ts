@@ -1,6 +1,6 @@
 /** What keeps a failed change from being tried over and over. */
 import type { InstanceStatus } from '../api/instance-status.ts';
-import type { Failure, Fields } from '../api/operation.ts';
+import type { Failure, Fields, Outcome } from '../api/operation.ts';
 import { digest } from './digest.ts';
 import { isWithin } from './fields.ts';
 import type { Draft } from './situation.ts';
@@ -47,13 +47,12 @@ const FREE_REPEATS = 3;
 const REPEAT_BACKOFF = { firstMs: 1000, longestMs: 120_000 };
 
 /** How long to rest before doing the same thing yet again, as when something else keeps undoing it. */
-export function restMs({ history = [] }: InstanceStatus, { goal, summary }: Draft, now: number): number {
+export function restMs({ history = [] }: InstanceStatus, draft: Draft, now: number): number {
+  const isAskedFor = draft.correctsDrift === false || draft.goal === 'Reboot';
+  const isFutile = (outcome: Outcome) =>
+    outcome === 'Interrupted' || (outcome === 'Succeeded' && !isAskedFor);
   const other = history.findIndex(
-    (entry) =>
-      entry.goal !== goal ||
-      entry.summary !== summary ||
-      entry.outcome === 'Failed' ||
-      entry.outcome === 'Refused',
+    ({ goal, summary, outcome }) => goal !== draft.goal || summary !== draft.summary || !isFutile(outcome),
   );
   const excess = (other < 0 ? history.length : other) - FREE_REPEATS + 1;
   if (!history[0] || excess < 1) return 0;

@@ -2,7 +2,13 @@
  * A spec as a flat record of field paths. `status.applied` stores it, so the paths and the way
  * values are written are a stored format.
  */
-import { CLOUD_BLOCKS, type InstanceSpec, type KeyRef, type NetworkInterface } from '../api/instance-spec.ts';
+import {
+  CLOUD_BLOCKS,
+  RECORDED_WHOLE,
+  type InstanceSpec,
+  type KeyRef,
+  type NetworkInterface,
+} from '../api/instance-spec.ts';
 import type { Fields, Pins } from '../api/operation.ts';
 import type { Intent } from './cloud.ts';
 import { canonical, digest } from './digest.ts';
@@ -10,6 +16,7 @@ import { canonical, digest } from './digest.ts';
 type Entry = [field: string, value: unknown];
 
 const LONGEST_PLAIN_VALUE = 255;
+const DIGEST_PREFIX = 'sha256:';
 
 /** Recorded for a field whose change failed half-way. It equals nothing that a spec can ask for. */
 export const UNSETTLED = '(unsettled after a failure)';
@@ -18,24 +25,33 @@ export const entryField = (collection: string, key: string) => `${collection}[${
 
 export const keyRefText = (kind: string, { name, key }: KeyRef) => `${kind} ${name}, key ${key}`;
 
-const digested = (value: unknown) => `sha256:${digest(value)}`;
+const digested = (value: unknown) => DIGEST_PREFIX + digest(value);
 
 function written(value: unknown): string {
   if (typeof value !== 'string') return canonical(value);
   return value.length > LONGEST_PLAIN_VALUE ? digested(value) : value;
 }
 
-/** A cloud's own block may hold files, so only its plain values are recorded as they are. */
-function cloudEntries(
-  prefix: string,
-  holder: Partial<Record<(typeof CLOUD_BLOCKS)[number], object>>,
-): Entry[] {
-  return CLOUD_BLOCKS.flatMap((block) =>
-    Object.entries(holder[block] ?? {}).map(([name, value]: Entry): Entry => {
-      return [`${prefix}${block}.${name}`, typeof value === 'object' ? digested(value) : value];
-    }),
-  );
+/** A list in a cloud's own block may hold files, so only plain values are recorded as they are. */
+function leavesOf(path: string, value: unknown): Entry[] {
+  if (typeof value !== 'object' || value === null) return [[path, value]];
+  const children = Array.isArray(value) || RECORDED_WHOLE.includes(path) ? [] : Object.entries(value);
+  if (children.length === 0) return [[path, digested(value)]];
+  return children.flatMap(([name, child]) => leavesOf(`${path}.${name}`, child));
 }
+
+const isCloudBlock = ([name]: Entry) => (CLOUD_BLOCKS as readonly string[]).includes(name);
+
+function cloudEntries(prefix: string, holder: object): Entry[] {
+  return Object.entries(holder)
+    .filter(isCloudBlock)
+    .flatMap(([block, fields]: [string, object]) =>
+      Object.entries(fields).flatMap(([name, value]) => leavesOf(`${prefix}${block}.${name}`, value)),
+    );
+}
+
+/** A key is too long for a path. */
+export const sshKeyField = (key: string) => entryField('sshKeys', digest(key));
 
 /** Each interface with its path, which is made of what identifies it and never of its position. */
 export function interfaceFields(spec: InstanceSpec): [field: string, NetworkInterface][] {
@@ -71,10 +87,13 @@ export function askedBy(spec: InstanceSpec, applied: Fields, passwordVersion: st
     ...(
       ['name', 'description', 'hostname', 'zone', 'machineType', 'image', 'keyPair', 'powerState'] as const
     ).map((field): Entry => [field, spec[field]]),
+    ['deletionProtection', spec.deletionProtection],
     ['securityGroups', spec.securityGroups?.toSorted()],
     ['userData', spec.userData && userDataText(spec.userData)],
     ['adminPassword', adminPassword && passwordText(adminPassword.secretKeyRef, passwordVersion, applied)],
     ...Object.entries(spec.metadata ?? {}).map(([key, value]): Entry => [entryField('metadata', key), value]),
+    ...Object.entries(spec.labels ?? {}).map(([key, value]): Entry => [entryField('labels', key), value]),
+    ...(spec.sshKeys ?? []).map((key): Entry => [sshKeyField(key), '']),
     ...(spec.tags ?? []).map((tag): Entry => [entryField('tags', tag), '']),
     ...(['sizeGiB', 'type', 'diskId', 'snapshotId', 'deleteWithInstance'] as const).map((field): Entry => [
       `bootDisk.${field}`,
@@ -85,7 +104,7 @@ export function askedBy(spec: InstanceSpec, applied: Fields, passwordVersion: st
       const field = entryField('dataDisks', disk.name);
       return [
         [field, disk.diskId ?? ''],
-        ...(['sizeGiB', 'type', 'deleteWithInstance'] as const).map((key): Entry => [
+        ...(['sizeGiB', 'type', 'readOnly', 'deleteWithInstance'] as const).map((key): Entry => [
           `${field}.${key}`,
           disk[key],
         ]),
@@ -93,8 +112,9 @@ export function askedBy(spec: InstanceSpec, applied: Fields, passwordVersion: st
       ];
     }),
     ...interfaceFields(spec).flatMap(([field, { primary, publicIP, ...identity }]): Entry[] => [
-      [field, identity],
+      [field, Object.fromEntries(Object.entries(identity).filter((entry) => !isCloudBlock(entry)))],
       [`${field}.publicIP`, publicIP],
+      ...cloudEntries(`${field}.`, identity),
     ]),
     ...cloudEntries('', spec),
   ];
@@ -118,6 +138,13 @@ export function isWithin(field: string, parent: string): boolean {
 export function isEdited({ asked, applied }: Pick<Intent, 'asked' | 'applied'>, field: string): boolean {
   return asked[field] !== applied[field];
 }
+
+export function editedFields(record: Pick<Intent, 'asked' | 'applied'>): string[] {
+  return Object.keys({ ...record.asked, ...record.applied }).filter((field) => isEdited(record, field));
+}
+
+/** Whether a field is recorded as a digest, so that its value is only in the spec. */
+export const isDigest = (value: string | undefined) => value?.startsWith(DIGEST_PREFIX) ?? false;
 
 export function isCompared({ createOnly }: Pick<Intent, 'createOnly'>, field: string): boolean {
   return !createOnly.some((parent) => isWithin(field, parent));

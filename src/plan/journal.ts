@@ -2,7 +2,7 @@
 import { VM_FACTS, type InstanceStatus } from '../api/instance-status.ts';
 import type { Attempt, Operation, Step } from '../api/operation.ts';
 import type { Abort, Move } from './advance.ts';
-import type { Receipt } from './cloud.ts';
+import type { Receipt, Vm } from './cloud.ts';
 import { withFailure } from './failures.ts';
 import { isWithin, settled, UNSETTLED } from './fields.ts';
 import type { Draft } from './situation.ts';
@@ -56,7 +56,12 @@ export function withoutVm<Status extends InstanceStatus>(status: Status): Status
     id: undefined,
     powerState: undefined,
     fingerprint: undefined,
-    binding: status.binding && { ...status.binding, attempt: undefined, takenFrom: undefined },
+    binding: status.binding && {
+      ...status.binding,
+      attempt: undefined,
+      builtBy: undefined,
+      takenFrom: undefined,
+    },
   };
 }
 
@@ -89,9 +94,15 @@ export function accepted(status: Operating, attempt: Attempt, receipt: Receipt, 
     ...withOperation(next, { vmId: receipt.resourceId }),
     ...recordAt({ ...status, applied: {} }, operation.cursor + 1),
     id: receipt.resourceId,
-    binding: { ...status.binding, attempt: attempt.id },
+    binding: { ...status.binding, attempt: attempt.id, builtBy: operation.id },
     abandonedAttempts: status.abandonedAttempts?.filter((id) => id !== attempt.id),
   };
+}
+
+/** Notes that the VM bears the stamp of this operation. */
+export function seeing(status: Operating, vm: Vm | undefined): Operating {
+  if (vm?.builtBy !== status.operation.id) return status;
+  return { ...status, binding: { ...status.binding, builtBy: vm.builtBy } };
 }
 
 /** An unclear call stays on record. It has left by now, so the wait for its effect starts now. */

@@ -1,8 +1,7 @@
 /** How an operation in flight is shown, and how it is wound up after going wrong. */
 import type { InstanceSpec } from '../api/instance-spec.ts';
-import type { Goal, Operation, Step } from '../api/operation.ts';
-import type { Abort } from './advance.ts';
-import type { Vm } from './cloud.ts';
+import type { Goal, Operation, Power, Step } from '../api/operation.ts';
+import type { Abort, Moment } from './advance.ts';
 import { timeoutOf } from './policy.ts';
 import { powerSteps, type Route } from './sequence.ts';
 import { stalled, working, type Verdict } from './verdict.ts';
@@ -39,21 +38,36 @@ function present(operation: Operation, blockedBy: string | undefined): Verdict {
   return working('Progressing', `${titleOf(operation)}. Step ${cursor + 1} of ${steps.length}: ${step}.`);
 }
 
+export function isOverdue({ goal, startedAt }: Operation, spec: InstanceSpec, now: number): boolean {
+  return now >= Date.parse(startedAt) + timeoutOf(spec, goal).ms;
+}
+
 export function inFlight(operation: Operation, spec: InstanceSpec, now: number, blockedBy?: string): Verdict {
   const verdict = present(operation, blockedBy);
   const timeout = timeoutOf(spec, operation.goal);
-  if (verdict.state === 'stalled' || now < Date.parse(operation.startedAt) + timeout.ms) return verdict;
+  if (verdict.state === 'stalled' || !isOverdue(operation, spec, now)) return verdict;
   return stalled(
     'TimedOut',
     `This has taken longer than ${timeout.field} (${timeout.text}), and Drover still watches it. ${verdict.message}`,
   );
 }
 
-/** The steps that remove what a failed call left behind, and put the power state back. */
-export function tidying(operation: Operation, abort: Abort, vm: Vm | undefined, route: Route): Step[] {
-  const { goal, steps, cursor, returnTo } = operation;
+/**
+ * The steps that remove what a failed call left behind, and put the power state back.
+ * `wanted` is the power state that the spec asks for now, if any.
+ */
+export function tidying(
+  { operation, vm, asked }: Moment,
+  abort: Abort,
+  route: Route,
+  wanted: Power | undefined,
+): Step[] {
+  const { goal, steps, cursor, applied } = operation;
+  const isPowerEdited = applied !== undefined && applied.powerState !== asked.powerState;
+  const returnTo = (isPowerEdited ? wanted : undefined) ?? operation.returnTo;
   const cleanup = abort.cleanup ?? [];
-  if (!vm || vm.neverBuilt || abort.handsOff || returnTo === undefined) return cleanup;
+  const isUntouched = abort.outcome === 'Interrupted' && cursor === 0;
+  if (!vm || vm.neverBuilt || abort.handsOff || isUntouched || returnTo === undefined) return cleanup;
 
   const wouldRepeat =
     abort.outcome !== 'Interrupted' && (goal === 'Reboot' || steps[cursor]?.fields?.includes('powerState'));

@@ -46,9 +46,13 @@ export function triage(situation: Situation, vm: Vm, comparison: Comparison): Tr
   const obstacles = comparison.obstacles.filter((obstacle) =>
     blockedBy(obstacle).some((field) => isCompared(intent, field)),
   );
-  const failures = stillAsked(status.failures, intent.asked).filter(({ fields }) =>
-    changes.some(({ field }) => fields.includes(field)),
-  );
+  const failures = stillAsked(status.failures, intent.asked).filter(({ fields }) => {
+    const failedCalls = changes.filter(({ field }) => fields.includes(field)).map(({ steps }) => steps);
+    const isJoinedByEdit = changes.some(
+      ({ field, steps }) => failedCalls.includes(steps) && !fields.includes(field) && isEdited(intent, field),
+    );
+    return failedCalls.length > 0 && !isJoinedByEdit;
+  });
 
   const blocked = obstacles.flatMap(blockedBy);
   // A commit is applied whole or not at all. What merely vanished from the cloud blocks nothing else.
@@ -60,7 +64,8 @@ export function triage(situation: Situation, vm: Vm, comparison: Comparison): Tr
   const holds = new Map<Change, Hold>();
   for (const change of changes) {
     const consent = consentFor(change, isDrift(situation, change), policy);
-    if (isBadEdit || blocksSameCall(change, blocked)) holds.set(change, 'obstructed');
+    const isPartOfBadEdit = isBadEdit && change.field !== OWNER_FIELD;
+    if (isPartOfBadEdit || blocksSameCall(change, blocked)) holds.set(change, 'obstructed');
     else if (failed.includes(change.field)) holds.set(change, 'failed');
     else if (consent !== 'given') holds.set(change, consent);
   }

@@ -170,6 +170,15 @@ export const badAccounts = {
     account({ endpoints: { image: 'https://u:p@a.test' } }),
   ],
   'an interval of 0': ['spec.syncInterval', account({ syncInterval: '0s' })],
+  'two ways to log in': [
+    'spec.credentials',
+    account({ credentials: { secretRef: { name: 'cloud' }, workloadIdentity: { source: 'Federation' } } }),
+  ],
+  'an audience for the metadata server': [
+    'spec.credentials.workloadIdentity',
+    account({ credentials: { workloadIdentity: { source: 'MetadataServer', audience: 'x' } } }),
+  ],
+  'a project on OpenStack': ['spec', account({ project: 'demo' })],
   'a rate of 0': ['spec.limits.requestsPerSecond', account({ limits: { requestsPerSecond: 0 } })],
   'a fleet in capitals': ['spec.fleet', account({ fleet: 'Blue' })],
 };

@@ -4,6 +4,9 @@
  */
 export const isRealCloud = process.env.DROVER_TEST_CLOUD === 'real';
 
+/** The kind of cloud that scenarios run on. `npm run test:<provider>` sets it. */
+export const provider = process.env.DROVER_TEST_PROVIDER ?? 'openstack';
+
 const seeded = {
   /** Flavors, each larger than the last in vCPUs, memory and disk. */
   small: 'small',

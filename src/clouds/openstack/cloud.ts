@@ -15,6 +15,7 @@ import type {
 } from '../../plan/cloud.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import { actionOf } from '../shared/actions.ts';
+import { refuseOtherEndpoints } from '../shared/endpoints.ts';
 import { NameCache } from '../shared/names.ts';
 import { ACTIONS } from './actions/all.ts';
 import { powerRoute } from './actions/power.ts';
@@ -40,9 +41,10 @@ export class OpenStack implements Cloud<Server> {
 
   constructor(account: AccountSpec, secret: Record<string, Uint8Array>, http: HttpSettings) {
     const { credentials, openstack, region, endpoints } = account;
+    refuseOtherEndpoints(account, ['compute', 'image', 'network', 'volume']);
     this.#api = new OpenStackClient({
       secret,
-      key: credentials.secretRef.key,
+      key: credentials.secretRef?.key,
       cloud: openstack?.cloud,
       region,
       endpoints,

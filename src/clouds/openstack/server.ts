@@ -5,7 +5,7 @@ import { digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
 import { isObject, safeText } from '../shared/transport.ts';
-import { PASSWORD_KEY } from './markers.ts';
+import { OPERATION_KEY, PASSWORD_KEY } from './markers.ts';
 import { path, type OpenStackClient } from './session/client.ts';
 import { withoutQuotedSecrets } from './session/request-secrets.ts';
 
@@ -131,6 +131,7 @@ function serverOf(raw: RawServer): Server {
     fault: fault && safeText(withoutQuotedSecrets(fault), []),
     // Only an explicit null counts: a cloud that hides the field must not have its VMs taken for empty.
     neverBuilt: power === 'Error' && raw['OS-SRV-USG:launched_at'] === null,
+    builtBy: metadata[OPERATION_KEY],
     hasUnlistedDetail: volumes.length > 0,
     raw,
     task,

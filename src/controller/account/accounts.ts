@@ -10,7 +10,7 @@ import { conditionsFor } from '../../plan/conditions.ts';
 import { canonical, digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { invalidSpec, stalled, type Verdict } from '../../plan/verdict.ts';
-import { cloudAccounts, secretKeyOf } from '../cluster.ts';
+import { cloudAccounts } from '../cluster.ts';
 import type { Context } from '../context.ts';
 import { accountFailure, Connection, syncIntervalMs } from './connection.ts';
 import type { Sweep } from './inventory.ts';
@@ -99,14 +99,15 @@ export class Accounts {
   }
 
   #versionsOf(account: CloudAccount): string {
-    const secret = this.#context.cluster.secrets.get(secretKeyOf(account));
+    const secret = this.#context.cluster.secretOf(account);
     return [account.metadata.uid, account.metadata.generation, secret?.metadata.resourceVersion].join('/');
   }
 
   async #connect({ metadata, spec }: CloudAccount, link: Link): Promise<void> {
     const { cluster, clock, log } = this.#context;
-    const { name } = spec.credentials.secretRef;
-    const secret = await cluster.client.get(secrets, { namespace: metadata.namespace, name });
+    const { namespace } = metadata;
+    const name = spec.credentials.secretRef?.name;
+    const secret = name === undefined ? undefined : await cluster.client.get(secrets, { namespace, name });
 
     // Our own finalizer gives the Secret a new version too, and that is no reason to log in again.
     const { defaults, limits, ...connectionSpec } = spec;
@@ -115,12 +116,10 @@ export class Accounts {
     void link.connection?.close();
     Object.assign(link, { settings, connection: undefined, announced: undefined });
 
-    link.refusal = secret
-      ? invalidSpec(validateSpec(accountKind, spec))
-      : stalled(
-          'SecretNotFound',
-          `The Secret ${name} does not exist in the namespace ${metadata.namespace}.`,
-        );
+    link.refusal =
+      secret || name === undefined
+        ? invalidSpec(validateSpec(accountKind, spec))
+        : stalled('SecretNotFound', `The Secret ${name} does not exist in the namespace ${namespace}.`);
     if (link.refusal) return;
 
     const key = keyOf(metadata);
@@ -129,7 +128,7 @@ export class Accounts {
     );
     try {
       const connection: Connection = new Connection({
-        cloud: this.#options.openCloud(spec, Object.fromEntries(files)),
+        cloud: this.#options.openCloud(spec, Object.fromEntries(files), namespace),
         intervalMs: syncIntervalMs(spec),
         clock,
         log: log.child({ account: key }),
@@ -138,9 +137,7 @@ export class Accounts {
       link.connection = connection;
     } catch (error) {
       link.refusal = accountFailure(
-        error instanceof CloudError
-          ? error
-          : new CloudError('credentials', `Cannot read the Secret ${name}.`),
+        error instanceof CloudError ? error : new CloudError('credentials', 'Cannot read the credentials.'),
       );
     }
   }

@@ -8,7 +8,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { addFinalizer, removeFinalizer } from '../../kube/finalizers.ts';
 import type { Informer } from '../../kube/informer.ts';
 import { secrets, type KubeObject, type Resource } from '../../kube/resources.ts';
-import { cloudAccounts, secretKeyOf, type Cluster } from '../cluster.ts';
+import { cloudAccounts, type Cluster } from '../cluster.ts';
 
 /** An object that is already being deleted takes no new finalizer. */
 function lacksHold({ metadata }: KubeObject): boolean {
@@ -17,7 +17,7 @@ function lacksHold({ metadata }: KubeObject): boolean {
 
 /** Nothing is made in a cloud before this holds. */
 export function isHeld(cluster: Cluster, account: CloudAccount): boolean {
-  const secret = cluster.secrets.get(secretKeyOf(account));
+  const secret = cluster.secretOf(account);
   return !lacksHold(account) && !(secret && lacksHold(secret));
 }
 

@@ -12,13 +12,14 @@ import type { Memory } from './memory.ts';
 import { quiet, type Outcome, type Pass } from './pass.ts';
 import { policyFor, Visit } from './visit.ts';
 
+export const ORPHANED = 'The VM is left as it is.';
+
 export async function admit(
   pass: Pass,
   account: CloudAccount | undefined,
   link: Link | undefined,
   memory: Memory,
 ): Promise<Visit | Outcome> {
-  const { object, status, context } = pass;
   if (pass.isTerminating && !pass.hasFinalizer) return quiet();
   if (pass.annotation('paused') === 'true') {
     return working(
@@ -26,9 +27,32 @@ export async function admit(
       `Drover leaves the VM alone until the annotation ${ANNOTATIONS.paused} is removed.`,
     );
   }
-  const farewell = pass.isTerminating && (await reasonToLetGo(pass, account));
-  if (farewell) return pass.release(farewell);
+  if (!pass.isTerminating) return connect(pass, account, link, memory);
 
+  // Letting go needs no cloud, so it works with broken credentials too.
+  const policy = policyFor(pass, account);
+  if (policy.observeOnly) return pass.release('The VM was only observed, and is left as it is.');
+  if (await pass.context.crds.isBeingDeleted()) {
+    return pass.release('The CRD is being deleted, so the VM is left as it is.');
+  }
+  if (policy.deletion !== 'Orphan') return connect(pass, account, link, memory);
+  const access = isMidChange(pass) && (await connect(pass, account, link, memory));
+  return access && (access instanceof Visit || access.state === 'quiet') ? access : pass.release(ORPHANED);
+}
+
+/** Nobody would thank us for a VM left stopped half-way through a resize, or deleted for a replacement. */
+function isMidChange({ status: { operation, conditions } }: Pass): boolean {
+  const isChange = operation?.goal === 'Update' || operation?.goal === 'Replace';
+  return isChange && readyIn(conditions)?.reason === 'Progressing';
+}
+
+async function connect(
+  pass: Pass,
+  account: CloudAccount | undefined,
+  link: Link | undefined,
+  memory: Memory,
+): Promise<Visit | Outcome> {
+  const { object, status, context } = pass;
   const invalid = invalidSpec(validateSpec(instanceKind, object.spec));
   if (invalid) return invalid;
   if (context.crds.problem) return stalled('CrdOutdated', context.crds.problem);
@@ -52,19 +76,6 @@ export async function admit(
   if (object.spec.mode !== 'Observe' && !(await pass.hold())) return quiet();
   const { cloud, inventory } = link.connection;
   return new Visit(pass, { account, cloud, inventory, location, slots: link.slots, memory });
-}
-
-/** None of these needs the cloud, so they work with broken credentials too. */
-async function reasonToLetGo(pass: Pass, account: CloudAccount | undefined): Promise<string | undefined> {
-  const policy = policyFor(pass, account);
-  if (policy.observeOnly) return 'The VM was only observed, and is left as it is.';
-  if (await pass.context.crds.isBeingDeleted())
-    return 'The CRD is being deleted, so the VM is left as it is.';
-
-  // Nobody would thank us for a VM left stopped half-way through a resize.
-  const { operation, conditions } = pass.status;
-  const finishesFirst = operation?.goal === 'Update' && readyIn(conditions)?.reason === 'Progressing';
-  return policy.deletion === 'Orphan' && !finishesFirst ? 'The VM is left as it is.' : undefined;
 }
 
 function accountChanged(account: string, home: Location, found: Location): Verdict {

@@ -12,7 +12,7 @@ export const newId = () => randomBytes(6).toString('hex');
 /** Gives the reason, if the operation cannot begin yet. */
 export function begin({ pass, slots, location, now }: Visit, draft: Draft): Verdict | undefined {
   const title = titleOf(draft);
-  const rest = draft.correctsDrift === false || draft.goal === 'Reboot' ? 0 : restMs(pass.status, draft, now);
+  const rest = restMs(pass.status, draft, now);
   if (rest > 0) {
     return working(
       'Progressing',

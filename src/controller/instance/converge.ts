@@ -1,10 +1,11 @@
 /** With no operation in flight: observe, and ask the planner what to do. */
 import { VM_FACTS } from '../../api/instance-status.ts';
 import type { Comparison, Vm } from '../../plan/cloud.ts';
-import { decide } from '../../plan/decide.ts';
+import { decide, tooBusyToCompare } from '../../plan/decide.ts';
 import { decideCreation, decideDeletion, decideDiscard } from '../../plan/lifetime.ts';
 import type { Decision } from '../../plan/situation.ts';
-import { stalled, vmBusy } from '../../plan/verdict.ts';
+import { stalled } from '../../plan/verdict.ts';
+import { ORPHANED } from './admit.ts';
 import { findVm } from './find-vm.ts';
 import { carriedBy, readGuestData } from './guest-data.ts';
 import type { Unsure } from './look.ts';
@@ -12,6 +13,7 @@ import type { Visit } from './visit.ts';
 
 export async function converge(visit: Visit): Promise<Decision | Unsure> {
   const { pass, cloud } = visit;
+  if (pass.isTerminating && visit.policy.deletion === 'Orphan') return orphan(visit);
   const finding = await findVm(visit);
   if ('outcome' in finding) {
     const isAnothers = finding.outcome.state === 'stalled' && finding.outcome.reason === 'OwnedElsewhere';
@@ -28,7 +30,8 @@ export async function converge(visit: Visit): Promise<Decision | Unsure> {
   if (vm.neverBuilt && visit.owner.attempt !== undefined && !visit.policy.observeOnly) {
     return decideDiscard(vm, await cloud.planDiscard(visit.intent, vm), 'the failed build');
   }
-  if (vm.activity.kind === 'busy') return { outcome: vmBusy(vm.activity.doing) };
+  const busy = tooBusyToCompare(vm);
+  if (busy) return { outcome: busy };
   const comparison = await compare(visit, vm);
   return decide(visit.situation, vm, comparison);
 }
@@ -57,7 +60,6 @@ async function compare(visit: Visit, vm: Vm): Promise<Comparison> {
 
 async function create(visit: Visit): Promise<Decision | Unsure> {
   if (visit.policy.observeOnly) {
-    visit.pass.update({ id: undefined, powerState: undefined });
     const message = "mode is Observe, and no VM carries this object's marker. Name one in spec.adopt.id.";
     return { outcome: stalled('ReferenceNotFound', message) };
   }
@@ -66,10 +68,14 @@ async function create(visit: Visit): Promise<Decision | Unsure> {
   return decideCreation(visit.situation, { ...creation, obstacles: [...creation.obstacles, ...obstacles] });
 }
 
+async function orphan({ pass }: Visit): Promise<Unsure> {
+  return { outcome: await pass.release(ORPHANED) };
+}
+
 async function terminate(visit: Visit, vm: Vm | undefined): Promise<Decision | Unsure> {
   const { pass, policy } = visit;
   // After a lost status, only the marker tells that the VM was adopted.
-  if (policy.deletion === 'Orphan') return { outcome: await pass.release('The VM is left as it is.') };
+  if (policy.deletion === 'Orphan') return orphan(visit);
   if (!pass.status.binding && pass.object.spec.adopt?.id !== undefined) {
     return { outcome: await pass.release('No VM was ever adopted.') };
   }

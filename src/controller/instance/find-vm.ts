@@ -3,6 +3,7 @@ import {
   claimMarked,
   claimVm,
   duplicates,
+  isOutdatedBy,
   ownedElsewhere,
   rivalOwner,
   wantsAdoption,
@@ -28,28 +29,25 @@ export async function findVm(visit: Visit): Promise<Finding> {
     const sight = await lookUp(visit, boundId);
     if ('outcome' in sight) return sight;
     if (sight.vm) return checkBound(visit, sight.vm);
-    pass.status = withoutVm(pass.status);
   }
 
   const claim = await findUnbound(visit);
-  if (claim && 'binding' in claim) return bind(visit, claim);
-  const finding = claim ? { outcome: 'verdict' in claim ? claim.verdict : claim.outcome } : { vm: undefined };
-  if (boundId === undefined) return finding;
-  if (claim) {
-    pass.update({ id: boundId });
-    return finding;
-  }
-  return afterLoss(visit, boundId);
+  if (claim && 'outcome' in claim) return claim;
+  // Until a lost VM has a successor, its id keeps the loss on record. It may even be restored.
+  const { binding } = pass.status;
+  pass.status = { ...withoutVm(pass.status), id: boundId, binding, plan: undefined };
+  if (claim) return 'verdict' in claim ? { outcome: claim.verdict } : bind(visit, claim);
+  return boundId === undefined ? { vm: undefined } : afterLoss(visit, boundId);
 }
 
 function afterLoss({ pass, policy }: Visit, id: string): Finding {
   const news = `The VM ${id} was deleted outside Drover.`;
-  if (pass.isTerminating) return { vm: undefined };
-  if (policy.recreate && !policy.observeOnly) {
-    pass.announce({ type: 'Warning', reason: 'Lost', message: `${news} A new one is made.` });
+  if (pass.isTerminating || (policy.recreate && !policy.observeOnly)) {
+    pass.status = withoutVm(pass.status);
+    const message = `${news} A new one is made.`;
+    if (!pass.isTerminating) pass.announce({ type: 'Warning', reason: 'Lost', message });
     return { vm: undefined };
   }
-  pass.update({ id, plan: undefined });
   const wayOut = 'Set spec.onExternalDeletion to Recreate, adopt another VM, or delete this object.';
   return { outcome: stalled('Lost', `${news} ${wayOut}`) };
 }
@@ -67,8 +65,11 @@ async function checkBound(visit: Visit, vm: Vm): Promise<Finding> {
     const message = `spec.adopt.id: this object already has the VM ${vm.id}. Revert it, and adopt ${adoptId} with a new object.`;
     return { outcome: stalled('Unsupported', message) };
   }
+  const isOutdated = isOutdatedBy(vm, pass.status);
   const takenFrom = isSameOwner(vm.owner, owner) ? undefined : binding?.takenFrom;
-  pass.update({ binding: { ...binding, adoptId, takenFrom } });
+  pass.update({ binding: { ...binding, adoptId, takenFrom, builtBy: vm.builtBy ?? binding?.builtBy } });
+  if (isOutdated) dropOutdatedRecord(visit, vm);
+  else if (!pass.status.applied) startRecord(visit);
 
   const listed = inventory.listing?.marked(owner.instance) ?? [];
   const otherIds = listed.filter((other) => other.id !== vm.id && isSameOwner(other.owner, owner));
@@ -107,20 +108,39 @@ async function findUnbound(visit: Visit): Promise<Claim | Unsure | undefined> {
 }
 
 /** With no record of its past, every difference from the spec is drift, and no annotation is a fresh request. */
+function startRecord({ pass, intent }: Visit): void {
+  pass.update({ applied: intent.asked, pins: undefined, failures: undefined });
+  pass.markHandled('approve');
+  pass.markHandled('rebootAt');
+}
+
+function dropOutdatedRecord(visit: Visit, vm: Vm): void {
+  const { pass } = visit;
+  startRecord(visit);
+  // The ids that follow from the old record have been used since, and Git may still bring them along.
+  pass.update({ handled: { ...pass.status.handled, approve: vm.builtBy } });
+  const message = `The status is older than the last rebuild of the VM ${vm.id}, so Drover starts a new record.`;
+  pass.announce({ type: 'Warning', reason: 'StatusOutdated', message });
+}
+
 function bind(visit: Visit, { vm, binding }: Extract<Claim, { vm: Vm }>): Finding | Promise<Finding> {
   const { pass, memory } = visit;
-  pass.update({ id: vm.id, applied: visit.intent.asked, pins: undefined });
+  pass.update({ id: vm.id });
   memory.fingerprint = vm.fingerprint;
   // Watching a VM gives no claim to it, so a later switch to Manage starts from scratch.
   if (visit.policy.observeOnly) {
-    pass.update({ binding: undefined });
+    pass.update({ binding: undefined, applied: visit.intent.asked, pins: undefined });
     return { vm };
   }
 
   memory.absentSince = undefined;
-  pass.update({ binding, location: visit.location, failures: undefined });
-  pass.markHandled('approve');
-  pass.markHandled('rebootAt');
+  pass.update({
+    binding: { ...binding, builtBy: vm.builtBy },
+    location: visit.location,
+    // From now on it holds data, and a copy of it must not be taken for a twin.
+    abandonedAttempts: pass.status.abandonedAttempts?.filter((id) => id !== binding.attempt),
+  });
+  startRecord(visit);
   const isNew = !isSameOwner(vm.owner, visit.owner);
   pass.announce({
     type: 'Normal',

@@ -21,6 +21,8 @@ interface Acquaintance extends Memory {
   uid: string;
   markerHash?: string;
   slots?: Slots;
+  /** That of the object after its last pass. Another may mean that its status was restored. */
+  resourceVersion?: string;
 }
 
 export class Instances {
@@ -59,6 +61,7 @@ export class Instances {
       memory.isDueForRead = true;
       throw error;
     } finally {
+      memory.resourceVersion = pass.storedVersion;
       settleSlot(pass, outcome, memory, link?.slots ?? memory.slots);
     }
     log.debug({ instance: key, ...outcome }, 'Reconciled');
@@ -70,6 +73,7 @@ export class Instances {
     const object = this.#context.cluster.instances.get(key);
     const memory = this.#known.get(key);
     if (!object || !memory) return false;
+    if (object.metadata.resourceVersion !== memory.resourceVersion) return true;
     if (viewOf(object, memory, listing) !== memory.view) return true;
     const id = object.status?.id;
     return (

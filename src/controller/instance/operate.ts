@@ -1,4 +1,5 @@
 /** Carries the operation in flight forward, up to its next call to the cloud. */
+import { randomUUID } from 'node:crypto';
 import type { Step } from '../../api/operation.ts';
 import {
   advance,
@@ -10,12 +11,12 @@ import {
   type Moment,
   type Move,
 } from '../../plan/advance.ts';
-import { rivalOwner } from '../../plan/claim.ts';
+import { isOutdatedBy, rivalOwner } from '../../plan/claim.ts';
 import type { StepContext, Vm } from '../../plan/cloud.ts';
 import { CloudError } from '../../plan/errors.ts';
 import * as journal from '../../plan/journal.ts';
 import { isSameOwner } from '../../plan/owner.ts';
-import { inFlight, tidying } from '../../plan/progress.ts';
+import { inFlight, isOverdue, tidying } from '../../plan/progress.ts';
 import type { Verdict } from '../../plan/verdict.ts';
 import { finish, newId } from './bookends.ts';
 import { readGuestData } from './guest-data.ts';
@@ -60,7 +61,10 @@ class Turn {
   }
 
   take(): Promise<Outcome | undefined> {
-    const { vmId } = this.#status.operation;
+    const { goal, vmId } = this.#status.operation;
+    if (goal === 'Delete' && !this.#visit.pass.isTerminating) {
+      return this.#make(interrupted('The object was restored from a time when it was being deleted.', true));
+    }
     if (this.#yieldsToDeletion()) return this.#make(interrupted('The object is being deleted.', true));
     if (vmId !== undefined) return this.#withVm(vmId);
     return this.#step.effect === 'createsVm' ? this.#beforeCreating() : this.#check();
@@ -68,11 +72,13 @@ class Turn {
 
   /** Not while a call is unaccounted for: what it makes would be leaked. */
   #yieldsToDeletion(): boolean {
-    const { pass, policy } = this.#visit;
+    const { pass, policy, now } = this.#visit;
     const { operation } = this.#status;
     const isRemoval = operation.goal === 'Delete' || operation.goal === 'Discard';
     const isPermitted = policy.deletion === 'Delete' && !policy.deletionProtection;
-    return pass.isTerminating && isPermitted && !isRemoval && !unclearCall(operation);
+    // Otherwise an operation that never ends would keep the deletion from ever being put up for approval.
+    const mayPreempt = isPermitted || isOverdue(operation, pass.object.spec, now);
+    return pass.isTerminating && mayPreempt && !isRemoval && !unclearCall(operation);
   }
 
   async #withVm(id: string): Promise<Outcome | undefined> {
@@ -82,6 +88,10 @@ class Turn {
     if (vm && rivalOwner(vm, this.#visit.owner, this.#status.binding)) {
       return this.#make(interrupted('Another owner has taken the VM over.', true));
     }
+    if (vm && isOutdatedBy(vm, this.#status)) {
+      return this.#make(interrupted('The VM has been rebuilt since this was recorded.', true));
+    }
+    this.#record(journal.seeing(this.#status, vm));
     if (vm || this.#step.effect) return this.#check();
 
     const skipped = journal.skippedToDeletion(this.#status);
@@ -114,7 +124,7 @@ class Turn {
   }
 
   async #make(move: Move): Promise<Outcome | undefined> {
-    const { pass, route, now } = this.#visit;
+    const { pass, policy, route, now } = this.#visit;
     switch (move.kind) {
       case 'send':
         return this.#send();
@@ -128,8 +138,12 @@ class Turn {
         this.#record(journal.stepDone(this.#status, move.made));
         return undefined;
       case 'abort':
+        // Some clouds remove a VM whose creation fails. That is no loss to report.
+        if (this.#step.effect === 'createsVm' && this.#status.operation.vmId !== undefined && !this.#vm) {
+          if (move.outcome !== 'Interrupted') this.#record(journal.withoutVm(this.#status));
+        }
         this.#record(
-          journal.aborted(this.#status, move, tidying(this.#status.operation, move, this.#vm, route), now),
+          journal.aborted(this.#status, move, tidying(this.#moment, move, route, policy.power), now),
         );
         return undefined;
     }
@@ -143,7 +157,12 @@ class Turn {
       return this.#make({ kind: 'abort', outcome: 'Refused', reason, message: `spec.${field}: ${message}` });
     }
 
-    const attempt = { id: newId(), notAfter: new Date(this.#visit.now + SEND_WINDOW_MS).toISOString() };
+    const earlier = this.#status.operation.attempt;
+    const attempt = {
+      id: newId(),
+      key: (earlier?.acceptedAt === undefined ? earlier?.key : undefined) ?? randomUUID(),
+      notAfter: new Date(this.#visit.now + SEND_WINDOW_MS).toISOString(),
+    };
     this.#record(journal.attempting(this.#status, attempt));
     await pass.saveAhead(this.#verdict(0));
     this.#status = { ...pass.status, operation: this.#status.operation };
@@ -199,10 +218,10 @@ class Turn {
   }
 
   get #moment(): Moment {
-    const { pass, now } = this.#visit;
-    const { generation } = pass.object.metadata;
+    const { pass, intent, now } = this.#visit;
+    const present = { generation: pass.object.metadata.generation, asked: intent.asked, now };
     const { operation } = this.#status;
-    return { operation, step: this.#step, vm: this.#vm, observedAt: this.#observedAt, generation, now };
+    return { operation, step: this.#step, vm: this.#vm, observedAt: this.#observedAt, ...present };
   }
 
   get #stepContext(): StepContext {

@@ -45,6 +45,10 @@ export class Pass {
     return this.#stored.status ?? {};
   }
 
+  get storedVersion(): string {
+    return this.#stored.metadata.resourceVersion;
+  }
+
   get isTerminating(): boolean {
     return this.object.metadata.deletionTimestamp !== undefined;
   }
@@ -153,7 +157,7 @@ export class Pass {
       ...this.status,
       observedGeneration: generation,
       conditions: conditionsFor(verdict, conditions, generation, this.context.clock.now()),
-      phase: operation ? phaseOf(operation) : restingPhase,
+      phase: operation && this.object.spec.mode !== 'Observe' ? phaseOf(operation) : restingPhase,
     };
     return Object.fromEntries(
       Object.entries<unknown>(status).filter(([, value]) => !(Array.isArray(value) && value.length === 0)),

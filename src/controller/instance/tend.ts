@@ -2,6 +2,7 @@
 import { readyIn } from '../../plan/conditions.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { backoffMs } from '../../plan/failures.ts';
+import { editedFields, isCompared } from '../../plan/fields.ts';
 import { ownerKey } from '../../plan/owner.ts';
 import { sentence, working } from '../../plan/verdict.ts';
 import { begin } from './bookends.ts';
@@ -40,8 +41,9 @@ function isAtRest(visit: Visit): boolean {
     readyIn(status.conditions)?.status === 'True' && status.observedGeneration === object.metadata.generation;
   if (!isSettled || !listing || status.id === undefined || memory.isDueForRead) return false;
   if (pass.isTerminating || pass.isAsked('reconcileAt') || pass.isAsked('rebootAt')) return false;
-  if (object.spec.adminPassword && visit.intent.asked.adminPassword !== status.applied?.adminPassword)
-    return false;
+  // The generation misses a Secret's new version, and starts again when an object is restored.
+  const { intent } = visit;
+  if (editedFields(intent).some((field) => isCompared(intent, field))) return false;
 
   const hasDouble = listing
     .marked(owner.instance)

@@ -66,7 +66,8 @@ export class Visit {
   }
 
   get policy(): Policy {
-    return policyFor(this.pass, this.#account);
+    const { power, ...policy } = policyFor(this.pass, this.#account);
+    return { ...policy, power: power && (this.cloud.equivalentPower?.[power] ?? power) };
   }
 
   get owner(): Owner {

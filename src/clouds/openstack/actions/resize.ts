@@ -1,5 +1,5 @@
 import { DONE, PENDING, TODO } from '../../shared/actions.ts';
-import type { Named } from '../../shared/names.ts';
+import type { Flavor } from '../directory.ts';
 import type { Server } from '../server.ts';
 import { serverAction, submitServerAction, treating } from './action.ts';
 import { brokenBy, isInMotion, notThereYet } from './outcome.ts';
@@ -7,11 +7,25 @@ import { brokenBy, isInMotion, notThereYet } from './outcome.ts';
 /** Confirming sets no task, and frees the old host, which takes its time. */
 const CONFIRM_PATIENCE_MS = 600_000;
 
-export function hasFlavor({ raw }: Server, { id, name }: Named): boolean {
-  return raw.flavor?.id === undefined ? raw.flavor?.original_name === name : raw.flavor.id === id;
+const SIZES = ['vcpus', 'ram', 'disk'] as const;
+
+export type FlavorRef = Pick<Flavor, 'id' | 'name' | (typeof SIZES)[number]>;
+
+export const flavorRef = ({ id, name, vcpus, ram, disk }: Flavor): FlavorRef => ({
+  id,
+  name,
+  vcpus,
+  ram,
+  disk,
+});
+
+/** From microversion 2.47 a server shows no flavor id, and a deleted flavor's name can be given to another. */
+export function hasFlavor({ raw: { flavor: held } }: Server, flavor: FlavorRef): boolean {
+  if (held?.id !== undefined) return held.id === flavor.id;
+  return held?.original_name === flavor.name && SIZES.every((size) => held[size] === flavor[size]);
 }
 
-export const resize = serverAction<{ flavor: Named }>('resize', {
+export const resize = serverAction<{ flavor: FlavorRef }>('resize', {
   check(api, { flavor }, context) {
     const { vm } = context;
     const isThere = hasFlavor(vm, flavor) && !isInMotion(vm) && vm.power !== 'Error';
@@ -21,7 +35,7 @@ export const resize = serverAction<{ flavor: Named }>('resize', {
 });
 
 /** Some clouds confirm by themselves, at any moment. Then there is nothing left to send. */
-export const confirmResize = serverAction<{ flavor: Named }>('confirmResize', {
+export const confirmResize = serverAction<{ flavor: FlavorRef }>('confirmResize', {
   check(api, { flavor }, context) {
     const { vm } = context;
     if (vm.power === 'Error') return brokenBy(context);

@@ -19,6 +19,11 @@ export const setProperty = serverAction<{ property: Property; value: string }>('
     }),
 });
 
+const databaseOrder = new Intl.Collator('en', { sensitivity: 'base' });
+
+/** Nova's database is blind to case, accents and trailing spaces. */
+export const isAlike = (a: string, b: string) => databaseOrder.compare(a.trimEnd(), b.trimEnd()) === 0;
+
 /** Key by key, so that what others write meanwhile stays. */
 export const setMetadata = serverAction<{ set: Record<string, string>; remove: string[] }>('setMetadata', {
   check(_api, { set, remove }, context) {
@@ -28,35 +33,52 @@ export const setMetadata = serverAction<{ set: Record<string, string>; remove: s
   },
   async send(api, { set, remove }, call) {
     const { id, metadata } = call.vm;
-    for (const key of remove.filter((each) => Object.hasOwn(metadata, each))) {
+    const doomed = remove.filter((key) => Object.hasOwn(metadata, key));
+    for (const key of doomed) {
       await unlessGone(submit(api, call, 'compute', 'DELETE', path`/servers/${id}/metadata/${key}`));
     }
-    if (Object.keys(set).length === 0) return {};
+    // Deleting `env` takes `Env` with it.
+    const bystanders = Object.entries(metadata).filter(
+      ([key]) => !doomed.includes(key) && doomed.some((other) => isAlike(key, other)),
+    );
+    const written = { ...Object.fromEntries(bystanders), ...set };
+    if (Object.keys(written).length === 0) return {};
     const { requestId } = await submit(api, call, 'compute', 'POST', path`/servers/${id}/metadata`, {
-      metadata: set,
+      metadata: written,
     });
     return { requestId };
   },
 });
 
-/** Nova's database may take tags that differ only in case for the same. */
 export const hasTag = ({ tags }: Pick<Server, 'tags'>, tag: string) =>
-  tags.some((held) => held.toLowerCase() === tag.toLowerCase());
+  tags.some((held) => isAlike(held, tag));
+
+/** Nova reads a URL as Latin-1, and gateways take dots and backslashes for parts of the path. */
+const fitsInUrl = (tag: string) => /^[ -~]+$/.test(tag) && !/^\.\.?$|\\/.test(tag);
 
 export const setTags = serverAction<{ add: string[]; remove: string[] }>('setTags', {
   check(_api, { add, remove }, context) {
     const { vm } = context;
     return whenVisible(
-      add.every((tag) => hasTag(vm, tag)) && !remove.some((tag) => hasTag(vm, tag)),
+      add.every((tag) => hasTag(vm, tag)) && !remove.some((tag) => vm.tags.includes(tag)),
       context,
     );
   },
   async send(api, { add, remove }, call) {
     const { vm } = call;
-    for (const tag of remove.filter((each) => hasTag(vm, each))) {
+    const kept = vm.tags.filter((tag) => !remove.includes(tag));
+    const doomed = vm.tags.filter((tag) => remove.includes(tag));
+    const missing = add.filter((tag) => !hasTag({ tags: kept }, tag));
+    // The whole list is the last resort, since it drops a tag that someone has added since our read.
+    if (![...doomed, ...missing].every(fitsInUrl)) {
+      return submit(api, call, 'compute', 'PUT', path`/servers/${vm.id}/tags`, {
+        tags: [...kept, ...missing],
+      });
+    }
+    for (const tag of doomed) {
       await unlessGone(submit(api, call, 'compute', 'DELETE', path`/servers/${vm.id}/tags/${tag}`));
     }
-    for (const tag of add.filter((each) => !hasTag(vm, each))) {
+    for (const tag of missing) {
       await submit(api, call, 'compute', 'PUT', path`/servers/${vm.id}/tags/${tag}`);
     }
     return {};

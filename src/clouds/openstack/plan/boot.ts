@@ -104,6 +104,10 @@ export function compareBootContent(sheet: Comparing, present: Lookup<Image> | un
     'image',
     fields.includes('image') ? survey.target.image : (present ?? survey.target.image),
   );
+  if (image && image.status !== 'active') {
+    const message = `the VM's image ${image.id} is ${image.status}, and a rebuild needs one. Name another.`;
+    sheet.obstruct('image', 'ReferenceNotFound', message);
+  }
   if (image)
     checkImageFits(
       sheet,

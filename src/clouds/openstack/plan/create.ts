@@ -15,8 +15,7 @@ import type { Worksheet } from './worksheet.ts';
 
 function hintsOf({ additionalProperties, buildNearHostIP, ...hints }: SchedulerHints): object {
   const [address, prefix] = buildNearHostIP?.split('/') ?? [];
-  return {
-    ...additionalProperties,
+  const known = {
     group: hints.group,
     different_host: hints.differentHost,
     same_host: hints.sameHost,
@@ -26,6 +25,8 @@ function hintsOf({ additionalProperties, buildNearHostIP, ...hints }: SchedulerH
     build_near_host_ip: address,
     cidr: prefix && `/${prefix}`,
   };
+  const set = Object.entries(known).filter(([, value]) => value !== undefined);
+  return { ...additionalProperties, ...Object.fromEntries(set) };
 }
 
 /** Where a new VM replaces another, the survey's server is that other, and these steps follow its deletion. */

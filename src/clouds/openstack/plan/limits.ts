@@ -1,18 +1,33 @@
 /** What a spec may say that this cloud cannot do, whatever the VM. */
 import { entryField } from '../../../plan/fields.ts';
 import { MARKER_PREFIX } from '../../../plan/owner.ts';
+import { refuseForeignFields } from '../../shared/foreign-fields.ts';
 import { found } from '../../shared/names.ts';
+import { isAlike } from '../actions/settings.ts';
 import { LAST_WITH_PERSONALITY, tooOld, type Feature } from '../features.ts';
 import type { Worksheet } from './worksheet.ts';
 
-const METADATA_KEY = /^[A-Za-z0-9\-_:. ]{1,255}$/;
+/** Nova would take `.` and `..`, but no URL could name them to remove them. */
+const METADATA_KEY = /^(?!\.\.?$)[A-Za-z0-9\-_:. ]{1,255}$/;
 const LONGEST_METADATA_VALUE = 255;
 const TAG = /^[^,/]{1,60}$/u;
 const MOST_TAGS = 50;
-const LONGEST_HOSTNAME = 63;
+const HOSTNAME = /^[^.]{2,63}$/;
+/** Nova's database has three bytes for a character, and answers 500 to one that needs four. */
+const UNSTORABLE = /[\u{10000}-\u{10ffff}]/u;
+const UNPRINTABLE = /[\p{C}\p{Zl}\p{Zp}]/u;
+
+const MISSING_FIELDS = {
+  labels: 'OpenStack has no labels. Use metadata or tags.',
+  sshKeys: 'OpenStack takes its key from a key pair. Use keyPair, or userData.',
+  'dataDisks[].readOnly':
+    'Nova attaches a volume as Cinder has it. Set the flag on the volume, and remove this.',
+};
 
 export function checkLimits(sheet: Worksheet): void {
+  refuseForeignFields(sheet, 'openstack', MISSING_FIELDS);
   checkFeatures(sheet);
+  checkTexts(sheet);
   checkMetadata(sheet);
   checkTags(sheet);
   checkGuest(sheet);
@@ -41,6 +56,26 @@ function checkFeatures(sheet: Worksheet): void {
   }
 }
 
+function checkTexts(sheet: Worksheet): void {
+  const { name = '', description = '', metadata = {}, tags = [] } = sheet.intent.spec;
+  const lines = Object.entries({ name, description });
+  const texts = [
+    ...lines,
+    ...Object.entries(metadata).map(([key, value]) => [entryField('metadata', key), value] as const),
+    ...tags.map((tag) => [entryField('tags', tag), tag] as const),
+  ];
+  for (const [field, text] of texts) {
+    const [character] = UNSTORABLE.exec(text) ?? [];
+    if (character) sheet.unsupported(field, `Nova cannot store the character ${character}. Remove it.`);
+  }
+  for (const [field] of lines.filter(([, text]) => UNPRINTABLE.test(text))) {
+    sheet.unsupported(
+      field,
+      'Nova takes no line break, tab or other control character here. Write one line.',
+    );
+  }
+}
+
 function checkMetadata(sheet: Worksheet): void {
   for (const [key, value] of Object.entries(sheet.intent.spec.metadata ?? {})) {
     const field = entryField('metadata', key);
@@ -64,8 +99,8 @@ function checkTags(sheet: Worksheet): void {
   const { tags = [] } = sheet.intent.spec;
   for (const [index, tag] of tags.entries()) {
     const field = entryField('tags', tag);
-    const double = tags.slice(0, index).find((other) => other.toLowerCase() === tag.toLowerCase());
-    if (!TAG.test(tag) || /^\.\.?$/.test(tag)) {
+    const double = tags.slice(0, index).find((other) => isAlike(other, tag));
+    if (!TAG.test(tag)) {
       sheet.unsupported(field, 'Nova takes tags of up to 60 characters, with no comma or slash. Change it.');
     } else if (double !== undefined) {
       sheet.unsupported(field, `Nova cannot tell it from the tag ${double}. Remove one of them.`);
@@ -77,11 +112,8 @@ function checkTags(sheet: Worksheet): void {
 
 function checkGuest(sheet: Worksheet): void {
   const { hostname, openstack } = sheet.intent.spec;
-  if (hostname !== undefined && (hostname.includes('.') || hostname.length > LONGEST_HOSTNAME)) {
-    sheet.unsupported(
-      'hostname',
-      `Nova takes up to ${LONGEST_HOSTNAME} characters and no dots. Give the short name.`,
-    );
+  if (hostname !== undefined && !HOSTNAME.test(hostname)) {
+    sheet.unsupported('hostname', 'Nova takes 2 to 63 characters and no dots. Give such a short name.');
   }
   if (!openstack?.personality?.length) return;
   const { bootVolume, dataDisks } = sheet.survey.target;

@@ -1,13 +1,30 @@
 /** Compares the flavor, and what Nova settles when it places a server. */
-import { found, type Named } from '../../shared/names.ts';
-import { confirmResize, hasFlavor, resize } from '../actions/resize.ts';
+import { found } from '../../shared/names.ts';
+import { confirmResize, flavorRef, hasFlavor, resize } from '../actions/resize.ts';
+import type { Flavor } from '../directory.ts';
 import { zoneOf } from '../resolve.ts';
 import type { Comparing } from './worksheet.ts';
 
 const EPHEMERAL = 'OS-FLV-EXT-DATA:ephemeral';
 
-function confirmation({ id, name }: Named) {
-  return confirmResize.step({ flavor: { id, name } }, { summary: 'confirm the resize', phase: 'Resizing' });
+function confirmation(flavor: Flavor) {
+  return confirmResize.step(
+    { flavor: flavorRef(flavor) },
+    { summary: 'confirm the resize', phase: 'Resizing' },
+  );
+}
+
+/** A flavor may have been deleted since, and its name given to another. Only an edit asks for that other. */
+function isFlavorAsAsked(sheet: Comparing, text: string): boolean {
+  const { server, target, flavor: present, intent } = sheet.survey;
+  const listed = found(target.flavor);
+  const known = [present.id, present.name];
+  if (listed && hasFlavor(server, listed)) return true;
+  if (sheet.isEdited('machineType')) return !listed && known.includes(text);
+  const pin = intent.pins.machineType;
+  // Before microversion 2.47, a deleted flavor leaves only its id.
+  const isUnknowable = !listed && pin === undefined && present.name === undefined;
+  return isUnknowable || known.includes(text) || known.includes(pin ?? text);
 }
 
 export function compareFlavor(sheet: Comparing): void {
@@ -15,13 +32,7 @@ export function compareFlavor(sheet: Comparing): void {
   const text = intent.spec.machineType;
   if (text === undefined) return;
 
-  // The flavor may have been deleted since. Then its name, or our pin, is all that there is to go by.
-  const known = [present.id, present.name];
-  const listed = found(target.flavor);
-  const isSame = listed
-    ? hasFlavor(server, listed)
-    : [text, intent.pins.machineType ?? text].some((each) => known.includes(each));
-  if (isSame || known.includes(text)) {
+  if (isFlavorAsAsked(sheet, text)) {
     sheet.pins.machineType = present.id ?? present.name ?? text;
     return;
   }
@@ -41,7 +52,7 @@ export function compareFlavor(sheet: Comparing): void {
   const { id, name } = flavor;
   const steps = [
     resize.step(
-      { flavor: { id, name } },
+      { flavor: flavorRef(flavor) },
       { summary: `resize the VM to ${name}`, phase: 'Resizing', allowedIn: ['Running', 'Stopped'] },
     ),
     confirmation(flavor),
@@ -99,12 +110,8 @@ export function comparePlacement(sheet: Comparing): void {
 
   const { group, ...otherHints } = openstack.schedulerHints ?? {};
   const isInGroup = group === undefined ? undefined : server.raw.server_groups?.includes(group);
-  const isKnownToHold = isInGroup === true && Object.keys(otherHints).length === 0;
-  if (
-    openstack.schedulerHints &&
-    !isKnownToHold &&
-    (sheet.isEdited('openstack.schedulerHints') || isInGroup === false)
-  ) {
+  const isKnownToHold = (group === undefined || isInGroup === true) && Object.keys(otherHints).length === 0;
+  if (!isKnownToHold && (sheet.isEdited('openstack.schedulerHints') || isInGroup === false)) {
     sheet.replace(sheet.edit('openstack.schedulerHints'));
   }
 }

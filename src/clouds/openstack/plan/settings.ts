@@ -2,7 +2,8 @@
 import type { Power, Step } from '../../../api/operation.ts';
 import { OWNER_FIELD } from '../../../plan/cloud.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
-import { MARKER_KEYS, markerOf } from '../../../plan/owner.ts';
+import { MARKER_KEYS, MARKER_PREFIX, markerOf } from '../../../plan/owner.ts';
+import { changeInBatches, entryDifferences } from '../../shared/entries.ts';
 import { updatePort } from '../actions/ports.ts';
 import { markFloatingIp } from '../actions/public-ips.ts';
 import { hasTag, propertyOf, setMetadata, setPassword, setProperty, setTags } from '../actions/settings.ts';
@@ -10,7 +11,7 @@ import { markVolume } from '../actions/volumes.ts';
 import { descriptionMarker, PASSWORD_KEY, volumeMarker } from '../markers.ts';
 import { diskNameOf, isOwn } from '../survey.ts';
 import { isMarkedBy } from '../volumes.ts';
-import type { Comparing, Difference } from './worksheet.ts';
+import type { Comparing } from './worksheet.ts';
 
 /** The states in which Nova changes metadata and tags. */
 const WITH_A_HOST: Power[] = ['Running', 'Stopped', 'Paused', 'Suspended'];
@@ -62,33 +63,11 @@ export function compareProperties(sheet: Comparing): void {
   }
 }
 
-/** One call for the edits and one for the drift, since a policy may allow the first and not the second. */
-function changeInBatches<T extends Difference>(
-  sheet: Comparing,
-  differences: T[],
-  stepFor: (batch: T[]) => Step,
-): void {
-  for (const isEdit of [true, false]) {
-    const batch = differences.filter(
-      ({ field }) => sheet.isCompared(field) && sheet.isEdited(field) === isEdit,
-    );
-    const steps = batch.length > 0 ? [stepFor(batch)] : [];
-    for (const { field, from, to } of batch) sheet.change({ field, from, to, impact: 'Live', steps });
-  }
-}
-
 export function compareMetadata(sheet: Comparing): void {
   const { server, intent } = sheet.survey;
-  const held = new Map(Object.entries(server.metadata));
-  const wanted = new Map(Object.entries(intent.spec.metadata ?? {}));
-  const differences = [...wanted.keys(), ...removedKeys(intent, 'metadata')]
-    .filter((key) => held.get(key) !== wanted.get(key))
-    .map((key) => ({
-      key,
-      field: entryField('metadata', key),
-      from: key === PASSWORD_KEY ? undefined : held.get(key),
-      to: wanted.get(key),
-    }));
+  const differences = entryDifferences(intent, 'metadata', server.metadata).map((difference) =>
+    difference.key === PASSWORD_KEY ? { ...difference, from: undefined } : difference,
+  );
   changeInBatches(sheet, differences, (batch) =>
     setMetadata.step(
       {
@@ -104,8 +83,9 @@ export function compareTags(sheet: Comparing): void {
   if (!sheet.has('tags')) return;
   const { server, intent } = sheet.survey;
   const { tags = [] } = intent.spec;
-  const missing = tags.filter((tag) => !hasTag(server, tag));
-  const unwanted = removedKeys(intent, 'tags').filter((tag) => hasTag(server, tag) && !hasTag({ tags }, tag));
+  const unwanted = removedKeys(intent, 'tags').filter((tag) => server.tags.includes(tag));
+  const staying = { tags: server.tags.filter((tag) => !unwanted.includes(tag)) };
+  const missing = tags.filter((tag) => !hasTag(staying, tag));
   const differences = [
     ...missing.map((tag) => ({ tag, field: entryField('tags', tag), from: 'absent', to: 'present' })),
     ...unwanted.map((tag) => ({ tag, field: entryField('tags', tag), from: 'present', to: 'absent' })),

@@ -1,11 +1,11 @@
-import type { Change } from '../../../plan/cloud.ts';
+import type { Difference } from '../../shared/entries.ts';
 import { Findings } from '../../shared/findings.ts';
 import { SINCE, type Feature } from '../features.ts';
 import type { Server } from '../server.ts';
 import type { Survey } from '../survey.ts';
 import type { Demand } from './quota.ts';
 
-export type Difference = Pick<Change, 'field' | 'from' | 'to'>;
+export type { Difference };
 
 /** What is found while planning for one VM. */
 export class Worksheet<S extends Survey = Survey> extends Findings {

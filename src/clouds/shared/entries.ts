@@ -1,0 +1,72 @@
+/** Labels, metadata and SSH keys: of each we own only the entries that we wrote. */
+import { isUtf8 } from 'node:buffer';
+import type { Step } from '../../api/operation.ts';
+import type { Change, GuestData, Intent } from '../../plan/cloud.ts';
+import { entryField, removedKeys, sshKeyField } from '../../plan/fields.ts';
+import type { Findings } from './findings.ts';
+
+export type Difference = Pick<Change, 'field' | 'from' | 'to'>;
+
+/** `to` is unset for a key that is to be removed. */
+export function entryDifferences(
+  intent: Intent,
+  collection: 'labels' | 'metadata',
+  present: Record<string, string>,
+): (Difference & { key: string })[] {
+  const held = new Map(Object.entries(present));
+  const wanted = new Map(Object.entries(intent.spec[collection] ?? {}));
+  return [...wanted.keys(), ...removedKeys(intent, collection)]
+    .filter((key) => held.get(key) !== wanted.get(key))
+    .map((key) => ({ key, field: entryField(collection, key), from: held.get(key), to: wanted.get(key) }));
+}
+
+/** One call for the edits and one for the drift, since a policy may allow the first and not the second. */
+export function changeInBatches<T extends Difference>(
+  findings: Findings,
+  differences: T[],
+  stepFor: (batch: T[]) => Step,
+): void {
+  for (const isEdit of [true, false]) {
+    const batch = differences.filter(
+      ({ field }) => findings.isCompared(field) && findings.isEdited(field) === isEdit,
+    );
+    const steps = batch.length > 0 ? [stepFor(batch)] : [];
+    for (const { field, from, to } of batch) findings.change({ field, from, to, impact: 'Live', steps });
+  }
+}
+
+/** The metadata keys in which GCE and Yandex both keep these. */
+export const SSH_KEYS_KEY = 'ssh-keys';
+export const USER_DATA_KEY = 'user-data';
+
+const linesOf = (text: string | undefined) =>
+  (text ?? '').split(/\r?\n/).filter((line) => line.trim() !== '');
+
+/** `text` is the value of the `ssh-keys` metadata. Each difference is a `line` to add, or to remove if `to` is absent. */
+export function sshKeyDifferences(
+  { spec, asked, applied }: Intent,
+  text: string | undefined,
+): (Difference & { line: string })[] {
+  const held = linesOf(text);
+  const missing = (spec.sshKeys ?? []).filter((line) => !held.includes(line));
+  const unwanted = held.filter((line) => sshKeyField(line) in applied && !(sshKeyField(line) in asked));
+  return [
+    ...missing.map((line) => ({ line, field: sshKeyField(line), from: 'absent', to: 'present' })),
+    ...unwanted.map((line) => ({ line, field: sshKeyField(line), from: 'present', to: 'absent' })),
+  ];
+}
+
+/** Undefined if no key is left. */
+export function withSshKeys(text: string | undefined, add: string[], remove: string[]): string | undefined {
+  return (
+    [...new Set([...linesOf(text), ...add])].filter((line) => !remove.includes(line)).join('\n') || undefined
+  );
+}
+
+/** Metadata holds only text. cloud-init decodes base64 where `user-data-encoding` says so. */
+export function userDataEntries({ userData }: GuestData): Record<string, string> {
+  if (!userData) return {};
+  const bytes = Buffer.from(userData);
+  if (isUtf8(bytes)) return { [USER_DATA_KEY]: bytes.toString() };
+  return { [USER_DATA_KEY]: bytes.toString('base64'), [`${USER_DATA_KEY}-encoding`]: 'base64' };
+}

@@ -1,0 +1,68 @@
+/** The calls that trade a proof of identity for a bearer token. */
+import type { HttpClient, HttpRequest } from '../../http/client.ts';
+import { CloudError } from '../../plan/errors.ts';
+import type { Grant } from './token-cache.ts';
+import { callCloud, isObject, jsonObjectOf, retryAfterMs, safeText } from './transport.ts';
+
+export interface TokenCall extends HttpRequest {
+  /** What messages call the service. */
+  service: string;
+  /** What the request holds that an error must not. */
+  secrets: string[];
+}
+
+/** Gives the reply's JSON. A refusal is a CloudError of kind `credentials`. */
+export async function callForToken(
+  http: HttpClient,
+  { service, secrets, ...request }: TokenCall,
+  now: number,
+) {
+  const reply = await callCloud(http, request, { name: service, harmless: true });
+  const { status } = reply;
+  const body = jsonObjectOf(reply);
+  if (body && status === 200) return body;
+
+  const { error, error_description, message } = body ?? {};
+  const reason = [error_description, isObject(error) ? error.message : error, message].find(
+    (part) => typeof part === 'string',
+  );
+  const words = safeText(reason ?? '', secrets);
+  if (body && status >= 400 && status < 500 && status !== 429) {
+    throw new CloudError(
+      'credentials',
+      `${service} turned the login down (${status})${words && `: ${words}`}`,
+    );
+  }
+  throw new CloudError(
+    status === 429 ? 'throttled' : 'unavailable',
+    `${service} answered ${status} with no token${words && `: ${words}`}`,
+    {
+      retryAfterMs: retryAfterMs(reply, now),
+    },
+  );
+}
+
+/** Renewed at least this often, whatever the cloud allows, so that a deleted key is noticed. */
+const LONGEST_LIFETIME_MS = 3_600_000;
+/** Our clock may be ahead of the cloud's. A token that has really run out gets a 401, and is renewed then. */
+const SHORTEST_LIFETIME_MS = 60_000;
+
+export function grantOf(service: string, token: unknown, lifetimeMs: number): Grant<string> {
+  if (typeof token !== 'string' || !/^[!-~]+$/.test(token))
+    throw new CloudError('unavailable', `${service} answered with no token.`);
+  return {
+    token,
+    lifetimeMs: Math.min(Math.max(lifetimeMs || 0, SHORTEST_LIFETIME_MS), LONGEST_LIFETIME_MS),
+  };
+}
+
+/** For a reply in OAuth's form. */
+export async function oauthGrant(http: HttpClient, call: TokenCall, now: number): Promise<Grant<string>> {
+  const { access_token, expires_in } = await callForToken(http, call, now);
+  return grantOf(call.service, access_token, Number(expires_in) * 1000);
+}
+
+export function formPost(url: string, form: Record<string, string>): HttpRequest {
+  const headers = { 'content-type': 'application/x-www-form-urlencoded' };
+  return { method: 'POST', url, headers, body: new URLSearchParams(form).toString() };
+}
