@@ -2,8 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { expect } from 'chai';
 import { parse } from 'yaml';
 import { startOpenStack, type OpenStackOptions } from '../../src/sandbox/openstack/simulator.ts';
-import { logIn, type Json } from '../simulator/member.ts';
-import { isRealCloud } from './cloud-names.ts';
+import { answers, logIn, type Json } from '../simulator/member.ts';
+import { isRealCloud, names } from './cloud-names.ts';
 import { eventually } from './eventually.ts';
 import { startGateway } from './gateway.ts';
 
@@ -34,6 +34,20 @@ const COLLECTIONS = {
 };
 
 export type Collection = keyof typeof COLLECTIONS;
+
+function viewOf(server: Json) {
+  const entries = Object.entries<string>(server.metadata);
+  return {
+    id: server.id as string,
+    name: server.name as string,
+    power: (server['OS-EXT-STS:task_state'] ? undefined : POWER[server.status]) ?? 'Busy',
+    machineType: server.flavor.original_name as string,
+    imageId: server.image?.id as string | undefined,
+    zone: server['OS-EXT-AZ:availability_zone'] as string,
+    labels: Object.fromEntries(entries.filter(([key]) => !key.startsWith('drover-'))),
+    marker: Object.fromEntries(entries.filter(([key]) => key.startsWith('drover-'))),
+  };
+}
 
 export async function realLogin() {
   const { OS_CLIENT_CONFIG_FILE: file, OS_CLOUD: name } = process.env;
@@ -73,6 +87,9 @@ export async function openTestCloud(namespace: string, options?: OpenStackOption
     expect(answer.status, JSON.stringify(answer.body)).to.be.within(200, 204);
   };
 
+  const flavorId = async (name: string): Promise<string> =>
+    (await nova.read('/flavors')).flavors.find((flavor) => flavor.name === name).id;
+
   const cloud = {
     account: { provider: 'OpenStack', openstack: { cloud: login.name }, endpoints: gateway.endpoints },
     secret: { 'clouds.yaml': login.cloudsYaml },
@@ -89,24 +106,65 @@ export async function openTestCloud(namespace: string, options?: OpenStackOption
       resize: { bodyKey: 'resize' },
       finishResize: { bodyKey: 'confirmResize' },
       rebuild: { bodyKey: 'rebuild' },
+      read: { service: 'compute', method: 'GET', path: /^\/servers\/(?!detail$)[^/]+$/ },
+      start: { bodyKey: 'os-start' },
+      reboot: { bodyKey: 'reboot' },
+      shelve: { bodyKey: 'shelve' },
+      unshelve: { bodyKey: 'unshelve' },
+      /** Writes labels or a marker. */
+      label: { service: 'compute', method: /POST|PUT|DELETE/, path: /\/metadata/ },
     },
 
     /** The VMs that carry this test's marker, as the cloud itself shows them. */
     async vms() {
       const { servers } = await nova.read('/servers/detail');
       const marked = servers.filter(({ metadata }) => metadata?.['drover-namespace'] === namespace);
-      return marked.map((server) => ({
-        id: server.id as string,
-        name: server.name as string,
-        power: (server['OS-EXT-STS:task_state'] ? undefined : POWER[server.status]) ?? 'Busy',
-        machineType: server.flavor.original_name as string,
-        imageId: server.image?.id as string | undefined,
-      }));
+      return marked.map(viewOf);
     },
+    vm: async (id: string) => viewOf(await cloud.server(id)),
     imageId: async (name: string): Promise<string> =>
       (await glance.read(`/images?name=${name}`)).images[0].id,
     changePower: (id: string, verb: keyof typeof POWER_ACTIONS) => act(id, { [POWER_ACTIONS[verb]]: null }),
     deleteVm: (id: string) => cloud.remove('servers', id),
+    /** Makes a running VM like BASIC, as someone else would. It is deleted after the test. */
+    async makeVm(name = `${namespace}-other`, marker: Record<string, string> = {}): Promise<string> {
+      const { networks } = await neutron.read(`/networks?name=${names.network}`);
+      const { body } = await nova.post('/servers', {
+        server: {
+          name,
+          metadata: marker,
+          flavorRef: await flavorId(names.small),
+          imageRef: await cloud.imageId(names.imageA),
+          networks: [{ uuid: networks[0].id }],
+        },
+      });
+      return (await cloud.restingIn(cloud.keepVm(body.server.id), 'ACTIVE')).id;
+    },
+    keepVm: (id: string): string => cloud.keep('servers', id),
+    setLabels: (id: string, metadata: Record<string, string>) =>
+      answers(200, nova.post(`/servers/${id}/metadata`, { metadata })),
+    removeLabel: (id: string, key: string) => answers(204, nova.delete(`/servers/${id}/metadata/${key}`)),
+    async resizeVm(id: string, machineType: string) {
+      await act(id, { resize: { flavorRef: await flavorId(machineType) } });
+      await cloud.restingIn(id, 'VERIFY_RESIZE');
+      await act(id, { confirmResize: null });
+    },
+    rebuildVm: async (id: string, image: string) =>
+      act(id, { rebuild: { imageRef: await cloud.imageId(image) } }),
+    /** Has the cloud accept the VM's stops and then fail them, or no longer. Needs `names.failKey`. */
+    failStops: (id: string, fails: boolean) =>
+      cloud.setLabels(id, { [names.failKey!]: fails ? 'power_off' : '' }),
+    /** Slows each step that is begun from now on. Needs `names.delayKey`. */
+    slowDown: (id: string, seconds: number) => cloud.setLabels(id, { [names.delayKey!]: String(seconds) }),
+    /** Simulated only: leaves the VM in error. */
+    breakVm: (id: string, fault: string) => simulator!.setServerState(id, { vmState: 'error' }, fault),
+    /** Simulated only: the Secret of another project. */
+    otherSecret: () => ({ 'clouds.yaml': simulator!.cloudsYaml('other') }),
+    /** The part of a spec that asks for these labels, and the field path of one. */
+    labelled: (labels: Record<string, string | null>) => ({ metadata: labels }),
+    labelField: (key: string) => `metadata[${key}]`,
+    /** Going from the first of these parts of a spec to the second takes a new VM. */
+    replacing: [{ zone: names.zoneA }, { zone: names.zoneB }],
 
     // OpenStack's own.
     ...member,

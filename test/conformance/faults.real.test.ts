@@ -1,0 +1,172 @@
+import { expect } from 'chai';
+import { names } from '../support/cloud-names.ts';
+import { eventually } from '../support/eventually.ts';
+import { scenario } from '../support/scenario.ts';
+import { BASIC, type World } from '../support/world.ts';
+import {
+  created,
+  expectCalls,
+  expectOnlyVm,
+  leap,
+  SIMULATED,
+  stuckAt,
+  takeCalls,
+  untilDone,
+  untilEvent,
+} from './support.ts';
+
+/** Longer than a create call is waited for. */
+const GIVE_UP_MS = 40_000;
+
+/** Applies `web`, and cuts the operator off from its create call, which the gateway holds on to. */
+async function withCreateHeld(world: World) {
+  const held = world.cloud.faults.hang(world.cloud.calls.create);
+  await world.apply('web', BASIC);
+  await held.struck;
+  leap(world, 120_000);
+  await world.reason('web', 'CloudUnavailable');
+  return held;
+}
+
+describe('conformance: a cloud that misbehaves', () => {
+  scenario('a create whose reply is lost is not sent again; 429 and 5xx are retried', async (world) => {
+    const { calls, faults } = world.cloud;
+    faults.answer(calls.create, { status: 429 });
+    faults.drop(calls.create);
+    await world.apply('web', BASIC);
+    const { id } = await world.ready('web');
+    expectCalls(world, 'create', 'create');
+
+    faults.answer(calls.stop, { status: 429 });
+    faults.answer(calls.stop, { status: 503 });
+    faults.answer(calls.stop, { status: 502 }, { afterActing: true });
+    await world.edit('web', { powerState: 'Stopped' });
+    await untilDone(world, { goal: 'Update', outcome: 'Succeeded' });
+    expectCalls(world, 'stop', 'stop', 'stop');
+    await expectOnlyVm(world, { id, power: 'Stopped' });
+  });
+
+  scenario('a create that arrives after it was given up on is removed', async (world) => {
+    const held = await withCreateHeld(world);
+    await world.sweeps(1);
+    expectCalls(world, 'create');
+    leap(world, GIVE_UP_MS);
+    const { id } = await world.ready('web');
+
+    held.remove();
+    await untilDone(world, { goal: 'Discard', outcome: 'Succeeded' });
+    await world.ready('web');
+    expectCalls(world, 'create', 'delete');
+    await expectOnlyVm(world, { id, power: 'Running' });
+  });
+
+  scenario(
+    'a late VM that is the only one is kept, and a copy of it is no twin',
+    SIMULATED,
+    async (world) => {
+      const { cloud } = world;
+      const held = await withCreateHeld(world);
+      await world.edit('web', { machineType: 'no-such-type' });
+      leap(world, GIVE_UP_MS);
+      await world.reason('web', 'ReferenceNotFound');
+      held.remove();
+      await untilEvent(world, 'Found');
+      await world.edit('web', { machineType: names.small });
+      const { id } = await world.ready('web');
+
+      const copy = await cloud.makeVm('copy', (await cloud.vm(id)).marker);
+      await world.reason('web', 'DuplicateFound');
+      expectCalls(world, 'create');
+      await cloud.deleteVm(copy);
+      await world.ready('web');
+    },
+  );
+
+  scenario('a deletion waits for a create whose fate is unknown', SIMULATED, async (world) => {
+    const held = await withCreateHeld(world);
+    await world.delete('web');
+    await world.sweeps(2);
+    held.remove();
+    await world.gone('web');
+    expectCalls(world, 'create', 'delete');
+  });
+
+  scenario("a proxy's 404 is no proof that the VM is gone", async (world) => {
+    const { calls, faults } = world.cloud;
+    const { id } = await created(world);
+    const proxy = [calls.read, calls.delete].map((call) =>
+      faults.answer(call, { status: 404 }, { times: Infinity }),
+    );
+    await world.annotate('web', 'reconcileAt', 'now');
+    await world.reason('web', 'CloudUnavailable');
+    await world.delete('web');
+    await world.reason('web', 'CloudUnavailable');
+    expectCalls(world);
+
+    proxy[0].remove();
+    await world.annotate('web', 'reconcileAt', 'again');
+    await eventually(() => expect(proxy[1].hits).to.be.at.least(2));
+    expect(world.get('web').status.id).to.equal(id);
+    await expectOnlyVm(world, { id });
+    proxy[1].remove();
+    await world.gone('web');
+  });
+
+  scenario('an operation past its timeout is reported, and still finished', async (world) => {
+    await created(world, { timeouts: { update: '5m' } });
+    const fault = await stuckAt(world, world.cloud.calls.stop, () =>
+      world.edit('web', { powerState: 'Stopped' }),
+    );
+    leap(world, 300_000);
+    await world.reason('web', 'TimedOut', 'spec.timeouts.update (5m)');
+    fault.remove();
+    await world.ready('web');
+    await expectOnlyVm(world, { power: 'Stopped' });
+  });
+
+  scenario(
+    'a step that failed is not repeated until an edit or reconcile-at',
+    names.failKey ? {} : SIMULATED,
+    async (world) => {
+      const { cloud } = world;
+      const { id } = await created(world);
+      await cloud.failStops(id, true);
+      await world.edit('web', { powerState: 'Stopped' });
+      await world.reason('web', 'OperationFailed', /failed to stop.*reconcile-at/);
+      await untilEvent(world, 'OperationFailed', 'failed to stop');
+
+      await world.stopOperator();
+      leap(world, 600_000);
+      world.startOperator();
+      await world.edit('web', cloud.labelled({ team: 'blue' }));
+      await world.reason('web', 'OperationFailed');
+      expectCalls(world, 'stop', 'label');
+
+      await world.edit('web', { powerState: 'Running' });
+      await world.ready('web');
+      await world.edit('web', { powerState: 'Stopped' });
+      await world.reason('web', 'OperationFailed');
+      expectCalls(world, 'stop');
+
+      await cloud.failStops(id, false);
+      await world.annotate('web', 'reconcileAt', 'now');
+      await world.ready('web');
+      expectCalls(world, 'stop');
+      await expectOnlyVm(world, { id, power: 'Stopped' });
+    },
+  );
+
+  scenario('a failed rebuild is tried again, once, with an edit that joins it', SIMULATED, async (world) => {
+    const { cloud } = world;
+    const { id } = await created(world, { updatePolicy: { rebuild: 'Automatic' } });
+    await cloud.failStops(id, true);
+    await world.edit('web', { image: names.imageB });
+    await world.reason('web', 'OperationFailed');
+    await cloud.failStops(id, false);
+    takeCalls(world);
+
+    await world.edit('web', { userData: { value: 'mends it' } });
+    await world.ready('web');
+    expectCalls(world, 'rebuild');
+  });
+});
