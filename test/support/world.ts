@@ -6,12 +6,12 @@ import { events, secrets } from '../../src/kube/resources.ts';
 import { systemClock } from '../../src/runtime/clock.ts';
 import { createLogger } from '../../src/runtime/log.ts';
 import type { OpenStackOptions } from '../../src/sandbox/openstack/simulator.ts';
-import { clusterWithCrds } from '../api/support.ts';
 import type { Json } from '../simulator/member.ts';
 import { isRealCloud, names } from './cloud-names.ts';
 import type { Cluster } from './cluster.ts';
 import { brokenRules, conditionOf } from './conditions.ts';
 import { eventually } from './eventually.ts';
+import { installAsAdministrator, type Installation } from './installation.ts';
 import { openTestCloud, type TestCloud } from './openstack.ts';
 import { spawnOperator, startOperator, type RunningOperator } from './operators.ts';
 import { SkippingClock } from './skipping-clock.ts';
@@ -34,13 +34,14 @@ export const BASIC = {
   networkInterfaces: [{ network: names.network }],
 };
 
-let withCrds: Promise<Cluster> | undefined;
-
 /**
  * A namespace, a cloud and an operator for one test. Every status that is stored is checked against the
  * condition rules. At the end its objects are deleted, and nothing may be left in the cloud.
  */
 export class World {
+  /** test/ship swaps this, to run the same scenarios with the operator as the chart installs it. */
+  static install = installAsAdministrator;
+
   readonly cluster: Cluster;
   /** Also the operator's cluster id. */
   readonly namespace: string;
@@ -54,14 +55,14 @@ export class World {
   /** Lines of level error fail the test, unless they match this. */
   expectedErrors?: RegExp;
   operator?: RunningOperator;
+  readonly #installation: Installation;
   readonly #violations: string[] = [];
   readonly #stopWatching = new AbortController();
   readonly #instances: Informer<Json>;
 
   static async start(options: WorldOptions = {}) {
-    const cluster = options.cluster ?? (await (withCrds ??= clusterWithCrds()));
-    const namespace = await cluster.newNamespace();
-    const world = new World(cluster, namespace, await openTestCloud(namespace, options.simulator));
+    const installation = await World.install(options.cluster);
+    const world = new World(installation, await openTestCloud(installation.namespace, options.simulator));
     await world.#instances.synced;
     if (options.account !== false) {
       await world.applySecret('cloud', world.cloud.secret);
@@ -72,7 +73,9 @@ export class World {
     return world;
   }
 
-  constructor(cluster: Cluster, namespace: string, cloud: TestCloud) {
+  constructor(installation: Installation, cloud: TestCloud) {
+    const { cluster, namespace } = installation;
+    this.#installation = installation;
     this.cluster = cluster;
     this.namespace = namespace;
     this.cloud = cloud;
@@ -91,29 +94,12 @@ export class World {
   }
 
   startOperator(overrides = {}) {
-    const { namespace, clock } = this;
-    const settings = { kubeconfig: this.cluster.kubeconfig, namespace, clusterId: namespace, clock };
-    return (this.operator = startOperator(
-      { ...settings, endpoints: { allowLoopback: true }, ...overrides },
-      this.logs,
-    ));
+    const settings = { ...this.#installation.settings, clock: this.clock, ...overrides };
+    return (this.operator = startOperator(settings, this.logs));
   }
 
   spawnOperator(extraArgs: string[] = []) {
-    const { namespace } = this;
-    const args = [
-      '--kubeconfig',
-      this.cluster.kubeconfig,
-      '--namespace',
-      namespace,
-      '--cluster-id',
-      namespace,
-    ];
-    const operator = spawnOperator(
-      [...args, '--allow-loopback-endpoints', '--log-level', 'debug', ...extraArgs],
-      this.logs,
-    );
-    return (this.operator = operator);
+    return (this.operator = spawnOperator([...this.#installation.args, ...extraArgs], this.logs));
   }
 
   async stopOperator(signal?: NodeJS.Signals) {
@@ -275,6 +261,7 @@ export class World {
     ]);
     for (const secret of this.secrets)
       expect(published.includes(secret), `${secret} was published`).to.equal(false);
+    await this.#installation.close?.(this.logs);
   }
 
   async #deleteAll() {
