@@ -73,6 +73,7 @@ export async function openTestCloud(namespace: string, options?: OpenStackOption
   const simulator = isRealCloud && !options ? undefined : await startOpenStack(options);
   const login = simulator ? { cloudsYaml: simulator.cloudsYaml(), name: 'sandbox' } : await realLogin();
   const member = await logIn(login.cloudsYaml, login.name);
+  if (options?.maxMicroversion) member.nova = member.nova.at(`compute ${options.maxMicroversion}`);
   const { nova, neutron, glance, cinder } = member;
   const gateway = await startGateway({
     compute: nova.url,
