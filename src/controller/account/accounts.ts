@@ -6,7 +6,7 @@ import { validateSpec } from '../../api/validate.ts';
 import { unlessNotFound } from '../../kube/errors.ts';
 import { keyOf, secrets } from '../../kube/resources.ts';
 import type { OpenCloud } from '../../plan/cloud.ts';
-import { conditionsFor } from '../../plan/conditions.ts';
+import { conditionsFor, readyIn } from '../../plan/conditions.ts';
 import { canonical, digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { invalidSpec, stalled, type Verdict } from '../../plan/verdict.ts';
@@ -14,7 +14,7 @@ import { cloudAccounts } from '../cluster.ts';
 import type { Context } from '../context.ts';
 import { accountFailure, Connection, syncIntervalMs } from './connection.ts';
 import type { Sweep } from './inventory.ts';
-import { Slots } from './slots.ts';
+import { needsSlot, Slots } from './slots.ts';
 
 const DEFAULT_CONCURRENT_OPERATIONS = 50;
 
@@ -79,8 +79,9 @@ export class Accounts {
       return;
     }
 
-    const link = this.#links.get(key) ?? { slots: new Slots((waiter) => this.#options.onSlotFree(waiter)) };
+    const link = this.#links.get(key) ?? { slots: this.#slotsFor(key) };
     this.#links.set(key, link);
+    link.slots.releaseAllBut(this.#context.cluster.instancesOfAccount(key));
     link.slots.setLimit(account.spec.limits?.concurrentOperations ?? DEFAULT_CONCURRENT_OPERATIONS);
     const versions = this.#versionsOf(account);
     if (link.madeFrom !== versions) await this.#connect(account, link);
@@ -88,7 +89,8 @@ export class Accounts {
 
     const verdict = link.refusal ?? link.connection?.health;
     if (!verdict) return;
-    const news = canonical([versions, verdict, link.connection?.inventory.listing?.location]);
+    // The wording of a cloud's error may differ at every try, which is not worth a write to each VM.
+    const news = canonical([versions, verdict.reason, link.connection?.inventory.listing?.location]);
     if (news !== link.announced) this.#options.onChange(key);
     link.announced = news;
     await this.#report(key, link, verdict);
@@ -98,12 +100,22 @@ export class Accounts {
     await Promise.all([...this.#links.values()].flatMap(({ connection }) => connection?.close() ?? []));
   }
 
+  /** Work that an earlier operator began is counted before any more can start. */
+  #slotsFor(accountKey: string): Slots {
+    const { cluster } = this.#context;
+    const slots = new Slots((waiter) => this.#options.onSlotFree(waiter));
+    for (const key of cluster.instancesOfAccount(accountKey)) {
+      if (needsSlot(cluster.instances.get(key)?.status)) slots.keep(key);
+    }
+    return slots;
+  }
+
   #versionsOf(account: CloudAccount): string {
     const secret = this.#context.cluster.secretOf(account);
     return [account.metadata.uid, account.metadata.generation, secret?.metadata.resourceVersion].join('/');
   }
 
-  async #connect({ metadata, spec }: CloudAccount, link: Link): Promise<void> {
+  async #connect({ metadata, spec, status }: CloudAccount, link: Link): Promise<void> {
     const { cluster, clock, log } = this.#context;
     const { namespace } = metadata;
     const name = spec.credentials.secretRef?.name;
@@ -113,6 +125,11 @@ export class Accounts {
     const { defaults, limits, ...connectionSpec } = spec;
     const settings = digest([connectionSpec, limits?.requestsPerSecond, secret && { ...secret.data }], 64);
     if (settings === link.settings) return;
+    const ready = readyIn(status?.conditions);
+    const hasWorked =
+      link.settings === undefined &&
+      ready?.status === 'True' &&
+      ready.observedGeneration === metadata.generation;
     void link.connection?.close();
     Object.assign(link, { settings, connection: undefined, announced: undefined });
 
@@ -130,6 +147,7 @@ export class Accounts {
       const connection: Connection = new Connection({
         cloud: this.#options.openCloud(spec, Object.fromEntries(files), namespace),
         intervalMs: syncIntervalMs(spec),
+        hasWorked,
         clock,
         log: log.child({ account: key }),
         onSweep: (sweep) => this.#options.onSweep(key, connection, sweep),

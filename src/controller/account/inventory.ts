@@ -15,6 +15,8 @@ export interface Sweep {
 export interface InventoryOptions {
   cloud: Cloud;
   intervalMs: number;
+  /** An earlier operator found the account in order, so a failure of the first sweep may be a brief outage. */
+  hasWorked: boolean;
   clock: Clock;
   log: Logger;
   /** After every sweep, failed ones too. */
@@ -22,8 +24,10 @@ export interface InventoryOptions {
 }
 
 const SHORTEST_PAUSE_MS = 100;
-/** One bad reply should not mark a whole fleet as not ready. */
+/** An outage marks a whole fleet as not ready only once it has outlasted both so many tries and so many intervals. */
 const FAILURES_TOLERATED = 2;
+const INTERVALS_TOLERATED = 2;
+const LONGEST_OUTAGE_TOLERATED_MS = 120_000;
 const LONGEST_RETRY_MS = 30_000;
 /** Identity services lock a user out after too many wrong passwords. */
 const LONGEST_LOGIN_RETRY_MS = 300_000;
@@ -36,6 +40,7 @@ export class Inventory {
   #listing?: Listing;
   #error?: CloudError;
   #failures = 0;
+  #failingSince = 0;
   #wantedAt = Infinity;
   #alarm = new AbortController();
 
@@ -110,12 +115,20 @@ export class Inventory {
         if (cause === error) log.warn({ error: error.message }, 'Cannot list the VMs');
         else log.error({ err: cause }, 'Cannot read the list of VMs');
       }
-      const mayPass = error.kind === 'unavailable' || error.kind === 'throttled';
-      if (++this.#failures > FAILURES_TOLERATED || !mayPass || !this.#listing) this.#error = error;
+      if (this.#failures++ === 0) this.#failingSince = startedAt;
+      if (!this.#isBriefOutage(error)) this.#error = error;
       const longestMs =
         error.kind === 'credentials' ? LONGEST_LOGIN_RETRY_MS : Math.min(intervalMs, LONGEST_RETRY_MS);
       return Math.max(backoffMs({ firstMs: 1000, longestMs }, this.#failures), error.retryAfterMs ?? 0);
     }
+  }
+
+  #isBriefOutage({ kind }: CloudError): boolean {
+    const { clock, intervalMs, hasWorked } = this.#options;
+    if (kind !== 'unavailable' && kind !== 'throttled') return false;
+    if (!this.#listing && !hasWorked) return false;
+    const toleratedMs = Math.min(INTERVALS_TOLERATED * intervalMs, LONGEST_OUTAGE_TOLERATED_MS);
+    return this.#failures <= FAILURES_TOLERATED || clock.now() - this.#failingSince < toleratedMs;
   }
 
   #takeServed(): string[] {

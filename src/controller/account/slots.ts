@@ -1,3 +1,14 @@
+import type { Reason } from '../../api/conditions.ts';
+import type { InstanceStatus } from '../../api/instance-status.ts';
+import { readyIn } from '../../plan/conditions.ts';
+
+/** An operation in these states goes on by itself. An outage must not hand its slot to another. */
+const UNDER_WAY: (Reason | undefined)[] = ['Progressing', 'CloudUnavailable', 'AccountNotReady'];
+
+export function needsSlot({ operation, conditions }: InstanceStatus = {}): boolean {
+  return operation !== undefined && UNDER_WAY.includes(readyIn(conditions)?.reason);
+}
+
 /** Limits how many of an account's VMs are changing at once. First come, first served. */
 export class Slots {
   readonly #holders = new Set<string>();
@@ -35,6 +46,11 @@ export class Slots {
   release(key: string): void {
     this.#waiting.delete(key);
     if (this.#holders.delete(key)) this.#admit();
+  }
+
+  /** Frees the slots of objects that have left the account. */
+  releaseAllBut(keys: ReadonlySet<string>): void {
+    for (const key of [...this.#holders]) if (!keys.has(key)) this.release(key);
   }
 
   #admit(): void {

@@ -6,7 +6,7 @@ import { readyIn } from '../../plan/conditions.ts';
 import type { Accounts } from '../account/accounts.ts';
 import { syncIntervalMs } from '../account/connection.ts';
 import type { Listing } from '../account/listing.ts';
-import type { Slots } from '../account/slots.ts';
+import { needsSlot, type Slots } from '../account/slots.ts';
 import { accountKeyOf } from '../cluster.ts';
 import type { Context } from '../context.ts';
 import { admit } from './admit.ts';
@@ -121,8 +121,6 @@ function settleSlot(
 ): void {
   if (memory.slots !== slots) memory.slots?.release(pass.key);
   memory.slots = slots;
-  const { operation, conditions } = pass.storedStatus;
-  const reason = readyIn(conditions)?.reason;
-  if (operation && (reason === 'Progressing' || reason === 'CloudUnavailable')) slots?.keep(pass.key);
+  if (needsSlot(pass.storedStatus)) slots?.keep(pass.key);
   else if (outcome?.state !== 'working' || outcome.reason !== 'WaitingForSlot') slots?.release(pass.key);
 }
