@@ -4,13 +4,9 @@ import { OWNER_FIELD } from '../../../plan/cloud.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
 import { MARKER_KEYS, MARKER_PREFIX, markerOf } from '../../../plan/owner.ts';
 import { changeInBatches, entryDifferences } from '../../shared/entries.ts';
-import { updatePort } from '../actions/ports.ts';
-import { markFloatingIp } from '../actions/public-ips.ts';
 import { hasTag, propertyOf, setMetadata, setPassword, setProperty, setTags } from '../actions/settings.ts';
-import { markVolume } from '../actions/volumes.ts';
-import { descriptionMarker, PASSWORD_KEY, volumeMarker } from '../markers.ts';
-import { diskNameOf, isOwn } from '../survey.ts';
-import { isMarkedBy } from '../volumes.ts';
+import { PASSWORD_KEY } from '../markers.ts';
+import { remarking } from './take-over.ts';
 import type { Comparing } from './worksheet.ts';
 
 /** The states in which Nova changes metadata and tags. */
@@ -25,23 +21,8 @@ export function compareMarker(sheet: Comparing): void {
   if (stale.length === 0) return;
 
   // The server comes last: until then, its old marker tells which of the rest are ours.
-  const description = descriptionMarker(intent.owner);
-  const isBehind = (thing: Parameters<typeof isOwn>[1]) =>
-    isOwn(survey, thing) && thing.description !== description;
   const steps: Step[] = [
-    ...survey.volumes
-      .filter((volume) => diskNameOf(survey, volume) !== undefined && !isMarkedBy(volume, intent.owner))
-      .map(({ id }) =>
-        markVolume.step({ id, metadata: volumeMarker(intent.owner) }, { summary: `mark the volume ${id}` }),
-      ),
-    ...survey.ports
-      .filter(isBehind)
-      .map(({ id }) => updatePort.step({ port: { id }, description }, { summary: `mark the port ${id}` })),
-    ...survey.floatingIps
-      .filter(isBehind)
-      .map(({ id }) =>
-        markFloatingIp.step({ id, description }, { summary: `mark the floating address ${id}` }),
-      ),
+    ...remarking(survey),
     setMetadata.step(
       { set: marker, remove: stale.filter((key) => !(key in marker)) },
       { summary: "write Drover's marker on the VM", allowedIn: WITH_A_HOST },

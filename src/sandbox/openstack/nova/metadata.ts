@@ -1,6 +1,7 @@
 import type { Routes } from '../../simulator/router.ts';
 import { NO_CONTENT, ok, readBody, type Call } from '../call.ts';
 import { refuse } from '../errors.ts';
+import { sameText } from '../formats.ts';
 import { wrapped } from '../schema.ts';
 import { findServer, requireState } from './guards.ts';
 import { checkMetadataQuota } from './limits.ts';
@@ -31,7 +32,7 @@ export const metadataRoutes: Routes<Call> = {
     const server = findServer(call, id);
     valueOf(server, key);
     requireState(server, 'delete metadata', EDITABLE_STATES, 'any');
-    server.metadata.delete(key);
+    for (const held of server.metadata.keys()) if (sameText(held, key)) server.metadata.delete(held);
     return NO_CONTENT;
   },
 };

@@ -10,6 +10,9 @@ import { MAX_TAGS, tags } from './schemas.ts';
 
 const tagsBody = wrapped('tags', tags);
 
+/** Nova garbles a tag that comes in the URL and is not ASCII. */
+const asLatin1 = (tag: string) => Buffer.from(tag).toString('latin1');
+
 /** A lock does not stop any of these, and none moves `updated`. */
 export const tagRoutes: Routes<Call> = {
   'GET /servers/:id/tags': (call, id) => ok({ tags: taggable(call, id).tags }),
@@ -22,11 +25,12 @@ export const tagRoutes: Routes<Call> = {
     taggable(call, id, 'delete tags').tags = [];
     return NO_CONTENT;
   },
-  'GET /servers/:id/tags/:tag': (call, id, tag) => {
-    requireTag(taggable(call, id), tag);
+  'GET /servers/:id/tags/:tag': (call, id, inUrl) => {
+    requireTag(taggable(call, id), asLatin1(inUrl));
     return NO_CONTENT;
   },
-  'PUT /servers/:id/tags/:tag': (call, id, tag) => {
+  'PUT /servers/:id/tags/:tag': (call, id, inUrl) => {
+    const tag = asLatin1(inUrl);
     const server = taggable(call, id, 'update tag');
     if (!/^[^,/]{1,60}$/.test(tag)) {
       refuse(400, `Tag '${tag}' is invalid. It must be a non empty string without characters '/' and ','.`);
@@ -38,7 +42,8 @@ export const tagRoutes: Routes<Call> = {
     if (!server.tags.some((own) => sameText(own, tag))) server.tags = distinctTags([...server.tags, tag]);
     return { status: 201 };
   },
-  'DELETE /servers/:id/tags/:tag': (call, id, tag) => {
+  'DELETE /servers/:id/tags/:tag': (call, id, inUrl) => {
+    const tag = asLatin1(inUrl);
     const server = taggable(call, id, 'delete tag');
     requireTag(server, tag);
     server.tags = server.tags.filter((own) => !sameText(own, tag));
