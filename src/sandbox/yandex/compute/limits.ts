@@ -1,0 +1,54 @@
+/** Quota and capacity. Each check refuses, or gives the error that the operation will end in, as the settings say. */
+import type { Cloud } from '../cloud.ts';
+import { CODE, type Status } from '../errors.ts';
+import type { Disk, Resources } from '../model.ts';
+import { judge } from '../operations.ts';
+import type { Quotas } from '../settings.ts';
+import { GIB } from '../wire.ts';
+
+const METRICS: [keyof Quotas, string][] = [
+  ['instances', 'compute.instances.count'],
+  ['cores', 'compute.instanceCores.count'],
+  ['memoryGiB', 'compute.instanceMemory.size'],
+  ['disks', 'compute.disks.count'],
+  ['hddGiB', 'compute.hddDisks.size'],
+  ['ssdGiB', 'compute.ssdDisks.size'],
+  ['snapshots', 'compute.snapshots.count'],
+];
+
+export function instanceUse({ resources }: { resources: Resources }): Quotas {
+  return { instances: 1, cores: resources.cores, memoryGiB: resources.memory / GIB };
+}
+
+export function diskUse({ typeId, size }: Pick<Disk, 'typeId' | 'size'>): Quotas {
+  return { disks: 1, [typeId === 'network-hdd' ? 'hddGiB' : 'ssdGiB']: size / GIB };
+}
+
+/** `freed` is the present use of a resource that `added` has the new use of. */
+export function checkQuota(
+  cloud: Cloud,
+  folderId: string,
+  added: Quotas[],
+  freed: Quotas = {},
+): Status | undefined {
+  const quotas = cloud.directory.folders.get(folderId)?.quotas ?? cloud.settings.quotas;
+  if (Object.keys(quotas).length === 0) return undefined;
+  const used = [
+    ...cloud.instances.inFolder(folderId).map(instanceUse),
+    ...cloud.disks.inFolder(folderId).map(diskUse),
+    { snapshots: cloud.snapshots.inFolder(folderId).length },
+  ];
+  const exceeded = METRICS.find(([name]) => {
+    const total = (uses: Quotas[]) => uses.reduce((sum, use) => sum + (use[name] ?? 0), 0);
+    const growth = total(added) - total([freed]);
+    return growth > 0 && total(used) + growth > (quotas[name] ?? Infinity);
+  });
+  return (
+    exceeded && judge(cloud.settings.overQuota, CODE.resourceExhausted, `Quota limit ${exceeded[1]} exceeded`)
+  );
+}
+
+export function checkCapacity({ settings }: Cloud, zoneId: string): Status | undefined {
+  if (!settings.fullZones.includes(zoneId)) return undefined;
+  return judge(settings.noCapacity, settings.noCapacityCode, 'Not enough resources');
+}

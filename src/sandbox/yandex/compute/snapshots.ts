@@ -1,0 +1,76 @@
+import type { Routes } from '../../simulator/router.ts';
+import type { Call } from '../call.ts';
+import { listFolder } from '../listing.ts';
+import { CreateSnapshot } from '../messages.ts';
+import type { Snapshot } from '../model.ts';
+import { NO_RESPONSE, responseOf, type Work } from '../operations.ts';
+import { newId } from '../wire.ts';
+import { checkReady } from './disks.ts';
+import { checkQuota } from './limits.ts';
+
+function planCreate(call: Call, id: string): Work {
+  const { cloud } = call;
+  const { folderId, diskId, name = '', description = '', labels = {} } = call.body(CreateSnapshot);
+  const disk = call.refer('Disk', cloud.disks, diskId);
+  checkReady('Disk', disk);
+  const snapshot: Snapshot = {
+    id,
+    folderId,
+    createdAt: cloud.now(),
+    name,
+    description,
+    labels,
+    storageSize: disk.size,
+    diskSize: disk.size,
+    status: 'CREATING',
+    sourceDiskId: diskId,
+  };
+  cloud.snapshots.checkNameIsFree(snapshot);
+  return {
+    doom: checkQuota(cloud, folderId, [{ snapshots: 1 }]),
+    begin: () => cloud.snapshots.add(snapshot),
+    finish() {
+      snapshot.status = 'READY';
+      return { response: responseOf('Snapshot', snapshot) };
+    },
+    undo: () => cloud.snapshots.delete(snapshot),
+  };
+}
+
+function planDelete(call: Call, id: string): Work {
+  const snapshot = call.find(call.cloud.snapshots, id);
+  const { status } = snapshot;
+  return {
+    begin: () => (snapshot.status = 'DELETING'),
+    finish() {
+      call.cloud.snapshots.delete(snapshot);
+      return { response: NO_RESPONSE };
+    },
+    undo: () => (snapshot.status = status),
+  };
+}
+
+export const snapshotRoutes: Routes<Call> = {
+  'GET /snapshots': (call) => listFolder(call, call.cloud.snapshots),
+  'GET /snapshots/:id': (call, id) => call.reply(call.find(call.cloud.snapshots, id)),
+  'POST /snapshots': (call) => {
+    const { folderId, diskId } = call.body(CreateSnapshot);
+    call.checkFolder(folderId, 'write');
+    const snapshotId = newId('fd8');
+    return call.operate({
+      type: 'CreateSnapshot',
+      folderId,
+      metadata: { snapshotId, diskId },
+      locks: [snapshotId, diskId],
+      plan: () => planCreate(call, snapshotId),
+    });
+  },
+  'DELETE /snapshots/:id': (call, id) =>
+    call.operate({
+      type: 'DeleteSnapshot',
+      folderId: call.find(call.cloud.snapshots, id).folderId,
+      metadata: { snapshotId: id },
+      locks: [id],
+      plan: () => planDelete(call, id),
+    }),
+};

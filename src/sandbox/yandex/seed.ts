@@ -1,0 +1,97 @@
+import { randomBytes } from 'node:crypto';
+import { STANDARD_IMAGES, type Cloud } from './cloud.ts';
+import type { ServiceAccount } from './directory.ts';
+import { ZONES, type Image } from './model.ts';
+import { GIB, newId } from './wire.ts';
+
+const [ZONE_A, ZONE_B] = ['ru-central1-a', 'ru-central1-b'];
+
+/** What a folder starts with. A manifest names each of these by its id. */
+export interface FolderFacts {
+  id: string;
+  name: string;
+  /** `a` (10.128.0.0/16) and `dualStack` (10.130.0.0/16, fd00:130::/112) are in zone a; `b` (10.129.0.0/16) in b. */
+  subnets: { a: string; dualStack: string; b: string };
+  securityGroups: { web: string; ssh: string };
+  /** `operator` has the authorised key and the role. The others are for VMs to run as. */
+  serviceAccounts: { operator: string; app: string; backup: string };
+  /** Public addresses, by zone. */
+  reservedAddresses: { a: [string, string]; b: [string] };
+  placementGroup: string;
+  /** An outside token that the federation exchanges for one of `operator`. */
+  subjectToken: string;
+}
+
+/** Shaped like a Kubernetes service account's token. The simulator knows it by its text. */
+function newSubjectToken(): string {
+  const claims = { iss: 'https://kubernetes.default.svc', sub: 'system:serviceaccount:drover-system:drover' };
+  const parts = [JSON.stringify({ alg: 'RS256' }), JSON.stringify(claims), randomBytes(32)];
+  return parts.map((part) => Buffer.from(part).toString('base64url')).join('.');
+}
+
+export function seedFolder({ directory, vpc, placementGroups }: Cloud, name: string): FolderFacts {
+  const folderId = newId('b1g');
+  const subjectToken = newSubjectToken();
+  const add = <Fields>(
+    rows: { set(id: string, row: NoInfer<Fields> & { id: string; folderId: string }): unknown },
+    prefix: string,
+    fields: Fields,
+  ) => {
+    const id = newId(prefix);
+    rows.set(id, { ...fields, id, folderId });
+    return id;
+  };
+  const subnet = (zoneId: string, v4: string, v6?: string) =>
+    add(vpc.subnets, ZONES.get(zoneId)?.subnet ?? '', { zoneId, v4, v6 });
+  const account = (fields: Partial<ServiceAccount> & { name: string }) =>
+    add(directory.accounts, 'aje', { roles: new Set<string>(), subjectTokens: new Set<string>(), ...fields });
+  const address = (zoneId: string) => vpc.reserveAddress(folderId, zoneId);
+  directory.folders.set(folderId, { id: folderId, name });
+  return {
+    id: folderId,
+    name,
+    subnets: {
+      a: subnet(ZONE_A, '10.128.0.0/16'),
+      dualStack: subnet(ZONE_A, '10.130.0.0/16', 'fd00:130::/112'),
+      b: subnet(ZONE_B, '10.129.0.0/16'),
+    },
+    securityGroups: { web: add(vpc.securityGroups, 'enp', {}), ssh: add(vpc.securityGroups, 'enp', {}) },
+    serviceAccounts: {
+      operator: account({
+        name: 'operator',
+        keyId: newId('aje'),
+        roles: new Set([folderId]),
+        subjectTokens: new Set([subjectToken]),
+      }),
+      app: account({ name: 'app' }),
+      backup: account({ name: 'backup' }),
+    },
+    reservedAddresses: { a: [address(ZONE_A), address(ZONE_A)], b: [address(ZONE_B)] },
+    placementGroup: add(placementGroups, 'fd8', {}),
+    subjectToken,
+  };
+}
+
+export function addImage(cloud: Cloud, fields: Partial<Image> & { family: string }): string {
+  const image: Image = {
+    id: newId('fd8'),
+    folderId: STANDARD_IMAGES,
+    createdAt: cloud.now(),
+    name: `${fields.family || 'image'}-v${cloud.imageOrder.length + 1}`,
+    description: '',
+    labels: {},
+    storageSize: 2 * GIB,
+    minDiskSize: 5 * GIB,
+    status: 'READY',
+    os: { type: 'LINUX' },
+    ...fields,
+  };
+  cloud.images.checkNameIsFree(image);
+  cloud.images.add(image);
+  cloud.imageOrder.push(image.id);
+  return image.id;
+}
+
+export function seedImages(cloud: Cloud): void {
+  for (const family of ['debian-12', 'debian-13']) addImage(cloud, { family });
+}
