@@ -42,6 +42,7 @@ export const confirmResize = serverAction<{ flavor: FlavorRef }>('confirmResize'
     if (isInMotion(vm)) return PENDING;
     if (!hasFlavor(vm, flavor)) return { state: 'overtaken', why: 'Someone else reverted the resize' };
     if (vm.raw.status !== 'VERIFY_RESIZE') return DONE;
+    if (vm.raw.locked) return { state: 'pending', blockedBy: 'locked' };
     return context.acceptedForMs === undefined ? TODO : notThereYet(api, context, CONFIRM_PATIENCE_MS);
   },
   // While an earlier confirmation is at work, a second one gets 400.

@@ -70,6 +70,7 @@ export function compareFlavor(sheet: Comparing): void {
 export function compareUnconfirmedResize(sheet: Comparing, lastAction: string | undefined): void {
   const flavor = found(sheet.survey.target.flavor);
   if (lastAction !== 'resize' || !flavor || !hasFlavor(sheet.survey.server, flavor)) return;
+  if (sheet.survey.server.raw.locked) return;
   const steps = [confirmation(flavor)];
   sheet.change({
     field: 'machineType.confirmation',
