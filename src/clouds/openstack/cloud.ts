@@ -29,7 +29,7 @@ import { Worksheet } from './plan/worksheet.ts';
 import { resolve, zoneOf, type Sources } from './resolve.ts';
 import { listServers, readServer, type Server } from './server.ts';
 import { OpenStackClient } from './session/client.ts';
-import { presentFlavor, readHoldings, readSurvey, withGivenVolumes } from './survey.ts';
+import { presentFlavor, readHoldings, readSurvey, withGiven } from './survey.ts';
 
 export class OpenStack implements Cloud<Server> {
   /** Nova takes 65,535 characters of base64. */
@@ -91,10 +91,7 @@ export class OpenStack implements Cloud<Server> {
 
   async planDeletion(intent: Intent, server: Server | undefined): Promise<Removal> {
     const holdings = await readHoldings(this.#sources, intent, server, true);
-    return deletion(
-      await withGivenVolumes(this.#sources, holdings),
-      await presentFlavor(this.#sources, server),
-    );
+    return deletion(await withGiven(this.#sources, holdings), await presentFlavor(this.#sources, server));
   }
 
   async planDiscard(intent: Intent, server: Server): Promise<Removal> {

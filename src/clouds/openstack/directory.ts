@@ -19,6 +19,9 @@ export interface Image extends Named {
 }
 
 export interface Network extends Named {
+  tenant_id?: string;
+  shared?: boolean;
+  admin_state_up?: boolean;
   'router:external'?: boolean;
   port_security_enabled?: boolean;
 }
@@ -26,6 +29,7 @@ export interface Network extends Named {
 export interface Subnet extends Named {
   network_id: string;
   cidr: string;
+  ipv6_address_mode?: string | null;
 }
 
 export interface Snapshot {

@@ -4,10 +4,12 @@ import { MARKER_KEYS, MARKER_PREFIX, markerOf, type Owner } from '../../plan/own
 /** The operation that made a volume, or last built a server's disk. */
 export const OPERATION_KEY = `${MARKER_PREFIX}operation`;
 
-/** A volume's name in `dataDisks`, or one of the two below, which no data disk can be called. */
+/** A volume's name in `dataDisks`, or one of those below, which no data disk can be called. */
 export const DISK_KEY = `${MARKER_PREFIX}disk`;
 export const BOOT_DISK = '_boot';
-/** A former boot volume that was to outlive its VM. It is never used or deleted again. */
+/** A boot volume that outlived its object. It is never deleted, unless a new VM boots from it first. */
+export const PARKED_DISK = '_parked';
+/** A volume that has become the user's. It is used or deleted again only if a spec names it by id. */
 export const KEPT_DISK = '_kept';
 
 export function volumeMarker({ instance, namespace, cluster }: Owner): Record<string, string> {

@@ -17,6 +17,7 @@ export interface Port {
   fixed_ips: Required<FixedIp>[];
   security_groups?: string[];
   port_security_enabled?: boolean;
+  allowed_address_pairs?: object[];
   created_at?: string;
 }
 
@@ -59,6 +60,12 @@ export function listFloatingIps(api: OpenStackClient, query: Query): Promise<Flo
 /** One IPv6 address has many spellings. */
 export function isSameAddress(a: string, b: string): boolean {
   return ipaddr.parse(a).toNormalizedString() === ipaddr.parse(b).toNormalizedString();
+}
+
+/** An IPv6 address that is derived from the MAC address. Neutron refuses to be asked for one. */
+export function isSelfAssigned(address: string): boolean {
+  const bytes = ipaddr.parse(address).toByteArray();
+  return bytes[11] === 0xff && bytes[12] === 0xfe;
 }
 
 export function hasFixedIps({ fixed_ips }: Port, wanted: FixedIp[]): boolean {

@@ -148,8 +148,13 @@ async function resolveDisk(
   if (!(await api.hasService('volume'))) {
     return { ...disk, given: new Miss('Unsupported', 'this cloud has no volume service. Remove it.') };
   }
-  const readGiven = async (id: string) =>
-    (isUuid(id) ? await readVolume(api, id) : undefined) ?? notFound('volume with the id', id);
+  const readGiven = async (id: string) => {
+    const volume = isUuid(id) ? await readVolume(api, id) : undefined;
+    // Cinder also answers to an id in capitals, which would equal nothing that it shows.
+    return volume?.id === id
+      ? volume
+      : notFound('volume with the id', id, volume && [{ id, name: volume.id }]);
+  };
   return {
     ...disk,
     given: await ifSet(diskId, readGiven),

@@ -6,8 +6,9 @@ import { isUuid, type Flavor, type Network } from './directory.ts';
 import { BOOT_DISK, descriptionMarker, DISK_KEY } from './markers.ts';
 import { listFloatingIps, listPorts, type FloatingIp, type Port } from './ports.ts';
 import { bootsFromVolume, type Sources, type Target } from './resolve.ts';
-import type { Server } from './server.ts';
-import { listMarkedVolumes, readVolume, type Volume } from './volumes.ts';
+import { readRawServer, type RawServer, type Server } from './server.ts';
+import { path, type OpenStackClient } from './session/client.ts';
+import { listMarkedVolumes, otherUsersOf, readVolume, type Volume } from './volumes.ts';
 
 /** The VM, what is attached to it, and what else carries its marker. */
 export interface Holdings {
@@ -18,6 +19,10 @@ export interface Holdings {
   ports: Port[];
   floatingIps: FloatingIp[];
   volumes: Volume[];
+  /** Device names by volume id, if it takes them to tell the boot volume. */
+  devices: Record<string, string | null | undefined>;
+  /** Former VMs of this object that still hold some of these things. */
+  softDeleted: RawServer[];
 }
 
 export interface Survey extends Holdings {
@@ -28,6 +33,7 @@ export interface Survey extends Holdings {
   volumeZone: string | undefined;
   /** Ports of others that hold a fixed address which the spec asks for. */
   addressHolders: Port[];
+  projectId: string;
   networks: Network[];
   groups: Named[];
   /** The server's present flavor, as far as it can be known. */
@@ -44,53 +50,96 @@ export async function readHoldings(
   server: Server | undefined,
   isThorough: boolean,
 ): Promise<Holdings> {
-  const { spec, owner, asked, applied } = intent;
+  const { spec, asked, applied } = intent;
   const mentions = (pattern: RegExp) =>
     Object.keys({ ...asked, ...applied }).some((field) => pattern.test(field));
-  const description = descriptionMarker(owner);
-  const isFirstBuild = !server && Object.keys(applied).length === 0;
-  const mayOwnPorts = isFirstBuild
-    ? mentions(/^networkInterfaces\[.*([,=]|\.publicIP$)/)
-    : mentions(/^networkInterfaces/);
-  const mayOwnVolumes = bootsFromVolume(spec) || mentions(/^dataDisks/);
-  const hasPublicIp = Object.values(server?.raw.addresses ?? {})
+  const owners = ownersOf({ intent, server });
+  const description = owners.map(descriptionMarker);
+  const isThoroughAnyway = isThorough || owners.length > 1;
+  const mayOwnPorts = isThoroughAnyway || !server || mentions(/^networkInterfaces/);
+  const mayOwnVolumes = isThoroughAnyway || bootsFromVolume(spec) || mentions(/^dataDisks/);
+
+  const [attachedPorts, ownPorts, attachedVolumes, ownVolumes] = await Promise.all([
+    server ? listPorts(api, { device_id: server.id }) : [],
+    mayOwnPorts ? listPorts(api, { description }) : [],
+    readVolumes(api, server?.volumes.map(({ id }) => id) ?? []),
+    mayOwnVolumes && (await api.hasService('volume'))
+      ? Promise.all(owners.map((owner) => listMarkedVolumes(api, owner)))
+      : [],
+  ]);
+  const ports = unique([...attachedPorts, ...ownPorts]);
+  const volumes = unique([...attachedVolumes, ...ownVolumes.flat()]);
+
+  const showsPublicIp = Object.values(server?.raw.addresses ?? {})
     .flat()
     .some((address) => address['OS-EXT-IPS:type'] === 'floating');
-  const mayHavePublicIps = isThorough || hasPublicIp || mentions(/\.publicIP$/);
-
-  const [attached, ownPorts, ownIps, attachedVolumes, ownVolumes] = await Promise.all([
-    server ? listPorts(api, { device_id: server.id }) : [],
-    isThorough || mayOwnPorts ? listPorts(api, { description }) : [],
+  const hasSparePorts = ports.length > attachedPorts.length;
+  const mayHavePublicIps = isThoroughAnyway || showsPublicIp || hasSparePorts || mentions(/\.publicIP$/);
+  const isRootInDoubt = server?.imageId === undefined && attachedVolumes.filter(isBootable).length > 1;
+  const [onPorts, ownIps, devices] = await Promise.all([
+    mayHavePublicIps && ports.length > 0 ? listFloatingIps(api, { port_id: ports.map(({ id }) => id) }) : [],
     mayHavePublicIps ? listFloatingIps(api, { description }) : [],
-    Promise.all((server?.volumes ?? []).map(({ id }) => readVolume(api, id))),
-    (isThorough || mayOwnVolumes) && (await api.hasService('volume')) ? listMarkedVolumes(api, owner) : [],
+    server && isRootInDoubt ? readDevices(api, server) : {},
   ]);
-  const ports = unique([...attached, ...ownPorts]);
-  const onPorts =
-    mayHavePublicIps && ports.length > 0
-      ? await listFloatingIps(api, { port_id: ports.map(({ id }) => id) })
-      : [];
   return {
     intent,
     server,
     microversion: (await api.identity()).microversion,
     ports,
     floatingIps: unique([...onPorts, ...ownIps]),
-    volumes: unique([...attachedVolumes.filter((volume) => volume !== undefined), ...ownVolumes]),
+    volumes,
+    devices,
+    softDeleted: server ? [] : await readSoftDeleted(api, intent, ports, volumes),
   };
 }
 
-/** Adds the volumes that the spec names and wants deleted, which may no longer be attached. */
-export async function withGivenVolumes({ api }: Sources, holdings: Holdings): Promise<Holdings> {
-  const { bootDisk = {}, dataDisks = [] } = holdings.intent.spec;
-  const ids = [bootDisk, ...dataDisks].flatMap(({ diskId = '', deleteWithInstance }) =>
+async function readVolumes(api: OpenStackClient, ids: string[]): Promise<Volume[]> {
+  const volumes = await Promise.all(ids.map((id) => readVolume(api, id)));
+  return volumes.filter((volume) => volume !== undefined);
+}
+
+/** Cinder has device names too, but not those of a shelved server. */
+async function readDevices(api: OpenStackClient, { id }: Server): Promise<Holdings['devices']> {
+  const reply = await api.find<{ volumeAttachments: { volumeId: string; device?: string | null }[] }>(
+    'compute',
+    path`/servers/${id}/os-volume_attachments`,
+  );
+  return Object.fromEntries(reply?.volumeAttachments.map(({ volumeId, device }) => [volumeId, device]) ?? []);
+}
+
+async function readSoftDeleted(api: OpenStackClient, { owner }: Intent, ports: Port[], volumes: Volume[]) {
+  const holders = new Set([
+    ...ports.map((port) => port.device_id),
+    ...volumes.flatMap((volume) => otherUsersOf(volume, undefined)),
+  ]);
+  const servers = await Promise.all([...holders].filter(isUuid).map((id) => readRawServer(api, id)));
+  return servers.filter(
+    (raw): raw is RawServer =>
+      raw?.status === 'SOFT_DELETED' && isSameOwner(ownerIn(raw.metadata ?? {}), owner),
+  );
+}
+
+/**
+ * For a deletion. Adds what the spec names and may no longer be attached: volumes that it wants deleted,
+ * and idle ports, which may have an address of ours.
+ */
+export async function withGiven({ api, directory }: Sources, holdings: Holdings): Promise<Holdings> {
+  const { intent, server } = holdings;
+  const { bootDisk = {}, dataDisks = [], networkInterfaces = [] } = intent.spec;
+  const volumeIds = [bootDisk, ...dataDisks].flatMap(({ diskId = '', deleteWithInstance }) =>
     deleteWithInstance && isUuid(diskId) ? [diskId] : [],
   );
-  const given = await Promise.all(ids.map((id) => readVolume(api, id)));
-  return {
-    ...holdings,
-    volumes: unique([...holdings.volumes, ...given.filter((volume) => volume !== undefined)]),
-  };
+  const [givenVolumes, lookups] = await Promise.all([
+    readVolumes(api, volumeIds),
+    Promise.all(networkInterfaces.flatMap(({ port }) => port ?? []).map((text) => directory.port(text))),
+  ]);
+  const givenPorts = lookups.flatMap((lookup) => found(lookup) ?? []);
+  const volumes = unique([...holdings.volumes, ...givenVolumes]);
+  const softDeleted = server
+    ? []
+    : await readSoftDeleted(api, intent, [...holdings.ports, ...givenPorts], volumes);
+  const idlePorts = givenPorts.filter((port) => isIdle({ server, softDeleted }, port));
+  return { ...holdings, volumes, softDeleted, ports: unique([...holdings.ports, ...idlePorts]) };
 }
 
 export async function readSurvey(
@@ -129,7 +178,8 @@ export async function readSurvey(
     volumeMicroversion: hasVolumes ? await api.volumeMicroversion() : 0,
     volumeZone: hasVolumes && zone !== undefined && (await directory.hasVolumeZone(zone)) ? zone : undefined,
     addressHolders: holders.flat().filter((holder) => !ports.some(({ id }) => id === holder.id)),
-    networks: server ? await directory.networks() : [],
+    projectId: (await api.identity()).projectId,
+    networks: server || target.nics.length === 0 ? await directory.networks() : [],
     groups: server && target.groups ? await directory.securityGroups() : [],
     flavor: await presentFlavor(sources, server),
   };
@@ -146,8 +196,8 @@ export async function presentFlavor(
 }
 
 /** A VM that is being taken over still has things marked by its former owner. */
-function ownersOf({ intent, server }: Holdings) {
-  return server?.owner ? [intent.owner, server.owner] : [intent.owner];
+function ownersOf({ intent: { owner }, server }: Pick<Holdings, 'intent' | 'server'>) {
+  return server?.owner && !isSameOwner(server.owner, owner) ? [owner, server.owner] : [owner];
 }
 
 export function isOwn(holdings: Holdings, { description }: Port | FloatingIp): boolean {
@@ -169,17 +219,35 @@ export function attachedPorts({ ports, server }: Holdings): Port[] {
   return ports.filter((port) => port.device_id === server?.id);
 }
 
-/** Only an admin is told a server's root device, but it is the first. */
+/** No VM has it, but for ours. */
+export function isIdle(
+  { server, softDeleted }: Pick<Holdings, 'server' | 'softDeleted'>,
+  { device_id }: Port,
+): boolean {
+  return ['', server?.id, ...softDeleted.map(({ id }) => id)].includes(device_id);
+}
+
+/** Completes "the port …" or "the volume …". */
+export function heldBy({ softDeleted }: Holdings, holder: string): string {
+  return softDeleted.some(({ id }) => id === holder)
+    ? `is held by the soft-deleted VM ${holder}. Restore or force-delete that VM, or wait until the cloud reclaims it.`
+    : `is attached to the VM ${holder}. Detach it there, or use another.`;
+}
+
+export const isBootable = ({ bootable }: Volume) => bootable !== 'false';
+
+/** Only an admin is told a server's root device, but it is the first on its bus. */
 export function rootVolume(holdings: Holdings): Volume | undefined {
-  const { server, volumes } = holdings;
+  const { server, volumes, devices, intent } = holdings;
   if (!server || server.imageId !== undefined) return undefined;
+  const rank = (volume: Volume) =>
+    [
+      Number(!isBootable(volume)),
+      /d([a-z]+)\d*$/.exec(devices[volume.id] ?? '')?.[1]?.padStart(3, '0') ?? 'zzz',
+      Number(intent.applied['bootDisk.diskId'] !== volume.id),
+      Number(diskNameOf(holdings, volume) !== BOOT_DISK),
+      Number(intent.spec.dataDisks?.some(({ diskId }) => diskId === volume.id) ?? false),
+    ].join();
   const attached = volumes.filter((volume) => isAttached(holdings, volume));
-  const place = ({ attachments = [], bootable }: Volume) => {
-    const device = attachments.find((attachment) => attachment.server_id === server.id)?.device ?? '';
-    return `${bootable === 'true' ? 0 : 1}${/d([a-z]+)\d*$/.exec(device)?.[1]?.padStart(3, '0') ?? 'zzz'}`;
-  };
-  return (
-    attached.find((volume) => diskNameOf(holdings, volume) === BOOT_DISK) ??
-    attached.toSorted((a, b) => place(a).localeCompare(place(b)))[0]
-  );
+  return attached.toSorted((a, b) => rank(a).localeCompare(rank(b)))[0];
 }

@@ -26,6 +26,9 @@ export function isMarkedBy(volume: Volume, owner: Owner): boolean {
   return isSameOwner(ownerIn(volume.metadata ?? {}), owner);
 }
 
+/** Restoring a backup into a new volume copies our marker too. */
+export const isRestoredCopy = ({ metadata = {} }: Volume) => 'src_backup_id' in metadata;
+
 /** Oldest first. Cinder drops a filter that its policy does not allow, so the result is checked. */
 export async function listMarkedVolumes(api: OpenStackClient, owner: Owner): Promise<Volume[]> {
   const query = { metadata: JSON.stringify({ [MARKER_KEYS.instance]: owner.instance }) };

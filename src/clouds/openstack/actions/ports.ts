@@ -1,7 +1,7 @@
 import type { Progress } from '../../../plan/cloud.ts';
 import { DONE, idOf, PENDING, TODO, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
 import { descriptionMarker } from '../markers.ts';
-import { hasFixedIps, hasGroups, listPorts, readPort, type FixedIp } from '../ports.ts';
+import { hasFixedIps, hasGroups, listPorts, readPort, type FixedIp, type Port } from '../ports.ts';
 import { path } from '../session/client.ts';
 import { action, expectingId, serverAction, submit, treating, type Context } from './action.ts';
 import { notThereYet } from './outcome.ts';
@@ -19,23 +19,37 @@ export interface PortArgs {
   networkId: string;
   fixedIps?: FixedIp[];
   groups?: string[];
+  /** The VM that has to let go of `reuse`. */
+  formerServer?: string;
+  /** More of Neutron's own fields. */
+  settings?: object;
 }
 
 export const madePort = (key: string) => ({ made: `port ${key}` });
 
 const nameOf = (key: string, { operationId }: Context) => `drover-${operationId}-${key}`;
 
+/** The key of a port that someone else attached to the VM being replaced. */
+export const inheritedKey = (index: number) => `other-${index}`;
+
+export const isInherited = ({ name }: Port) => /^drover-\w+-other-\d+$/.test(name);
+
 export const providePort = action<PortArgs>('providePort', {
-  async check(api, { key, reuse }, context) {
+  async check(api, { key, reuse, formerServer }, context) {
     const done = (id: string): Progress => ({ state: 'done', made: { [madePort(key).made]: id } });
     if (context.attempt?.resourceId !== undefined) return done(context.attempt.resourceId);
     const survivor = reuse === undefined ? undefined : await readPort(api, reuse);
-    if (survivor) return survivor.device_id === '' ? done(survivor.id) : PENDING;
+    if (survivor?.device_id === '') return done(survivor.id);
+    if (survivor) {
+      const why = `The VM ${survivor.device_id} has taken the port ${survivor.id}`;
+      return survivor.device_id === formerServer ? PENDING : { state: 'overtaken', why };
+    }
     const [made] = await listPorts(api, { name: nameOf(key, context) });
     return made ? done(made.id) : TODO;
   },
-  async send(api, { key, networkId, fixedIps, groups }, call) {
+  async send(api, { key, networkId, fixedIps, groups, settings }, call) {
     const port = {
+      ...settings,
       name: nameOf(key, call),
       description: descriptionMarker(call.owner),
       network_id: networkId,

@@ -1,8 +1,23 @@
+import type { Receipt } from '../../../plan/cloud.ts';
+import { CloudError } from '../../../plan/errors.ts';
 import { idOf, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
 import { descriptionMarker } from '../markers.ts';
 import { listFloatingIps, readFloatingIp } from '../ports.ts';
 import { path } from '../session/client.ts';
 import { action, submit } from './action.ts';
+
+async function needingRouter(call: Promise<Receipt>): Promise<Receipt> {
+  try {
+    return await call;
+  } catch (error) {
+    if (!(error instanceof CloudError) || !error.message.includes('not reachable from subnet')) throw error;
+    const advice = 'Connect the subnet to a router whose gateway is that network, or remove publicIP.';
+    throw new CloudError('invalid', `${error.message} ${advice}`, {
+      requestId: error.requestId,
+      cause: error,
+    });
+  }
+}
 
 /** Safe to repeat: Neutron gives a port's address only one. */
 export const allocateFloatingIp = action<{ poolId: string; port: Ref }>('allocateFloatingIp', {
@@ -11,13 +26,15 @@ export const allocateFloatingIp = action<{ poolId: string; port: Ref }>('allocat
     return whenVisible(held.length > 0, context);
   },
   send: (api, { poolId, port }, call) =>
-    submit(api, call, 'network', 'POST', '/floatingips', {
-      floatingip: {
-        floating_network_id: poolId,
-        port_id: idOf(port, call),
-        description: descriptionMarker(call.owner),
-      },
-    }),
+    needingRouter(
+      submit(api, call, 'network', 'POST', '/floatingips', {
+        floatingip: {
+          floating_network_id: poolId,
+          port_id: idOf(port, call),
+          description: descriptionMarker(call.owner),
+        },
+      }),
+    ),
 });
 
 /** Without a port, it is only taken off the one that has it. */
@@ -29,9 +46,11 @@ export const moveFloatingIp = action<{ id: string; port?: Ref }>('moveFloatingIp
     return whenVisible((address?.port_id ?? undefined) === (port && idOf(port, context)), context);
   },
   send: (api, { id, port }, call) =>
-    submit(api, call, 'network', 'PUT', path`/floatingips/${id}`, {
-      floatingip: { port_id: port ? idOf(port, call) : null },
-    }),
+    needingRouter(
+      submit(api, call, 'network', 'PUT', path`/floatingips/${id}`, {
+        floatingip: { port_id: port ? idOf(port, call) : null },
+      }),
+    ),
 });
 
 export const markFloatingIp = action<{ id: string; description: string }>('markFloatingIp', {
@@ -46,7 +65,11 @@ export const markFloatingIp = action<{ id: string; description: string }>('markF
   },
 });
 
-export const releaseFloatingIp = action<{ id: string }>('releaseFloatingIp', {
-  check: async (api, { id }, context) => whenVisible(!(await readFloatingIp(api, id)), context),
+/** An address that someone has moved from `formerPort` to another is theirs now. */
+export const releaseFloatingIp = action<{ id: string; formerPort?: string }>('releaseFloatingIp', {
+  async check(api, { id, formerPort }, context) {
+    const address = await readFloatingIp(api, id);
+    return whenVisible(!address || (address.port_id !== null && address.port_id !== formerPort), context);
+  },
   send: (api, { id }, call) => unlessGone(submit(api, call, 'network', 'DELETE', path`/floatingips/${id}`)),
 });

@@ -5,10 +5,12 @@
 import type { Step } from '../../../api/operation.ts';
 import { found } from '../../shared/names.ts';
 import type { CreateArgs } from '../actions/build.ts';
+import { BOOT_DISK, PARKED_DISK } from '../markers.ts';
 import type { DiskTarget } from '../resolve.ts';
-import type { Volume } from '../volumes.ts';
-import { isOwnBootVolume } from './losses.ts';
-import { provide, readying, reshaping, volumeOf } from './volumes.ts';
+import { diskNameOf, isBootable, rootVolume } from '../survey.ts';
+import { isRestoredCopy, type Volume } from '../volumes.ts';
+import { BOOT_FATE, isGiven, LOCAL_BOOT_DISK } from './losses.ts';
+import { checkDisks, provide, readying, renaming, volumeOf } from './volumes.ts';
 import type { Worksheet } from './worksheet.ts';
 
 type Device = CreateArgs['devices'][number];
@@ -24,7 +26,10 @@ function deviceOf({ spec: { openstack = {} } }: DiskTarget, bootIndex = openstac
   return { boot_index: bootIndex, device_type: openstack.deviceType, disk_bus: openstack.diskBus };
 }
 
-/** A boot volume of ours that outlived its VM is used again, if it was made from what the spec still asks for. */
+/**
+ * A boot volume of ours that outlives its VM is used again, if it was made from what the spec still asks for.
+ * While there is a VM, only its own counts: any other holds stale data.
+ */
 export function reusableBootVolume(sheet: Worksheet, doomed: Volume[]): Volume | undefined {
   const { survey, intent } = sheet;
   const disk = survey.target.bootVolume;
@@ -37,9 +42,12 @@ export function reusableBootVolume(sheet: Worksheet, doomed: Volume[]): Volume |
       : volume.snapshot_id === snapshotId;
   const isSound = ({ id, status }: Volume) =>
     !/^(error|deleting)/.test(status) && !doomed.some((other) => other.id === id);
-  return survey.volumes.findLast(
-    (volume) => isOwnBootVolume(survey, volume) && isSound(volume) && hasSameSource(volume),
-  );
+  const isOurs = (volume: Volume) =>
+    [BOOT_DISK, PARKED_DISK].includes(diskNameOf(survey, volume) ?? '') && !isGiven(survey, volume);
+  const candidates = survey.volumes
+    .filter((volume) => !survey.server || volume === rootVolume(survey))
+    .filter((volume) => isOurs(volume) && isSound(volume) && hasSameSource(volume));
+  return candidates.findLast((volume) => !isRestoredCopy(volume)) ?? candidates.at(-1);
 }
 
 /** `inherited` are volumes that others attached to the VM being replaced. */
@@ -48,12 +56,15 @@ export function planDisks(sheet: Worksheet, bootVolume: Volume | undefined, inhe
   const plan: DiskPlan = { steps: [], devices: [] };
   const addVolume = (disk: DiskTarget, volume: Volume | undefined, device: Device) => {
     const { ref, steps } = provide(sheet, disk, volume);
-    plan.steps.push(...steps, ...(volume ? reshaping(sheet, disk, volume).map(({ step }) => step) : []));
+    plan.steps.push(...steps);
     plan.devices.push({ ...VOLUME, ...device, volume: ref });
   };
 
   const { bootVolume: bootDisk, dataDisks } = survey.target;
   if (bootDisk) addVolume(bootDisk, bootVolume, deviceOf(bootDisk, 0));
+  if (bootVolume && !bootDisk?.given && diskNameOf(survey, bootVolume) === PARKED_DISK) {
+    plan.steps.push(renaming(bootVolume, BOOT_DISK, `take the volume ${bootVolume.id} back into use`));
+  }
   for (const disk of dataDisks) {
     if (disk.spec.openstack?.local) plan.devices.push(localDevice(disk));
     else addVolume(disk, volumeOf(survey, disk), deviceOf(disk));
@@ -73,6 +84,8 @@ export function planDisks(sheet: Worksheet, bootVolume: Volume | undefined, inhe
       delete_on_termination: true,
     });
   }
+  checkDisks(sheet);
+  checkBooting(sheet);
   checkLocalSpace(sheet);
   return plan;
 }
@@ -90,6 +103,32 @@ function localDevice(disk: DiskTarget): Device {
   };
 }
 
+function checkBooting(sheet: Worksheet): void {
+  const { bootVolume, dataDisks } = sheet.survey.target;
+  const given = found(bootVolume?.given);
+  if (given && !isBootable(given) && given.status === 'available') {
+    sheet.unsupported(
+      'bootDisk.diskId',
+      `the volume ${given.id} is not bootable. Mark it so, or use another.`,
+    );
+  }
+  if (!bootVolume && sheet.intent.spec.bootDisk?.deleteWithInstance === false)
+    sheet.unsupported(BOOT_FATE, LOCAL_BOOT_DISK);
+
+  const order = dataDisks
+    .flatMap(({ field, spec }) =>
+      spec.openstack?.bootIndex ? [{ field, index: spec.openstack.bootIndex }] : [],
+    )
+    .sort((a, b) => a.index - b.index);
+  const stray = order.find(({ index }, position) => index !== position + 1);
+  if (stray) {
+    sheet.unsupported(
+      `${stray.field}.openstack.bootIndex`,
+      'Nova takes no gap or repeat in the boot order. Number the disks from 1.',
+    );
+  }
+}
+
 function checkLocalSpace(sheet: Worksheet): void {
   const flavor = found(sheet.survey.target.flavor);
   if (!flavor) return;
@@ -102,6 +141,7 @@ function checkLocalSpace(sheet: Worksheet): void {
         `the flavor ${flavor.name} has ${left[kind]} GiB of ${kind} space left for it. Use another flavor, or a volume.`,
       );
     }
-    left[kind] = Math.max(left[kind] - (spec.sizeGiB ?? 0), 0);
+    // Nova takes one swap disk.
+    left[kind] = kind === 'swap' ? 0 : Math.max(left[kind] - (spec.sizeGiB ?? 0), 0);
   }
 }

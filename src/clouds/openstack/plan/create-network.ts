@@ -1,23 +1,23 @@
 /** The ports and public addresses of a new VM. They are ready before it is made, so that it boots with them. */
 import type { Step } from '../../../api/operation.ts';
-import { found } from '../../shared/names.ts';
+import type { Ref } from '../../shared/actions.ts';
+import { ambiguous, found } from '../../shared/names.ts';
 import type { CreateArgs } from '../actions/build.ts';
-import { deletePort, madePort, providePort, updatePort } from '../actions/ports.ts';
-import type { Port } from '../ports.ts';
+import { inheritedKey, isInherited, madePort, providePort, updatePort } from '../actions/ports.ts';
+import { isSelfAssigned, type Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
-import { isOwn } from '../survey.ts';
+import type { Survey } from '../survey.ts';
 import {
   checkGroupsApply,
   checkNic,
   fits,
   fixedIpsOf,
   isUnresolved,
-  matchNics,
-  neededGroups,
   readdressed,
   takesGroups,
 } from './nics.ts';
-import { moving, PublicIps, publicIpField, publicIpOn } from './public-ips.ts';
+import { isDeletable, Wiring } from './ports.ts';
+import { moving, publicIpOn } from './public-ips.ts';
 import type { Worksheet } from './worksheet.ts';
 
 export interface NetworkPlan {
@@ -27,108 +27,156 @@ export interface NetworkPlan {
   groups: string[] | undefined;
 }
 
-/** Keeps a port of the VM being replaced, with its addresses. */
-function keeping(key: string, port: Port): Step {
-  const args = {
-    key,
-    reuse: port.id,
-    networkId: port.network_id,
-    fixedIps: port.fixed_ips,
-    groups: takesGroups(port) ? port.security_groups : undefined,
-  };
-  return providePort.step(args, { summary: `keep the port ${port.id}, or its addresses`, once: true });
+/** One interface of the new VM. */
+interface Plug {
+  steps: Step[];
+  network: { uuid: string } | { port: Ref };
+}
+
+export function planNetwork(sheet: Worksheet): NetworkPlan {
+  const wiring = new Wiring(sheet);
+  const { wanted, former } = wiring.matching;
+  const { nics } = sheet.survey.target;
+  const mode = sheet.intent.spec.openstack?.networkMode;
+  checkGroupsApply(
+    sheet,
+    nics.map((nic) => wanted.get(nic) ?? found(nic.network)),
+  );
+
+  const others = othersPorts(wiring);
+  const [kept, dropped] = mode === 'none' ? [[], others] : [others, []];
+  const plugs = [
+    ...nics.map((nic) => plugFor(wiring, nic)),
+    ...kept.map((port, index) => inheritedPlug(wiring, inheritedKey(index), port)),
+  ];
+  const leftovers = wiring.leftovers(others).flatMap(({ steps }) => steps);
+  for (const step of leftovers) sheet.independent.add(step);
+  const steps = [
+    ...leftovers,
+    ...[...former].flatMap(([nic, port]) => wiring.dispose(nic, port)),
+    ...dropped.flatMap((port) => wiring.dispose(undefined, port)),
+    ...plugs.flatMap((plug) => plug.steps),
+  ];
+
+  const networks = plugs.length > 0 ? plugs.map(({ network }) => network) : withoutInterfaces(sheet);
+  const novaMakesPorts = Array.isArray(networks)
+    ? networks.some((each) => 'uuid' in each)
+    : networks !== 'none';
+  return { steps, networks, groups: novaMakesPorts && wiring.groups?.length ? wiring.groups : undefined };
+}
+
+/** Ports that were never in the spec: those of the VM being replaced, or their likes that a failed build left. */
+function othersPorts({ sheet: { survey }, matching }: Wiring): Port[] {
+  if (survey.server) return matching.others;
+  const taken = [...matching.wanted.values()];
+  return survey.ports.filter(
+    (port) =>
+      isInherited(port) && port.device_id === '' && isDeletable(survey, port) && !taken.includes(port),
+  );
+}
+
+function withoutInterfaces(sheet: Worksheet): 'auto' | 'none' | undefined {
+  const { server, networks, projectId, intent } = sheet.survey;
+  const { openstack, networkInterfaces } = intent.spec;
+  const mode = openstack?.networkMode ?? (server || networkInterfaces ? 'none' : 'auto');
+  if (mode === 'none' && sheet.has('networkModes')) return mode;
+
+  const usable = networks.filter(
+    (network) =>
+      (network.shared === true || network.tenant_id === projectId) && network.admin_state_up !== false,
+  );
+  if (usable.length > 1) {
+    const miss = ambiguous(
+      'Nova picks a network only if the project has just one, so name it in networkInterfaces',
+      usable.map(({ id, name }) => name || id),
+    );
+    sheet.need(openstack?.networkMode ? 'openstack.networkMode' : 'networkInterfaces', miss);
+  }
+  return sheet.has('networkModes') ? 'auto' : undefined;
 }
 
 /** Nova's own port saves a call, but it takes no subnet, cannot be kept, and always gets some security group. */
 function leavesPortToNova(nic: NicTarget, groups: string[] | undefined): boolean {
-  return (
-    fixedIpsOf(nic).length === 0 &&
-    !nic.spec.publicIP &&
-    groups?.length !== 0 &&
-    takesGroups(found(nic.network))
-  );
+  const needsOwnGroups = groups && (groups.length === 0 || !takesGroups(found(nic.network)));
+  return fixedIpsOf(nic).length === 0 && !nic.spec.publicIP && !needsOwnGroups;
 }
 
-export function planNetwork(sheet: Worksheet): NetworkPlan {
+function plugFor(wiring: Wiring, nic: NicTarget): Plug {
+  const { sheet } = wiring;
+  const port = wiring.matching.wanted.get(nic);
+  if (!port || !isUnresolved(nic)) checkNic(sheet, nic, port);
+  if (port) return existingPlug(wiring, nic, port);
+
+  sheet.demand({ field: nic.field, ports: 1 });
+  if (leavesPortToNova(nic, wiring.groups))
+    return { steps: [], network: { uuid: found(nic.network)?.id ?? '' } };
+  const { ref, steps } = wiring.make(nic);
+  for (const step of steps) sheet.independent.add(step);
+  return { steps, network: { port: ref } };
+}
+
+function existingPlug(wiring: Wiring, nic: NicTarget, port: Port): Plug {
+  const { sheet, publicIps } = wiring;
   const { survey } = sheet;
-  const { server, target, intent } = survey;
-  const matching = matchNics(survey);
-  const publicIps = new PublicIps(sheet, matching);
-  const groups = neededGroups(sheet);
-  const steps: Step[] = [];
-  const networks: Extract<CreateArgs['networks'], unknown[]> = [];
-  checkGroupsApply(
-    sheet,
-    target.nics.map((nic) => matching.wanted.get(nic) ?? found(nic.network)),
-  );
-
-  for (const [nic, port] of matching.former) {
-    const address = publicIpOn(survey, port);
-    if (address && sheet.isRemoved(publicIpField(nic)) && !publicIps.isAssigned(address))
-      steps.push(publicIps.takeAway(address));
-    if (isOwn(survey, port) && !nic.given) {
-      steps.push(
-        deletePort.step({ id: port.id, formerServer: server?.id }, { summary: `delete the port ${port.id}` }),
-      );
-    }
-  }
-
-  for (const [index, nic] of target.nics.entries()) {
-    const key = String(index);
-    const port = matching.wanted.get(nic);
-    const network = found(nic.network);
-    if (!port || !isUnresolved(nic)) checkNic(sheet, nic, port);
-    if (!port) sheet.demand({ field: nic.field, ports: 1 });
-    if (!port && leavesPortToNova(nic, groups)) {
-      networks.push({ uuid: network?.id ?? '' });
-      continue;
-    }
-
-    const isInherited = port !== undefined && port.device_id === server?.id;
-    const ref = port && !isInherited ? { id: port.id } : madePort(key);
-    const address = publicIpOn(survey, port);
-    if (!port) {
-      const args = {
-        key,
-        networkId: network?.id ?? '',
-        fixedIps: fixedIpsOf(nic),
-        groups: takesGroups(network) ? groups : undefined,
-      };
-      steps.push(
-        providePort.step(args, { summary: `create a port on ${network?.name ?? 'the network'}`, once: true }),
-      );
-    } else {
-      const fixedIps = isUnresolved(nic) || fits(nic, port) ? undefined : readdressed(nic, port);
-      const update = { port: ref, fixedIps, groups: takesGroups(port) ? groups : undefined };
-      if (isInherited) steps.push(keeping(key, port));
-      if (fixedIps && address) steps.push(moving(address));
-      if (fixedIps ?? update.groups)
-        steps.push(updatePort.step(update, { summary: `bring the port ${port.id} up to date` }));
-    }
-    if (nic.spec.publicIP) steps.push(...publicIps.give(nic, ref, port));
-    else if (address && !publicIps.isAssigned(address)) {
-      steps.push(sheet.isRemoved(publicIpField(nic)) ? publicIps.takeAway(address) : moving(address, ref));
-    }
-    networks.push({ port: ref });
-  }
-
-  const mode = intent.spec.openstack?.networkMode;
-  for (const [index, port] of mode === 'none' ? [] : matching.others.entries()) {
-    const key = `other-${index}`;
-    const address = publicIpOn(survey, port);
+  const { ref, steps } = keeping(survey, wiring.keyOf(nic), port);
+  const fixedIps = isUnresolved(nic) || fits(nic, port) ? undefined : readdressed(nic, port);
+  const groups = takesGroups(port) ? wiring.groups : undefined;
+  const present = publicIpOn(survey, port);
+  steps.unshift(...wiring.handOver(nic, port));
+  if (fixedIps && present) steps.push(moving(present));
+  if (fixedIps ?? groups) {
     steps.push(
-      keeping(key, port),
-      ...(address && !publicIps.isAssigned(address) ? [moving(address, madePort(key))] : []),
+      updatePort.step({ port: ref, fixedIps, groups }, { summary: `bring the port ${port.id} up to date` }),
     );
-    networks.push({ port: madePort(key) });
   }
 
-  const fallback = sheet.has('networkModes') ? (mode ?? 'auto') : undefined;
-  const novaMakesPorts =
-    networks.length === 0 ? mode !== 'none' : networks.some((network) => 'uuid' in network);
+  const unassigned = publicIps.unassignedOn(port);
+  const addressing = nic.spec.publicIP ? publicIps.give(nic, ref, port) : [];
+  if (!nic.spec.publicIP && unassigned) {
+    addressing.push(
+      wiring.droppedPublicIp(nic, port) ? publicIps.takeAway(unassigned) : moving(unassigned, ref),
+    );
+  }
+  return { steps: [...steps, ...lenient(survey, addressing)], network: { port: ref } };
+}
+
+function inheritedPlug({ sheet: { survey }, publicIps }: Wiring, key: string, port: Port): Plug {
+  const { ref, steps } = keeping(survey, key, port);
+  const address = publicIps.unassignedOn(port);
   return {
-    steps,
-    networks: networks.length > 0 ? networks : fallback,
-    groups: novaMakesPorts && groups?.length ? groups : undefined,
+    steps: [...steps, ...lenient(survey, address ? [moving(address, ref)] : [])],
+    network: { port: ref },
   };
+}
+
+/** Once the old VM is gone, a public address is no reason to have none. The next comparison takes it up. */
+function lenient({ server }: Survey, steps: Step[]): Step[] {
+  return server ? steps.map((step) => ({ ...step, optional: true })) : steps;
+}
+
+/** Keeps a port. If Nova made it for the VM being replaced, it goes with that VM, and its like is made. */
+function keeping(
+  { server, networks, projectId }: Survey,
+  key: string,
+  port: Port,
+): { ref: Ref; steps: Step[] } {
+  if (port.device_id !== server?.id) return { ref: { id: port.id }, steps: [] };
+  const { mac_address, port_security_enabled, allowed_address_pairs } = port;
+  const isOwnNetwork = networks.some(
+    ({ id, tenant_id }) => id === port.network_id && tenant_id === projectId,
+  );
+  const args = {
+    key,
+    reuse: port.id,
+    formerServer: server.id,
+    networkId: port.network_id,
+    fixedIps: port.fixed_ips.map((held) =>
+      isSelfAssigned(held.ip_address) ? { subnet_id: held.subnet_id } : held,
+    ),
+    groups: takesGroups(port) ? port.security_groups : undefined,
+    // Neutron's policy leaves these to the network's owner.
+    settings: isOwnNetwork ? { mac_address, port_security_enabled, allowed_address_pairs } : undefined,
+  };
+  const step = providePort.step(args, { summary: `keep the port ${port.id}, or its addresses`, once: true });
+  return { ref: madePort(key), steps: [step] };
 }

@@ -1,20 +1,20 @@
 /** The steps that remove a VM, and what goes with it. */
 import type { Step } from '../../../api/operation.ts';
 import type { Obstacle, Removal } from '../../../plan/cloud.ts';
-import { entryField } from '../../../plan/fields.ts';
-import { HOT_PLUG_STATES } from '../actions/action.ts';
+import { entryField, isEdited } from '../../../plan/fields.ts';
 import { deleteServer, purgeServer } from '../actions/delete.ts';
-import { deletePort, detachPort } from '../actions/ports.ts';
 import { powerRoute } from '../actions/power.ts';
 import { detachVolume, keepVolume, volumeDeletion } from '../actions/volumes.ts';
 import type { Flavor } from '../directory.ts';
 import { SINCE } from '../features.ts';
-import { OPERATION_KEY } from '../markers.ts';
+import { OPERATION_KEY, PARKED_DISK } from '../markers.ts';
 import type { Server } from '../server.ts';
-import { attachedPorts, diskNameOf, isAttached, isOwn, rootVolume, type Holdings } from '../survey.ts';
-import { otherUsersOf, type Volume } from '../volumes.ts';
-import { isOwnBootVolume, localLosses, lossOfVolume } from './losses.ts';
+import { attachedPorts, diskNameOf, isAttached, rootVolume, type Holdings } from '../survey.ts';
+import { isRestoredCopy, otherUsersOf, type Volume } from '../volumes.ts';
+import { BOOT_FATE, isGiven, isOwnBootVolume, localLosses, lossOfVolume } from './losses.ts';
+import { deleting, detaching, isDeletable } from './ports.ts';
 import { isReleasable, releasing } from './public-ips.ts';
+import { ownVolume, renaming } from './volumes.ts';
 
 /** A volume that was given counts only if this object has really had it. */
 function isGivenAs(holdings: Holdings, field: string, volume: Volume): boolean {
@@ -26,23 +26,34 @@ function isGivenAs(holdings: Holdings, field: string, volume: Volume): boolean {
 }
 
 export function isDoomedBootVolume(holdings: Holdings, volume: Volume): boolean {
-  const { bootDisk = {}, dataDisks = [] } = holdings.intent.spec;
+  const { intent } = holdings;
+  const { bootDisk = {}, dataDisks = [] } = intent.spec;
+  const isRoot = volume.id === rootVolume(holdings)?.id;
+  // A spec that names another disk to boot from no longer speaks for this one.
+  const isSwitching = isEdited(intent, 'bootDisk.diskId') || isEdited(intent, 'bootDisk.snapshotId');
+  if (isSwitching && intent.applied[BOOT_FATE] === 'false') return false;
   if (dataDisks.some(({ diskId }) => diskId === volume.id)) return false;
-  if (isOwnBootVolume(holdings, volume)) return bootDisk.deleteWithInstance ?? true;
-  const isMeant =
-    bootDisk.diskId === undefined
-      ? volume.id === rootVolume(holdings)?.id
-      : isGivenAs(holdings, 'bootDisk.diskId', volume);
+  if (isOwnBootVolume(holdings, volume))
+    return (isRoot || !isRestoredCopy(volume)) && (bootDisk.deleteWithInstance ?? true);
+  const isMeant = bootDisk.diskId === undefined ? isRoot : isGivenAs(holdings, 'bootDisk.diskId', volume);
   return isMeant && bootDisk.deleteWithInstance === true;
 }
 
 function isDoomedDataDisk(holdings: Holdings, volume: Volume): boolean {
-  return (holdings.intent.spec.dataDisks ?? []).some(
-    ({ name, diskId, deleteWithInstance }) =>
-      deleteWithInstance &&
-      (diskId === undefined
-        ? diskNameOf(holdings, volume) === name
-        : isGivenAs(holdings, entryField('dataDisks', name), volume)),
+  const { dataDisks = [], bootDisk } = holdings.intent.spec;
+  if (volume.id === rootVolume(holdings)?.id || volume.id === bootDisk?.diskId) return false;
+  if (isGiven(holdings, volume)) {
+    return dataDisks
+      .filter(({ diskId }) => diskId === volume.id)
+      .every(
+        ({ name, deleteWithInstance }) =>
+          deleteWithInstance && isGivenAs(holdings, entryField('dataDisks', name), volume),
+      );
+  }
+  const disk = dataDisks.find(({ name }) => name === diskNameOf(holdings, volume));
+  if (!disk?.deleteWithInstance || disk.diskId !== undefined || disk.openstack?.local) return false;
+  return (
+    !isRestoredCopy(volume) || (isAttached(holdings, volume) && volume === ownVolume(holdings, disk.name))
   );
 }
 
@@ -65,32 +76,47 @@ function rescue(holdings: Holdings, server: Server, doomed: Volume[]): Pick<Remo
       .filter(({ id }) => id !== rootId)
       .map(({ id }) => detachVolume.step({ id }, { summary: `detach the volume ${id}` })),
     obstacles: endangered.some(({ id }) => id === rootId)
-      ? [{ field: 'bootDisk.deleteWithInstance', reason: 'Unsupported', message }]
+      ? [{ field: BOOT_FATE, reason: 'Unsupported', message }]
       : [],
   };
 }
 
 function courtesies(holdings: Holdings, server: Server): Step[] {
   const { stopBeforeDelete, detachPortsBeforeDelete } = holdings.intent.spec.openstack ?? {};
-  if (server.activity.kind !== 'idle') return [];
+  // The deletion has to wait for a lock anyway, but not for a task that may never end.
+  if (server.task !== undefined || !['idle', 'held'].includes(server.activity.kind)) return [];
   const stop =
     stopBeforeDelete && server.power === 'Running'
       ? powerRoute('Running', 'Stopped').map(({ step }) => step)
       : [];
-  const detachments = (detachPortsBeforeDelete ? attachedPorts(holdings) : []).map(({ id }) =>
-    detachPort.step({ id }, { summary: `detach the port ${id}`, allowedIn: HOT_PLUG_STATES }),
-  );
+  const detachments = detachPortsBeforeDelete ? attachedPorts(holdings).map(detaching) : [];
   return [...stop, ...detachments].map((step) => ({ ...step, optional: true }));
 }
 
-function sharedVolumeObstacles({ server }: Holdings, doomed: Volume[]): Obstacle[] {
+function sharedVolumeObstacles(holdings: Holdings, doomed: Volume[], purged: string[]): Obstacle[] {
   return doomed.flatMap((volume) =>
-    otherUsersOf(volume, server?.id).map((user): Obstacle => ({
-      field: 'dataDisks',
-      reason: 'InUse',
-      message: `the volume ${volume.id} is to be erased, but the VM ${user} uses it. Detach it there, or turn its deleteWithInstance off.`,
-    })),
+    otherUsersOf(volume, holdings.server?.id)
+      .filter((user) => !purged.includes(user))
+      .map((user): Obstacle => ({
+        field: isDoomedBootVolume(holdings, volume) ? 'bootDisk' : 'dataDisks',
+        reason: 'InUse',
+        message: `the volume ${volume.id} is to be erased, but the VM ${user} uses it. Detach it there, or turn its deleteWithInstance off.`,
+      })),
   );
+}
+
+const purging = (id: string) => purgeServer.step({ id }, { summary: `purge the VM ${id}` });
+
+/** The soft-deleted VMs that hold a doomed volume, and that would take no other volume along. */
+function purgeable({ softDeleted }: Holdings, doomed: Volume[]): string[] {
+  const isDoomed = (id: string) => doomed.some((volume) => volume.id === id);
+  return softDeleted
+    .filter(
+      ({ 'os-extended-volumes:volumes_attached': held = [] }) =>
+        held.some(({ id }) => isDoomed(id)) &&
+        held.every(({ id, delete_on_termination }) => isDoomed(id) || !delete_on_termination),
+    )
+    .map(({ id }) => id);
 }
 
 /** `mustFree`: whatever the VM holds is needed again at once, so a soft deletion will not do. */
@@ -105,9 +131,15 @@ export function removal(
     ...localLosses(holdings, flavor),
     ...doomed.map((volume) => lossOfVolume(holdings, volume)),
   ];
-  const erasing = doomed.map(({ id }) => volumeDeletion(id, `delete the volume ${id}`, server?.id));
-  const obstacles = sharedVolumeObstacles(holdings, doomed);
-  if (!server) return { steps: erasing, erases, obstacles };
+  const purged = purgeable(holdings, doomed);
+  const erasing = doomed.map(({ id }) =>
+    volumeDeletion(id, `delete the volume ${id}`, server?.id ?? purged[0]),
+  );
+  const obstacles = sharedVolumeObstacles(holdings, doomed, purged);
+  if (!server) {
+    const purges = purged.map((id) => ({ ...purging(id), erases: true }));
+    return { steps: [...purges, ...erasing], erases, obstacles };
+  }
 
   const { id } = server;
   const kept = rescue(holdings, server, doomed);
@@ -115,32 +147,33 @@ export function removal(
     { id, force: intent.spec.openstack?.forceDelete, mayErase: doomed.map((volume) => volume.id) },
     { summary: `delete the VM ${id}`, effect: 'deletesVm', erases: true },
   );
-  const purge =
-    mustFree || doomed.length > 0 ? [purgeServer.step({ id }, { summary: `purge the VM ${id}` })] : [];
-  const steps = [...courtesies(holdings, server), ...kept.steps, deletion, ...purge, ...erasing];
-  return { steps, erases, obstacles: [...obstacles, ...kept.obstacles] };
+  // The guest goes on unharmed if Nova refuses to spare a volume. One that has to be detached waits for the stop.
+  const preparations =
+    holdings.microversion >= SINCE.changeAutoDelete
+      ? [...kept.steps, ...courtesies(holdings, server)]
+      : [...courtesies(holdings, server), ...kept.steps];
+  const purge = mustFree || doomed.length > 0 ? [purging(id)] : [];
+  return {
+    steps: [...preparations, deletion, ...purge, ...erasing],
+    erases,
+    obstacles: [...obstacles, ...kept.obstacles],
+  };
 }
 
 export function deletion(holdings: Holdings, flavor: Partial<Flavor>): Removal {
-  const { server, intent, volumes, ports, floatingIps } = holdings;
+  const { volumes, ports, floatingIps } = holdings;
   const doomed = volumes.filter(
     (volume) => isDoomedBootVolume(holdings, volume) || isDoomedDataDisk(holdings, volume),
   );
   const { steps, ...rest } = removal(holdings, flavor, doomed, false);
-
-  const isNamed = ({ id, name }: { id: string; name: string }) =>
-    intent.spec.networkInterfaces?.some(({ port }) => port === id || port === name);
-  const ownPorts = ports.filter(
-    (port) => isOwn(holdings, port) && !isNamed(port) && [server?.id, ''].includes(port.device_id),
-  );
+  const spared = volumes.filter((volume) => isOwnBootVolume(holdings, volume) && !doomed.includes(volume));
   return {
     ...rest,
     steps: [
       ...steps,
+      ...spared.map((volume) => renaming(volume, PARKED_DISK, `mark the volume ${volume.id} as kept`)),
       ...floatingIps.filter((address) => isReleasable(holdings, address)).map(releasing),
-      ...ownPorts.map(({ id }) =>
-        deletePort.step({ id, formerServer: server?.id }, { summary: `delete the port ${id}` }),
-      ),
+      ...ports.filter((port) => isDeletable(holdings, port)).map(deleting),
     ],
   };
 }

@@ -1,13 +1,16 @@
 /** Compares the volumes and local disks of a VM that exists. */
+import type { Power, Step } from '../../../api/operation.ts';
 import { entryField, isWithin, removedKeys } from '../../../plan/fields.ts';
 import { HOT_PLUG_STATES } from '../actions/action.ts';
 import { attachVolume, detachVolume, keepVolume } from '../actions/volumes.ts';
 import { EXTEND_ATTACHED_SINCE } from '../features.ts';
+import { BOOT_DISK } from '../markers.ts';
 import type { DiskTarget } from '../resolve.ts';
 import { isAttached, rootVolume } from '../survey.ts';
 import type { Volume } from '../volumes.ts';
-import { labelOf, ownVolume, provide, reshaping, volumeOf } from './volumes.ts';
-import type { Comparing } from './worksheet.ts';
+import { BOOT_FATE, LOCAL_BOOT_DISK } from './losses.ts';
+import { checkDisks, handingOver, labelOf, ownVolume, provide, reshaping, volumeOf } from './volumes.ts';
+import type { Comparing, Difference } from './worksheet.ts';
 
 /** Nova takes these only when it makes a server, and never shows them. */
 const DEVICE_SETTINGS = ['deviceType', 'diskBus', 'bootIndex'];
@@ -16,25 +19,34 @@ const wasLocal = ({ intent }: Comparing, field: string) =>
   intent.applied[`${field}.openstack.local`] === 'true';
 
 export function compareBootVolume(sheet: Comparing): void {
-  const disk = sheet.survey.target.bootVolume;
-  if (!disk) return;
-  const { diskId, snapshotId, sizeGiB } = sheet.intent.spec.bootDisk ?? {};
-  const root = rootVolume(sheet.survey);
+  const { survey, intent } = sheet;
+  const { diskId, snapshotId, sizeGiB, deleteWithInstance } = intent.spec.bootDisk ?? {};
+  const disk = survey.target.bootVolume;
+  const root = rootVolume(survey);
+  const switchTo = (difference: Difference) => {
+    sheet.replace(difference);
+    // What was asked for the old volume stays on record until the VM is replaced.
+    if (intent.applied[BOOT_FATE] === 'false' && sheet.isEdited(BOOT_FATE))
+      sheet.replace(sheet.edit(BOOT_FATE));
+  };
 
   if (diskId !== undefined && diskId !== root?.id) {
-    sheet.replace({ field: 'bootDisk.diskId', from: root?.id, to: diskId });
+    switchTo({ field: 'bootDisk.diskId', from: root?.id, to: diskId });
   } else if (snapshotId !== undefined && snapshotId !== root?.snapshot_id) {
-    sheet.replace({ field: 'bootDisk.snapshotId', from: root?.snapshot_id ?? undefined, to: snapshotId });
+    switchTo({ field: 'bootDisk.snapshotId', from: root?.snapshot_id ?? undefined, to: snapshotId });
   } else if (root) {
-    compareVolume(sheet, disk, root);
-    compareDevice(sheet, disk);
-  } else {
+    if (disk) compareVolume(sheet, disk, root);
+    if (disk) compareDevice(sheet, disk);
+    if (deleteWithInstance === false) compareAutoDelete(sheet, BOOT_FATE, root);
+  } else if (disk) {
     sheet.replace({ field: 'bootDisk.sizeGiB', from: "the flavor's disk", to: String(sizeGiB) });
   }
+  if (!root && !disk && deleteWithInstance === false) sheet.unsupported(BOOT_FATE, LOCAL_BOOT_DISK);
 }
 
 export function compareDataDisks(sheet: Comparing): void {
   const { survey, intent } = sheet;
+  checkDisks(sheet);
   for (const name of removedKeys(intent, 'dataDisks')) {
     const field = entryField('dataDisks', name);
     if (wasLocal(sheet, field)) sheet.replace({ field, from: 'a local disk' });
@@ -83,23 +95,18 @@ function compareDataDisk(sheet: Comparing, disk: DiskTarget): void {
   const isInPlace = volume !== undefined && isAttached(survey, volume);
   const isNew = sheet.isEdited(field);
 
-  const steps = former ? [detachment(former)] : [];
-  if (!isInPlace) {
-    const { ref, steps: preparation } = provide(sheet, disk, volume);
-    const attachment = attachVolume.step(
-      { volume: ref },
-      { summary: `attach ${labelOf(disk)}`, allowedIn: [...HOT_PLUG_STATES, 'Shelved'] },
-    );
-    steps.push(...preparation, attachment);
-  }
+  // A volume that is on the VM already is taken as it is, when it first enters the spec.
+  const needsNewVm = (!isInPlace || !isNew) && compareDevice(sheet, disk);
+  const steps = isInPlace || needsNewVm ? [] : sheet.serving(field, () => attachment(sheet, disk, volume));
+  if (former) steps.push(detachment(former));
   if (steps.length > 0) {
     const to = volume?.id ?? 'a new volume';
     sheet.change({ field, from: former?.id, to, impact: former ? 'Restart' : 'Live', steps });
   }
 
-  // A volume that is on the VM already is taken as it is, when it first enters the spec.
-  if (!isInPlace || !isNew) compareDevice(sheet, disk);
-  if (volume) compareVolume(sheet, disk, volume);
+  if (isInPlace) compareVolume(sheet, disk, volume);
+  if (isInPlace && disk.spec.deleteWithInstance === false)
+    compareAutoDelete(sheet, `${field}.deleteWithInstance`, volume);
   for (const source of volume && !isNew ? ['image', 'snapshotId'] : []) {
     const sourceField = `${field}.openstack.${source}`;
     if (sheet.isEdited(sourceField) && !sheet.isRemoved(sourceField)) {
@@ -111,15 +118,27 @@ function compareDataDisk(sheet: Comparing, disk: DiskTarget): void {
   }
 }
 
-function compareDevice(sheet: Comparing, disk: DiskTarget): void {
-  for (const setting of DEVICE_SETTINGS) {
-    const field = `${disk.field}.openstack.${setting}`;
-    if (sheet.isEdited(field) && !sheet.isRemoved(field)) sheet.replace(sheet.edit(field));
-  }
+function attachment(sheet: Comparing, disk: DiskTarget, volume: Volume | undefined): Step[] {
+  const { ref, steps } = provide(sheet, disk, volume);
+  const allowedIn: Power[] = volume?.multiattach ? HOT_PLUG_STATES : [...HOT_PLUG_STATES, 'Shelved'];
+  return [...steps, attachVolume.step({ volume: ref }, { summary: `attach ${labelOf(disk)}`, allowedIn })];
+}
+
+/** Says whether it takes a new VM. */
+function compareDevice(sheet: Comparing, disk: DiskTarget): boolean {
+  const edited = DEVICE_SETTINGS.map((setting) => `${disk.field}.openstack.${setting}`).filter(
+    (field) => sheet.isCompared(field) && sheet.isEdited(field) && !sheet.isRemoved(field),
+  );
+  for (const field of edited) sheet.replace(sheet.edit(field));
+  return edited.length > 0;
 }
 
 function compareVolume(sheet: Comparing, disk: DiskTarget, volume: Volume): void {
   const { survey } = sheet;
+  const steps = handingOver(survey, volume);
+  const field = disk.name === BOOT_DISK ? 'bootDisk.diskId' : disk.field;
+  if (steps.length > 0) sheet.change({ field, to: volume.id, impact: 'Live', steps });
+
   for (const { step, ...difference } of reshaping(sheet, disk, volume)) {
     if (difference.field.endsWith('.sizeGiB') && survey.volumeMicroversion < EXTEND_ATTACHED_SINCE) {
       const message = `growing an attached volume needs Cinder's microversion 3.${EXTEND_ATTACHED_SINCE}, and this cloud has 3.${survey.volumeMicroversion}. Put the size back, or add a disk.`;
@@ -127,18 +146,12 @@ function compareVolume(sheet: Comparing, disk: DiskTarget, volume: Volume): void
     }
     sheet.change({ ...difference, impact: 'Live', steps: [{ ...step, allowedIn: HOT_PLUG_STATES }] });
   }
+}
 
-  const isDoomed = survey.server.volumes.some(({ id, autoDelete }) => id === volume.id && autoDelete);
-  if (disk.spec.deleteWithInstance === false && isDoomed && sheet.has('changeAutoDelete')) {
-    const steps = [
-      keepVolume.step({ id: volume.id }, { summary: `keep Nova from deleting ${labelOf(disk)}` }),
-    ];
-    sheet.change({
-      field: `${disk.field}.deleteWithInstance`,
-      from: 'true',
-      to: 'false',
-      impact: 'Live',
-      steps,
-    });
-  }
+/** So that the volume also outlives a deletion by someone else. */
+function compareAutoDelete(sheet: Comparing, field: string, { id }: Volume): void {
+  const isDoomed = sheet.survey.server.volumes.some((volume) => volume.id === id && volume.autoDelete);
+  if (!isDoomed || !sheet.has('changeAutoDelete')) return;
+  const steps = [keepVolume.step({ id }, { summary: `keep Nova from deleting the volume ${id}` })];
+  sheet.change({ field, from: 'true', to: 'false', impact: 'Live', steps });
 }

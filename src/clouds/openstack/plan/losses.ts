@@ -5,18 +5,27 @@ import { BOOT_DISK } from '../markers.ts';
 import { diskNameOf, type Holdings } from '../survey.ts';
 import type { Volume } from '../volumes.ts';
 
+export const BOOT_FATE = 'bootDisk.deleteWithInstance';
+
+export const LOCAL_BOOT_DISK =
+  "the flavor's own disk never outlives its VM. Set bootDisk.sizeGiB to boot from a volume, or remove this.";
+
 /** A volume that the spec names by id is the user's, even if we once made it. */
+export function isGiven({ intent: { asked, spec } }: Holdings, { id }: Volume): boolean {
+  return asked['bootDisk.diskId'] === id || (spec.dataDisks ?? []).some(({ diskId }) => diskId === id);
+}
+
 export function isOwnBootVolume(holdings: Holdings, volume: Volume): boolean {
-  return diskNameOf(holdings, volume) === BOOT_DISK && holdings.intent.spec.bootDisk?.diskId !== volume.id;
+  return diskNameOf(holdings, volume) === BOOT_DISK && !isGiven(holdings, volume);
 }
 
 export function lossOfVolume(holdings: Holdings, volume: Volume): Loss {
   const ownBootDisk = isOwnBootVolume(holdings, volume) && !holdings.intent.owner.adopted;
-  const name = diskNameOf(holdings, volume);
-  const kind =
-    name === BOOT_DISK
-      ? 'the boot volume'
-      : `the volume${name === undefined ? '' : ` of dataDisks[${name}],`}`;
+  const marked = diskNameOf(holdings, volume);
+  const disk = holdings.intent.spec.dataDisks?.find(({ name, diskId }) =>
+    diskId === undefined ? name === marked : diskId === volume.id,
+  );
+  const kind = disk ? `the volume of dataDisks[${disk.name}],` : 'the boot volume';
   return { what: `${kind} ${volume.id}`, ownBootDisk };
 }
 
@@ -28,8 +37,15 @@ export function localLosses({ server, intent }: Holdings, flavor: Partial<Flavor
     ownBootDisk: intent.owner.attempt !== undefined,
   };
   const ephemeral = { what: `the ephemeral disks of the VM ${server.id}`, ownBootDisk: false };
+  // An old Nova cannot tell the sizes of a flavor that has been deleted.
+  const hasLocalDisks = Object.keys(intent.applied).some(
+    (field) =>
+      field.endsWith('.openstack.local') &&
+      intent.applied[field] === 'true' &&
+      intent.applied[field.replace(/local$/, 'guestFormat')] !== 'swap',
+  );
   return [
     ...(server.imageId === undefined ? [] : [bootDisk]),
-    ...(flavor['OS-FLV-EXT-DATA:ephemeral'] ? [ephemeral] : []),
+    ...(flavor['OS-FLV-EXT-DATA:ephemeral'] || hasLocalDisks ? [ephemeral] : []),
   ];
 }

@@ -1,127 +1,102 @@
 /** Compares the interfaces, security groups and public addresses of a VM that exists. */
 import type { Step } from '../../../api/operation.ts';
-import type { Ref } from '../../shared/actions.ts';
-import { found } from '../../shared/names.ts';
 import { HOT_PLUG_STATES } from '../actions/action.ts';
-import { attachPort, deletePort, detachPort, madePort, providePort, updatePort } from '../actions/ports.ts';
+import { attachPort, updatePort } from '../actions/ports.ts';
 import { hasGroups, type Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
-import { isOwn } from '../survey.ts';
 import {
   checkGroupsApply,
   checkNic,
   fits,
-  fixedIpsOf,
   isUnresolved,
   neededGroups,
   readdressed,
   takesGroups,
   type Matching,
 } from './nics.ts';
-import { moving, PublicIps, publicIpField, publicIpOn } from './public-ips.ts';
+import { addressesOn, detaching, Wiring } from './ports.ts';
+import { moving, publicIpField, publicIpOn } from './public-ips.ts';
 import type { Comparing } from './worksheet.ts';
 
-const addressesOn = ({ fixed_ips }: Port) => fixed_ips.map(({ ip_address }) => ip_address).join(', ');
-
+/** Interfaces are added before others are removed, so that a refusal leaves the VM connected. */
 export function compareNetwork(sheet: Comparing, matching: Matching): void {
-  const publicIps = new PublicIps(sheet, matching);
-  const groups = neededGroups(sheet);
-  for (const [nic, port] of matching.former) removeNic(sheet, nic, port, publicIps);
-  for (const [index, nic] of sheet.survey.target.nics.entries()) {
+  const wiring = new Wiring(sheet, matching);
+  for (const leftover of wiring.leftovers()) sheet.change({ ...leftover, impact: 'Live' });
+  for (const nic of sheet.survey.target.nics) {
+    const { field } = nic;
     const port = matching.wanted.get(nic);
-    if (port) sheet.pins[nic.field] = port.id;
-    if (port?.device_id === sheet.survey.server.id) compareNic(sheet, nic, port, publicIps);
-    else addNic(sheet, nic, port, { key: String(index), groups, publicIps });
+    if (port) sheet.pins[field] = port.id;
+    if (port?.device_id === sheet.survey.server.id) {
+      compareAddresses(wiring, nic, port);
+      comparePublicIp(wiring, nic, port);
+    } else {
+      const steps = sheet.serving(field, () => addition(wiring, nic, port));
+      sheet.change({ field, to: port?.id ?? 'a new port', impact: 'Live', steps });
+    }
   }
-  if (groups) compareGroups(sheet, matching, groups);
-  compareMode(sheet, matching);
+  for (const [nic, port] of matching.former) {
+    const steps = [detaching(port), ...wiring.dispose(nic, port)];
+    sheet.change({ field: nic.field, from: addressesOn(port), impact: 'Restart', steps });
+  }
+  if (wiring.groups) compareGroups(sheet, matching, wiring.groups);
+  compareMode(wiring);
 }
 
-function removeNic(sheet: Comparing, nic: NicTarget, port: Port, publicIps: PublicIps): void {
-  const { survey } = sheet;
-  const { id } = port;
-  const address = publicIpOn(survey, port);
-  const steps = [
-    detachPort.step({ id }, { summary: `detach the port ${id}`, allowedIn: HOT_PLUG_STATES }),
-    ...(address && sheet.isRemoved(publicIpField(nic)) && !publicIps.isAssigned(address)
-      ? [publicIps.takeAway(address)]
-      : []),
-    ...(isOwn(survey, port) && !nic.given
-      ? [deletePort.step({ id }, { summary: `delete the port ${id}` })]
-      : []),
-  ];
-  sheet.change({ field: nic.field, from: addressesOn(port), impact: 'Restart', steps });
+function grouping({ id }: Port, groups: string[]): Step {
+  return updatePort.step({ port: { id }, groups }, { summary: `set the security groups of the port ${id}` });
 }
 
 /** We make the port ourselves: Nova would give its own only the default security group. */
-function addNic(
-  sheet: Comparing,
-  nic: NicTarget,
-  port: Port | undefined,
-  { key, groups, publicIps }: { key: string; groups: string[] | undefined; publicIps: PublicIps },
-): void {
-  const { field } = nic;
+function addition(wiring: Wiring, nic: NicTarget, port: Port | undefined): Step[] {
+  const { sheet, publicIps } = wiring;
+  const groups = neededGroups(sheet);
   checkNic(sheet, nic, port);
-  const network = found(nic.network);
-  const ref: Ref = port ? { id: port.id } : madePort(key);
-  const steps: Step[] = [];
-  if (!port) {
-    const args = {
-      key,
-      networkId: network?.id ?? '',
-      fixedIps: fixedIpsOf(nic),
-      groups: takesGroups(network) ? groups : undefined,
-    };
-    steps.push(
-      providePort.step(args, { summary: `create a port on ${network?.name ?? 'the network'}`, once: true }),
-    );
-    sheet.demand({ field, ports: 1 });
-  } else if (groups && takesGroups(port) && !hasGroups(port, groups)) {
-    steps.push(
-      updatePort.step({ port: ref, groups }, { summary: `set the security groups of the port ${port.id}` }),
-    );
-  }
-  steps.push(attachPort.step({ port: ref }, { summary: 'attach the interface', allowedIn: HOT_PLUG_STATES }));
-  if (nic.spec.publicIP) steps.push(...publicIps.give(nic, ref, port));
-  sheet.change({ field, to: port?.id ?? 'a new port', impact: 'Live', steps });
+  if (!port) sheet.demand({ field: nic.field, ports: 1 });
+  const { ref, steps } = port
+    ? { ref: { id: port.id }, steps: wiring.handOver(nic, port) }
+    : wiring.make(nic);
+  if (port && groups && takesGroups(port) && !hasGroups(port, groups)) steps.push(grouping(port, groups));
+  if (port && nic.spec.publicIP) steps.push(...publicIps.give(nic, ref, port));
+  const summary = `attach ${nic.field}`;
+  return [...steps, attachPort.step({ port: ref }, { summary, allowedIn: HOT_PLUG_STATES })];
 }
 
-function compareNic(sheet: Comparing, nic: NicTarget, port: Port, publicIps: PublicIps): void {
-  const { survey, intent } = sheet;
+function compareAddresses(wiring: Wiring, nic: NicTarget, port: Port): void {
+  const { sheet, publicIps } = wiring;
+  const { field } = nic;
+  const handOver = wiring.handOver(nic, port);
+  if (handOver.length > 0) sheet.change({ field, to: port.id, impact: 'Live', steps: handOver });
+  if (isUnresolved(nic) || fits(nic, port)) return;
+
+  checkNic(sheet, nic, port);
   const ref = { id: port.id };
-  const present = publicIpOn(survey, port);
+  const change = updatePort.step(
+    { port: ref, fixedIps: readdressed(nic, port) },
+    { summary: `change the address of the port ${port.id}` },
+  );
+  // A floating address is tied to the fixed one.
+  const present = publicIpOn(sheet.survey, port);
+  const stays = nic.spec.publicIP ? publicIps.isInPlace(nic, port) : !wiring.droppedPublicIp(nic, port);
+  const steps = present ? [moving(present), change, ...(stays ? [moving(present, ref)] : [])] : [change];
+  const to = [nic.spec.ipv4, nic.spec.ipv6].filter(Boolean).join(', ') || nic.spec.subnet;
+  sheet.change({ field, from: addressesOn(port), to, impact: 'Restart', steps });
+}
 
-  if (!isUnresolved(nic) && !fits(nic, port)) {
-    checkNic(sheet, nic, port);
-    const change = updatePort.step(
-      { port: ref, fixedIps: readdressed(nic, port) },
-      { summary: `change the address of the port ${port.id}` },
-    );
-    // A floating address is tied to the fixed one.
-    const steps = present ? [moving(present), change, moving(present, ref)] : [change];
-    const to = [nic.spec.ipv4, nic.spec.ipv6].filter(Boolean).join(', ') || nic.spec.subnet;
-    sheet.change({ field: nic.field, from: addressesOn(port), to, impact: 'Restart', steps });
-  }
-
-  const from = present?.floating_ip_address;
+function comparePublicIp(wiring: Wiring, nic: NicTarget, port: Port): void {
+  const { sheet, publicIps } = wiring;
+  const from = publicIpOn(sheet.survey, port)?.floating_ip_address;
   if (nic.spec.publicIP) {
-    const address = publicIps.addressOf(nic);
-    if (present && present.id === address?.id) return;
-    const to = address?.floating_ip_address ?? nic.spec.publicIP.address ?? 'a new address';
-    sheet.change({
-      field: publicIpField(nic),
-      from,
-      to,
-      impact: 'Live',
-      steps: publicIps.give(nic, ref, port),
-    });
+    const steps = publicIps.isInPlace(nic, port)
+      ? publicIps.handOver(nic)
+      : publicIps.give(nic, { id: port.id }, port);
+    const change = { field: publicIpField(nic), from, to: publicIps.textOf(nic), steps };
+    if (steps.length > 0) sheet.change({ ...change, impact: 'Live' });
     return;
   }
-  // The interface may have had another path before this edit.
-  const predecessors = survey.target.formerNics.filter(({ field }) => intent.pins[field] === port.id);
-  const field = [nic, ...predecessors].map(publicIpField).find((each) => sheet.isRemoved(each));
-  if (present && field !== undefined && !publicIps.isAssigned(present)) {
-    sheet.change({ field, from, impact: 'Live', steps: [publicIps.takeAway(present)] });
+  const field = wiring.droppedPublicIp(nic, port);
+  const address = publicIps.unassignedOn(port);
+  if (address && field !== undefined) {
+    sheet.change({ field, from, impact: 'Live', steps: [publicIps.takeAway(address)] });
   }
 }
 
@@ -138,9 +113,7 @@ function compareGroups(sheet: Comparing, { wanted, others }: Matching, groups: s
       .map((id) => known.find((group) => group.id === id)?.name ?? id)
       .sort()
       .join(', ') || 'none';
-  const steps = wrong.map(({ id }) =>
-    updatePort.step({ port: { id }, groups }, { summary: `set the security groups of the port ${id}` }),
-  );
+  const steps = wrong.map((port) => grouping(port, groups));
   sheet.change({
     field: 'securityGroups',
     from: named(wrong[0].security_groups),
@@ -150,16 +123,16 @@ function compareGroups(sheet: Comparing, { wanted, others }: Matching, groups: s
   });
 }
 
-function compareMode(sheet: Comparing, { others }: Matching): void {
+function compareMode(wiring: Wiring<Comparing>): void {
+  const { sheet } = wiring;
+  const { others } = wiring.matching;
   const field = 'openstack.networkMode';
   const mode = sheet.intent.spec.openstack?.networkMode;
   if (mode === undefined || !sheet.isEdited(field)) return;
   // Only the call that makes a server lets Nova choose the network.
   if (mode === 'auto' && others.length === 0) sheet.replace(sheet.edit(field));
   if (mode === 'none' && others.length > 0) {
-    const steps = others.map(({ id }) =>
-      detachPort.step({ id }, { summary: `detach the port ${id}`, allowedIn: HOT_PLUG_STATES }),
-    );
+    const steps = others.flatMap((port) => [detaching(port), ...wiring.dispose(undefined, port)]);
     sheet.change({ ...sheet.edit(field), impact: 'Restart', steps });
   }
 }

@@ -3,7 +3,8 @@ import ipaddr from 'ipaddr.js';
 import { found } from '../../shared/names.ts';
 import { hasFixedIps, type FixedIp, type Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
-import { attachedPorts, isOwn, type Survey } from '../survey.ts';
+import { attachedPorts, heldBy, isOwn, type Survey } from '../survey.ts';
+import { publicIpField, publicIpOn, suits } from './public-ips.ts';
 import type { Worksheet } from './worksheet.ts';
 
 export interface Matching {
@@ -53,6 +54,8 @@ export function fits(nic: NicTarget, port: Port): boolean {
 export const isUnresolved = (nic: NicTarget) =>
   [nic.given, nic.network, nic.subnet].some((lookup) => lookup && !found<object>(lookup));
 
+const isUnique = (nic: NicTarget) => nic.given !== undefined || addressesOf(nic).length > 0;
+
 const specificity = ({ spec }: NicTarget) =>
   [spec.subnet, spec.ipv4 ?? spec.ipv6, spec.port].findLastIndex(Boolean);
 
@@ -71,9 +74,12 @@ export function matchNics(survey: Survey): Matching {
   const wanted = new Map<NicTarget, Port>();
   for (const nic of nics.toSorted((a, b) => specificity(b) - specificity(a))) {
     const own = pinned(nic);
-    const rank = (port: Port) =>
-      port === own ? 0 : isPinnedTo(formerNics, port) ? 1 : isPinnedTo(nics, port) ? 3 : 2;
-    const [best] = [...free].filter((port) => fits(nic, port)).sort((a, b) => rank(a) - rank(b));
+    const rank = (port: Port) => (port === own ? 0 : isPinnedTo(formerNics, port) ? 1 : 2);
+    // Only an interface that no other port could stand for takes that of another interface.
+    const isOpen = (port: Port) => port === own || isUnique(nic) || !isPinnedTo(nics, port);
+    const [best] = [...free]
+      .filter((port) => fits(nic, port) && isOpen(port))
+      .sort((a, b) => rank(a) - rank(b));
     take(wanted, nic, isUnresolved(nic) ? own : (best ?? found(nic.given)));
   }
 
@@ -92,7 +98,61 @@ export function matchNics(survey: Survey): Matching {
     if (isOnNetwork(pinned(nic))) take(wanted, nic, pinned(nic));
     else if (predecessor && former.delete(predecessor)) take(wanted, nic, port);
   }
-  return { wanted, former, others: attached.filter((port) => free.has(port)) };
+
+  const matching = { wanted, former, others: attached.filter((port) => free.has(port)) };
+  followPublicIps(survey, matching);
+  return matching;
+}
+
+/** Two interfaces may differ in nothing but their public address. Then that, not their order, tells which is which. */
+function followPublicIps(survey: Survey, { wanted, former }: Matching): void {
+  const { nics, formerNics } = survey.target;
+  const portOf = (nic: NicTarget) => wanted.get(nic) ?? former.get(nic);
+  const put = (nic: NicTarget, port: Port | undefined) => {
+    const group = nics.includes(nic) ? wanted : former;
+    if (port) group.set(nic, port);
+    else group.delete(nic);
+  };
+  const isContent = (nic: NicTarget, port: Port | undefined) => {
+    const address = publicIpOn(survey, port);
+    if (!nics.includes(nic)) return false;
+    return nic.spec.publicIP ? address !== undefined && suits(survey, nic, address) : !address;
+  };
+  const canHave = (nic: NicTarget, port: Port | undefined) => !port || !nics.includes(nic) || fits(nic, port);
+
+  for (const nic of nics) {
+    const port = portOf(nic);
+    if (isContent(nic, port)) continue;
+    const other = [...nics, ...formerNics].find((each) => {
+      const theirs = portOf(each);
+      const isBetter = theirs && fits(nic, theirs) && isContent(nic, theirs);
+      return isBetter && !isContent(each, theirs) && canHave(each, port);
+    });
+    if (!other) continue;
+    put(nic, portOf(other));
+    put(other, port);
+  }
+}
+
+/** Neutron would find these only one call at a time, which in a replacement is too late. */
+export function checkRepeats(sheet: Worksheet): void {
+  const holders = new Map<string, string>();
+  for (const nic of sheet.survey.target.nics) {
+    const network = found(nic.network)?.name ?? '';
+    const claims = [
+      ...(nic.given ? [[nic.field, `the port ${found(nic.given)?.id ?? nic.field}`] as const] : []),
+      ...addressesOf(nic).map((address) => [nic.field, `${address} on ${network}`] as const),
+      ...(nic.spec.publicIP?.address ? [[publicIpField(nic), nic.spec.publicIP.address] as const] : []),
+    ];
+    for (const [field, thing] of claims) {
+      const holder = holders.get(thing);
+      if (holder === undefined) holders.set(thing, field);
+      else {
+        const message = `spec.${holder} has ${thing} too. Remove one of them.`;
+        sheet.obstacles.push({ field, reason: 'InUse', message, blocks: [field, holder] });
+      }
+    }
+  }
 }
 
 /** What can be known against an interface before its port is made, changed or attached. */
@@ -101,27 +161,33 @@ export function checkNic(sheet: Worksheet, nic: NicTarget, port: Port | undefine
   const { server, addressHolders } = sheet.survey;
   for (const lookup of [nic.given, nic.network, nic.subnet]) sheet.need<object>(field, lookup);
   if (port && port.device_id !== '' && port.device_id !== server?.id) {
-    sheet.obstruct(
-      field,
-      'InUse',
-      `the port ${port.id} is attached to ${port.device_id}. Detach it there, or use another.`,
-    );
+    sheet.obstruct(field, 'InUse', `the port ${port.id} ${heldBy(sheet.survey, port.device_id)}`);
   }
   for (const address of addressesOf(nic)) {
     const holder = addressHolders.find(
       (other) => other.network_id === found(nic.network)?.id && hasFixedIps(other, [{ ip_address: address }]),
     );
     const ranges = nic.subnets.map(({ cidr }) => cidr);
+    const home = nic.subnets.find(({ cidr }) => liesIn(address, cidr));
+    const named = found(nic.subnet);
+    const isHeld = port !== undefined && hasFixedIps(port, [{ ip_address: address }]);
     if (holder) {
       sheet.obstruct(
         field,
         'InUse',
         `the port ${holder.id} has the address ${address}. Free it, or use another.`,
       );
-    } else if (ranges.length > 0 && !ranges.some((cidr) => liesIn(address, cidr))) {
+    } else if (ranges.length > 0 && !home) {
       sheet.unsupported(
         field,
         `${address} is in none of the network's subnets. Choose an address in ${ranges.join(' or ')}.`,
+      );
+    } else if (named?.cidr.includes(':') === address.includes(':') && !liesIn(address, named.cidr)) {
+      sheet.unsupported(field, `${address} is not in the subnet. Choose an address in ${named.cidr}.`);
+    } else if (!isHeld && /^(slaac|dhcpv6-stateless)$/.test(home?.ipv6_address_mode ?? '')) {
+      sheet.unsupported(
+        field,
+        `the subnet of ${address} derives addresses from the MAC address. Remove ipv6.`,
       );
     }
   }

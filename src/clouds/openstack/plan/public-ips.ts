@@ -1,11 +1,17 @@
 /** Hands out floating addresses. One of ours moves to another port before a new one is allocated, so that it is kept. */
 import type { Step } from '../../../api/operation.ts';
+import { isEdited } from '../../../plan/fields.ts';
 import type { Ref } from '../../shared/actions.ts';
 import { found } from '../../shared/names.ts';
-import { allocateFloatingIp, moveFloatingIp, releaseFloatingIp } from '../actions/public-ips.ts';
+import {
+  allocateFloatingIp,
+  markFloatingIp,
+  moveFloatingIp,
+  releaseFloatingIp,
+} from '../actions/public-ips.ts';
 import type { FloatingIp, Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
-import { isOwn, type Holdings } from '../survey.ts';
+import { attachedPorts, isOwn, type Holdings } from '../survey.ts';
 import type { Matching } from './nics.ts';
 import type { Worksheet } from './worksheet.ts';
 
@@ -23,8 +29,11 @@ export function isReleasable(holdings: Holdings, address: FloatingIp): boolean {
   return isOwn(holdings, address) && !isNamed && !isElsewhere;
 }
 
-export function releasing({ id, floating_ip_address }: FloatingIp): Step {
-  return releaseFloatingIp.step({ id }, { summary: `release the address ${floating_ip_address}` });
+export function releasing({ id, floating_ip_address, port_id }: FloatingIp): Step {
+  return releaseFloatingIp.step(
+    { id, formerPort: port_id ?? undefined },
+    { summary: `release the address ${floating_ip_address}` },
+  );
 }
 
 export function moving({ id, floating_ip_address }: FloatingIp, port?: Ref): Step {
@@ -34,10 +43,13 @@ export function moving({ id, floating_ip_address }: FloatingIp, port?: Ref): Ste
   );
 }
 
-function suits({ spec, pool }: NicTarget, address: FloatingIp): boolean {
-  const { publicIP = {} } = spec;
+export function suits({ intent }: Holdings, nic: NicTarget, address: FloatingIp): boolean {
+  const { publicIP = {} } = nic.spec;
   if (publicIP.address !== undefined) return publicIP.address === address.floating_ip_address;
-  return publicIP.pool === undefined || found(pool)?.id === address.floating_network_id;
+  if (publicIP.pool === undefined) return true;
+  // A pool that has been renamed since leaves the interface with the address that it has.
+  const pool = found(nic.pool);
+  return pool ? pool.id === address.floating_network_id : !isEdited(intent, publicIpField(nic));
 }
 
 export class PublicIps {
@@ -45,31 +57,61 @@ export class PublicIps {
   /** The address that each interface is to have, where one exists already. */
   readonly #assigned = new Map<NicTarget, FloatingIp>();
 
-  constructor(sheet: Worksheet, { wanted, others }: Matching) {
+  constructor(sheet: Worksheet, { wanted, former }: Matching) {
     this.#sheet = sheet;
     const { survey } = sheet;
     const asking = survey.target.nics.filter(({ spec }) => spec.publicIP);
     for (const nic of asking) {
-      const present = publicIpOn(survey, wanted.get(nic));
-      const address = present && suits(nic, present) ? present : found(nic.address);
-      if (address) this.#assigned.set(nic, address);
+      const named = found(nic.address);
+      if (named) this.#assigned.set(nic, named);
     }
-    const isSpare = (address: FloatingIp) =>
-      isReleasable(survey, address) &&
-      !this.isAssigned(address) &&
-      !others.some(({ id }) => id === address.port_id);
-    for (const nic of asking.filter((each) => !this.#assigned.has(each))) {
-      const spare = survey.floatingIps.find((address) => isSpare(address) && suits(nic, address));
-      if (spare) this.#assigned.set(nic, spare);
-    }
+    // An address that nobody names stays on its port if it can.
+    const claim = (isCandidate: (nic: NicTarget, address: FloatingIp) => boolean) => {
+      for (const nic of asking.filter((each) => !this.#assigned.has(each))) {
+        const address = survey.floatingIps.find(
+          (each) => !this.#isAssigned(each) && suits(survey, nic, each) && isCandidate(nic, each),
+        );
+        if (address) this.#assigned.set(nic, address);
+      }
+    };
+    const isOn = (address: FloatingIp, ports: Iterable<Port>) =>
+      [...ports].some(({ id }) => id === address.port_id);
+    const staying = attachedPorts(survey).filter(
+      (port) => ![...wanted.values(), ...former.values()].includes(port),
+    );
+    claim((nic, address) => address.port_id === wanted.get(nic)?.id);
+    claim((_nic, address) => isReleasable(survey, address) && !isOn(address, staying));
   }
 
-  addressOf(nic: NicTarget): FloatingIp | undefined {
-    return this.#assigned.get(nic);
+  /** Whether the port has the address that the interface asks for. */
+  isInPlace(nic: NicTarget, port: Port): boolean {
+    return this.#assigned.get(nic)?.port_id === port.id;
   }
 
-  isAssigned({ id }: FloatingIp): boolean {
-    return [...this.#assigned.values()].some((address) => address.id === id);
+  textOf(nic: NicTarget): string {
+    return this.#assigned.get(nic)?.floating_ip_address ?? nic.spec.publicIP?.address ?? 'a new address';
+  }
+
+  /** The address on the port, unless an interface is to have it. */
+  unassignedOn(port: Port | undefined): FloatingIp | undefined {
+    const address = publicIpOn(this.#sheet.survey, port);
+    return address && !this.#isAssigned(address) ? address : undefined;
+  }
+
+  /** Addresses of ours that are on no port, and that no interface needs. */
+  spare(): FloatingIp[] {
+    const { survey } = this.#sheet;
+    return survey.floatingIps.filter(
+      (address) => address.port_id === null && isReleasable(survey, address) && !this.#isAssigned(address),
+    );
+  }
+
+  /** Drops our claim on an address that the spec has come to name, so that no later deletion releases it. */
+  handOver(nic: NicTarget): Step[] {
+    const address = found(nic.address);
+    if (!address || !isOwn(this.#sheet.survey, address)) return [];
+    const summary = `take Drover's marker off the address ${address.floating_ip_address}`;
+    return [markFloatingIp.step({ id: address.id, description: '' }, { summary })];
   }
 
   /** Puts the interface's address on its port. `existing` is that port, if it has been made. */
@@ -80,7 +122,7 @@ export class PublicIps {
     const present = publicIpOn(sheet.survey, existing);
     const clearing =
       present && present.id !== address?.id
-        ? [this.isAssigned(present) ? moving(present) : this.takeAway(present)]
+        ? [this.#isAssigned(present) ? moving(present) : this.takeAway(present)]
         : [];
     if (address) {
       const holder = address.port_id;
@@ -91,16 +133,18 @@ export class PublicIps {
           `${address.floating_ip_address} is on the port ${holder}. Take it off there, or use another.`,
         );
       }
-      return [...clearing, moving(address, port)];
+      const summary = `attach the address ${address.floating_ip_address} to ${nic.field}`;
+      return [...this.handOver(nic), ...clearing, { ...moving(address, port), summary }];
     }
     const pool = sheet.need(field, nic.pool);
     if (!pool) return [];
-    sheet.demand({ field, floatingIps: 1 });
+    const isFreed = present && !this.#isAssigned(present) && isReleasable(sheet.survey, present);
+    if (!isFreed) sheet.demand({ field, floatingIps: 1 });
     return [
       ...clearing,
       allocateFloatingIp.step(
         { poolId: pool.id, port },
-        { summary: `allocate an address from ${pool.name}` },
+        { summary: `allocate an address from ${pool.name} for ${nic.field}` },
       ),
     ];
   }
@@ -111,5 +155,9 @@ export class PublicIps {
       ([field, value]) => field.endsWith('.publicIP') && value.includes(`"${address.floating_ip_address}"`),
     );
     return isReleasable(survey, address) && !wasNamed ? releasing(address) : moving(address);
+  }
+
+  #isAssigned({ id }: FloatingIp): boolean {
+    return [...this.#assigned.values()].some((address) => address.id === id);
   }
 }

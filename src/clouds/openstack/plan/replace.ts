@@ -3,8 +3,7 @@ import type { InstanceSpec } from '../../../api/instance-spec.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
 import type { Removal } from '../../../plan/cloud.ts';
 import { hasTag } from '../actions/settings.ts';
-import { markVolume } from '../actions/volumes.ts';
-import { DISK_KEY, KEPT_DISK, PASSWORD_KEY, withoutMarker } from '../markers.ts';
+import { PASSWORD_KEY, withoutMarker } from '../markers.ts';
 import { bootsFromVolume } from '../resolve.ts';
 import { isAttached, rootVolume } from '../survey.ts';
 import { reusableBootVolume } from './create-disks.ts';
@@ -12,7 +11,8 @@ import { creationSteps } from './create.ts';
 import { isDoomedBootVolume, removal } from './delete.ts';
 import { formerVolume } from './disks.ts';
 import { isOwnBootVolume } from './losses.ts';
-import { volumeOf } from './volumes.ts';
+import { remarking } from './take-over.ts';
+import { settingAside, volumeOf } from './volumes.ts';
 import type { Comparing } from './worksheet.ts';
 
 /** The spec, with what it leaves unmanaged taken over from the present VM. */
@@ -87,18 +87,19 @@ export function replacement(sheet: Comparing): Removal {
   for (const { size } of doomed) sheet.demand({ field: 'bootDisk', volumes: -1, gigabytes: -size });
   const isRetired =
     root && isOwnBootVolume(survey, root) && doomed.length === 0 && bootVolume?.id !== root.id;
-  const retiring = isRetired
-    ? [
-        markVolume.step(
-          { id: root.id, metadata: { [DISK_KEY]: KEPT_DISK } },
-          { summary: `set the volume ${root.id} aside` },
-        ),
-      ]
-    : [];
 
   // A boot volume that Cinder will not delete, as for its snapshots, must not leave us with no VM.
   const removing = old.steps.map((step) =>
     step.erases && !step.effect ? { ...step, optional: true } : step,
   );
-  return { ...old, steps: [...removing, ...retiring, ...creationSteps(sheet, bootVolume, inherited)] };
+  // What the cloud may yet refuse is made while the old VM still runs.
+  const creating = creationSteps(sheet, bootVolume, inherited);
+  const steps = [
+    ...remarking(survey),
+    ...creating.filter((step) => sheet.independent.has(step)),
+    ...removing,
+    ...(isRetired ? [settingAside(root)] : []),
+    ...creating.filter((step) => !sheet.independent.has(step)),
+  ];
+  return { ...old, steps };
 }

@@ -8,16 +8,20 @@ import {
   extendVolume,
   hasType,
   madeVolume,
+  markVolume,
   retypeVolume,
 } from '../actions/volumes.ts';
-import { BOOT_DISK } from '../markers.ts';
+import { BOOT_DISK, DISK_KEY, KEPT_DISK, PARKED_DISK } from '../markers.ts';
 import type { DiskTarget } from '../resolve.ts';
-import { diskNameOf, isAttached, type Holdings } from '../survey.ts';
+import { diskNameOf, heldBy, isAttached, type Holdings } from '../survey.ts';
 import { otherUsersOf, type Volume } from '../volumes.ts';
+import { isGiven } from './losses.ts';
 import type { Difference, Worksheet } from './worksheet.ts';
 
 /** States that end in `available` with no help. */
 const PASSING_STATES = ['creating', 'downloading', 'detaching', 'extending', 'retyping'];
+
+const DISK_BUSES = ['virtio', 'scsi', 'sata', 'ide', 'usb', 'fdc', 'xen', 'lxc', 'uml'];
 
 export interface Provision {
   ref: Ref;
@@ -29,15 +33,35 @@ export const labelOf = ({ name }: Pick<DiskTarget, 'name'>) =>
 
 /** The volume that we made under this name. It may have outlived a VM, or have been taken off this one. */
 export function ownVolume(holdings: Holdings, name: string): Volume | undefined {
-  const named = holdings.volumes.filter(
-    (volume) => diskNameOf(holdings, volume) === name && volume.status !== 'deleting',
-  );
+  const named = holdings.volumes
+    .filter((volume) => diskNameOf(holdings, volume) === name)
+    .filter((volume) => volume.status !== 'deleting' && !isGiven(holdings, volume))
+    .sort((a, b) => a.created_at.localeCompare(b.created_at));
   return named.find((volume) => isAttached(holdings, volume)) ?? named[0];
 }
 
 /** For a disk that is not local. Nothing means that it has yet to be made, or that its id names nothing. */
 export function volumeOf(holdings: Holdings, disk: DiskTarget): Volume | undefined {
   return disk.given ? found(disk.given) : ownVolume(holdings, disk.name);
+}
+
+export function renaming({ id }: Volume, name: string, summary: string): Step {
+  return markVolume.step({ id, metadata: { [DISK_KEY]: name } }, { summary });
+}
+
+export const settingAside = (volume: Volume) =>
+  renaming(volume, KEPT_DISK, `set the volume ${volume.id} aside`);
+
+/** Drops our claim on a volume that the spec has come to name by id, where the claim could get it erased later. */
+export function handingOver(holdings: Holdings, volume: Volume): Step[] {
+  const { dataDisks = [] } = holdings.intent.spec;
+  const claims = [
+    BOOT_DISK,
+    PARKED_DISK,
+    ...dataDisks.filter(({ diskId }) => diskId === undefined).map(({ name }) => name),
+  ];
+  const isClaimed = claims.some((name) => name === diskNameOf(holdings, volume));
+  return isClaimed && isGiven(holdings, volume) ? [settingAside(volume)] : [];
 }
 
 function newVolume(sheet: Worksheet, disk: DiskTarget): Provision {
@@ -63,6 +87,8 @@ function newVolume(sheet: Worksheet, disk: DiskTarget): Provision {
     availability_zone: snapshot ? undefined : volumeZone,
   };
   const step = createVolume.step({ disk: name, volume }, { summary: `create ${labelOf(disk)}`, once: true });
+  // A boot volume may need the quota of the one that it replaces.
+  if (!isBoot) sheet.independent.add(step);
   return { ref: madeVolume(name), steps: [step] };
 }
 
@@ -72,30 +98,61 @@ export function readying(sheet: Worksheet, field: string, volume: Volume): Step[
   const { id, status } = volume;
   const [user] = otherUsersOf(volume, server?.id);
   const isShared = status === 'in-use' && volume.multiattach === true;
-  if (isShared && !sheet.has('multiattach')) {
+  if (volume.multiattach && !sheet.has('multiattach')) {
     sheet.unsupported(
       field,
-      `the volume ${id} is shared, which needs Nova's microversion 2.60. Use another volume.`,
+      `the volume ${id} is multiattach, which needs Nova's microversion 2.60. Use another volume.`,
     );
   }
   if (isAttached(sheet.survey, volume) || PASSING_STATES.includes(status)) {
     return [awaitVolume.step({ id, formerServer: server?.id }, { summary: `wait for the volume ${id}` })];
   }
   if (status !== 'available' && !isShared) {
-    const where =
-      user === undefined
-        ? `is ${status}. Make it available`
-        : `is attached to the VM ${user}. Detach it there`;
-    sheet.obstruct(field, 'InUse', `the volume ${id} ${where}, or use another.`);
+    const fate =
+      user === undefined ? `is ${status}. Make it available, or use another.` : heldBy(sheet.survey, user);
+    sheet.obstruct(field, 'InUse', `the volume ${id} ${fate}`);
   }
   return [];
 }
 
+/** The steps that end with the disk's volume free, and in the shape that the spec asks for. */
 export function provide(sheet: Worksheet, disk: DiskTarget, volume: Volume | undefined): Provision {
   const field =
     disk.name === BOOT_DISK && disk.spec.diskId !== undefined ? `${disk.field}.diskId` : disk.field;
   sheet.need(field, disk.given);
-  return volume ? { ref: { id: volume.id }, steps: readying(sheet, field, volume) } : newVolume(sheet, disk);
+  if (!volume) return newVolume(sheet, disk);
+  const steps = [
+    ...readying(sheet, field, volume),
+    ...handingOver(sheet.survey, volume),
+    ...reshaping(sheet, disk, volume).map(({ step }) => step),
+  ];
+  return { ref: { id: volume.id }, steps };
+}
+
+/** Nova would refuse these only when it makes the VM, which in a replacement is too late. */
+export function checkDisks(sheet: Worksheet): void {
+  const { bootVolume, dataDisks } = sheet.survey.target;
+  const disks = [...(bootVolume ? [bootVolume] : []), ...dataDisks];
+  for (const [index, { field, spec }] of disks.entries()) {
+    const { diskId, deleteWithInstance, openstack: { local, diskBus } = {} } = spec;
+    const double = disks
+      .slice(0, index)
+      .find((other) => diskId !== undefined && other.spec.diskId === diskId);
+    if (double) {
+      const blocks = [field, double.name === BOOT_DISK ? 'bootDisk.diskId' : double.field];
+      const message = `spec.${double.field} is the same volume. Remove one of them.`;
+      sheet.obstacles.push({ field, reason: 'InUse', message, blocks });
+    }
+    if (local && deleteWithInstance === false) {
+      sheet.unsupported(`${field}.deleteWithInstance`, 'a local disk never outlives its VM. Use a volume.');
+    }
+    if (diskBus !== undefined && !DISK_BUSES.includes(diskBus)) {
+      sheet.unsupported(
+        `${field}.openstack.diskBus`,
+        `Nova has no such bus. Use one of: ${DISK_BUSES.join(', ')}.`,
+      );
+    }
+  }
 }
 
 /** Growing and retyping, which leave the data as it is. */

@@ -1,3 +1,4 @@
+import type { Step } from '../../../api/operation.ts';
 import type { Difference } from '../../shared/entries.ts';
 import { Findings } from '../../shared/findings.ts';
 import { SINCE, type Feature } from '../features.ts';
@@ -13,6 +14,8 @@ export class Worksheet<S extends Survey = Survey> extends Findings {
   readonly demands: Demand[] = [];
   /** Differences that only a new VM can mend. */
   readonly replacing: Difference[] = [];
+  /** Steps of a creation that need nothing which the VM being replaced holds. */
+  readonly independent = new Set<Step>();
 
   constructor(survey: S) {
     super(survey.intent);
@@ -29,6 +32,14 @@ export class Worksheet<S extends Survey = Survey> extends Findings {
 
   replace(difference: Difference): void {
     if (this.isCompared(difference.field)) this.replacing.push(difference);
+  }
+
+  /** Whatever obstacle `plan` runs into holds back the change of `field` too. */
+  serving<T>(field: string, plan: () => T): T {
+    const known = this.obstacles.length;
+    const result = plan();
+    for (const obstacle of this.obstacles.slice(known)) obstacle.blocks = [obstacle.field, field];
+    return result;
   }
 
   /** For a field that cannot be read back: what it asked for before, and now. */

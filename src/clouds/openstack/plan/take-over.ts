@@ -1,0 +1,31 @@
+/** Moves our marker onto what the former owner of a VM made for it. */
+import type { Step } from '../../../api/operation.ts';
+import { updatePort } from '../actions/ports.ts';
+import { markFloatingIp } from '../actions/public-ips.ts';
+import { markVolume } from '../actions/volumes.ts';
+import { descriptionMarker, volumeMarker } from '../markers.ts';
+import type { FloatingIp, Port } from '../ports.ts';
+import { diskNameOf, isOwn, type Holdings } from '../survey.ts';
+import { isMarkedBy } from '../volumes.ts';
+
+/** This has to be done while the server has its old marker, which alone tells whose they were. */
+export function remarking(holdings: Holdings): Step[] {
+  const { owner } = holdings.intent;
+  const description = descriptionMarker(owner);
+  const isBehind = (thing: Port | FloatingIp) => isOwn(holdings, thing) && thing.description !== description;
+  return [
+    ...holdings.volumes
+      .filter((volume) => diskNameOf(holdings, volume) !== undefined && !isMarkedBy(volume, owner))
+      .map(({ id }) =>
+        markVolume.step({ id, metadata: volumeMarker(owner) }, { summary: `mark the volume ${id}` }),
+      ),
+    ...holdings.ports
+      .filter(isBehind)
+      .map(({ id }) => updatePort.step({ port: { id }, description }, { summary: `mark the port ${id}` })),
+    ...holdings.floatingIps
+      .filter(isBehind)
+      .map(({ id }) =>
+        markFloatingIp.step({ id, description }, { summary: `mark the floating address ${id}` }),
+      ),
+  ];
+}
