@@ -1,0 +1,106 @@
+import { createRouter } from '../../simulator/router.ts';
+import type { Reply, Service, ServiceRequest } from '../../simulator/service.ts';
+import { hasScope } from '../auth/tokens.ts';
+import type { Cloud } from '../cloud.ts';
+import { allInstances, instanceRoutes } from '../instances/routes.ts';
+import type { Project } from '../model.ts';
+import { ApiError, invalid, unavailable } from '../protocol/errors.ts';
+import { fieldMask } from '../protocol/field-mask.ts';
+import { lastSegment, withoutEmpty } from '../protocol/formats.ts';
+import { openProject, type Call, type ComputeRoutes } from './call.ts';
+import { imageRoutes, zonalCatalogRoutes } from './catalog.ts';
+import { diskRoutes } from './disks.ts';
+import { ZONE_SCOPES } from './lists.ts';
+import { allOperations, operationRoutes, operationView } from './operations.ts';
+import { createSnapshot, snapshotRoutes } from './snapshots.ts';
+import { forgetOperations, replay } from './work.ts';
+
+const PATH = /^\/projects\/([^/]+)\/(zones\/[^/]+|global|aggregated)(\/.+)$/;
+
+const router = (routes: ComputeRoutes) => createRouter(routes);
+const zonal = router({
+  ...instanceRoutes,
+  ...diskRoutes,
+  'POST /disks/:name/createSnapshot': createSnapshot,
+  ...operationRoutes,
+  ...zonalCatalogRoutes,
+});
+const global = router({ ...snapshotRoutes, ...imageRoutes, ...operationRoutes });
+const aggregated = router({ 'GET /instances': allInstances, 'GET /operations': allOperations });
+
+export function compute(cloud: Cloud): Service {
+  return {
+    name: 'compute',
+    mounts: ['/compute/v1', '/compute/beta'],
+    errorReply: (status, message) => new ApiError(status, message).toReply(),
+    projectOf: (request) => cloud.tokens.grantOf(request)?.project.name ?? PATH.exec(request.path)?.[1],
+    async handle(request) {
+      try {
+        return await answer(cloud, request);
+      } catch (error) {
+        if (error instanceof ApiError) return error.toReply();
+        throw error;
+      }
+    },
+  };
+}
+
+async function answer(cloud: Cloud, request: ServiceRequest): Promise<Reply> {
+  const { method, headers, query, bytes } = request;
+  if (/^P/.test(method) && !('content-length' in headers) && !('transfer-encoding' in headers)) {
+    return frontEndError(
+      411,
+      'Length Required',
+      `${method} requests require a <code>Content-length</code> header.`,
+    );
+  }
+  const unknownUrl = () => frontEndError(404, 'Not Found', 'The requested URL was not found on this server.');
+  const [, projectName, scope = '', path = ''] = PATH.exec(request.path) ?? [];
+  if (projectName === undefined) return unknownUrl();
+  const caller = authenticate(cloud, request);
+  const project = openProject(cloud, caller, projectName, method === 'GET' && path.startsWith('/image'));
+  const version = request.root.endsWith('beta') ? 'beta' : 'v1';
+  const call: Call = { cloud, version, caller, project, scope, query, bytes };
+  checkPlace(call);
+  forgetOperations(project, cloud.clock.now() - cloud.settings.operationTtlMs);
+
+  const trim = fieldMask(query.get('fields'));
+  const first = method === 'GET' ? undefined : replay(call);
+  const route = scope === 'global' ? global : scope === 'aggregated' ? aggregated : zonal;
+  const body = first ? operationView(call, first) : await route(method, path, call);
+  if (!body) return unknownUrl();
+  return { status: 200, body: trim(cloud.settings.omitsEmpty ? withoutEmpty(body) : body) };
+}
+
+function authenticate(cloud: Cloud, request: ServiceRequest): Project {
+  const grant = cloud.tokens.grantOf(request);
+  if (!grant)
+    throw new ApiError(401, 'Request had invalid authentication credentials. Expected OAuth 2 access token.');
+  const readOnly = request.method === 'GET' ? ['compute.readonly'] : [];
+  if (!hasScope(grant, 'compute', 'cloud-platform', ...readOnly)) {
+    throw new ApiError(403, 'Request had insufficient authentication scopes.', 'insufficientPermissions');
+  }
+  if (grant.isFederated && !cloud.settings.federatedAccess) {
+    throw new ApiError(
+      403,
+      `Required 'compute.projects.get' permission for 'projects/${grant.project.name}'`,
+    );
+  }
+  return grant.project;
+}
+
+function checkPlace({ cloud: { settings }, scope, version, query }: Call): void {
+  if (version === 'v1' && query.has('returnPartialSuccess') && !settings.v1TakesPartialSuccess) {
+    throw new ApiError(400, 'Unknown name "returnPartialSuccess": Cannot bind query parameter.', 'invalid');
+  }
+  if (!scope.startsWith('zones/')) return;
+  if (!ZONE_SCOPES.includes(scope)) throw invalid('zone', lastSegment(scope), 'Unknown zone.');
+  if (settings.unreachableZones.includes(lastSegment(scope))) throw unavailable();
+}
+
+function frontEndError(status: number, title: string, text: string): Reply {
+  return {
+    status,
+    body: `<!DOCTYPE html><title>Error ${status} (${title})</title><p><b>${status}.</b> ${text}`,
+  };
+}
