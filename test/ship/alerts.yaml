@@ -1,0 +1,155 @@
+# Unit tests for `promtool test rules`, of the rules that the chart renders with the shard eu.
+rule_files: [rules.yaml]
+tests:
+  - name: a hand-over is no alert, but a shard with only a standby is
+    interval: 1m
+    input_series:
+      - series: 'leader_election_master_status{job="drover", namespace="drover-system", name="drover", pod="a"}'
+        values: 1x4 0x20
+      - series: 'leader_election_master_status{job="drover", namespace="drover-system", name="drover", pod="b"}'
+        values: 0x6 1x18
+      - series: 'leader_election_master_status{job="drover", namespace="drover-system", name="drover-eu", pod="c"}'
+        values: 1x9 0x15
+    alert_rule_test:
+      - alertname: DroverHasNoLeader
+        eval_time: 12m
+        exp_alerts: []
+      - alertname: DroverHasNoLeader
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { namespace: drover-system, severity: critical, name: drover-eu }
+            exp_annotations:
+              summary: No replica of drover-eu leads, so its VMs are not looked after.
+              description: Run kubectl -n drover-system logs deployment/drover-eu
+
+  - name: a Deployment with no Pod has no leader, whatever another release's does
+    interval: 1m
+    input_series:
+      - series: 'leader_election_master_status{job="drover", namespace="drover-system", name="drover-eu"}'
+        values: 1x10
+      - series: 'leader_election_master_status{job="drover", namespace="another", name="drover"}'
+        values: 1x10
+    alert_rule_test:
+      - alertname: DroverHasNoLeader
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { namespace: drover-system, severity: critical, name: drover }
+            exp_annotations:
+              summary: No replica of drover leads, so its VMs are not looked after.
+              description: Run kubectl -n drover-system logs deployment/drover
+
+  - name: an account that stays broken
+    interval: 1m
+    input_series:
+      - series: 'drover_account_ready{job="drover", namespace="drover-system", account_namespace="vms", account="good"}'
+        values: 1x30
+      - series: 'drover_account_ready{job="drover", namespace="drover-system", account_namespace="vms", account="bad"}'
+        values: 0x30
+      - series: 'drover_sweep_age_seconds{job="drover", namespace="drover-system", account_namespace="vms", account="good"}'
+        values: 30x30
+      - series: 'drover_sweep_age_seconds{job="drover", namespace="drover-system", account_namespace="vms", account="bad"}'
+        values: 0+60x30
+    alert_rule_test:
+      - alertname: DroverAccountNotReady
+        eval_time: 9m
+        exp_alerts: []
+      - alertname: DroverAccountNotReady
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { namespace: drover-system, severity: warning, account_namespace: vms, account: bad }
+            exp_annotations:
+              summary: The CloudAccount vms/bad does not work.
+              description: Run kubectl -n vms describe cloudaccount bad
+      - alertname: DroverSweepIsOld
+        eval_time: 20m
+        exp_alerts: []
+      - alertname: DroverSweepIsOld
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: { namespace: drover-system, severity: warning, account_namespace: vms, account: bad }
+            exp_annotations:
+              summary: Drift goes unseen in the CloudAccount vms/bad.
+              description: Its last good list of VMs is 22m 0s old.
+
+  - name: a plan may wait longer than a failure
+    interval: 1m
+    input_series:
+      - series: 'drover_instances{job="drover", namespace="drover-system", phase="Running", reason="AwaitingApproval", state="stalled"}'
+        values: 3x70
+      - series: 'drover_instances{job="drover", namespace="drover-system", phase="Pending", reason="QuotaExceeded", state="stalled"}'
+        values: 2x70
+      - series: 'drover_instances{job="drover", namespace="drover-system", phase="Running", reason="Paused", state="reconciling"}'
+        values: 1x70
+    alert_rule_test:
+      - alertname: DroverInstancesStalled
+        eval_time: 14m
+        exp_alerts: []
+      - alertname: DroverInstancesStalled
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { namespace: drover-system, severity: warning, reason: QuotaExceeded }
+            exp_annotations:
+              summary: 2 ComputeInstance(s) are stalled with QuotaExceeded.
+              description: Find them with kubectl get ci -A. The Ready condition gives the way out.
+      - alertname: DroverPlansAwaitApproval
+        eval_time: 59m
+        exp_alerts: []
+      - alertname: DroverPlansAwaitApproval
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: { namespace: drover-system, severity: info }
+            exp_annotations:
+              summary: 3 plan(s) await approval.
+              description: Find them with kubectl get ci -A, and read status.plan.
+
+  - name: a 404 is an answer, and a 503 or silence is not
+    interval: 1m
+    input_series:
+      - series: 'drover_cloud_requests_total{job="drover", namespace="drover-system", provider="OpenStack", status="404"}'
+        values: 0+60x60
+      - series: 'drover_cloud_requests_total{job="drover", namespace="drover-system", provider="OpenStack", status="503"}'
+        values: 0x20 30+30x39
+      - series: 'drover_cloud_requests_total{job="drover", namespace="drover-system", provider="OpenStack", status="0"}'
+        values: 0x20 30+30x39
+    alert_rule_test:
+      - alertname: DroverCloudRequestsFail
+        eval_time: 30m
+        exp_alerts: []
+      - alertname: DroverCloudRequestsFail
+        eval_time: 50m
+        exp_alerts:
+          - exp_labels: { namespace: drover-system, severity: warning, provider: OpenStack }
+            exp_annotations:
+              summary: 50% of the requests to OpenStack fail.
+              description: They get no reply, a 429 or a 5xx. If they are throttled, lower the account's limits.requestsPerSecond.
+
+  - name: reconciles that keep failing, or never end
+    interval: 1m
+    input_series:
+      - series: 'controller_runtime_reconcile_errors_total{job="drover", namespace="drover-system", controller="computeinstance"}'
+        values: 0+1x40
+      - series: 'controller_runtime_reconcile_errors_total{job="drover", namespace="drover-system", controller="secret"}'
+        values: 0 5x39
+      - series: 'workqueue_longest_running_processor_seconds{job="drover", namespace="drover-system", controller="cloudaccount"}'
+        values: 0+60x40
+    alert_rule_test:
+      - alertname: DroverReconcilesFail
+        eval_time: 29m
+        exp_alerts: []
+      - alertname: DroverReconcilesFail
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { namespace: drover-system, severity: warning, controller: computeinstance }
+            exp_annotations:
+              summary: The computeinstance controller keeps failing.
+              description: The leader's log has the errors.
+      - alertname: DroverReconcileIsStuck
+        eval_time: 10m
+        exp_alerts: []
+      - alertname: DroverReconcileIsStuck
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { namespace: drover-system, severity: warning, controller: cloudaccount }
+            exp_annotations:
+              summary: A pass of the cloudaccount controller has run for over 10 minutes.
+              description: Delete the leader's Pod. Its successor takes up the operations in flight.
