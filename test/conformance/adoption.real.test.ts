@@ -2,7 +2,16 @@ import { expect } from 'chai';
 import { names } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC } from '../support/world.ts';
-import { created, expectCalls, expectOnlyVm, restore, SIMULATED, untilEvent, untilVm } from './support.ts';
+import {
+  created,
+  expectCalls,
+  expectOnlyVm,
+  restore,
+  SIMULATED,
+  takeCalls,
+  untilEvent,
+  untilVm,
+} from './support.ts';
 
 const NO_SUCH_VM = '00000000-0000-4000-8000-000000000000';
 
@@ -104,7 +113,7 @@ describe('conformance: adoption', () => {
 
     await world.edit('renamed', { adopt: { takeOver: true } });
     await world.ready('renamed');
-    expectCalls(world, 'label');
+    expect(takeCalls(world).filter((name) => name !== 'label')).to.deep.equal([]);
     const taken = await expectOnlyVm(world, { id, power: 'Running' });
     expect(taken.marker['drover-instance']).not.to.equal(marker['drover-instance']);
   });

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { names } from '../support/cloud-names.ts';
+import { conditionOf } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC, type World } from '../support/world.ts';
@@ -13,6 +14,7 @@ import {
   takeCalls,
   untilDone,
   untilEvent,
+  untilVm,
 } from './support.ts';
 
 /** Longer than a create call is waited for. */
@@ -110,6 +112,39 @@ describe('conformance: a cloud that misbehaves', () => {
     await expectOnlyVm(world, { id });
     proxy[1].remove();
     await world.gone('web');
+  });
+
+  scenario("someone else's lock is waited out, by a change and by a deletion", async (world) => {
+    const { cloud } = world;
+    const { id } = await created(world);
+    await cloud.lockVm(id, true);
+    await world.edit('web', cloud.labelled({ team: 'blue' }));
+    await world.reason('web', 'VmBusy');
+    expectCalls(world);
+    await cloud.lockVm(id, false);
+    await world.ready('web');
+    expectCalls(world, 'label');
+
+    await cloud.lockVm(id, true);
+    await world.delete('web');
+    await world.reason('web', 'VmBusy');
+    expectCalls(world);
+    await cloud.lockVm(id, false);
+    await world.gone('web');
+  });
+
+  scenario('drift that keeps coming back is corrected less and less often', SIMULATED, async (world) => {
+    const { cloud } = world;
+    const { id } = await created(world, cloud.labelled({ team: 'blue' }));
+    const pauses = () => world.versions.filter((each) => conditionOf(each)?.message.includes('pauses first'));
+    for (let round = 1; pauses().length === 0; round++) {
+      expect(round, 'corrections with no pause').to.be.below(10);
+      await cloud.setLabels(id, { team: 'red' });
+      await world.annotate('web', 'reconcileAt', String(round));
+      await untilVm(world, id, { labels: { team: 'blue' } });
+      await world.ready('web');
+    }
+    expect(takeCalls(world).length, 'corrections').to.be.above(3);
   });
 
   scenario('an operation past its timeout is reported, and still finished', async (world) => {

@@ -1,7 +1,7 @@
 /** All that can end a pass before it reaches the cloud. */
 import { instanceKind, type CloudAccount } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
-import type { Location } from '../../api/operation.ts';
+import type { Goal, Location } from '../../api/operation.ts';
 import { validateSpec } from '../../api/validate.ts';
 import { readyIn } from '../../plan/conditions.ts';
 import { canonical } from '../../plan/digest.ts';
@@ -32,18 +32,18 @@ export async function admit(
   // Letting go needs no cloud, so it works with broken credentials too.
   const policy = policyFor(pass, account);
   if (policy.observeOnly) return pass.release('The VM was only observed, and is left as it is.');
-  if (await pass.context.crds.isBeingDeleted()) {
+  if (!isCarryingOut(pass, 'Delete') && (await pass.context.crds.isBeingDeleted())) {
     return pass.release('The CRD is being deleted, so the VM is left as it is.');
   }
   if (policy.deletion !== 'Orphan') return connect(pass, account, link, memory);
-  const access = isMidChange(pass) && (await connect(pass, account, link, memory));
+  // Nobody would thank us for a VM left stopped half-way through a resize, or deleted for a replacement.
+  const access = isCarryingOut(pass, 'Update', 'Replace') && (await connect(pass, account, link, memory));
   return access && (access instanceof Visit || access.state === 'quiet') ? access : pass.release(ORPHANED);
 }
 
-/** Nobody would thank us for a VM left stopped half-way through a resize, or deleted for a replacement. */
-function isMidChange({ status: { operation, conditions } }: Pass): boolean {
-  const isChange = operation?.goal === 'Update' || operation?.goal === 'Replace';
-  return isChange && readyIn(conditions)?.reason === 'Progressing';
+/** An operation with one of these goals is in flight, and is not stuck. */
+function isCarryingOut({ status: { operation, conditions } }: Pass, ...goals: Goal[]): boolean {
+  return goals.some((goal) => goal === operation?.goal) && readyIn(conditions)?.reason === 'Progressing';
 }
 
 async function connect(
