@@ -48,7 +48,7 @@ const workloadIdentity = object(
 export const accountSpec = object(
   'How to reach one project in one region of a cloud.',
   {
-    provider: choice('The kind of cloud. It cannot be changed.', ['OpenStack']),
+    provider: choice('The kind of cloud. It cannot be changed.', ['OpenStack', 'GCE']),
     credentials: object(
       'How to log in.',
       {

@@ -1,3 +1,4 @@
+import { gceDataDisk, gceInstance, gceInterface } from './gce.ts';
 import { openStackBootDisk, openStackDataDisk, openStackInstance } from './openstack.ts';
 import { DELETION_POLICIES, updatePolicy } from './policies.ts';
 import {
@@ -70,6 +71,7 @@ const dataDisk = object(
       flag('Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'),
     ),
     openstack: optional(openStackDataDisk),
+    gce: optional(gceDataDisk),
   },
   rule(
     'a disk needs diskId, sizeGiB or openstack.snapshotId',
@@ -106,8 +108,17 @@ const networkInterface = object(
         atMostOneOf('address', 'pool'),
       ),
     ),
+    gce: optional(gceInterface),
   },
-  rule('an interface needs network, subnet or port', anyOf(has('network'), has('subnet'), has('port'))),
+  rule(
+    'an interface needs network, subnet, port or gce.networkAttachment',
+    anyOf(has('network'), has('subnet'), has('port'), has('gce.networkAttachment')),
+  ),
+  excludes('gce.networkAttachment', 'network', 'subnet'),
+  rule(
+    'gce.accessConfig describes publicIP: set that too',
+    implies(has('gce.accessConfig'), has('publicIP')),
+  ),
   excludes('port', 'network', 'subnet', 'ipv4', 'ipv6'),
 );
 
@@ -254,6 +265,7 @@ export const instanceSpec = object(
       ]),
     ),
     openstack: optional(openStackInstance),
+    gce: optional(gceInstance),
   },
   rule(
     'machineType is required, unless the VM is adopted or observed',
@@ -274,9 +286,14 @@ export type NetworkInterface = Static<typeof networkInterface>;
 export type KeyRef = Static<ReturnType<typeof keyRef>>;
 
 /** The blocks that belong to one cloud each. A disk or an interface may carry a block of the same name. */
-export const CLOUD_BLOCKS = ['openstack'] as const satisfies (keyof InstanceSpec)[];
+export const CLOUD_BLOCKS = ['openstack', 'gce'] as const satisfies (keyof InstanceSpec)[];
 
 export type CloudBlock = (typeof CLOUD_BLOCKS)[number];
 
 /** Objects in those blocks that a cloud takes all at once, so that they are recorded as one field. */
-export const RECORDED_WHOLE = ['openstack.schedulerHints'];
+export const RECORDED_WHOLE = [
+  'openstack.schedulerHints',
+  'gce.serviceAccount',
+  'gce.reservationAffinity',
+  'gce.localSsds',
+];

@@ -43,6 +43,10 @@ export function anyOf(...tests: Test[]): Test {
   };
 }
 
+export function allOf(...tests: Test[]): Test {
+  return not(anyOf(...tests.map(not)));
+}
+
 export function implies(condition: Test, consequence: Test): Test {
   return anyOf(not(condition), consequence);
 }

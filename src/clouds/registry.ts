@@ -15,7 +15,7 @@ type Adapter = new (
   readPodToken: ReadPodToken,
 ) => Cloud;
 
-const ADAPTERS: Record<Provider, Adapter> = {
+const ADAPTERS: Partial<Record<Provider, Adapter>> = {
   OpenStack,
 };
 
@@ -30,5 +30,7 @@ export function openCloud(
 ): Cloud {
   const requestsPerSecond = account.limits?.requestsPerSecond ?? DEFAULT_REQUESTS_PER_SECOND;
   const readPodToken = podTokenReader(account, namespace, workloadIdentity);
-  return new ADAPTERS[account.provider](account, secret, { ...http, requestsPerSecond }, readPodToken);
+  const Adapter = ADAPTERS[account.provider];
+  if (!Adapter) throw new Error(`There is no adapter for ${account.provider}.`);
+  return new Adapter(account, secret, { ...http, requestsPerSecond }, readPodToken);
 }

@@ -8,6 +8,8 @@ export const vm = (fields = {}) => ({ machineType: 'small', image: 'debian', ...
 const disk = (fields) => vm({ dataDisks: [{ name: 'data', ...fields }] });
 const nic = (fields) => vm({ networkInterfaces: [{ network: 'net', ...fields }] });
 const hints = (schedulerHints) => vm({ openstack: { schedulerHints } });
+const scheduling = (fields) => vm({ gce: { scheduling: fields } });
+const reservation = (fields) => vm({ gce: { reservationAffinity: fields } });
 
 export const goodInstances = {
   'a type and an image': vm(),
@@ -29,6 +31,9 @@ export const goodInstances = {
     userData: { secretKeyRef: keyRef },
     adminPassword: { secretKeyRef: keyRef },
   }),
+  'a network attachment alone': vm({ networkInterfaces: [{ gce: { networkAttachment: 'psc' } }] }),
+  'a Spot VM with a run limit': scheduling({ provisioningModel: 'SPOT', maxRunDuration: '1h' }),
+  'a specific reservation': reservation({ type: 'SPECIFIC_RESERVATION', key: 'k', values: ['v'] }),
   durations: vm({ timeouts: { create: '1h30m', update: '500ms', delete: '90s' } }),
   'every list at its limit': vm({
     dataDisks: names(64).map((name) => ({ name, sizeGiB: 1_048_576 })),
@@ -134,6 +139,33 @@ export const badInstances = {
   'an adoption of nothing': ['spec.adopt', { adopt: { takeOver: false } }, 'adopt needs id'],
   'an unknown consent': ['spec.updatePolicy.replace', vm({ updatePolicy: { replace: 'Always' } })],
   'a duration with no unit': ['spec.timeouts.create', vm({ timeouts: { create: '30' } })],
+  ...Object.fromEntries(
+    [
+      ['a Spot VM that migrates', { provisioningModel: 'SPOT', onHostMaintenance: 'MIGRATE' }, 'nor migrate'],
+      ['a Spot VM that is not preemptible', { provisioningModel: 'SPOT', preemptible: false }, 'always'],
+      ['a run limit with no action', { maxRunDuration: '1h' }, 'needs instanceTerminationAction'],
+    ].map(([what, fields, words]) => [what, ['spec.gce.scheduling', scheduling(fields), words]]),
+  ),
+  'a specific reservation with no values': [
+    'spec.gce.reservationAffinity',
+    reservation({ type: 'SPECIFIC_RESERVATION', key: 'k' }),
+    'needs key and values',
+  ],
+  'a key for any reservation': [
+    'spec.gce.reservationAffinity',
+    reservation({ type: 'ANY_RESERVATION', key: 'k' }),
+    'go with SPECIFIC_RESERVATION',
+  ],
+  'a network attachment and a network': [
+    'spec.networkInterfaces[0]',
+    nic({ gce: { networkAttachment: 'psc' } }),
+    'gce.networkAttachment excludes',
+  ],
+  'a tier with no public address': [
+    'spec.networkInterfaces[0]',
+    nic({ gce: { accessConfig: { networkTier: 'STANDARD' } } }),
+    'describes publicIP',
+  ],
   'a server group by name': ['spec.openstack.schedulerHints.group', hints({ group: 'web' })],
 };
 
@@ -172,11 +204,22 @@ export const badAccounts = {
   'an interval of 0': ['spec.syncInterval', account({ syncInterval: '0s' })],
   'two ways to log in': [
     'spec.credentials',
-    account({ credentials: { secretRef: { name: 'cloud' }, workloadIdentity: { source: 'Federation' } } }),
+    account({
+      provider: 'GCE',
+      credentials: { secretRef: { name: 'cloud' }, workloadIdentity: { source: 'Federation' } },
+    }),
   ],
   'an audience for the metadata server': [
     'spec.credentials.workloadIdentity',
-    account({ credentials: { workloadIdentity: { source: 'MetadataServer', audience: 'x' } } }),
+    account({
+      provider: 'GCE',
+      credentials: { workloadIdentity: { source: 'MetadataServer', audience: 'x' } },
+    }),
+  ],
+  'the block of another provider': [
+    'spec',
+    account({ provider: 'GCE', openstack: {} }),
+    'openstack goes with',
   ],
   'a project on OpenStack': ['spec', account({ project: 'demo' })],
   'a rate of 0': ['spec.limits.requestsPerSecond', account({ limits: { requestsPerSecond: 0 } })],

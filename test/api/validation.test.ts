@@ -95,8 +95,8 @@ describe('validation', () => {
     });
 
     it('refuses another provider', async () => {
-      const error = await rejection(change(accountKind, account(), { provider: 'Other' }));
-      expect(error.message).to.include('spec.provider');
+      const error = await rejection(change(accountKind, account(), { provider: 'GCE' }));
+      expect(error.message).to.include('provider cannot be changed');
     });
 
     it("lets an account's credentials and a VM's fields change", async () => {

@@ -1,3 +1,5 @@
+import { gce } from '../gce/profile.ts';
+
 /**
  * With DROVER_TEST_CLOUD=real, the `*.real.test.ts` files run against the OpenStack that
  * OS_CLIENT_CONFIG_FILE and OS_CLOUD name, instead of the simulator.
@@ -36,7 +38,50 @@ export type CloudNames = typeof seeded & {
   delayKey?: string;
 };
 
+/** What conformance scenarios count on, and a cloud may lack. */
+export type Ability =
+  | 'shelve'
+  | 'suspend'
+  | 'rebuild'
+  /** A running VM is resized by one call, with no stop of ours, and another call confirms it. */
+  | 'confirmedResize'
+  /** A VM can rest in the state Error. */
+  | 'errorState'
+  /** Two VMs can have one name. */
+  | 'namesakes';
+
+/** What test/<provider>/profile.ts exports. Its `openTestCloud` is in test/<provider>/test-cloud.ts. */
+export interface Profile {
+  names: Partial<CloudNames>;
+  /** The least that makes a VM, given the names in use. */
+  basic(names: CloudNames): object;
+  /** Why it lacks an ability. A scenario then asserts what the cloud does instead: none is skipped. */
+  gaps: Partial<Record<Ability, string>>;
+}
+
+const openstack: Profile = {
+  names: { ...seeded, ...(!isRealCloud && { failKey: 'sandbox_fail', delayKey: 'sandbox_delay' }) },
+  basic: ({ small, imageA, network }) => ({
+    machineType: small,
+    image: imageA,
+    networkInterfaces: [{ network }],
+  }),
+  gaps: {},
+};
+
+const PROFILES: Record<string, Profile> = { openstack, gce };
+
+const profile = PROFILES[provider];
+
 /** What the tests expect to find in the cloud. On a real one, the JSON in DROVER_TEST_NAMES overrides it. */
-export const names: CloudNames = isRealCloud
-  ? { ...seeded, ...JSON.parse(process.env.DROVER_TEST_NAMES || '{}') }
-  : { ...seeded, failKey: 'sandbox_fail', delayKey: 'sandbox_delay' };
+export const names: CloudNames = {
+  ...profile.names,
+  ...(isRealCloud && JSON.parse(process.env.DROVER_TEST_NAMES || '{}')),
+};
+
+export const BASIC: Record<string, any> = profile.basic(names);
+
+export const { gaps } = profile;
+
+/** The state that a VM is in once it has this one of a spec. */
+export const powerFor = (wanted: string) => (wanted === 'Shelved' && gaps.shelve ? 'Stopped' : wanted);

@@ -1,4 +1,5 @@
 import { REASONS } from '../../src/api/conditions.ts';
+import { powerFor } from './cloud-names.ts';
 
 export const conditionOf = (object, type = 'Ready') =>
   object?.status?.conditions?.find((each) => each.type === type);
@@ -34,7 +35,7 @@ export function brokenRules(object, previous): string[] {
       !isReady ||
       status.observedGeneration !== object.metadata.generation ||
       object.spec.updatePolicy?.createOnly?.includes('powerState') ||
-      [undefined, 'Unmanaged', status.powerState].includes(object.spec.powerState),
+      [undefined, 'Unmanaged', status.powerState].includes(powerFor(object.spec.powerState)),
     'the transition time moves only with the status':
       before?.status !== ready.status || before.lastTransitionTime === ready.lastTransitionTime,
   };

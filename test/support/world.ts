@@ -7,12 +7,12 @@ import { systemClock } from '../../src/runtime/clock.ts';
 import { createLogger } from '../../src/runtime/log.ts';
 import type { OpenStackOptions } from '../../src/sandbox/openstack/simulator.ts';
 import type { Json } from '../simulator/member.ts';
-import { isRealCloud, names } from './cloud-names.ts';
+import { isRealCloud, provider } from './cloud-names.ts';
 import type { Cluster } from './cluster.ts';
 import { brokenRules, conditionOf } from './conditions.ts';
 import { eventually } from './eventually.ts';
 import { installAsAdministrator, type Installation } from './installation.ts';
-import { openTestCloud, type TestCloud } from './openstack.ts';
+import type { TestCloud } from './openstack.ts';
 import { spawnOperator, startOperator, type RunningOperator } from './operators.ts';
 import { SkippingClock } from './skipping-clock.ts';
 
@@ -27,12 +27,9 @@ export interface WorldOptions {
   cluster?: Cluster;
 }
 
-/** The least that makes a VM. */
-export const BASIC = {
-  machineType: names.small,
-  image: names.imageA,
-  networkInterfaces: [{ network: names.network }],
-};
+export { BASIC } from './cloud-names.ts';
+
+const TEST_CLOUD = provider === 'openstack' ? './openstack.ts' : `../${provider}/test-cloud.ts`;
 
 /**
  * A namespace, a cloud and an operator for one test. Every status that is stored is checked against the
@@ -62,6 +59,7 @@ export class World {
 
   static async start(options: WorldOptions = {}) {
     const installation = await World.install(options.cluster);
+    const { openTestCloud } = await import(TEST_CLOUD);
     const world = new World(installation, await openTestCloud(installation.namespace, options.simulator));
     await world.#instances.synced;
     if (options.account !== false) {

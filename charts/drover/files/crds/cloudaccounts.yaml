@@ -73,6 +73,7 @@ spec:
                   description: The kind of cloud. It cannot be changed.
                   enum:
                     - OpenStack
+                    - GCE
                 credentials:
                   type: object
                   description: How to log in.

@@ -253,6 +253,16 @@ spec:
                         x-kubernetes-validations:
                           - rule: (!(has(self.image) || has(self.snapshotId)) || [has(self.image), has(self.snapshotId)].exists_one(isSet, isSet))
                             message: set at most one of image, snapshotId
+                      gce:
+                        type: object
+                        description: GCE settings of this disk.
+                        properties:
+                          deviceName:
+                            type: string
+                            description: "The guest sees it as `/dev/disk/by-id/google-<this>`. Default: the disk's name."
+                            minLength: 1
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                     x-kubernetes-validations:
                       - rule: (has(self.diskId) || has(self.sizeGiB) || (has(self.openstack) && has(self.openstack.snapshotId)))
                         message: a disk needs diskId, sizeGiB or openstack.snapshotId
@@ -319,9 +329,116 @@ spec:
                         x-kubernetes-validations:
                           - rule: (!(has(self.address) || has(self.pool)) || [has(self.address), has(self.pool)].exists_one(isSet, isSet))
                             message: set at most one of address, pool
+                      gce:
+                        type: object
+                        description: GCE settings of this interface.
+                        properties:
+                          networkAttachment:
+                            type: string
+                            description: Connect through this Private Service Connect attachment, by name or path.
+                            minLength: 1
+                            maxLength: 512
+                          nicType:
+                            type: string
+                            description: The kind of virtual card.
+                            enum:
+                              - GVNIC
+                              - VIRTIO_NET
+                              - IDPF
+                              - MRDMA
+                              - IRDMA
+                          stackType:
+                            type: string
+                            description: 'Default: IPV4_ONLY.'
+                            enum:
+                              - IPV4_ONLY
+                              - IPV4_IPV6
+                              - IPV6_ONLY
+                          queueCount:
+                            type: integer
+                            description: Its number of receive and transmit queues.
+                            minimum: 1
+                            maximum: 128
+                          aliasIpRanges:
+                            type: array
+                            description: Exactly these further ranges, in any order.
+                            maxItems: 150
+                            items:
+                              type: object
+                              required:
+                                - ipCidrRange
+                              description: One range.
+                              properties:
+                                ipCidrRange:
+                                  type: string
+                                  description: A CIDR, one address, or a size such as `/24`.
+                                  minLength: 1
+                                  maxLength: 18
+                                  pattern: ^(([0-9]{1,3}\.){3}[0-9]{1,3}(/[0-9]{1,2})?|/[0-9]{1,2})$
+                                subnetworkRangeName:
+                                  type: string
+                                  description: The subnet's secondary range to take it from.
+                                  minLength: 1
+                                  maxLength: 63
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          accessConfig:
+                            type: object
+                            description: Settings of the address that `publicIP` asks for.
+                            properties:
+                              networkTier:
+                                type: string
+                                description: "Default: the project's."
+                                enum:
+                                  - PREMIUM
+                                  - STANDARD
+                              publicPtrDomainName:
+                                type: string
+                                description: The name to give in reverse DNS.
+                                minLength: 1
+                                maxLength: 255
+                          ipv6AccessConfig:
+                            type: object
+                            description: An external IPv6 range. It needs a stackType with IPv6.
+                            properties:
+                              networkTier:
+                                type: string
+                                description: "Default: the project's."
+                                enum:
+                                  - PREMIUM
+                                  - STANDARD
+                              publicPtrDomainName:
+                                type: string
+                                description: The name to give in reverse DNS.
+                                minLength: 1
+                                maxLength: 255
+                              externalIpv6:
+                                type: string
+                                description: The first address of a range that the project holds.
+                                format: ipv6
+                                maxLength: 45
+                                pattern: ^[0-9a-fA-F:.]+$
+                              externalIpv6PrefixLength:
+                                type: integer
+                                description: That range's prefix length.
+                                minimum: 1
+                                maximum: 128
+                              name:
+                                type: string
+                                description: The access config's name.
+                                minLength: 1
+                                maxLength: 63
+                          securityPolicy:
+                            type: string
+                            description: The Cloud Armor policy on its external addresses, by name or path.
+                            minLength: 1
+                            maxLength: 512
                     x-kubernetes-validations:
-                      - rule: (has(self.network) || has(self.subnet) || has(self.port))
-                        message: an interface needs network, subnet or port
+                      - rule: (has(self.network) || has(self.subnet) || has(self.port) || (has(self.gce) && has(self.gce.networkAttachment)))
+                        message: an interface needs network, subnet, port or gce.networkAttachment
+                      - rule: (!(has(self.gce) && has(self.gce.networkAttachment)) || !(has(self.network) || has(self.subnet)))
+                        message: gce.networkAttachment excludes network, subnet
+                      - rule: (!(has(self.gce) && has(self.gce.accessConfig)) || has(self.publicIP))
+                        message: 'gce.accessConfig describes publicIP: set that too'
                       - rule: (!has(self.port) || !(has(self.network) || has(self.subnet) || has(self.ipv4) || has(self.ipv6)))
                         message: port excludes network, subnet, ipv4, ipv6
                   x-kubernetes-validations:
@@ -683,6 +800,264 @@ spec:
                     forceDelete:
                       type: boolean
                       description: Skip the cloud's soft-delete period.
+                gce:
+                  type: object
+                  description: Settings that only Google Compute Engine has.
+                  properties:
+                    canIpForward:
+                      type: boolean
+                      description: Let it send and receive packets for addresses that are not its own.
+                    minCpuPlatform:
+                      type: string
+                      description: The oldest CPU platform to run on, such as `Intel Ice Lake`, or Automatic.
+                      minLength: 1
+                      maxLength: 255
+                    scheduling:
+                      type: object
+                      description: Where the VM runs, and when GCE may end it.
+                      properties:
+                        automaticRestart:
+                          type: boolean
+                          description: 'Restart it after a host failure. Default: true, but false on Spot.'
+                        onHostMaintenance:
+                          type: string
+                          description: 'Default: MIGRATE, but TERMINATE on Spot, with accelerators and for a confidential VM.'
+                          enum:
+                            - MIGRATE
+                            - TERMINATE
+                        provisioningModel:
+                          type: string
+                          description: 'GCE may preempt a SPOT VM at any time. Default: STANDARD.'
+                          enum:
+                            - STANDARD
+                            - SPOT
+                        preemptible:
+                          type: boolean
+                          description: The forerunner of SPOT, which also ends after 24 hours.
+                        instanceTerminationAction:
+                          type: string
+                          description: What a preemption or the run limit does to the VM.
+                          enum:
+                            - STOP
+                            - DELETE
+                        maxRunDuration:
+                          type: string
+                          description: End the VM this long after each start, from 30s to 2880h. Drover then leaves it so.
+                          minLength: 1
+                          maxLength: 32
+                          pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                        maintenanceInterval:
+                          type: string
+                          description: How often the host is maintained. It needs the beta API.
+                          enum:
+                            - PERIODIC
+                            - AS_NEEDED
+                            - RECURRENT
+                        localSsdRecoveryHours:
+                          type: integer
+                          description: How long to try to save local SSD data after a host error.
+                          minimum: 0
+                          maximum: 168
+                        minNodeCpus:
+                          type: integer
+                          description: The least vCPUs that it gets on an overcommitted sole-tenant node.
+                          minimum: 0
+                          maximum: 4096
+                        nodeAffinities:
+                          type: array
+                          description: The sole-tenant nodes to run on, in any order.
+                          maxItems: 16
+                          items:
+                            type: object
+                            required:
+                              - key
+                              - operator
+                              - values
+                            description: One condition on the labels of a sole-tenant node.
+                            properties:
+                              key:
+                                type: string
+                                description: The label's key.
+                                minLength: 1
+                                maxLength: 255
+                              operator:
+                                type: string
+                                description: Whether the label must have one of the values, or none.
+                                enum:
+                                  - IN
+                                  - NOT_IN
+                              values:
+                                type: array
+                                description: The values.
+                                maxItems: 32
+                                items:
+                                  type: string
+                                  description: A value.
+                                  minLength: 1
+                                  maxLength: 255
+                                x-kubernetes-list-type: set
+                      x-kubernetes-validations:
+                        - rule: (!((has(self.provisioningModel) && self.provisioningModel == "SPOT") || (has(self.preemptible) && self.preemptible == true)) || !((has(self.automaticRestart) && self.automaticRestart == true) || (has(self.onHostMaintenance) && self.onHostMaintenance == "MIGRATE")))
+                          message: a Spot or preemptible VM can neither restart by itself nor migrate
+                        - rule: (!(has(self.provisioningModel) && self.provisioningModel == "SPOT") || !(has(self.preemptible) && self.preemptible == false))
+                          message: a Spot VM is always preemptible
+                        - rule: (!has(self.maxRunDuration) || (has(self.instanceTerminationAction) || (has(self.provisioningModel) && self.provisioningModel == "SPOT")))
+                          message: maxRunDuration needs instanceTerminationAction, unless the VM is Spot
+                    serviceAccount:
+                      type: object
+                      required:
+                        - scopes
+                      description: The identity of the guest. Without it, a new VM has none.
+                      properties:
+                        email:
+                          type: string
+                          description: "The account's address. Default: `default`, the project's own for Compute Engine."
+                          minLength: 1
+                          maxLength: 255
+                        scopes:
+                          type: array
+                          description: What its tokens are good for.
+                          maxItems: 64
+                          items:
+                            type: string
+                            description: A URL, or an alias such as cloud-platform.
+                            minLength: 1
+                            maxLength: 255
+                          x-kubernetes-list-type: set
+                    guestAccelerators:
+                      type: array
+                      description: GPUs to attach.
+                      maxItems: 8
+                      items:
+                        type: object
+                        required:
+                          - type
+                          - count
+                        description: The cards of one type.
+                        properties:
+                          type:
+                            type: string
+                            description: The type, such as nvidia-tesla-t4.
+                            minLength: 1
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          count:
+                            type: integer
+                            description: How many.
+                            minimum: 0
+                            maximum: 64
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - type
+                    shieldedInstanceConfig:
+                      type: object
+                      description: Shielded VM. The image must support it.
+                      properties:
+                        enableSecureBoot:
+                          type: boolean
+                          description: 'Boot only signed software. Default: false.'
+                        enableVtpm:
+                          type: boolean
+                          description: 'Give it a virtual TPM. Default: true.'
+                        enableIntegrityMonitoring:
+                          type: boolean
+                          description: 'Compare each boot with a baseline. Default: true.'
+                    confidentialInstanceConfig:
+                      type: object
+                      description: Confidential VM.
+                      properties:
+                        enableConfidentialCompute:
+                          type: boolean
+                          description: Encrypt its memory.
+                        confidentialInstanceType:
+                          type: string
+                          description: The technology to do so with.
+                          enum:
+                            - SEV
+                            - SEV_SNP
+                            - TDX
+                    advancedMachineFeatures:
+                      type: object
+                      description: What the guest sees of the CPU.
+                      properties:
+                        enableNestedVirtualization:
+                          type: boolean
+                          description: Let it run VMs of its own.
+                        threadsPerCore:
+                          type: integer
+                          description: 1 turns multithreading off. 0 is the CPU's most.
+                          minimum: 0
+                          maximum: 2
+                        visibleCoreCount:
+                          type: integer
+                          description: How many physical cores to show. 0 is all.
+                          minimum: 0
+                          maximum: 4096
+                    enableDisplay:
+                      type: boolean
+                      description: Give it a virtual display device.
+                    reservationAffinity:
+                      type: object
+                      required:
+                        - type
+                      description: Which reservations the VM may use.
+                      properties:
+                        type:
+                          type: string
+                          description: Any that fits, none, or those that key and values name.
+                          enum:
+                            - ANY_RESERVATION
+                            - NO_RESERVATION
+                            - SPECIFIC_RESERVATION
+                        key:
+                          type: string
+                          description: A reservation's label, such as `compute.googleapis.com/reservation-name`.
+                          minLength: 1
+                          maxLength: 255
+                        values:
+                          type: array
+                          description: The values of that label.
+                          maxItems: 32
+                          items:
+                            type: string
+                            description: A value.
+                            minLength: 1
+                            maxLength: 255
+                          x-kubernetes-list-type: set
+                      x-kubernetes-validations:
+                        - rule: (!(has(self.type) && self.type == "SPECIFIC_RESERVATION") || !(!has(self.key) || !has(self.values)))
+                          message: SPECIFIC_RESERVATION needs key and values
+                        - rule: (!(has(self.key) || has(self.values)) || (has(self.type) && self.type == "SPECIFIC_RESERVATION"))
+                          message: key and values go with SPECIFIC_RESERVATION
+                    totalEgressBandwidthTier:
+                      type: string
+                      description: TIER_1 needs nicType GVNIC.
+                      enum:
+                        - DEFAULT
+                        - TIER_1
+                    localSsds:
+                      type: object
+                      required:
+                        - count
+                      description: Scratch disks on the host. They never outlive the VM.
+                      properties:
+                        count:
+                          type: integer
+                          description: How many, of 375 GiB each.
+                          minimum: 0
+                          maximum: 32
+                        interface:
+                          type: string
+                          description: 'How they are attached. Default: NVME.'
+                          enum:
+                            - NVME
+                            - SCSI
+                    localSsdOnStop:
+                      type: string
+                      description: 'What a stop or a suspension does with the data on local SSDs. With Discard, each one waits for approval. Default: Preserve.'
+                      enum:
+                        - Preserve
+                        - Discard
               x-kubernetes-validations:
                 - rule: (has(self.machineType) || (has(self.adopt) || (has(self.mode) && self.mode == "Observe")))
                   message: machineType is required, unless the VM is adopted or observed

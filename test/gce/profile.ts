@@ -1,0 +1,3 @@
+import type { Profile } from '../support/cloud-names.ts';
+
+export const gce: Profile = { names: {}, basic: () => ({}), gaps: {} };
