@@ -1,0 +1,19 @@
+/** For clouds that answer a change with a job, which may still fail. */
+import type { Progress, StepContext } from '../../plan/cloud.ts';
+import { PENDING, TODO } from './actions.ts';
+
+export type Job =
+  | { state: 'running' }
+  | { state: 'succeeded' }
+  /** It met a busy resource or a stale read and changed nothing, so the call can be made again. */
+  | { state: 'bounced' }
+  | Extract<Progress, { state: 'failed' }>;
+
+const PAUSE_AFTER_BOUNCE_MS = 1000;
+
+/** What the job alone says. Nothing if it has succeeded or is unknown: then the resource decides. */
+export function progressOfJob(job: Job | undefined, { acceptedForMs = Infinity }: StepContext): Progress | undefined {
+  if (job?.state === 'running') return PENDING;
+  if (job?.state === 'bounced') return acceptedForMs < PAUSE_AFTER_BOUNCE_MS ? PENDING : TODO;
+  return job?.state === 'failed' ? job : undefined;
+}
