@@ -149,8 +149,8 @@ async function resolveDisk(
     return { ...disk, given: new Miss('Unsupported', 'this cloud has no volume service. Remove it.') };
   }
   const readGiven = async (id: string) => {
-    const volume = isUuid(id) ? await readVolume(api, id) : undefined;
-    // Cinder also answers to an id in capitals, which would equal nothing that it shows.
+    const volume = isUuid(id) ? await readVolume(api, id.toLowerCase()) : undefined;
+    // An id in capitals would equal nothing that the cloud shows.
     return volume?.id === id
       ? volume
       : notFound('volume with the id', id, volume && [{ id, name: volume.id }]);

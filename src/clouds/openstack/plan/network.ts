@@ -18,10 +18,10 @@ import { addressesOn, detaching, Wiring } from './ports.ts';
 import { moving, publicIpField, publicIpOn } from './public-ips.ts';
 import type { Comparing } from './worksheet.ts';
 
-/** Interfaces are added before others are removed, so that a refusal leaves the VM connected. */
 export function compareNetwork(sheet: Comparing, matching: Matching): void {
   const wiring = new Wiring(sheet, matching);
   for (const leftover of wiring.leftovers()) sheet.change({ ...leftover, impact: 'Live' });
+  const additions: Step[] = [];
   for (const nic of sheet.survey.target.nics) {
     const { field } = nic;
     const port = matching.wanted.get(nic);
@@ -32,10 +32,12 @@ export function compareNetwork(sheet: Comparing, matching: Matching): void {
     } else {
       const steps = sheet.serving(field, () => addition(wiring, nic, port));
       sheet.change({ field, to: port?.id ?? 'a new port', impact: 'Live', steps });
+      if (sheet.isEdited(field) && sheet.isCompared(field)) additions.push(...steps);
     }
   }
   for (const [nic, port] of matching.former) {
-    const steps = [detaching(port), ...wiring.dispose(nic, port)];
+    // An interface goes only once those that the same edit adds are there, so a refusal leaves the VM connected.
+    const steps = [...additions, detaching(port), ...wiring.dispose(nic, port)];
     sheet.change({ field: nic.field, from: addressesOn(port), impact: 'Restart', steps });
   }
   if (wiring.groups) compareGroups(sheet, matching, wiring.groups);

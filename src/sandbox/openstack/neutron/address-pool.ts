@@ -38,6 +38,12 @@ export class AddressPool {
     return address.includes(':') === (this.version === 6) && offset >= 1n && offset <= this.#last;
   }
 
+  /** The address that a guest gives itself. */
+  derivedFrom(mac: string): string {
+    const hex = mac.replaceAll(':', '');
+    return this.#at(BigInt(`0x${hex.slice(0, 6)}fffe${hex.slice(6)}`) ^ (1n << 57n));
+  }
+
   holderOf(address: string): string | undefined {
     return this.#holders.get(address);
   }

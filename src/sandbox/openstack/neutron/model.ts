@@ -29,7 +29,7 @@ export interface Subnet extends Resource {
   gateway_ip: string;
   enable_dhcp: boolean;
   ipv6_ra_mode: null;
-  ipv6_address_mode: null;
+  ipv6_address_mode: string | null;
   allocation_pools: { start: string; end: string }[];
   dns_nameservers: string[];
   host_routes: unknown[];

@@ -92,9 +92,12 @@ function chooseAddresses(
     .map((family) => anyAddress(networking, port, family));
 }
 
+const isAutomatic = (subnet: Subnet) => /^(slaac|dhcpv6-stateless)$/.test(subnet.ipv6_address_mode ?? '');
+
 function anyAddress(networking: Networking, port: Port, subnets: Subnet[]): FixedIp {
   for (const subnet of subnets) {
-    const address = networking.poolOf(subnet).nextFree();
+    const pool = networking.poolOf(subnet);
+    const address = isAutomatic(subnet) ? pool.derivedFrom(port.mac_address) : pool.nextFree();
     if (address) return { subnet_id: subnet.id, ip_address: address };
   }
   refuse(409, `No more IP addresses available on network ${port.network_id}.`, 'IpAddressGenerationFailure');
@@ -122,6 +125,10 @@ function grantAddress(
     const where = named ? 'the specified subnet' : 'any of the subnets on the specified network';
     const type = named ? 'InvalidIpForSubnet' : 'InvalidIpForNetwork';
     refuse(400, `IP address ${address} is not a valid IP for ${where}.`, type);
+  }
+  if (isAutomatic(subnet) && networking.poolOf(subnet).holderOf(address) !== port.id) {
+    const reason = `on subnet ${subnet.id} as the subnet is configured for automatic addresses`;
+    refuse(400, `IPv6 address ${address} cannot be directly assigned to a port ${reason}`);
   }
   if ((networking.poolOf(subnet).holderOf(address) ?? port.id) !== port.id) {
     refuse(

@@ -72,7 +72,7 @@ export const floatingIpChanges = wrapped('floatingip', object({}, association));
 export const newNetwork = wrapped('network', object({}, networkFields));
 export const newSubnet = wrapped(
   'subnet',
-  object({ network_id: id, ip_version: integer(), cidr }, subnetFields),
+  object({ network_id: id, ip_version: integer(), cidr }, { ...subnetFields, ipv6_address_mode: text() }),
 );
 export const subnetChanges = wrapped('subnet', object({}, subnetFields));
 export const securityGroupFields = wrapped('security_group', object({}, { ...labels, stateful: flag }));
