@@ -26,12 +26,23 @@ function load(cloud: string) {
       ({ instancePath, message, params }) => `${instancePath} ${message} ${JSON.stringify(params)}`,
     );
   };
+  // A protobuf Any names its own definition in `@type`, at whatever depth it lies.
+  const faultsInAny = (value): string[] => {
+    if (typeof value !== 'object' || value === null) return [];
+    const { '@type': type, ...fields } = value;
+    const inner = Object.values(fields).flatMap(faultsInAny);
+    if (type === undefined) return inner;
+    const name = type.split('.').at(-1);
+    if (name !== 'Empty' && !definitions[name]) return [`unknown @type ${type}`];
+    const faults = faultsIn(name === 'Empty' ? null : { $ref: `#/definitions/${name}` }, fields);
+    return [...faults.map((fault) => `${name}: ${fault}`), ...inner];
+  };
   // A parameter stops at a colon, which begins a verb.
   const routes = operations.map((operation) => ({
     ...operation,
     pattern: new RegExp(`^${operation.path.replace(/\{\w+\}/g, '[^/:]+')}$`),
   }));
-  return { routes, faultsIn };
+  return { routes, faultsIn, faultsInAny };
 }
 
 /**
@@ -62,7 +73,9 @@ export function contractChecker(
             .map((key) => `unknown query key ${key}`),
           ...contract.faultsIn(route.request, request.body).map((fault) => `request: ${fault}`),
           ...(reply.status < 300
-            ? contract.faultsIn(route.response, reply.body).map((fault) => `reply: ${fault}`)
+            ? [...contract.faultsIn(route.response, reply.body), ...contract.faultsInAny(reply.body)].map(
+                (fault) => `reply: ${fault}`,
+              )
             : []),
         ]
       : ['unknown route'];

@@ -152,6 +152,8 @@ export async function openTestCloud(namespace: string, options?: OpenStackOption
     },
     rebuildVm: async (id: string, image: string) =>
       act(id, { rebuild: { imageRef: await cloud.imageId(image) } }),
+    /** While this holds, the VM takes no change. */
+    lockVm: (id: string, locked: boolean) => act(id, locked ? { lock: null } : { unlock: null }),
     /** Has the cloud accept the VM's stops and then fail them, or no longer. Needs `names.failKey`. */
     failStops: (id: string, fails: boolean) =>
       cloud.setLabels(id, { [names.failKey!]: fails ? 'power_off' : '' }),

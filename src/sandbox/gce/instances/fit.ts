@@ -28,6 +28,7 @@ export function checkFit({ config, disks, nics }: Parts): void {
   const hasGpu = config.guestAccelerators.length > 0;
   const migrates = scheduling.onHostMaintenance === 'MIGRATE';
   const hasGvnic = nics.some(({ nicType }) => nicType === 'GVNIC');
+  const external = nics.flatMap(({ access }) => access?.address ?? []);
   const bootLacks = (feature: string) =>
     disks.find(({ boot }) => boot)?.disk?.features.includes(feature) === false;
   const stopsAtLimit = scheduling.maxRunDuration && scheduling.instanceTerminationAction === 'STOP';
@@ -91,6 +92,7 @@ export function checkFit({ config, disks, nics }: Parts): void {
       new Set(nics.map(({ subnet }) => subnet)).size < nics.length,
       'Subnetworks must be distinct for NICs attached to a VM.',
     ],
+    [new Set(external).size < external.length, 'An external IP address can serve only one interface.'],
     [
       stopsAtLimit && hasLocalSsd(disks) && !scheduling.onInstanceStopAction?.discardLocalSsd,
       'An instance with Local SSD that stops at its run limit needs onInstanceStopAction.discardLocalSsd.',

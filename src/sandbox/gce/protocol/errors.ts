@@ -94,7 +94,7 @@ const CODE_STATUSES: [RegExp, number][] = [
   [/NOT_FOUND/, 404],
   [/ALREADY_EXISTS/, 409],
   [/CONDITION_NOT_MET/, 412],
-  [/EXHAUSTED|INTERNAL|UNAVAILABLE/, 503],
+  [/POOL_EXHAUSTED|INTERNAL|UNAVAILABLE/, 503],
 ];
 
 /** An error that is only ever seen inside an operation. */
