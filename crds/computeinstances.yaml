@@ -114,7 +114,7 @@ spec:
                   maxLength: 255
                 machineType:
                   type: string
-                  description: The size of the VM, by name or id. On OpenStack, a flavor.
+                  description: The size of the VM, by name or id. On OpenStack, a flavor; on Yandex, a platform.
                   minLength: 1
                   maxLength: 255
                 image:
@@ -166,6 +166,30 @@ spec:
                           description: "The bus, such as virtio or scsi. Default: the hypervisor's choice."
                           minLength: 1
                           maxLength: 16
+                    yandex:
+                      type: object
+                      description: Yandex settings of the boot disk.
+                      properties:
+                        name:
+                          type: string
+                          description: The disk's name in the folder.
+                          minLength: 1
+                          maxLength: 63
+                          pattern: ^[a-z]([-_a-z0-9]*[a-z0-9])?$
+                        description:
+                          type: string
+                          description: The disk's description.
+                          minLength: 0
+                          maxLength: 255
+                        deviceName:
+                          type: string
+                          description: 'The guest sees it as `/dev/disk/by-id/virtio-<this>`. Default: one that Yandex picks.'
+                          minLength: 1
+                          maxLength: 20
+                          pattern: ^[a-z][-_a-z0-9]*$
+                        readOnly:
+                          type: boolean
+                          description: Attach it read-only.
                   x-kubernetes-validations:
                     - rule: (!(has(self.type) || has(self.openstack)) || (has(self.sizeGiB) || has(self.diskId) || has(self.snapshotId)))
                       message: 'type and openstack describe a volume: set sizeGiB, diskId or snapshotId too'
@@ -260,6 +284,16 @@ spec:
                             minLength: 1
                             maxLength: 63
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      yandex:
+                        type: object
+                        description: Yandex settings of this disk.
+                        properties:
+                          deviceName:
+                            type: string
+                            description: "The guest sees it as `/dev/disk/by-id/virtio-<this>`. Default: the disk's name, if that fits."
+                            minLength: 1
+                            maxLength: 20
+                            pattern: ^[a-z][-_a-z0-9]*$
                     x-kubernetes-validations:
                       - rule: (has(self.diskId) || has(self.sizeGiB) || (has(self.openstack) && has(self.openstack.snapshotId)))
                         message: a disk needs diskId, sizeGiB or openstack.snapshotId
@@ -429,6 +463,23 @@ spec:
                             description: The Cloud Armor policy on its external addresses, by name or path.
                             minLength: 1
                             maxLength: 512
+                      yandex:
+                        type: object
+                        description: Yandex settings of this interface.
+                        properties:
+                          enableIpv6:
+                            type: boolean
+                            description: Give it an IPv6 address from its subnet. Setting `ipv6` does so too.
+                          securityGroups:
+                            type: array
+                            description: Exactly these security groups, in place of `spec.securityGroups`.
+                            maxItems: 5
+                            items:
+                              type: string
+                              description: A group's id.
+                              minLength: 1
+                              maxLength: 255
+                            x-kubernetes-list-type: set
                     x-kubernetes-validations:
                       - rule: (has(self.network) || has(self.subnet) || has(self.port) || (has(self.gce) && has(self.gce.networkAttachment)))
                         message: an interface needs network, subnet, port or gce.networkAttachment
@@ -436,6 +487,8 @@ spec:
                         message: gce.networkAttachment excludes network, subnet
                       - rule: (!(has(self.gce) && has(self.gce.accessConfig)) || has(self.publicIP))
                         message: 'gce.accessConfig describes publicIP: set that too'
+                      - rule: '!!(!has(self.ipv6) || !((has(self.yandex) && has(self.yandex.enableIpv6)) && self.yandex.enableIpv6 == false))'
+                        message: 'ipv6 excludes yandex.enableIpv6: false'
                       - rule: (!has(self.port) || !(has(self.network) || has(self.subnet) || has(self.ipv4) || has(self.ipv6)))
                         message: port excludes network, subnet, ipv4, ipv6
                   x-kubernetes-validations:
@@ -1055,6 +1108,105 @@ spec:
                       enum:
                         - Preserve
                         - Discard
+                yandex:
+                  type: object
+                  description: Settings that only Yandex Cloud has.
+                  properties:
+                    resources:
+                      type: object
+                      description: The size of the VM, on the platform that `machineType` names. A new VM needs cores and memoryGiB.
+                      properties:
+                        cores:
+                          type: integer
+                          description: How many vCPUs.
+                          minimum: 1
+                          maximum: 4096
+                        memoryGiB:
+                          type: number
+                          description: How much memory in all.
+                          minimum: 0.25
+                          maximum: 65536
+                        coreFraction:
+                          type: integer
+                          description: 'The guaranteed share of each vCPU, in per cent. Default: 100.'
+                          minimum: 1
+                          maximum: 100
+                        gpus:
+                          type: integer
+                          description: How many GPUs, on a platform that has them.
+                          minimum: 0
+                          maximum: 64
+                    preemptible:
+                      type: boolean
+                      description: Let Yandex stop it at any time, and after 24 hours at the latest.
+                    serviceAccountId:
+                      type: string
+                      description: The id of the service account that the guest acts as.
+                      minLength: 1
+                      maxLength: 255
+                    networkAcceleration:
+                      type: string
+                      description: 'SOFTWARE_ACCELERATED adds cores for the network. Default: STANDARD.'
+                      enum:
+                        - STANDARD
+                        - SOFTWARE_ACCELERATED
+                    placementGroupId:
+                      type: string
+                      description: The id of the placement group to run in.
+                      minLength: 1
+                      maxLength: 255
+                    maintenancePolicy:
+                      type: string
+                      description: What the host's maintenance does to the VM.
+                      enum:
+                        - RESTART
+                        - MIGRATE
+                    maintenanceGracePeriod:
+                      type: string
+                      description: How long before maintenance the guest is told of it.
+                      minLength: 1
+                      maxLength: 32
+                      pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                    metadataOptions:
+                      type: object
+                      description: What the metadata server offers the guest.
+                      properties:
+                        gceHttpEndpoint:
+                          type: string
+                          description: Whether it answers in Google's format.
+                          enum:
+                            - ENABLED
+                            - DISABLED
+                        gceHttpToken:
+                          type: string
+                          description: Whether it hands out the service account's token in Google's format.
+                          enum:
+                            - ENABLED
+                            - DISABLED
+                        awsV1HttpEndpoint:
+                          type: string
+                          description: Whether it answers in the format of AWS's IMDSv1.
+                          enum:
+                            - ENABLED
+                            - DISABLED
+                        awsV1HttpToken:
+                          type: string
+                          description: Whether it hands out the service account's token over IMDSv1.
+                          enum:
+                            - ENABLED
+                            - DISABLED
+                        awsV2HttpEndpoint:
+                          type: string
+                          description: Whether it answers in the format of AWS's IMDSv2.
+                          enum:
+                            - ENABLED
+                            - DISABLED
+                        awsV2HttpToken:
+                          type: string
+                          description: Whether it hands out the service account's token over IMDSv2.
+                          enum:
+                            - ENABLED
+                            - DISABLED
               x-kubernetes-validations:
                 - rule: (has(self.machineType) || (has(self.adopt) || (has(self.mode) && self.mode == "Observe")))
                   message: machineType is required, unless the VM is adopted or observed
@@ -1234,6 +1386,10 @@ spec:
                   type: string
                   description: When it last booted on a host.
                   format: date-time
+                deletionDueAt:
+                  type: string
+                  description: When the cloud deletes it at the end of its run limit.
+                  format: date-time
                 updatedAt:
                   type: string
                   description: When the cloud last changed it.
@@ -1375,6 +1531,13 @@ spec:
                           optional:
                             type: boolean
                             description: The operation goes on if it fails.
+                          undo:
+                            type: array
+                            description: Steps that take back the earlier ones if the operation ends at this one.
+                            items:
+                              type: object
+                              description: A step.
+                              x-kubernetes-preserve-unknown-fields: true
                           carries:
                             type: array
                             description: What it reads just before it is sent.

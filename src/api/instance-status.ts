@@ -59,6 +59,7 @@ const vmFacts = {
   fault: optional(reported("The cloud's reason, while the VM is in error.")),
   createdAt: optional(time('When the cloud made it.')),
   launchedAt: optional(time('When it last booted on a host.')),
+  deletionDueAt: optional(time('When the cloud deletes it at the end of its run limit.')),
   updatedAt: optional(time('When the cloud last changed it.')),
 };
 

@@ -67,6 +67,9 @@ const step = object('One call to the cloud, and the wait for its effect.', {
   once: optional(flag('It is not safe to send twice.')),
   erases: optional(flag('It destroys data.')),
   optional: optional(flag('The operation goes on if it fails.')),
+  undo: optional(
+    list('Steps that take back the earlier ones if the operation ends at this one.', opaque('A step.')),
+  ),
   carries: optional(
     list('What it reads just before it is sent.', word<GuestField>('userData or adminPassword.')),
   ),

@@ -7,6 +7,10 @@ import { stalled, type Verdict } from './verdict.ts';
 
 export type Claim = { vm: Vm; binding: Binding } | { verdict: Verdict };
 
+export function isKnownAs({ id, aliases = [] }: Vm, text: string | undefined): boolean {
+  return [id, ...aliases].some((spelling) => spelling === text);
+}
+
 export function ownedElsewhere(vm: Vm, owner: Owner, us: Owner): Verdict {
   const whose =
     owner.cluster === us.cluster
@@ -66,7 +70,7 @@ export function claimMarked(
   mayTake: boolean,
 ): Claim | undefined {
   const ours = marked.filter((vm) => isSameOwner(vm.owner, us));
-  const named = marked.filter((vm) => vm.id === spec.adopt?.id);
+  const named = marked.filter((vm) => isKnownAs(vm, spec.adopt?.id));
   const candidates = [ours, named, marked].find((group) => group.length > 0);
   if (!candidates?.[0]) return undefined;
   if (candidates.length > 1 && (mayTake || candidates === ours)) return { verdict: duplicates(candidates) };

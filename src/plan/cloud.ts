@@ -20,7 +20,7 @@ export interface Cloud<V extends Vm = Vm> {
   /** Logs in if need be, and says where the credentials lead. */
   locate(): Promise<Location>;
   list(): Promise<VmList>;
-  /** Undefined only if the service itself says that the VM is not found or deleted. */
+  /** Undefined only if the service itself says that the VM is not found or deleted. An ambiguous alias is `invalid`. */
   read(id: string): Promise<V | undefined>;
 
   compare(intent: Intent, vm: V): Promise<Comparison>;
@@ -50,6 +50,8 @@ export type OpenCloud = (
 /** A VM as both a list and a single read show it. */
 export interface Vm {
   id: string;
+  /** Other spellings that `adopt.id` may use for it. */
+  aliases?: string[];
   owner: Owner | undefined;
   zone: string | undefined;
   power: Power;
@@ -144,6 +146,8 @@ export interface Comparison {
   pins: Record<string, string>;
   /** How to reboot the VM as it is now, if the intent asks for that. */
   reboot: Step[];
+  /** What is lost whenever the guest is taken down, as with disks on the host. */
+  stopErases?: Loss[];
 }
 
 export interface Creation {

@@ -52,6 +52,9 @@ export function inFlight(operation: Operation, spec: InstanceSpec, now: number, 
   );
 }
 
+/** A CRD cannot describe a step within a step. */
+const undoOf = (step: Step | undefined) => (step?.undo ?? []) as Step[];
+
 /**
  * The steps that remove what a failed call left behind, and put the power state back.
  * `wanted` is the power state that the spec asks for now, if any.
@@ -65,7 +68,7 @@ export function tidying(
   const { goal, steps, cursor, applied } = operation;
   const isPowerEdited = applied !== undefined && applied.powerState !== asked.powerState;
   const returnTo = (isPowerEdited ? wanted : undefined) ?? operation.returnTo;
-  const cleanup = abort.cleanup ?? [];
+  const cleanup = abort.cleanup ?? (abort.handsOff ? [] : undoOf(steps[cursor]));
   const isUntouched = abort.outcome === 'Interrupted' && cursor === 0;
   if (!vm || vm.neverBuilt || abort.handsOff || isUntouched || returnTo === undefined) return cleanup;
 

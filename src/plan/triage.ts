@@ -5,6 +5,7 @@ import { OWNER_FIELD, type Change, type Comparison, type Obstacle, type Vm } fro
 import { consentFor, type Consent } from './consent.ts';
 import { isHolding, stillAsked } from './failures.ts';
 import { isCompared, isEdited } from './fields.ts';
+import { isAllowedIn } from './sequence.ts';
 import type { Situation } from './situation.ts';
 
 export type Hold =
@@ -38,11 +39,18 @@ function powerChange({ policy }: Situation, vm: Vm): Change[] {
   return [{ field: 'powerState', from: vm.power, to: policy.power, impact: 'Live', steps: [] }];
 }
 
+function withCostOfStop(change: Change, { stopErases = [] }: Comparison): Change {
+  const stops = change.field === 'powerState' ? change.to !== 'Running' : !isAllowedIn(change, 'Running');
+  return stops && stopErases.length > 0
+    ? { ...change, erases: [...(change.erases ?? []), ...stopErases] }
+    : change;
+}
+
 export function triage(situation: Situation, vm: Vm, comparison: Comparison): Triage {
   const { intent, policy, status, now } = situation;
-  const changes = [...comparison.changes, ...powerChange(situation, vm)].filter(({ field }) =>
-    field === OWNER_FIELD ? !policy.observeOnly : isCompared(intent, field),
-  );
+  const changes = [...comparison.changes, ...powerChange(situation, vm)]
+    .filter(({ field }) => (field === OWNER_FIELD ? !policy.observeOnly : isCompared(intent, field)))
+    .map((change) => withCostOfStop(change, comparison));
   const obstacles = comparison.obstacles.filter((obstacle) =>
     blockedBy(obstacle).some((field) => isCompared(intent, field)),
   );

@@ -3,6 +3,7 @@ import {
   claimMarked,
   claimVm,
   duplicates,
+  isKnownAs,
   isOutdatedBy,
   ownedElsewhere,
   rivalOwner,
@@ -10,9 +11,11 @@ import {
   type Claim,
 } from '../../plan/claim.ts';
 import type { Vm } from '../../plan/cloud.ts';
+import { CloudError } from '../../plan/errors.ts';
+import { editedFields } from '../../plan/fields.ts';
 import { withoutVm } from '../../plan/journal.ts';
 import { isSameOwner } from '../../plan/owner.ts';
-import { stalled } from '../../plan/verdict.ts';
+import { annotateCommand, stalled } from '../../plan/verdict.ts';
 import { confirmMarked, lookUp, searchByMarker, type Unsure } from './look.ts';
 import type { Visit } from './visit.ts';
 
@@ -34,13 +37,28 @@ export async function findVm(visit: Visit): Promise<Finding> {
   const claim = await findUnbound(visit);
   if (claim && 'outcome' in claim) return claim;
   // Until a lost VM has a successor, its id keeps the loss on record. It may even be restored.
-  const { binding } = pass.status;
-  pass.status = { ...withoutVm(pass.status), id: boundId, binding, plan: undefined };
+  const { binding, deletionDueAt } = pass.status;
+  pass.status = { ...withoutVm(pass.status), id: boundId, binding, deletionDueAt, plan: undefined };
   if (claim) return 'verdict' in claim ? { outcome: claim.verdict } : bind(visit, claim);
   return boundId === undefined ? { vm: undefined } : afterLoss(visit, boundId);
 }
 
-function afterLoss({ pass, policy }: Visit, id: string): Finding {
+/** The cloud's clock may be ahead of ours. */
+const CLOCK_SKEW_MS = 60_000;
+
+/** To make a new VM unasked would defeat the limit. */
+function isHeldByRunLimit({ pass, intent, now }: Visit): boolean {
+  const hasRunOut = Date.parse(pass.status.deletionDueAt ?? '') <= now + CLOCK_SKEW_MS;
+  return hasRunOut && !pass.isTerminating && !pass.isAsked('rebootAt') && editedFields(intent).length === 0;
+}
+
+function afterLoss(visit: Visit, id: string): Finding {
+  const { pass, policy } = visit;
+  if (policy.recreate && isHeldByRunLimit(visit)) {
+    const again = annotateCommand(pass.object.metadata, 'rebootAt');
+    const message = `The VM ${id} was deleted at the end of its run limit. For a new one, edit the spec, or run: ${again}`;
+    return { outcome: stalled('RunLimitReached', message) };
+  }
   const news = `The VM ${id} was deleted outside Drover.`;
   if (pass.isTerminating || (policy.recreate && !policy.observeOnly)) {
     pass.status = withoutVm(pass.status);
@@ -61,7 +79,12 @@ async function checkBound(visit: Visit, vm: Vm): Promise<Finding> {
   const rival = rivalOwner(vm, owner, binding);
   if (rival) return { outcome: ownedElsewhere(vm, rival, owner) };
   const adoptId = spec.adopt?.id;
-  if (wantsAdoption(spec, binding) && adoptId !== undefined && adoptId !== vm.id && !pass.isTerminating) {
+  if (
+    wantsAdoption(spec, binding) &&
+    adoptId !== undefined &&
+    !isKnownAs(vm, adoptId) &&
+    !pass.isTerminating
+  ) {
     const message = `spec.adopt.id: this object already has the VM ${vm.id}. Revert it, and adopt ${adoptId} with a new object.`;
     return { outcome: stalled('Unsupported', message) };
   }
@@ -95,14 +118,26 @@ async function findUnbound(visit: Visit): Promise<Claim | Unsure | undefined> {
   const adoptId = spec.adopt?.id;
   if (claim || !mayAdopt || adoptId === undefined) return claim;
 
-  const vm = await visit.read(adoptId);
+  return adopt(visit, adoptId, mayTake);
+}
+
+async function adopt(visit: Visit, adoptId: string, mayTake: boolean): Promise<Claim> {
+  const { pass, owner, policy } = visit;
+  let vm;
+  try {
+    vm = await visit.read(adoptId);
+  } catch (error) {
+    if (!(error instanceof CloudError) || error.kind !== 'invalid') throw error;
+    return { verdict: stalled('ReferenceAmbiguous', `spec.adopt.id: ${error.message}`, 'later') };
+  }
   if (!vm) {
     const message = `spec.adopt.id: the project ${visit.location.project} has no VM ${adoptId}.`;
     return { verdict: stalled('ReferenceNotFound', message, 'later') };
   }
   // A VM that was adopted in its sleep has an owner, but no marker yet.
   const holders = [...pass.context.cluster.instancesOfVm(vm.id)].filter((key) => key !== pass.key);
-  if (holders.length === 0 || vm.owner || policy.observeOnly) return claimVm(vm, owner, spec, mayTake);
+  if (holders.length === 0 || vm.owner || policy.observeOnly)
+    return claimVm(vm, owner, pass.object.spec, mayTake);
   const message = `The VM ${vm.id} has been adopted by another ComputeInstance in this cluster. Delete that one with deletionPolicy Orphan first.`;
   return { verdict: stalled('OwnedElsewhere', message, 'later') };
 }

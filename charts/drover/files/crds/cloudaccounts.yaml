@@ -74,6 +74,7 @@ spec:
                   enum:
                     - OpenStack
                     - GCE
+                    - Yandex
                 credentials:
                   type: object
                   description: How to log in.
@@ -285,6 +286,8 @@ spec:
                   message: 'openstack goes with provider: OpenStack'
                 - rule: (!(has(self.provider) && self.provider == "OpenStack") || !(has(self.project) || (has(self.credentials) && has(self.credentials.workloadIdentity))))
                   message: 'on OpenStack, clouds.yaml names the project and the login: project and workloadIdentity do not apply'
+                - rule: (!(has(self.provider) && self.provider == "Yandex") || has(self.project))
+                  message: "Yandex needs project: the folder's id"
                 - rule: '(has(self.provider) ? self.provider : "") == (has(oldSelf.provider) ? oldSelf.provider : "")'
                   message: provider cannot be changed
                 - rule: '(has(self.fleet) ? self.fleet : "default") == (has(oldSelf.fleet) ? oldSelf.fleet : "default")'

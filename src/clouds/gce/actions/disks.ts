@@ -1,0 +1,140 @@
+/** Calls on disks, and those that join a disk to the VM. A `Ref` holds a disk's path. */
+import type { Progress, StepContext } from '../../../plan/cloud.ts';
+import { DONE, idOf, PENDING, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
+import { progressOfJob } from '../../shared/jobs.ts';
+import { DISK_KEY, diskMarker } from '../../shared/markers.ts';
+import type { Compute } from '../client.ts';
+import type { GceVm } from '../instance.ts';
+import { nameOf, zoneAbove } from '../paths.ts';
+import type { Disk } from '../resources.ts';
+import { action, vmAction } from './action.ts';
+import { edited, hasEdits, type Edits } from './entries.ts';
+
+export interface NewDisk {
+  /** Its name in `dataDisks`, or BOOT_DISK. */
+  role: string;
+  /** The start of its name in GCE. */
+  stem: string;
+  sizeGb?: string;
+  type?: string;
+  sourceImage?: string;
+  sourceSnapshot?: string;
+}
+
+/** A repeat of the call meets this name, and no other call does. */
+export const diskName = ({ stem }: NewDisk, { operationId }: StepContext) => `${stem}-${operationId}`;
+
+export const diskLabels = ({ role }: NewDisk, { owner }: StepContext) => ({
+  ...diskMarker(owner),
+  [DISK_KEY]: role,
+});
+
+/** The disk is read after its operation, so it shows all that a finished one did. */
+async function checkDisk(
+  api: Compute,
+  path: string,
+  context: StepContext,
+  judge: (disk: Disk | undefined) => Progress,
+): Promise<Progress> {
+  return (
+    progressOfJob(await api.job(zoneAbove(path), context.attempt), context) ??
+    judge(await api.find<Disk>(path))
+  );
+}
+
+const vanished = (path: string): Progress => ({
+  state: 'overtaken',
+  why: `Someone else deleted the disk ${nameOf(path)}`,
+});
+
+export const createDisk = action<{ zone: string; disk: NewDisk }>('createDisk', {
+  check({ api }, { zone, disk }, context) {
+    const path = `${zone}/disks/${diskName(disk, context)}`;
+    return checkDisk(api, path, context, (made) => {
+      if (!made) return whenVisible(false, context);
+      if (made.status === 'FAILED')
+        return { state: 'failed', why: `GCE shows the disk ${made.name} as FAILED` };
+      return made.status === 'READY' ? { state: 'done', made: { [disk.role]: path } } : PENDING;
+    });
+  },
+  send({ api }, { zone, disk }, call) {
+    const { role, stem, ...fields } = disk;
+    const body = { ...fields, name: diskName(disk, call), labels: diskLabels(disk, call) };
+    return api.submit({ method: 'POST', path: `${zone}/disks`, body }, call.attempt);
+  },
+});
+
+export const growDisk = action<{ path: string; sizeGiB: number }>('growDisk', {
+  check: ({ api }, { path, sizeGiB }, context) =>
+    checkDisk(api, path, context, (disk) =>
+      disk ? whenVisible(Number(disk.sizeGb) >= sizeGiB, context) : vanished(path),
+    ),
+  send: ({ api }, { path, sizeGiB }, { attempt }) =>
+    api.submit({ method: 'POST', path: `${path}/resize`, body: { sizeGb: String(sizeGiB) } }, attempt),
+});
+
+export const labelDisk = action<{ path: string; edits: Edits }>('labelDisk', {
+  check: ({ api }, { path, edits }, context) =>
+    checkDisk(api, path, context, (disk) =>
+      whenVisible(!disk || hasEdits(disk.labels ?? {}, edits), context),
+    ),
+  async send({ api }, { path, edits }, { attempt }) {
+    const { labels = {}, labelFingerprint } = (await api.find<Disk>(path)) ?? {};
+    const body = { labels: edited(labels, edits), labelFingerprint };
+    return unlessGone(api.submit({ method: 'POST', path: `${path}/setLabels`, body }, attempt));
+  },
+});
+
+/** `number` keeps a later disk of the same name safe. */
+export const deleteDisk = action<{ path: string; number: string }>('deleteDisk', {
+  check: ({ api }, { path, number }, context) =>
+    checkDisk(api, path, context, (disk) => {
+      if (disk?.id !== number) return DONE;
+      if (disk.status === 'DELETING') return PENDING;
+      const [user] = disk.users ?? [];
+      if (user === undefined) return whenVisible(false, context);
+      return { state: 'overtaken', why: `The disk ${disk.name} is attached to the VM ${nameOf(user)}` };
+    }),
+  send: ({ api }, { path }, { attempt }) => unlessGone(api.submit({ method: 'DELETE', path }, attempt)),
+});
+
+export const attachmentOf = (vm: GceVm | undefined, path: string) =>
+  vm?.disks.find(({ source }) => source === path);
+
+export interface Plug {
+  disk: Ref;
+  deviceName?: string;
+  boot?: boolean;
+  readOnly?: boolean;
+  autoDelete?: boolean;
+}
+
+export function attachmentFor({ disk, readOnly, autoDelete = false, ...rest }: Plug, context: StepContext) {
+  return { ...rest, source: idOf(disk, context), mode: readOnly ? 'READ_ONLY' : 'READ_WRITE', autoDelete };
+}
+
+/** A fallback is needless once the VM has any boot disk. */
+export const attachDisk = vmAction<{ plug: Plug; isFallback?: boolean }>('attachDisk', {
+  isDone: ({ plug, isFallback = false }, context) =>
+    context.vm.disks.some(({ source, boot }) => source === idOf(plug.disk, context) || (isFallback && boot)),
+  call: ({ plug }, call) => ({ verb: 'attachDisk', body: attachmentFor(plug, call) }),
+});
+
+export const detachDisk = vmAction<{ path: string }>('detachDisk', {
+  isDone: ({ path }, { vm }) => !attachmentOf(vm, path),
+  call: ({ path }, { vm }) => ({
+    verb: 'detachDisk',
+    query: { deviceName: attachmentOf(vm, path)?.deviceName },
+  }),
+});
+
+export const setAutoDelete = vmAction<{ path: string; autoDelete: boolean }>('setAutoDelete', {
+  isDone({ path, autoDelete }, { vm }) {
+    const attachment = attachmentOf(vm, path);
+    return !attachment || (attachment.autoDelete ?? false) === autoDelete;
+  },
+  call: ({ path, autoDelete }, { vm }) => ({
+    verb: 'setDiskAutoDelete',
+    query: { deviceName: attachmentOf(vm, path)?.deviceName, autoDelete },
+  }),
+});

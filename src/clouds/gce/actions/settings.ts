@@ -1,0 +1,60 @@
+import { CloudError } from '../../../plan/errors.ts';
+import type { Version } from '../client.ts';
+import { SETTERS, type Setter } from '../setters.ts';
+import { holds } from '../settings.ts';
+import { patched, type Patch } from '../values.ts';
+import { action, vmAction, type Session } from './action.ts';
+
+interface SettingsArgs {
+  setter: Setter;
+  patch: Patch;
+  /** Sent along, but not waited for. */
+  implied?: Patch;
+  version?: Version;
+}
+
+export const applySettings = vmAction<SettingsArgs>('applySettings', {
+  version: ({ version }) => version,
+  isDone: ({ patch }, { vm }) => holds(vm.raw, patch),
+  call: ({ setter, patch, implied, version }, { vm }) => ({
+    verb: setter === 'update' ? undefined : setter,
+    version,
+    ...SETTERS[setter](patched(vm.raw, { ...implied, ...patch })),
+  }),
+});
+
+/** One "not ready" may only mean that someone else is at work on the VM. */
+const REFUSALS_TO_BELIEVE = 3;
+
+export const schedulingNeedsStop = ({ liveRefusals }: Session, vmId: string | undefined) =>
+  (liveRefusals.get(vmId ?? '') ?? 0) >= REFUSALS_TO_BELIEVE;
+
+/** Google's documents disagree on whether this needs a stop. If it does, the change is planned again with one. */
+export const tryScheduling = action<SettingsArgs>('tryScheduling', {
+  async check(session, args, context) {
+    const progress = await applySettings.check(session, args, context);
+    if (progress.state === 'done') session.liveRefusals.delete(context.vmId ?? '');
+    if (progress.state !== 'todo') return progress;
+    if (context.acceptedForMs !== undefined) noteRefusal(session, context.vmId);
+    if (!schedulingNeedsStop(session, context.vmId)) return progress;
+    return { state: 'overtaken', why: 'GCE changes this scheduling only while the VM is stopped' };
+  },
+
+  async send(session, args, call) {
+    try {
+      return await applySettings.send(session, args, call);
+    } catch (error) {
+      const isAboutState =
+        error instanceof CloudError &&
+        (error.kind === 'conflict' ||
+          (error.kind === 'invalid' && /\b(stopped|running)\b/i.test(error.message)));
+      if (!isAboutState) throw error;
+      noteRefusal(session, call.vmId);
+      throw new CloudError('conflict', error.message);
+    }
+  },
+});
+
+function noteRefusal({ liveRefusals }: Session, vmId = ''): void {
+  liveRefusals.set(vmId, (liveRefusals.get(vmId) ?? 0) + 1);
+}

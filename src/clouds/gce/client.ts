@@ -1,0 +1,89 @@
+import type { Attempt } from '../../api/operation.ts';
+import { HttpClient, type HttpMethod, type HttpSettings } from '../../http/client.ts';
+import { CloudError } from '../../plan/errors.ts';
+import type { Job } from '../shared/jobs.ts';
+import { RestClient, type RestOptions } from '../shared/rest-client.ts';
+import { faultOf, jobOf } from './faults.ts';
+import type { Access } from './login.ts';
+import { isPath } from './paths.ts';
+import type { Operation, Page } from './resources.ts';
+
+export type Version = 'v1' | 'beta';
+
+export interface Request extends Pick<RestOptions, 'query' | 'body' | 'secrets'> {
+  method: HttpMethod;
+  path: string;
+  version?: Version;
+}
+
+/** Compute Engine's API for one project. */
+export class Compute {
+  readonly project: string;
+  readonly #root: string;
+  readonly #http: HttpClient;
+  readonly #rest: RestClient;
+
+  constructor({ project, computeUrl, logIn }: Access, settings: HttpSettings) {
+    const http = new HttpClient(settings);
+    this.project = project;
+    this.#root = computeUrl.replace(/\/v1$/, '');
+    this.#http = http;
+    this.#rest = new RestClient({
+      name: 'Compute Engine',
+      http,
+      clock: settings.clock,
+      logIn: () => logIn(http),
+      faultOf,
+    });
+  }
+
+  logIn(): Promise<void> {
+    return this.#rest.logIn();
+  }
+
+  /** Undefined if GCE says that there is no such thing, or if nothing can have this path. */
+  async find<Resource extends object>(path: string, version?: Version): Promise<Resource | undefined> {
+    return isPath(path) ? this.#rest.find<Resource>(this.#url(path, version)) : undefined;
+  }
+
+  pages<Body extends { nextPageToken?: string }>(path: string, options: RestOptions): AsyncGenerator<Body> {
+    return this.#rest.pages<Body>(this.#url(path), options);
+  }
+
+  async list<Item>(path: string, filter?: string): Promise<Item[]> {
+    const items: Item[] = [];
+    for await (const page of this.pages<Page<Item>>(path, { query: { filter } }))
+      items.push(...(page.items ?? []));
+    return items;
+  }
+
+  /** Asks for a change. GCE ignores a repeat of the same attempt's key. */
+  async submit({ method, path, version, query, ...options }: Request, { key, notAfter }: Attempt) {
+    const { name, targetId } = await this.#rest.request<Operation>(method, this.#url(path, version), {
+      ...options,
+      query: { ...query, requestId: key },
+      notAfter: Date.parse(notAfter),
+    });
+    if (name !== undefined) return { requestId: name, resourceId: targetId };
+    throw new CloudError('unavailable', 'Compute Engine answered with no operation.', { unclear: true });
+  }
+
+  /** The attempt's operation, found by its key if the reply was lost. GCE may have forgotten it, or never had it. */
+  async job(zone: string, attempt: Attempt | undefined): Promise<Job | undefined> {
+    const { requestId, key } = attempt ?? {};
+    let operation;
+    if (requestId !== undefined) operation = await this.find<Operation>(`${zone}/operations/${requestId}`);
+    else if (key !== undefined)
+      [operation] = await this.list<Operation>(`${zone}/operations`, `clientOperationId = "${key}"`);
+    return operation && jobOf(operation);
+  }
+
+  close(): Promise<void> {
+    return this.#http.close();
+  }
+
+  #url(path: string, version: Version = 'v1'): string {
+    if (!isPath(path)) throw new CloudError('invalid', `"${path}" is not the path of a resource.`);
+    return `${this.#root}/${version}/${path}`;
+  }
+}

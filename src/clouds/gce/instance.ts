@@ -1,0 +1,132 @@
+/** An instance as the core sees it, and the ways to find one. */
+import type { Power } from '../../api/operation.ts';
+import { ANY_ZONE, type Vm } from '../../plan/cloud.ts';
+import { digest } from '../../plan/digest.ts';
+import { CloudError } from '../../plan/errors.ts';
+import { ownerIn } from '../../plan/owner.ts';
+import { USER_DATA_KEY } from '../shared/entries.ts';
+import { OPERATION_KEY } from '../shared/markers.ts';
+import type { Compute, Version } from './client.ts';
+import { isName, nameOf, pathOf, zonePath } from './paths.ts';
+import type { Attachment, Instance, Nic } from './resources.ts';
+
+export interface GceVm extends Vm {
+  zone: string;
+  path: string;
+  raw: Instance;
+  labels: Record<string, string>;
+  metadata: Record<string, string>;
+  tags: string[];
+  nics: Nic[];
+  /** Its persistent disks. Each `source` is a path. */
+  disks: (Attachment & { source: string })[];
+  localSsds: Attachment[];
+}
+
+/** TERMINATED means stopped, not deleted. */
+const AT_REST: Record<string, Power | undefined> = {
+  RUNNING: 'Running',
+  TERMINATED: 'Stopped',
+  STOPPED: 'Stopped',
+  SUSPENDED: 'Suspended',
+};
+
+/** A VM is addressed by zone and name, but only the number tells it from an earlier or later namesake. */
+export const vmId = (zone: string, name: string, number: string) => `${zone}/${name}/${number}`;
+
+/** What the console, gcloud and Terraform call a VM. */
+function aliasesOf({ name, id, selfLink }: Instance, zone: string): string[] {
+  const path = pathOf(selfLink);
+  const project = path.split('/')[1] ?? '';
+  const roots = ['www', 'compute'].flatMap((host) =>
+    ['v1', 'beta'].map((version) => `https://${host}.googleapis.com/compute/${version}`),
+  );
+  const links = [...roots, '//compute.googleapis.com'].map((root) => `${root}/${path}`);
+  return [name, id, `${zone}/${name}`, `${zone}/${id}`, `${project}/${zone}/${name}`, path, ...links];
+}
+
+/** GCE's own fingerprints are hashes over the user data, and the order of a set means nothing. */
+function fingerprintOf(raw: Instance, metadata: Record<string, string>): string {
+  const { [USER_DATA_KEY]: userData, ...entries } = metadata;
+  return digest({ ...raw, fingerprint: undefined, metadata: entries, tags: raw.tags?.items?.toSorted() });
+}
+
+function vmOf(raw: Instance): GceVm {
+  const { labels = {}, disks = [], status } = raw;
+  const zone = nameOf(raw.zone);
+  const metadata = Object.fromEntries((raw.metadata?.items ?? []).map(({ key, value = '' }) => [key, value]));
+  const power = AT_REST[status];
+  return {
+    id: vmId(zone, raw.name, raw.id),
+    aliases: aliasesOf(raw, zone),
+    owner: ownerIn(labels),
+    zone,
+    power: power ?? 'Running',
+    activity: power ? { kind: 'idle' } : { kind: 'busy', doing: `in the state ${status}` },
+    fault: undefined,
+    neverBuilt: false,
+    builtBy: labels[OPERATION_KEY],
+    fingerprint: fingerprintOf(raw, metadata),
+    // The image is on the disk, and v1 hides maintenanceInterval.
+    hasUnlistedDetail: true,
+    path: pathOf(raw.selfLink),
+    raw,
+    labels,
+    metadata,
+    tags: raw.tags?.items ?? [],
+    nics: raw.networkInterfaces ?? [],
+    disks: disks.flatMap(({ source, ...disk }) => (source ? [{ ...disk, source: pathOf(source) }] : [])),
+    localSsds: disks.filter(({ type }) => type === 'SCRATCH'),
+  };
+}
+
+interface AggregatedPage {
+  items?: Record<string, { instances?: Instance[]; warning?: { code?: string } }>;
+  unreachables?: string[];
+  nextPageToken?: string;
+}
+
+/** A scope that is no zone, such as a whole region, may hide any. */
+const zoneIn = (scope: string) => /(?:^|zones\/)([a-z]+-[a-z]+\d+-[a-z0-9]+)$/.exec(scope)?.[1] ?? ANY_ZONE;
+
+export async function listVms(api: Compute): Promise<{ vms: GceVm[]; unreachableZones: string[] }> {
+  const vms: GceVm[] = [];
+  const lost: string[] = [];
+  for await (const page of api.pages<AggregatedPage>(`projects/${api.project}/aggregated/instances`, {})) {
+    lost.push(...(page.unreachables ?? []));
+    for (const [scope, { instances = [], warning }] of Object.entries(page.items ?? {})) {
+      vms.push(...instances.map(vmOf));
+      if (warning?.code === 'UNREACHABLE') lost.push(scope);
+    }
+  }
+  return { vms, unreachableZones: [...new Set(lost.map(zoneIn))] };
+}
+
+export async function vmAt(api: Compute, path: string, version?: Version): Promise<GceVm | undefined> {
+  const raw = await api.find<Instance>(path, version);
+  return raw && vmOf(raw);
+}
+
+/** Takes an id, or any alias. */
+export async function readVm(api: Compute, text: string, version?: Version): Promise<GceVm | undefined> {
+  const [, zone, name] = /^([^/]+)\/([^/]+)\/\d+$/.exec(text) ?? [];
+  if (zone === undefined || name === undefined || !isName(name)) return searchAliases(api, text);
+  const vm = await vmAt(api, `${zonePath({ project: api.project, zone })}/instances/${name}`, version);
+  return vm?.id === text ? vm : undefined;
+}
+
+async function searchAliases(api: Compute, alias: string): Promise<GceVm | undefined> {
+  const { vms, unreachableZones } = await listVms(api);
+  const known = vms.filter(({ aliases }) => aliases?.includes(alias));
+  if (known.length > 1) {
+    const ids = known.map(({ id }) => id).join(', ');
+    throw new CloudError('invalid', `${known.length} VMs are named "${alias}". Use one of: ${ids}.`);
+  }
+  if (unreachableZones.length > 0 && (known.length === 0 || isName(alias))) {
+    throw new CloudError(
+      'unavailable',
+      `A zone does not answer, so Drover cannot tell which VM "${alias}" is.`,
+    );
+  }
+  return known[0];
+}

@@ -1,0 +1,157 @@
+/** The three ways to a token: a service account's key, federation, and GKE's metadata server. */
+import { SignJWT } from 'jose';
+import type { AccountSpec, WorkloadIdentity } from '../../api/account.ts';
+import type { HttpClient, HttpSettings } from '../../http/client.ts';
+import { CloudError } from '../../plan/errors.ts';
+import { endpointsOf } from '../shared/endpoints.ts';
+import { badKeyFile, privateKeyIn, readKeyFile, textIn, type KeyFile } from '../shared/key-file.ts';
+import type { Grant } from '../shared/token-cache.ts';
+import { callForToken, formPost, grantOf, oauthGrant } from '../shared/token-calls.ts';
+import { federatedGrant, metadataGrant, type ReadPodToken } from '../shared/workload-identity.ts';
+import { isPath } from './paths.ts';
+
+const ENDPOINTS = {
+  compute: 'https://compute.googleapis.com/compute/v1',
+  token: 'https://oauth2.googleapis.com/token',
+  federation: 'https://sts.googleapis.com/v1/token',
+  impersonation: 'https://iamcredentials.googleapis.com/v1',
+  metadata: 'http://metadata.google.internal/computeMetadata/v1/instance/service-accounts/default/token',
+};
+
+const COMPUTE_SCOPE = 'https://www.googleapis.com/auth/compute';
+/** Impersonation takes no narrower one. */
+const PLATFORM_SCOPE = 'https://www.googleapis.com/auth/cloud-platform';
+const LIFETIME_S = 3600;
+
+type Endpoints = typeof ENDPOINTS;
+type LogIn = (http: HttpClient) => Promise<Grant<string>>;
+
+export interface Access {
+  project: string;
+  /** The root of the v1 API. */
+  computeUrl: string;
+  logIn: LogIn;
+}
+
+function checkKind(file: KeyFile): void {
+  const { type } = file.fields;
+  if (type === 'service_account') return;
+  if (type === 'external_account') {
+    throw badKeyFile(
+      file,
+      'is a federation config, not a key. Use spec.credentials.workloadIdentity instead.',
+    );
+  }
+  const what =
+    type === 'authorized_user' ? "holds a user's gcloud login" : 'has no "type": "service_account"';
+  throw badKeyFile(file, `${what}. Use the JSON key of a Google service account.`);
+}
+
+/** The file's own `token_uri` is never used: it comes from a tenant. */
+function withKey(file: KeyFile, endpoints: Endpoints, { clock }: HttpSettings): LogIn {
+  checkKind(file);
+  const issuer = textIn(file, 'client_email');
+  const key = privateKeyIn(file, 'private_key');
+  const { private_key_id: keyId } = file.fields;
+
+  return async (http) => {
+    const issuedAt = Math.floor(clock.now() / 1000);
+    const assertion = await new SignJWT({ scope: COMPUTE_SCOPE })
+      .setProtectedHeader({ alg: 'RS256', typ: 'JWT', ...(typeof keyId === 'string' && { kid: keyId }) })
+      .setIssuer(issuer)
+      .setAudience(ENDPOINTS.token)
+      .setIssuedAt(issuedAt)
+      .setExpirationTime(issuedAt + LIFETIME_S)
+      .sign(key);
+    const form = { grant_type: 'urn:ietf:params:oauth:grant-type:jwt-bearer', assertion };
+    const call = {
+      ...formPost(endpoints.token, form),
+      service: "Google's token service",
+      secrets: [assertion],
+    };
+    return oauthGrant(http, call, clock.now());
+  };
+}
+
+async function impersonate(http: HttpClient, root: string, email: string, token: string, now: number) {
+  const service = "Google's IAM credentials service";
+  const { accessToken, expireTime } = await callForToken(
+    http,
+    {
+      method: 'POST',
+      url: `${root}/projects/-/serviceAccounts/${email}:generateAccessToken`,
+      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
+      body: JSON.stringify({ scope: [COMPUTE_SCOPE], lifetime: `${LIFETIME_S}s` }),
+      service,
+      secrets: [token],
+    },
+    now,
+  );
+  return grantOf(service, accessToken, Date.parse(String(expireTime)) - now);
+}
+
+function withIdentity(
+  { source, audience, serviceAccount }: WorkloadIdentity,
+  endpoints: Endpoints,
+  settings: HttpSettings,
+  readPodToken: ReadPodToken,
+): LogIn {
+  if (source === 'MetadataServer') return () => metadataGrant(settings, endpoints.metadata);
+  const refuse = (problem: string) =>
+    new CloudError('credentials', `spec.credentials.workloadIdentity.${problem}`);
+  if (audience === undefined)
+    throw refuse("audience is needed on GCE: the full name of the pool's provider.");
+  if (serviceAccount !== undefined && !/^[-\w.]+@[-\w.]+$/.test(serviceAccount)) {
+    throw refuse("serviceAccount must be the service account's e-mail address.");
+  }
+
+  const form = {
+    audience,
+    scope: PLATFORM_SCOPE,
+    subject_token_type: 'urn:ietf:params:oauth:token-type:jwt',
+  };
+  return async (http) => {
+    const now = settings.clock.now();
+    const grant = await federatedGrant(
+      http,
+      "Google's STS",
+      endpoints.federation,
+      await readPodToken(),
+      form,
+      now,
+    );
+    if (serviceAccount === undefined) return grant;
+    return impersonate(http, endpoints.impersonation, serviceAccount, grant.token, now);
+  };
+}
+
+/** Sends nothing. Throws if the account or its key cannot work. */
+export function accessOf(
+  account: AccountSpec,
+  secret: Record<string, Uint8Array>,
+  settings: HttpSettings,
+  readPodToken: ReadPodToken,
+): Access {
+  const endpoints = endpointsOf(account, ENDPOINTS, ['googleapis.com'], settings.policy);
+  const computeUrl = endpoints.compute;
+  if (!computeUrl.endsWith('/v1')) {
+    throw new CloudError(
+      'endpointRefused',
+      `spec.endpoints.compute must end in /v1, as ${ENDPOINTS.compute} does.`,
+    );
+  }
+
+  const { workloadIdentity, secretRef } = account.credentials;
+  if (workloadIdentity) {
+    if (!account.project)
+      throw new CloudError('credentials', 'spec.project is needed with a workload identity.');
+    const logIn = withIdentity(workloadIdentity, endpoints, settings, readPodToken);
+    return { project: account.project, computeUrl, logIn };
+  }
+  const file = readKeyFile(secret, secretRef?.key);
+  const logIn = withKey(file, endpoints, settings);
+  const project = account.project ?? textIn(file, 'project_id');
+  if (!isPath(`projects/${project}/global`))
+    throw badKeyFile(file, 'has a "project_id" that no project can have.');
+  return { project, computeUrl, logIn };
+}

@@ -1,0 +1,220 @@
+/** Every field that is one value on the instance: where it lives, how it reads back, and what changes it. */
+import { durationMs } from '../../api/duration.ts';
+import type { GceInstance } from '../../api/gce.ts';
+import type { InstanceSpec } from '../../api/instance-spec.ts';
+import { canonical } from '../../plan/digest.ts';
+import { locate, nameOf, type Place } from './paths.ts';
+import type { Duration, Instance } from './resources.ts';
+import { scopeUrl } from './scopes.ts';
+import type { Setter } from './setters.ts';
+import { valueAt, type Patch } from './values.ts';
+
+export interface Setting {
+  /** Its path below `spec`. */
+  field: string;
+  /** Its path in the instance. */
+  path: string;
+  /** The call that changes it. With none, that takes a new VM. */
+  setter?: Setter;
+  needsStop?: boolean;
+  /** Values to and from which the setter cannot change it. */
+  isFixedAt?(value: unknown): boolean;
+  /** Turns the spec's value into GCE's. */
+  encode?(value: unknown, place: Place): unknown;
+  /** GCE's value as a text that is the same for all its spellings. */
+  show?(value: unknown): string;
+  /** What the absence of a value means. A field that is removed from the spec goes back to it. */
+  initial?: unknown;
+  /** What has to be sent along. */
+  implies?(gce: GceInstance): Patch;
+}
+
+type Way = Pick<Setting, 'setter' | 'needsStop'>;
+
+const live = (setter: Setter): Way => ({ setter });
+const stopped = (setter: Setter): Way => ({ setter, needsStop: true });
+const REPLACES: Way = {};
+
+/** Lets a row spell out the types that its functions take. */
+const row = (field: string, path: string, way: Way, details: Partial<Setting> = {}): Setting => ({
+  field,
+  path,
+  ...way,
+  ...details,
+});
+
+/** For a field of the `gce` block that has the API's own path. */
+const own = (path: string, way: Way, details?: Partial<Setting>) => row(`gce.${path}`, path, way, details);
+
+export const isPreemptible = ({ scheduling }: GceInstance) =>
+  scheduling?.provisioningModel === 'SPOT' || scheduling?.preemptible === true;
+
+export const hasAccelerators = (gce: GceInstance) =>
+  gce.guestAccelerators?.some(({ count }) => count > 0) ?? false;
+
+function defaultOnMaintenance(gce: GceInstance): string {
+  const isConfidential = Object.values(gce.confidentialInstanceConfig ?? {}).some(Boolean);
+  return isPreemptible(gce) || hasAccelerators(gce) || isConfidential ? 'TERMINATE' : 'MIGRATE';
+}
+
+/** GCE ties these to the provisioning model and the hardware, and refuses its own defaults where they do not fit. */
+function hostPolicy(gce: GceInstance): Patch {
+  const { automaticRestart, onHostMaintenance } = gce.scheduling ?? {};
+  return {
+    'scheduling.preemptible': isPreemptible(gce),
+    'scheduling.automaticRestart': automaticRestart ?? !isPreemptible(gce),
+    'scheduling.onHostMaintenance': onHostMaintenance ?? defaultOnMaintenance(gce),
+  };
+}
+
+function runLimitPolicy({ scheduling, localSsdOnStop }: GceInstance): Patch {
+  const action = scheduling?.instanceTerminationAction;
+  return {
+    ...(action && { 'scheduling.instanceTerminationAction': action }),
+    ...(action !== 'DELETE' &&
+      localSsdOnStop === 'Discard' && { 'scheduling.onInstanceStopAction.discardLocalSsd': true }),
+  };
+}
+
+const inSeconds = (seconds: number): Duration => ({ seconds: String(Math.ceil(seconds)) });
+const showSeconds = ({ seconds = '0' }: Duration) => `${seconds}s`;
+const showSet = (items: string[]) => [...new Set(items)].sort().join(', ') || 'none';
+
+interface Affinity {
+  key?: string;
+  values?: string[];
+}
+
+const showAffinity = (verb: string, { key, values = [] }: Affinity) =>
+  key ? `${key} ${verb} (${showSet(values)})` : verb;
+
+const DEFAULT_ACCOUNT = /^\d+-compute@developer\.gserviceaccount\.com$/;
+
+export const SETTINGS: Setting[] = [
+  row('deletionProtection', 'deletionProtection', live('setDeletionProtection'), { initial: false }),
+  row('description', 'description', live('update'), { initial: '' }),
+  row('hostname', 'hostname', REPLACES),
+  own('canIpForward', live('update'), { initial: false }),
+
+  own('scheduling.automaticRestart', live('setScheduling'), {
+    initial: (gce: GceInstance) => !isPreemptible(gce),
+  }),
+  own('scheduling.onHostMaintenance', live('setScheduling'), { initial: defaultOnMaintenance }),
+  own('scheduling.instanceTerminationAction', live('setScheduling'), { initial: 'STOP' }),
+  row('gce.scheduling.localSsdRecoveryHours', 'scheduling.localSsdRecoveryTimeout', live('setScheduling'), {
+    encode: (hours: number) => inSeconds(hours * 3600),
+    show: showSeconds,
+  }),
+  own('scheduling.provisioningModel', stopped('setScheduling'), { initial: 'STANDARD', implies: hostPolicy }),
+  own('scheduling.preemptible', stopped('setScheduling'), { initial: false, implies: hostPolicy }),
+  own('scheduling.maxRunDuration', stopped('setScheduling'), {
+    encode: (text: string) => inSeconds(durationMs(text) / 1000),
+    show: showSeconds,
+    implies: runLimitPolicy,
+  }),
+  own('scheduling.maintenanceInterval', stopped('setScheduling')),
+  own('scheduling.minNodeCpus', stopped('setScheduling'), { initial: 0 }),
+  own('scheduling.nodeAffinities', stopped('setScheduling'), {
+    initial: [],
+    show: (all: (Affinity & { operator: string })[]) =>
+      showSet(all.map((one) => showAffinity(one.operator, one))),
+  }),
+
+  row('machineType', 'machineType', stopped('setMachineType'), {
+    encode: (text: string, place) => locate('machineTypes', nameOf(text), place),
+    show: nameOf,
+  }),
+  own('minCpuPlatform', stopped('setMinCpuPlatform'), {
+    initial: 'Automatic',
+    show: (platform: string) => platform.replace(/^(automatic)?$/i, 'Automatic'),
+  }),
+  own('guestAccelerators', stopped('setMachineResources'), {
+    initial: [],
+    encode: (cards: NonNullable<GceInstance['guestAccelerators']>, place) =>
+      cards
+        .filter(({ count }) => count > 0)
+        .map(({ type, count }) => ({
+          acceleratorType: locate('acceleratorTypes', type, place),
+          acceleratorCount: count,
+        })),
+    show: (cards: NonNullable<Instance['guestAccelerators']>) =>
+      showSet(
+        cards.map(
+          ({ acceleratorType, acceleratorCount = 0 }) => `${acceleratorCount} ${nameOf(acceleratorType)}`,
+        ),
+      ),
+    implies: hostPolicy,
+  }),
+  row('gce.serviceAccount', 'serviceAccounts', stopped('setServiceAccount'), {
+    initial: [],
+    encode: ({ email = 'default', scopes }: NonNullable<GceInstance['serviceAccount']>) => [
+      { email, scopes: [...new Set(scopes.map(scopeUrl))] },
+    ],
+    show: (accounts: NonNullable<Instance['serviceAccounts']>) =>
+      showSet(
+        accounts.map(
+          ({ email, scopes = [] }) =>
+            `${email.replace(DEFAULT_ACCOUNT, 'default')} (${showSet(scopes.map(nameOf))})`,
+        ),
+      ),
+  }),
+
+  own('shieldedInstanceConfig.enableSecureBoot', stopped('updateShieldedInstanceConfig'), { initial: false }),
+  own('shieldedInstanceConfig.enableVtpm', stopped('updateShieldedInstanceConfig'), { initial: true }),
+  own('shieldedInstanceConfig.enableIntegrityMonitoring', stopped('updateShieldedInstanceConfig'), {
+    initial: true,
+  }),
+  row('gce.enableDisplay', 'displayDevice.enableDisplay', stopped('updateDisplayDevice'), { initial: false }),
+
+  own('advancedMachineFeatures.enableNestedVirtualization', stopped('update'), { initial: false }),
+  own('advancedMachineFeatures.threadsPerCore', stopped('update'), { initial: 0 }),
+  own('advancedMachineFeatures.visibleCoreCount', stopped('update'), { initial: 0 }),
+  row(
+    'gce.totalEgressBandwidthTier',
+    'networkPerformanceConfig.totalEgressBandwidthTier',
+    stopped('update'),
+    {
+      initial: 'DEFAULT',
+    },
+  ),
+  own('reservationAffinity', stopped('update'), {
+    initial: { consumeReservationType: 'ANY_RESERVATION' },
+    encode: ({ type, ...label }: NonNullable<GceInstance['reservationAffinity']>) => ({
+      consumeReservationType: type,
+      ...label,
+    }),
+    show: (affinity: Affinity & { consumeReservationType: string }) =>
+      showAffinity(affinity.consumeReservationType, affinity),
+    isFixedAt: ({ key }: Affinity) => Boolean(key),
+  }),
+
+  own('confidentialInstanceConfig.enableConfidentialCompute', REPLACES, {
+    initial: false,
+    implies: hostPolicy,
+  }),
+  own('confidentialInstanceConfig.confidentialInstanceType', REPLACES, { implies: hostPolicy }),
+];
+
+/** Null if GCE has no value for it. */
+export function initialOf({ initial }: Setting, { gce = {} }: InstanceSpec): unknown {
+  return typeof initial === 'function' ? (initial as (gce: GceInstance) => unknown)(gce) : (initial ?? null);
+}
+
+/** Undefined if the spec leaves it out. */
+export function askedOf(setting: Setting, spec: InstanceSpec, place: Place): unknown {
+  const value = valueAt(spec, setting.field);
+  return value !== undefined && setting.encode ? setting.encode(value, place) : value;
+}
+
+/** Undefined stands for no value. */
+export function shown(setting: Setting, given: unknown): string | undefined {
+  const value = given ?? initialOf(setting, {});
+  if (value === null) return undefined;
+  return setting.show?.(value) ?? (typeof value === 'string' ? value : canonical(value));
+}
+
+export function holds(instance: Instance, patch: Patch): boolean {
+  return SETTINGS.filter(({ path }) => path in patch).every(
+    (setting) => shown(setting, valueAt(instance, setting.path)) === shown(setting, patch[setting.path]),
+  );
+}
