@@ -48,7 +48,7 @@ const workloadIdentity = object(
 export const accountSpec = object(
   'How to reach one project in one region of a cloud.',
   {
-    provider: choice('The kind of cloud. It cannot be changed.', ['OpenStack', 'GCE']),
+    provider: choice('The kind of cloud. It cannot be changed.', ['OpenStack', 'GCE', 'Yandex']),
     credentials: object(
       'How to log in.',
       {
@@ -119,6 +119,7 @@ export const accountSpec = object(
     'on OpenStack, clouds.yaml names the project and the login: project and workloadIdentity do not apply',
     implies(equals('provider', 'OpenStack'), not(anyOf(has('project'), has('credentials.workloadIdentity')))),
   ),
+  rule("Yandex needs project: the folder's id", implies(equals('provider', 'Yandex'), has('project'))),
   immutable('provider'),
   immutable('fleet', DEFAULT_FLEET),
 );

@@ -2,6 +2,7 @@ import { gceDataDisk, gceInstance, gceInterface } from './gce.ts';
 import { openStackBootDisk, openStackDataDisk, openStackInstance } from './openstack.ts';
 import { DELETION_POLICIES, updatePolicy } from './policies.ts';
 import {
+  allOf,
   anyOf,
   atMostOneFlagged,
   atMostOneOf,
@@ -30,6 +31,7 @@ import {
   text,
   type Static,
 } from './schema.ts';
+import { yandexBootDisk, yandexDataDisk, yandexInstance, yandexInterface } from './yandex.ts';
 
 const sizeGiB = (description: string) => integer(description, { minimum: 1, maximum: 1_048_576 });
 
@@ -52,6 +54,7 @@ const bootDisk = object(
       ),
     ),
     openstack: optional(openStackBootDisk),
+    yandex: optional(yandexBootDisk),
   },
   rule(
     'type and openstack describe a volume: set sizeGiB, diskId or snapshotId too',
@@ -72,6 +75,7 @@ const dataDisk = object(
     ),
     openstack: optional(openStackDataDisk),
     gce: optional(gceDataDisk),
+    yandex: optional(yandexDataDisk),
   },
   rule(
     'a disk needs diskId, sizeGiB or openstack.snapshotId',
@@ -109,6 +113,7 @@ const networkInterface = object(
       ),
     ),
     gce: optional(gceInterface),
+    yandex: optional(yandexInterface),
   },
   rule(
     'an interface needs network, subnet, port or gce.networkAttachment',
@@ -119,6 +124,7 @@ const networkInterface = object(
     'gce.accessConfig describes publicIP: set that too',
     implies(has('gce.accessConfig'), has('publicIP')),
   ),
+  rule('ipv6 excludes yandex.enableIpv6: false', not(allOf(has('ipv6'), equals('yandex.enableIpv6', false)))),
   excludes('port', 'network', 'subnet', 'ipv4', 'ipv6'),
 );
 
@@ -145,7 +151,9 @@ export const instanceSpec = object(
       }),
     ),
     zone: optional(text('The availability zone. OpenStack admins may write `zone:host:node`.')),
-    machineType: optional(text('The size of the VM, by name or id. On OpenStack, a flavor.')),
+    machineType: optional(
+      text('The size of the VM, by name or id. On OpenStack, a flavor; on Yandex, a platform.'),
+    ),
     image: optional(
       text(
         'The image to boot, by name or id. A name is looked up once and pinned until this text is edited.',
@@ -266,6 +274,7 @@ export const instanceSpec = object(
     ),
     openstack: optional(openStackInstance),
     gce: optional(gceInstance),
+    yandex: optional(yandexInstance),
   },
   rule(
     'machineType is required, unless the VM is adopted or observed',
@@ -286,7 +295,7 @@ export type NetworkInterface = Static<typeof networkInterface>;
 export type KeyRef = Static<ReturnType<typeof keyRef>>;
 
 /** The blocks that belong to one cloud each. A disk or an interface may carry a block of the same name. */
-export const CLOUD_BLOCKS = ['openstack', 'gce'] as const satisfies (keyof InstanceSpec)[];
+export const CLOUD_BLOCKS = ['openstack', 'gce', 'yandex'] as const satisfies (keyof InstanceSpec)[];
 
 export type CloudBlock = (typeof CLOUD_BLOCKS)[number];
 

@@ -78,6 +78,10 @@ export function integer(description: string, limits: { minimum?: number; maximum
   return Type.Integer({ description, ...limits });
 }
 
+export function decimal(description: string, limits: { minimum: number; maximum: number }) {
+  return Type.Number({ description, ...limits });
+}
+
 export function choice<const Values extends readonly string[]>(description: string, values: Values) {
   return Type.Unsafe<Values[number]>({ type: 'string', description, enum: values });
 }

@@ -34,6 +34,7 @@ export const goodInstances = {
   'a network attachment alone': vm({ networkInterfaces: [{ gce: { networkAttachment: 'psc' } }] }),
   'a Spot VM with a run limit': scheduling({ provisioningModel: 'SPOT', maxRunDuration: '1h' }),
   'a specific reservation': reservation({ type: 'SPECIFIC_RESERVATION', key: 'k', values: ['v'] }),
+  'half a GiB of memory': vm({ yandex: { resources: { cores: 2, memoryGiB: 0.5, coreFraction: 5 } } }),
   durations: vm({ timeouts: { create: '1h30m', update: '500ms', delete: '90s' } }),
   'every list at its limit': vm({
     dataDisks: names(64).map((name) => ({ name, sizeGiB: 1_048_576 })),
@@ -166,6 +167,19 @@ export const badInstances = {
     nic({ gce: { accessConfig: { networkTier: 'STANDARD' } } }),
     'describes publicIP',
   ],
+  'an IPv6 address with IPv6 off': [
+    'spec.networkInterfaces[0]',
+    nic({ ipv6: '2001:db8::1', yandex: { enableIpv6: false } }),
+    'ipv6 excludes',
+  ],
+  'a device name in capitals': [
+    'spec.dataDisks[0].yandex.deviceName',
+    disk({ sizeGiB: 1, yandex: { deviceName: 'Data' } }),
+  ],
+  'memory with a unit': [
+    'spec.yandex.resources.memoryGiB',
+    vm({ yandex: { resources: { memoryGiB: '2G' } } }),
+  ],
   'a server group by name': ['spec.openstack.schedulerHints.group', hints({ group: 'web' })],
 };
 
@@ -222,6 +236,7 @@ export const badAccounts = {
     'openstack goes with',
   ],
   'a project on OpenStack': ['spec', account({ project: 'demo' })],
+  'Yandex with no folder': ['spec', account({ provider: 'Yandex' }), 'Yandex needs project'],
   'a rate of 0': ['spec.limits.requestsPerSecond', account({ limits: { requestsPerSecond: 0 } })],
   'a fleet in capitals': ['spec.fleet', account({ fleet: 'Blue' })],
 };

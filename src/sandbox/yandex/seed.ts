@@ -22,6 +22,20 @@ export interface FolderFacts {
   subjectToken: string;
 }
 
+/** The ids in the default folder's network are the same in every run, so that a manifest can name them. */
+export const DEMO_NETWORK: Pick<FolderFacts, 'subnets' | 'securityGroups'> = {
+  subnets: { a: 'e9bsubnet0a000000000', dualStack: 'e9bsubnet0dual000000', b: 'e2lsubnet0b000000000' },
+  securityGroups: { web: 'enpgroup0http0000000', ssh: 'enpgroup0ssh00000000' },
+};
+
+function newNetwork(): typeof DEMO_NETWORK {
+  const subnet = (zoneId: string) => newId(ZONES.get(zoneId)?.subnet ?? '');
+  return {
+    subnets: { a: subnet(ZONE_A), dualStack: subnet(ZONE_A), b: subnet(ZONE_B) },
+    securityGroups: { web: newId('enp'), ssh: newId('enp') },
+  };
+}
+
 /** Shaped like a Kubernetes service account's token. The simulator knows it by its text. */
 function newSubjectToken(): string {
   const claims = { iss: 'https://kubernetes.default.svc', sub: 'system:serviceaccount:drover-system:drover' };
@@ -29,33 +43,43 @@ function newSubjectToken(): string {
   return parts.map((part) => Buffer.from(part).toString('base64url')).join('.');
 }
 
-export function seedFolder({ directory, vpc, placementGroups }: Cloud, name: string): FolderFacts {
+export function seedFolder(
+  { directory, vpc, placementGroups }: Cloud,
+  name: string,
+  { subnets, securityGroups } = newNetwork(),
+): FolderFacts {
   const folderId = newId('b1g');
   const subjectToken = newSubjectToken();
   const add = <Fields>(
     rows: { set(id: string, row: NoInfer<Fields> & { id: string; folderId: string }): unknown },
-    prefix: string,
+    id: string,
     fields: Fields,
   ) => {
-    const id = newId(prefix);
     rows.set(id, { ...fields, id, folderId });
     return id;
   };
-  const subnet = (zoneId: string, v4: string, v6?: string) =>
-    add(vpc.subnets, ZONES.get(zoneId)?.subnet ?? '', { zoneId, v4, v6 });
+  const subnet = (id: string, zoneId: string, v4: string, v6?: string) =>
+    add(vpc.subnets, id, { zoneId, v4, v6 });
   const account = (fields: Partial<ServiceAccount> & { name: string }) =>
-    add(directory.accounts, 'aje', { roles: new Set<string>(), subjectTokens: new Set<string>(), ...fields });
+    add(directory.accounts, newId('aje'), {
+      roles: new Set<string>(),
+      subjectTokens: new Set<string>(),
+      ...fields,
+    });
   const address = (zoneId: string) => vpc.reserveAddress(folderId, zoneId);
   directory.folders.set(folderId, { id: folderId, name });
   return {
     id: folderId,
     name,
     subnets: {
-      a: subnet(ZONE_A, '10.128.0.0/16'),
-      dualStack: subnet(ZONE_A, '10.130.0.0/16', 'fd00:130::/112'),
-      b: subnet(ZONE_B, '10.129.0.0/16'),
+      a: subnet(subnets.a, ZONE_A, '10.128.0.0/16'),
+      dualStack: subnet(subnets.dualStack, ZONE_A, '10.130.0.0/16', 'fd00:130::/112'),
+      b: subnet(subnets.b, ZONE_B, '10.129.0.0/16'),
     },
-    securityGroups: { web: add(vpc.securityGroups, 'enp', {}), ssh: add(vpc.securityGroups, 'enp', {}) },
+    securityGroups: {
+      web: add(vpc.securityGroups, securityGroups.web, {}),
+      ssh: add(vpc.securityGroups, securityGroups.ssh, {}),
+    },
     serviceAccounts: {
       operator: account({
         name: 'operator',
@@ -67,7 +91,7 @@ export function seedFolder({ directory, vpc, placementGroups }: Cloud, name: str
       backup: account({ name: 'backup' }),
     },
     reservedAddresses: { a: [address(ZONE_A), address(ZONE_A)], b: [address(ZONE_B)] },
-    placementGroup: add(placementGroups, 'fd8', {}),
+    placementGroup: add(placementGroups, newId('fd8'), {}),
     subjectToken,
   };
 }

@@ -20,7 +20,7 @@ import {
 } from './model.ts';
 import type { Operation, OperationType } from './operations.ts';
 import { addDisk, addInstance } from './outside.ts';
-import { addImage, seedFolder, seedImages, type FolderFacts } from './seed.ts';
+import { addImage, DEMO_NETWORK, seedFolder, seedImages, type FolderFacts } from './seed.ts';
 import { applySettings, type Quotas, type YandexSettings } from './settings.ts';
 
 export interface YandexOptions extends ListenOptions, Partial<YandexSettings> {
@@ -89,7 +89,7 @@ export class YandexSimulator {
   addFolder(name = `folder-${this.#facts.size + 1}`): FolderFacts {
     if (this.#cloud.directory.folderNamed(name))
       throw new Error(`The simulator already has a folder ${name}.`);
-    const facts = seedFolder(this.#cloud, name);
+    const facts = seedFolder(this.#cloud, name, name === DEFAULT_FOLDER ? DEMO_NETWORK : undefined);
     this.#facts.set(facts.id, facts);
     return facts;
   }
@@ -200,6 +200,11 @@ export class YandexSimulator {
     erase(this.#cloud, this.#seize(id));
   }
 
+  /** As if someone had stopped, updated and started the VM between two looks at it. */
+  alter(id: string, changes: Partial<Omit<Instance, 'id' | 'hidden'>>): void {
+    this.#cloud.instances.update(this.#seize(id), changes);
+  }
+
   /** Stops the VM, and says why in its operations. So does `shutDownGuest`. */
   preempt(id: string): void {
     stopUnasked(this.#cloud, this.#seize(id), 'PreemptInstance');
@@ -218,10 +223,19 @@ export class YandexSimulator {
     if (status === 'CRASHED') this.#cloud.operations.record('CrashInstance', instance);
   }
 
-  /** The next operation of this type, in any folder unless one is given, is accepted and then fails and rolls back. */
-  failNext(type: OperationType, status: Status, options: { folder?: string; times?: number } = {}): void {
+  /**
+   * The next operation of this type, in any folder unless one is given, is accepted and then fails and rolls back.
+   * Gives the way to call that off.
+   */
+  failNext(
+    type: OperationType,
+    status: Status,
+    options: { folder?: string; times?: number } = {},
+  ): () => void {
     const { folder, times = 1 } = options;
-    this.#cloud.operations.failures.push({ type, status, times, folderId: this.#folderIdOrAll(folder) });
+    const failure = { type, status, times, folderId: this.#folderIdOrAll(folder) };
+    this.#cloud.operations.failures.push(failure);
+    return () => (failure.times = 0);
   }
 
   /** Forgets finished operations and their idempotency keys, in one folder or in all. */
