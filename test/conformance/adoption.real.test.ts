@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { names } from '../support/cloud-names.ts';
+import { gaps, names, powerFor } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC } from '../support/world.ts';
 import {
@@ -49,10 +49,12 @@ describe('conformance: adoption', () => {
   scenario('of a shelved VM is Ready at once, and the marker follows at the next wake', async (world) => {
     const { cloud } = world;
     const id = await cloud.makeVm();
-    await cloud.changePower(id, 'shelve');
-    await untilVm(world, id, { power: 'Shelved' });
+    await cloud.changePower(id, gaps.shelve ? 'stop' : 'shelve');
+    await untilVm(world, id, { power: powerFor('Shelved') });
     await world.apply('web', { adopt: { id } });
-    expect(await world.ready('web')).to.include({ id, powerState: 'Shelved' });
+    expect(await world.ready('web')).to.include({ id, powerState: powerFor('Shelved') });
+    // A VM that is only stopped takes its marker at once.
+    if (gaps.shelve) expectCalls(world, 'label');
     await world.apply('rival', { adopt: { id }, deletionPolicy: 'Delete' });
     await world.reason('rival', 'OwnedElsewhere');
     await world.delete('rival');
@@ -61,7 +63,7 @@ describe('conformance: adoption', () => {
 
     await world.edit('web', { powerState: 'Running' });
     await world.ready('web');
-    expectCalls(world, 'unshelve', 'label');
+    expectCalls(world, ...(gaps.shelve ? ['start'] : ['unshelve', 'label']));
     await expectOnlyVm(world, { id, power: 'Running' });
 
     await cloud.deleteVm(id);

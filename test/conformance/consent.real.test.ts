@@ -1,8 +1,18 @@
 import { expect } from 'chai';
-import { names } from '../support/cloud-names.ts';
+import { gaps, names } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC } from '../support/world.ts';
-import { created, expectCalls, expectOnlyVm, SIMULATED, takeCalls, untilDone, untilVm } from './support.ts';
+import {
+  created,
+  expectCalls,
+  expectOnlyVm,
+  SIMULATED,
+  takeCalls,
+  untilDone,
+  untilVm,
+  whilePaused,
+} from './support.ts';
+import { lasting, REIMAGE, RESIZE_RUNNING, RESIZE_STOPPED } from './ways.ts';
 
 const AUTOMATIC = { restart: 'Automatic', rebuild: 'Automatic', replace: 'Automatic' };
 
@@ -19,14 +29,14 @@ describe('conformance: plans and approvals', () => {
         ...cloud.labelled({ team: 'blue' }),
       });
       const { plan, message } = await world.reason('web', 'AwaitingApproval');
-      expect(plan.impact).to.equal('Rebuild');
+      expect(plan.impact).to.equal(REIMAGE.impact);
       expect(plan.erases).to.have.length(1);
       expect(plan.erases[0]).to.include('boot');
       expect(
         plan.changes.map(({ field, from, impact, drift }) => [field, from, impact, drift]),
       ).to.deep.equal([
         ['machineType', names.small, 'Restart', undefined],
-        ['image', names.imageA, 'Rebuild', undefined],
+        ['image', names.imageA, REIMAGE.impact, undefined],
       ]);
       expect(message).to.include(plan.erases[0]).and.to.include(`compute.drover.dev/approve=${plan.id}`);
       expectCalls(world, 'label', 'stop');
@@ -34,9 +44,9 @@ describe('conformance: plans and approvals', () => {
 
       await world.annotate('web', 'approve', `0123456789ab, ${plan.id},ba9876543210`);
       await world.ready('web');
-      expectCalls(world, 'resize', 'finishResize', 'rebuild');
+      expectCalls(world, ...(gaps.rebuild ? ['delete', 'create', 'stop'] : [...RESIZE_STOPPED, 'rebuild']));
       const imageId = await cloud.imageId(names.imageB);
-      await expectOnlyVm(world, { id, power: 'Stopped', machineType: names.medium, imageId });
+      await expectOnlyVm(world, { ...lasting(id), power: 'Stopped', machineType: names.medium, imageId });
     },
   );
 
@@ -53,13 +63,13 @@ describe('conformance: plans and approvals', () => {
 
     await world.edit('web', { userData: null });
     await world.ready('web');
-    expectCalls(world, 'rebuild');
+    expectCalls(world, ...REIMAGE.running);
 
     await world.edit('web', { image: names.imageA });
     const { plan: back } = await world.reason('web', 'AwaitingApproval');
     await world.annotate('web', 'approve', `${first.id},${back.id}`);
     await world.ready('web');
-    expectCalls(world, 'rebuild');
+    expectCalls(world, ...REIMAGE.running);
 
     await world.edit('web', { image: names.imageB });
     const { plan: again } = await world.reason('web', 'AwaitingApproval');
@@ -77,10 +87,15 @@ describe('conformance: plans and approvals', () => {
     await world.ready('web');
     expectCalls(world, 'label');
 
-    await cloud.rebuildVm(id, names.imageB);
+    await whilePaused(world, () =>
+      gaps.rebuild ? cloud.resizeVm(id, names.medium) : cloud.rebuildVm(id, names.imageB),
+    );
+    const drift = gaps.rebuild
+      ? { field: 'machineType', impact: 'Restart' }
+      : { field: 'image', impact: 'Rebuild' };
     const { plan } = await world.reason('web', 'AwaitingApproval');
     expect(plan.changes).to.have.length(1);
-    expect(plan.changes[0]).to.include({ field: 'image', impact: 'Rebuild', drift: true });
+    expect(plan.changes[0]).to.include({ ...drift, drift: true });
 
     // An unrelated edit does not turn the drift into an edit.
     await world.edit('web', cloud.labelled({ team: 'green' }));
@@ -88,12 +103,13 @@ describe('conformance: plans and approvals', () => {
     expectCalls(world, 'label');
     await world.approve('web');
     await world.ready('web');
-    await expectOnlyVm(world, { id, imageId: await cloud.imageId(names.imageA) });
+    await expectOnlyVm(world, { id, machineType: names.small, imageId: await cloud.imageId(names.imageA) });
+    expectCalls(world, ...(gaps.rebuild ? RESIZE_RUNNING : REIMAGE.running));
 
     await world.edit('web', { image: names.imageB });
     await world.ready('web');
-    expectCalls(world, 'rebuild', 'rebuild');
-    await expectOnlyVm(world, { id, imageId: await cloud.imageId(names.imageB) });
+    expectCalls(world, ...REIMAGE.running);
+    await expectOnlyVm(world, { ...lasting(id), imageId: await cloud.imageId(names.imageB) });
   });
 
   scenario('drift: Report shows drift and leaves it, but edits are made', async (world) => {
@@ -122,7 +138,10 @@ describe('conformance: plans and approvals', () => {
     "Never refuses, createOnly ignores, and the account's defaults fill in what the spec leaves out",
     {
       account: {
-        defaults: { updatePolicy: { restart: 'Never', rebuild: 'Never' }, deletionPolicy: 'Approve' },
+        defaults: {
+          updatePolicy: { restart: 'Never', [REIMAGE.policy]: 'Never' },
+          deletionPolicy: 'Approve',
+        },
       },
     },
     async (world) => {
@@ -135,7 +154,7 @@ describe('conformance: plans and approvals', () => {
       expect((await world.reason('web', 'AwaitingApproval')).plan).not.to.have.property('erases');
 
       await world.edit('web', { machineType: names.small, image: names.imageB });
-      await world.reason('web', 'UpdateForbidden', 'updatePolicy.rebuild');
+      await world.reason('web', 'UpdateForbidden', `updatePolicy.${REIMAGE.policy}`);
       await world.edit('web', { updatePolicy: { createOnly: ['image'], replace: 'Never' } });
       await world.ready('web');
       await world.edit('web', cloud.replacing[1]);
@@ -171,7 +190,7 @@ describe('conformance: plans and approvals', () => {
     SIMULATED,
     async (world) => {
       const { id } = await created(world, { updatePolicy: AUTOMATIC });
-      await world.cloud.resizeVm(id, names.medium);
+      await whilePaused(world, () => world.cloud.resizeVm(id, names.medium));
       await world.until('web', ({ machineType }, ready) => {
         expect([machineType, ready.status]).to.deep.equal([names.medium, 'False']);
       });
@@ -184,7 +203,7 @@ describe('conformance: plans and approvals', () => {
   scenario('an approval that the cloud turned away is still good', SIMULATED, async (world) => {
     const { calls, faults, imageId } = world.cloud;
     await created(world);
-    const refusal = faults.answer(calls.rebuild, { status: 429 }, { times: Infinity });
+    const refusal = faults.answer(calls[REIMAGE.call], { status: 429 }, { times: Infinity });
     await world.edit('web', { image: names.imageB });
     await world.approve('web');
     await world.reason('web', 'CloudUnavailable');
@@ -198,9 +217,17 @@ describe('conformance: plans and approvals', () => {
   scenario('a rebuild that was never sent is not owed after a revert', SIMULATED, async (world) => {
     const { cloud } = world;
     const { id } = await created(world, { updatePolicy: AUTOMATIC });
-    const refusal = cloud.faults.answer(cloud.calls.rebuild, { status: 429 }, { times: Infinity });
+    const refusal = cloud.faults.answer(cloud.calls[REIMAGE.call], { status: 429 }, { times: Infinity });
     await world.edit('web', { image: names.imageB });
     await world.reason('web', 'CloudUnavailable');
+    if (gaps.errorState) {
+      await world.edit('web', { image: BASIC.image });
+      await world.ready('web');
+      refusal.remove();
+      await world.expectQuiet('web');
+      await expectOnlyVm(world, { id, power: 'Running', imageId: await cloud.imageId(names.imageA) });
+      return;
+    }
     cloud.breakVm(id, 'The host caught fire');
     await world.until('web', ({ history }) => expect(history[0].goal).to.equal('Update'));
     await world.edit('web', { image: BASIC.image });

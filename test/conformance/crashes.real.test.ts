@@ -1,7 +1,8 @@
 import { expect } from 'chai';
-import { names } from '../support/cloud-names.ts';
+import { gaps, names } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC, type World } from '../support/world.ts';
+import { REIMAGE, REIMAGES_UNASKED } from './ways.ts';
 
 /** Does `cause`, kills the operator at the call that follows from it, and starts another. */
 async function crashAt(world: World, call: object, when: 'before' | 'after', cause: () => Promise<unknown>) {
@@ -42,16 +43,19 @@ describe('conformance: kill -9', () => {
   });
 
   scenario(
-    'while a resize waits to be confirmed ends in one finished resize',
+    'in the middle of a resize ends in one finished resize',
     { operator: 'process' },
     async (world) => {
       const { calls, requests } = world.cloud;
       await world.apply('web', BASIC);
       await world.ready('web');
-      const { restart } = await crashAt(world, calls.finishResize, 'before', () =>
+      const [lastCall, power] = gaps.confirmedResize
+        ? [calls.start, 'Stopped']
+        : [calls.finishResize, 'Busy'];
+      const { restart } = await crashAt(world, lastCall, 'before', () =>
         world.edit('web', { machineType: names.medium }),
       );
-      expect((await world.cloud.vms())[0].power).to.equal('Busy');
+      expect((await world.cloud.vms())[0].power).to.equal(power);
       restart();
       await expectOneVm(world, { machineType: names.medium });
       expect(requests.count(calls.resize)).to.equal(1);
@@ -63,14 +67,14 @@ describe('conformance: kill -9', () => {
     { operator: 'process' },
     async (world) => {
       const { calls, requests } = world.cloud;
-      await world.apply('web', { ...BASIC, updatePolicy: { rebuild: 'Automatic' } });
+      await world.apply('web', { ...BASIC, ...REIMAGES_UNASKED });
       await world.ready('web');
-      const { restart } = await crashAt(world, calls.rebuild, 'after', () =>
+      const { restart } = await crashAt(world, calls[REIMAGE.call], 'after', () =>
         world.edit('web', { image: names.imageB }),
       );
       restart();
       await expectOneVm(world, { imageId: await world.cloud.imageId(names.imageB) });
-      expect(requests.count(calls.rebuild)).to.equal(1);
+      expect(requests.count(calls[REIMAGE.call])).to.equal(1);
     },
   );
 

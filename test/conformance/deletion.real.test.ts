@@ -1,7 +1,8 @@
 import { expect } from 'chai';
-import { names } from '../support/cloud-names.ts';
+import { gaps, names } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
 import { created, expectCalls, expectOnlyVm, leap, SIMULATED, takeCalls, untilEvent } from './support.ts';
+import { protecting, RESIZE_RUNNING } from './ways.ts';
 
 const BROKEN_SECRET = { notes: 'The credentials are elsewhere.' };
 
@@ -13,6 +14,8 @@ describe('conformance: deletion', () => {
       await world.edit('web', { image: names.imageB });
       const { plan: rebuild } = await world.reason('web', 'AwaitingApproval');
       await world.edit('web', { deletionProtection: true });
+      await world.reason('web', 'DeletionProtected');
+      expectCalls(world, ...protecting(world));
       await world.annotate('web', 'approve', rebuild.id);
       await world.expectQuiet('web');
       await world.reason('web', 'DeletionProtected', 'would erase');
@@ -32,7 +35,7 @@ describe('conformance: deletion', () => {
 
       await world.edit('web', { deletionProtection: false });
       await world.gone('web');
-      expectCalls(world, 'delete');
+      expectCalls(world, ...protecting(world), 'delete');
       expect(await world.cloud.vms()).to.deep.equal([]);
     },
   );
@@ -76,7 +79,7 @@ describe('conformance: deletion', () => {
       const { id } = await created(world, spec);
       await world.edit('web', { ...replacing[1], machineType: names.medium });
       await world.reason('web', 'DeletionProtected');
-      expectCalls(world, 'resize', 'finishResize');
+      expectCalls(world, ...RESIZE_RUNNING);
       await world.edit('web', { ...replacing[0], deletionProtection: false });
       await world.ready('web');
       await expectOnlyVm(world, { id, ...replacing[0] });
@@ -152,6 +155,10 @@ describe('conformance: deletion', () => {
     takeCalls(world);
     leap(world, 60_000);
     await world.approve('web');
+    if (gaps.busyDeletion) {
+      await world.reason('web', 'VmBusy', 'delete');
+      world.cloud.finishSlowed();
+    }
     await world.gone('web');
     expectCalls(world, 'delete');
   });

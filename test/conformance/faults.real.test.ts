@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { names } from '../support/cloud-names.ts';
+import { gaps, names } from '../support/cloud-names.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
 import { scenario } from '../support/scenario.ts';
@@ -16,6 +16,7 @@ import {
   untilEvent,
   untilVm,
 } from './support.ts';
+import { REIMAGE, REIMAGES_UNASKED } from './ways.ts';
 
 /** Longer than a create call is waited for. */
 const GIVE_UP_MS = 40_000;
@@ -56,9 +57,14 @@ describe('conformance: a cloud that misbehaves', () => {
     const { id } = await world.ready('web');
 
     held.remove();
-    await untilDone(world, { goal: 'Discard', outcome: 'Succeeded' });
+    if (gaps.namesakes) {
+      // The cloud itself makes no second VM of that name.
+      const late = await held.struck;
+      await eventually(() => expect(late.status, 'its reply').not.to.equal(0));
+      await world.sweeps(2);
+    } else await untilDone(world, { goal: 'Discard', outcome: 'Succeeded' });
     await world.ready('web');
-    expectCalls(world, 'create', 'delete');
+    expectCalls(world, 'create', ...(gaps.namesakes ? [] : ['delete']));
     await expectOnlyVm(world, { id, power: 'Running' });
   });
 
@@ -114,24 +120,28 @@ describe('conformance: a cloud that misbehaves', () => {
     await world.gone('web');
   });
 
-  scenario("someone else's lock is waited out, by a change and by a deletion", async (world) => {
-    const { cloud } = world;
-    const { id } = await created(world);
-    await cloud.lockVm(id, true);
-    await world.edit('web', cloud.labelled({ team: 'blue' }));
-    await world.reason('web', 'VmBusy');
-    expectCalls(world);
-    await cloud.lockVm(id, false);
-    await world.ready('web');
-    expectCalls(world, 'label');
+  scenario(
+    "someone else's lock is waited out, by a change and by a deletion",
+    gaps.lock ? SIMULATED : {},
+    async (world) => {
+      const { cloud } = world;
+      const { id } = await created(world);
+      await cloud.lockVm(id, true);
+      await world.edit('web', cloud.labelled({ team: 'blue' }));
+      await world.reason('web', 'VmBusy');
+      expectCalls(world);
+      await cloud.lockVm(id, false);
+      await world.ready('web');
+      expectCalls(world, 'label');
 
-    await cloud.lockVm(id, true);
-    await world.delete('web');
-    await world.reason('web', 'VmBusy');
-    expectCalls(world);
-    await cloud.lockVm(id, false);
-    await world.gone('web');
-  });
+      await cloud.lockVm(id, true);
+      await world.delete('web');
+      await world.reason('web', 'VmBusy');
+      expectCalls(world);
+      await cloud.lockVm(id, false);
+      await world.gone('web');
+    },
+  );
 
   scenario('drift that keeps coming back is corrected less and less often', SIMULATED, async (world) => {
     const { cloud } = world;
@@ -193,15 +203,16 @@ describe('conformance: a cloud that misbehaves', () => {
 
   scenario('a failed rebuild is tried again, once, with an edit that joins it', SIMULATED, async (world) => {
     const { cloud } = world;
-    const { id } = await created(world, { updatePolicy: { rebuild: 'Automatic' } });
+    const { id } = await created(world, REIMAGES_UNASKED);
     await cloud.failStops(id, true);
-    await world.edit('web', { image: names.imageB });
+    // A replacement stops nothing, so there it is a resize that fails, and the edit that takes its place.
+    await world.edit('web', gaps.rebuild ? { machineType: names.medium } : { image: names.imageB });
     await world.reason('web', 'OperationFailed');
     await cloud.failStops(id, false);
     takeCalls(world);
 
     await world.edit('web', { userData: { value: 'mends it' } });
     await world.ready('web');
-    expectCalls(world, 'rebuild');
+    expectCalls(world, ...REIMAGE.running);
   });
 });

@@ -1,8 +1,9 @@
 import { expect } from 'chai';
-import { names } from '../support/cloud-names.ts';
+import { gaps, names, powerFor } from '../support/cloud-names.ts';
 import { eventually } from '../support/eventually.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC, type World } from '../support/world.ts';
+import { lasting, REIMAGE } from './ways.ts';
 
 /** Waits for Ready, and asserts that the cloud itself shows one VM, like this. */
 async function expectVm(world: World, expected: object) {
@@ -32,20 +33,20 @@ describe('conformance: the life of a VM', () => {
 
     await world.edit('web', { image: names.imageB });
     await world.reason('web', 'AwaitingApproval');
-    expect(world.cloud.requests.count(world.cloud.calls.rebuild)).to.equal(0);
+    expect(world.cloud.requests.count(world.cloud.calls[REIMAGE.call])).to.equal(0);
     await world.approve('web');
     const rebuilt = await expectVm(world, {
-      id,
+      ...lasting(id),
       power: 'Stopped',
       imageId: await world.cloud.imageId(names.imageB),
     });
     expect(rebuilt).to.include({ image: names.imageB, machineType: names.medium });
 
     await world.edit('web', { powerState: 'Shelved' });
-    await expectVm(world, { id, power: 'Shelved' });
+    await expectVm(world, { id: rebuilt.id, power: powerFor('Shelved') });
     await world.edit('web', { powerState: 'Running' });
-    const { history } = await expectVm(world, { id, power: 'Running' });
-    expect(history.map(({ outcome }) => outcome)).to.deep.equal(Array(6).fill('Succeeded'));
+    const { history } = await expectVm(world, { id: rebuilt.id, power: 'Running' });
+    expect(history.map(({ outcome }) => outcome)).to.deep.equal(Array(gaps.shelve ? 5 : 6).fill('Succeeded'));
     await world.expectQuiet('web');
 
     await world.delete('web');
@@ -65,14 +66,28 @@ describe('conformance: the life of a VM', () => {
     await world.expectQuiet('web');
   });
 
-  const STATES = ['Running', 'Stopped', 'Shelved', 'Suspended'];
+  if (gaps.suspend) {
+    scenario('cannot be suspended, and says so', async (world) => {
+      await world.apply('web', { ...BASIC, powerState: 'Suspended' });
+      await world.reason('web', 'Unsupported', 'spec.powerState');
+      expect(await world.cloud.vms()).to.deep.equal([]);
+      await world.edit('web', { powerState: 'Running' });
+      await world.ready('web');
+      await world.edit('web', { powerState: 'Suspended' });
+      expect(await world.reason('web', 'Unsupported', 'spec.powerState')).to.include({
+        powerState: 'Running',
+      });
+    });
+  }
+
+  const STATES = ['Running', 'Stopped', 'Shelved', ...(gaps.suspend ? [] : ['Suspended'])];
   for (const home of STATES) {
     scenario(`is created ${home}, and goes from there to each later power state and back`, async (world) => {
       await world.apply('web', { ...BASIC, powerState: home });
-      const { id } = await expectVm(world, { power: home });
+      const { id } = await expectVm(world, { power: powerFor(home) });
       for (const powerState of STATES.slice(STATES.indexOf(home) + 1).flatMap((other) => [other, home])) {
         await world.edit('web', { powerState });
-        await expectVm(world, { id, power: powerState });
+        await expectVm(world, { id, power: powerFor(powerState) });
       }
       await world.expectQuiet('web');
     });

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { names } from '../support/cloud-names.ts';
+import { gaps, names } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC } from '../support/world.ts';
 import {
@@ -14,6 +14,7 @@ import {
   takeCalls,
   untilEvent,
 } from './support.ts';
+import { REIMAGE, REIMAGES_UNASKED, RESIZE_RUNNING } from './ways.ts';
 
 const userData = (value: string) => ({ userData: { value } });
 
@@ -39,14 +40,14 @@ describe('conformance: a lost or outdated status', () => {
     await world.expectQuiet('web');
     expectCalls(world);
 
-    // Between the two calls of a resize.
+    // Between the calls of a resize.
     const held = cloud.faults.hang(cloud.calls.resize, { afterActing: true });
     await world.annotate('web', 'approve', found.plan.id);
     await held.struck;
     await setStatus(world, () => ({}));
     held.remove();
     await world.ready('web');
-    expectCalls(world, 'resize', 'finishResize');
+    expectCalls(world, ...RESIZE_RUNNING);
 
     await setStatus(world, () => ({}));
     await world.ready('web');
@@ -55,12 +56,13 @@ describe('conformance: a lost or outdated status', () => {
   });
 
   scenario('a backup from before a rebuild does not erase the disk again', async (world) => {
-    const { id } = await created(world, userData('first'));
+    const first = await created(world, userData('first'));
     const backup = world.get('web');
     await world.edit('web', userData('second'));
     const plan = await world.approve('web');
-    await world.ready('web');
-    expectCalls(world, 'rebuild');
+    const { id } = await world.ready('web');
+    expect(id === first.id, 'the same VM').to.equal(!gaps.rebuild);
+    expectCalls(world, ...REIMAGE.running);
 
     // The old status beside the present spec.
     await setStatus(world, ({ conditions, observedGeneration }) => ({
@@ -68,7 +70,7 @@ describe('conformance: a lost or outdated status', () => {
       conditions,
       observedGeneration,
     }));
-    await untilEvent(world, 'StatusOutdated', id);
+    await untilEvent(world, gaps.rebuild ? 'Found' : 'StatusOutdated', id);
     await world.expectQuiet('web');
     await world.ready('web');
 
@@ -122,7 +124,12 @@ describe('conformance: a lost or outdated status', () => {
     const { cloud } = world;
     const name = `${world.namespace}-web`;
     const namesake = await cloud.makeVm(name);
-    const { id } = await created(world, { name });
+    if (gaps.namesakes) {
+      await world.apply('web', { ...BASIC, name });
+      await world.reason('web', 'InUse', 'spec.name');
+      expectCalls(world);
+    }
+    const { id } = await created(world, { name: gaps.namesakes ? `${name}-2` : name });
     expect(id).not.to.equal(namesake);
 
     await cloud.setLabels(namesake, (await cloud.vm(id)).marker);
@@ -140,7 +147,7 @@ describe('conformance: a lost or outdated status', () => {
   });
 
   scenario('a status that lacks only its record makes no edit of any field', SIMULATED, async (world) => {
-    await created(world, { ...userData('first'), updatePolicy: { rebuild: 'Automatic' } });
+    await created(world, { ...userData('first'), ...REIMAGES_UNASKED });
     await setStatus(world, ({ applied, ...rest }) => rest);
     await world.ready('web', ({ applied }) => expect(applied).to.have.property('userData'));
     expectCalls(world);
@@ -155,10 +162,8 @@ describe('conformance: a lost or outdated status', () => {
       const { zone } = await cloud.vm(adopted);
       await created(world, { adopt: { id: adopted } });
       const backup = world.get('web').status;
-      await world.edit(
-        'web',
-        cloud.replacing.find((part) => part.zone !== zone)!,
-      );
+      const moved = cloud.replacing.find((part) => part.zone !== zone)!;
+      await world.edit('web', moved);
       await world.approve('web');
       const { id } = await world.ready('web');
       expect(id).not.to.equal(adopted);
@@ -175,7 +180,8 @@ describe('conformance: a lost or outdated status', () => {
 
       // Only the marker still says that it was adopted, and so is to be orphaned.
       await loseCluster(world);
-      await restore(world, { spec: BASIC });
+      // Where a spec has to name a zone, it is the new one.
+      await restore(world, { spec: BASIC.zone ? { ...BASIC, ...moved } : BASIC });
       world.startOperator();
       await world.ready('web');
       await world.delete('web');
@@ -190,8 +196,10 @@ describe('conformance: a lost or outdated status', () => {
     SIMULATED,
     async (world) => {
       const { cloud } = world;
-      await created(world, { updatePolicy: { rebuild: 'Automatic' } });
-      const fault = await stuckAt(world, cloud.calls.rebuild, () => world.edit('web', userData('second')));
+      await created(world, REIMAGES_UNASKED);
+      const fault = await stuckAt(world, cloud.calls[REIMAGE.call], () =>
+        world.edit('web', userData('second')),
+      );
       const backup = world.get('web');
       fault.remove();
       await world.ready('web');

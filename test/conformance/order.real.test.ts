@@ -1,30 +1,39 @@
 import { expect } from 'chai';
-import { names } from '../support/cloud-names.ts';
+import { gaps, names } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
 import { created, expectCalls, expectOnlyVm, SIMULATED, stuckAt, takeCalls, untilDone } from './support.ts';
+import { lasting, REIMAGES_UNASKED, RESIZE_RUNNING, RESIZE_STOPPED } from './ways.ts';
 
 describe('conformance: the order of changes', () => {
   scenario('several changes share one stop', async (world) => {
-    const { id } = await created(world, { updatePolicy: { rebuild: 'Automatic' } });
+    const { id } = await created(world, REIMAGES_UNASKED);
     await world.edit('web', { machineType: names.medium, image: names.imageB });
     const { history } = await world.ready('web');
-    expectCalls(world, 'stop', 'resize', 'finishResize', 'rebuild', 'start');
-    expect(history.map(({ goal }) => goal)).to.deep.equal(['Update', 'Create']);
+    expectCalls(
+      world,
+      ...(gaps.rebuild ? ['delete', 'create'] : ['stop', ...RESIZE_STOPPED, 'rebuild', 'start']),
+    );
+    expect(history.map(({ goal }) => goal)).to.deep.equal([gaps.rebuild ? 'Replace' : 'Update', 'Create']);
     const imageId = await world.cloud.imageId(names.imageB);
-    await expectOnlyVm(world, { id, power: 'Running', machineType: names.medium, imageId });
+    await expectOnlyVm(world, { ...lasting(id), power: 'Running', machineType: names.medium, imageId });
   });
 
   scenario('a shelved VM is not booted for a change, which is made when it wakes', async (world) => {
     const { id } = await created(world, { powerState: 'Shelved' });
     await world.edit('web', { machineType: names.medium, ...world.cloud.labelled({ team: 'blue' }) });
-    const { plan } = await world.reason('web', 'DeferredWhileShelved', 'machineType');
-    expect(plan.impact).to.equal('Restart');
+    if (gaps.shelve) {
+      await world.reason('web', 'UpToDate', 'no shelving');
+      expectCalls(world, 'label', ...RESIZE_STOPPED);
+    } else {
+      const { plan } = await world.reason('web', 'DeferredWhileShelved', 'machineType');
+      expect(plan.impact).to.equal('Restart');
+    }
     await world.expectQuiet('web');
     expectCalls(world);
 
     await world.edit('web', { powerState: 'Running' });
     await world.ready('web');
-    expectCalls(world, 'unshelve', 'label', 'resize', 'finishResize');
+    expectCalls(world, ...(gaps.shelve ? ['start'] : ['unshelve', 'label', ...RESIZE_RUNNING]));
     await expectOnlyVm(world, { id, power: 'Running', machineType: names.medium, labels: { team: 'blue' } });
   });
 
@@ -37,7 +46,7 @@ describe('conformance: the order of changes', () => {
     await world.edit('web', { machineType: names.large });
     held.remove();
     const { history } = await world.ready('web');
-    expectCalls(world, 'resize', 'finishResize', 'resize', 'finishResize');
+    expectCalls(world, ...RESIZE_RUNNING, ...RESIZE_RUNNING);
     expect(history.slice(0, 2).map(({ summary, outcome }) => [summary, outcome])).to.deep.equal([
       [`machineType from ${names.medium} to ${names.large}`, 'Succeeded'],
       [`machineType from ${names.small} to ${names.medium}`, 'Succeeded'],
@@ -50,15 +59,25 @@ describe('conformance: the order of changes', () => {
     SIMULATED,
     async (world) => {
       const { calls, faults } = world.cloud;
-      await created(world, { updatePolicy: { rebuild: 'Automatic' } });
-      const held = faults.hang(calls.resize, { afterActing: true });
+      const { id } = await created(world, REIMAGES_UNASKED);
+      // A replacement has no earlier call to be caught at.
+      const held = gaps.rebuild
+        ? faults.answer(calls.delete, { status: 429 }, { times: Infinity })
+        : faults.hang(calls.resize, { afterActing: true });
       await world.edit('web', { machineType: names.medium, image: names.imageB, powerState: 'Unmanaged' });
       await held.struck;
       await world.edit('web', { image: names.imageA });
+      if (gaps.rebuild) await world.ready('web');
       held.remove();
       await world.ready('web');
-      expectCalls(world, 'stop', 'resize', 'finishResize', 'start');
-      await expectOnlyVm(world, { power: 'Running', imageId: await world.cloud.imageId(names.imageA) });
+      expectCalls(
+        world,
+        ...(gaps.rebuild ? Array(held.hits).fill('delete') : []),
+        'stop',
+        ...RESIZE_STOPPED,
+        'start',
+      );
+      await expectOnlyVm(world, { id, power: 'Running', imageId: await world.cloud.imageId(names.imageA) });
     },
   );
 
@@ -83,9 +102,9 @@ describe('conformance: the order of changes', () => {
     'an operation that is cut short heads for the power state of the new spec',
     SIMULATED,
     async (world) => {
-      await created(world, { updatePolicy: { rebuild: 'Automatic' } });
+      await created(world, REIMAGES_UNASKED);
       await stuckAt(world, world.cloud.calls.resize, () =>
-        world.edit('web', { machineType: names.medium, image: names.imageB }),
+        world.edit('web', { machineType: names.medium, image: gaps.rebuild ? names.imageA : names.imageB }),
       );
       await world.edit('web', { machineType: names.small, image: names.imageA, powerState: 'Stopped' });
       await world.ready('web');
@@ -96,7 +115,7 @@ describe('conformance: the order of changes', () => {
 
   scenario('an edit does not leave a resize unfinished', SIMULATED, async (world) => {
     await created(world);
-    const fault = await stuckAt(world, world.cloud.calls.finishResize, () =>
+    const fault = await stuckAt(world, world.cloud.calls[RESIZE_RUNNING.at(-1)!], () =>
       world.edit('web', { machineType: names.medium }),
     );
     await world.edit('web', { machineType: names.large });
@@ -166,13 +185,21 @@ describe('conformance: replacement', () => {
     },
   );
 
-  scenario('leaves a shelved VM asleep, and keeps its approval for the wake', SIMULATED, async (world) => {
+  scenario('leaves a sleeping VM asleep, and keeps its approval for the wake', SIMULATED, async (world) => {
     const { cloud } = world;
-    const { id } = await created(world, { ...cloud.replacing[0], powerState: 'Shelved' });
+    const powerState = gaps.shelve && !gaps.suspend ? 'Suspended' : 'Shelved';
+    const { id } = await created(world, { ...cloud.replacing[0], powerState });
     await world.edit('web', cloud.replacing[1]);
     const { plan } = await world.reason('web', 'AwaitingApproval');
     await world.annotate('web', 'approve', plan.id);
-    await world.reason('web', 'DeferredWhileShelved');
+    if (gaps.shelve && gaps.suspend) {
+      // It is only stopped, and so is its successor.
+      await world.ready('web');
+      expectCalls(world, 'delete', 'create', 'stop');
+      await expectOnlyVm(world, { power: 'Stopped', ...cloud.replacing[1] });
+      return;
+    }
+    await world.reason('web', `DeferredWhile${powerState}`);
     expectCalls(world);
 
     await world.edit('web', { powerState: 'Running' });

@@ -75,6 +75,14 @@ export async function stuckAt(world: World, call: object, cause: () => Promise<u
   return fault;
 }
 
+/** For another's change that takes several calls, between which the operator would step in. */
+export async function whilePaused(world: World, change: () => Promise<unknown>) {
+  await world.annotate('web', 'paused', 'true');
+  await world.reason('web', 'Paused');
+  await change();
+  await world.annotate('web', 'paused', null);
+}
+
 /** Overwrites the status, as a restore does. */
 export async function setStatus(world: World, statusFor: (present: Json) => object) {
   const { client } = world.cluster;

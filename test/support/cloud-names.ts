@@ -1,4 +1,5 @@
 import { gce } from '../gce/profile.ts';
+import { yandex } from '../yandex/profile.ts';
 
 /**
  * With DROVER_TEST_CLOUD=real, the `*.real.test.ts` files run against the OpenStack that
@@ -43,6 +44,12 @@ export type Ability =
   | 'shelve'
   | 'suspend'
   | 'rebuild'
+  /** A running VM is rebuilt by one call, with no stop of ours. */
+  | 'runningRebuild'
+  /** A user can lock a VM. Without it, the simulator's `lockVm` makes the VM busy. */
+  | 'lock'
+  /** A VM can be deleted in the middle of another task. Without it, the test cloud has `finishSlowed`. */
+  | 'busyDeletion'
   /** A running VM is resized by one call, with no stop of ours, and another call confirms it. */
   | 'confirmedResize'
   /** A VM can rest in the state Error. */
@@ -69,7 +76,7 @@ const openstack: Profile = {
   gaps: {},
 };
 
-const PROFILES: Record<string, Profile> = { openstack, gce };
+const PROFILES: Record<string, Profile> = { openstack, gce, yandex };
 
 const profile = PROFILES[provider];
 

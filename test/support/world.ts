@@ -43,7 +43,7 @@ export class World {
   /** Also the operator's cluster id. */
   readonly namespace: string;
   readonly cloud: TestCloud;
-  readonly clock = new SkippingClock();
+  readonly clock: SkippingClock;
   readonly logs: string[] = [];
   /** Each version of each ComputeInstance, oldest first. */
   readonly versions: Json[] = [];
@@ -60,7 +60,10 @@ export class World {
   static async start(options: WorldOptions = {}) {
     const installation = await World.install(options.cluster);
     const { openTestCloud } = await import(TEST_CLOUD);
-    const world = new World(installation, await openTestCloud(installation.namespace, options.simulator));
+    // A cloud that checks the times in a signed login has to leap along.
+    const clock = new SkippingClock();
+    const cloud = await openTestCloud(installation.namespace, options.simulator, clock);
+    const world = new World(installation, cloud, clock);
     await world.#instances.synced;
     if (options.account !== false) {
       await world.applySecret('cloud', world.cloud.secret);
@@ -71,12 +74,13 @@ export class World {
     return world;
   }
 
-  constructor(installation: Installation, cloud: TestCloud) {
+  constructor(installation: Installation, cloud: TestCloud, clock = new SkippingClock()) {
     const { cluster, namespace } = installation;
     this.#installation = installation;
     this.cluster = cluster;
     this.namespace = namespace;
     this.cloud = cloud;
+    this.clock = clock;
     // A short password could be any word.
     this.secrets = (cloud.password?.length ?? 0) > 8 ? [cloud.password!] : [];
     const settings = { client: cluster.client, namespace, clock: systemClock, log: createLogger('silent') };
