@@ -244,7 +244,7 @@ spec:
                       maximum: 100000
                     concurrentOperations:
                       type: integer
-                      description: 'How many VMs may be changing at once. Default: 50.'
+                      description: 'How many VMs may be changing at once. Default: 50, but 10 on Yandex.'
                       minimum: 1
                       maximum: 100000
                 defaults:

@@ -92,7 +92,10 @@ export const accountSpec = object(
           integer('For all of its services together. Default: 50.', { minimum: 1, maximum: 100_000 }),
         ),
         concurrentOperations: optional(
-          integer('How many VMs may be changing at once. Default: 50.', { minimum: 1, maximum: 100_000 }),
+          integer('How many VMs may be changing at once. Default: 50, but 10 on Yandex.', {
+            minimum: 1,
+            maximum: 100_000,
+          }),
         ),
       }),
     ),

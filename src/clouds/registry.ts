@@ -7,6 +7,7 @@ import {
   type ReadPodToken,
   type WorkloadIdentitySettings,
 } from './shared/workload-identity.ts';
+import { Yandex } from './yandex/cloud.ts';
 
 type Adapter = new (
   account: AccountSpec,
@@ -17,6 +18,7 @@ type Adapter = new (
 
 const ADAPTERS: Partial<Record<Provider, Adapter>> = {
   OpenStack,
+  Yandex,
 };
 
 const DEFAULT_REQUESTS_PER_SECOND = 50;

@@ -14,6 +14,9 @@ export interface Cloud<V extends Vm = Vm> {
   /** The most user data, before encoding, that the cloud takes. */
   readonly maxUserDataBytes: number;
 
+  /** The default of `limits.concurrentOperations`, where the cloud has a cap of its own. */
+  readonly concurrentOperations?: number;
+
   /** What a wanted state is on this cloud, where that is another: a stop may free all that shelving would. */
   readonly equivalentPower?: Partial<Record<Power, Power>>;
 
@@ -108,6 +111,8 @@ export interface Change {
   impact: Impact;
   /** Changes that one call serves share the same array. A Replace has the whole replacement here. */
   steps: Step[];
+  /** Harmless steps that come before all others, so that their failure costs no downtime. */
+  preparations?: Step[];
   erases?: Loss[];
   /** Its own call takes the guest down. Several such changes are made in one stop. */
   restartsGuest?: boolean;
@@ -129,7 +134,7 @@ export interface Obstacle {
   field: string;
   reason: Extract<
     Reason,
-    'Unsupported' | 'ReferenceNotFound' | 'ReferenceAmbiguous' | 'InUse' | 'QuotaExceeded' | 'RunLimitReached'
+    'Unsupported' | 'ReferenceNotFound' | 'ReferenceAmbiguous' | 'InUse' | 'QuotaExceeded' | 'RunLimitReached' | 'DeletionProtected'
   >;
   /** The cause, and the way out. */
   message: string;

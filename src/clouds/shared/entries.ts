@@ -1,6 +1,6 @@
 /** Labels, metadata and SSH keys: of each we own only the entries that we wrote. */
 import { isUtf8 } from 'node:buffer';
-import type { Step } from '../../api/operation.ts';
+import type { Impact, Step } from '../../api/operation.ts';
 import type { Change, GuestData, Intent } from '../../plan/cloud.ts';
 import { entryField, removedKeys, sshKeyField } from '../../plan/fields.ts';
 import type { Findings } from './findings.ts';
@@ -25,13 +25,14 @@ export function changeInBatches<T extends Difference>(
   findings: Findings,
   differences: T[],
   stepFor: (batch: T[]) => Step,
+  impact: Impact = 'Live',
 ): void {
   for (const isEdit of [true, false]) {
     const batch = differences.filter(
       ({ field }) => findings.isCompared(field) && findings.isEdited(field) === isEdit,
     );
     const steps = batch.length > 0 ? [stepFor(batch)] : [];
-    for (const { field, from, to } of batch) findings.change({ field, from, to, impact: 'Live', steps });
+    for (const { field, from, to } of batch) findings.change({ field, from, to, impact, steps });
   }
 }
 

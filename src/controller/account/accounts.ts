@@ -82,10 +82,11 @@ export class Accounts {
     const link = this.#links.get(key) ?? { slots: this.#slotsFor(key) };
     this.#links.set(key, link);
     link.slots.releaseAllBut(this.#context.cluster.instancesOfAccount(key));
-    link.slots.setLimit(account.spec.limits?.concurrentOperations ?? DEFAULT_CONCURRENT_OPERATIONS);
     const versions = this.#versionsOf(account);
     if (link.madeFrom !== versions) await this.#connect(account, link);
     link.madeFrom = versions;
+    const limit = account.spec.limits?.concurrentOperations ?? link.connection?.cloud.concurrentOperations;
+    link.slots.setLimit(limit ?? DEFAULT_CONCURRENT_OPERATIONS);
 
     const verdict = link.refusal ?? link.connection?.health;
     if (!verdict) return;

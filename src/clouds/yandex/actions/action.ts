@@ -1,0 +1,71 @@
+import type { HttpMethod } from '../../../http/client.ts';
+import type { Call, Progress, StepContext } from '../../../plan/cloud.ts';
+import { CloudError } from '../../../plan/errors.ts';
+import { defineAction, DONE, PENDING, TODO, whenVisible, type Behaviour } from '../../shared/actions.ts';
+import { secretsIn } from '../../shared/edits.ts';
+import { progressOfJob } from '../../shared/jobs.ts';
+import type { Compute } from '../client.ts';
+import type { Instances, YandexVm } from '../instance.ts';
+
+/** What the actions of one account share. */
+export interface Session {
+  api: Compute;
+  instances: Instances;
+  /** By operation, the metadata of the VM that it has deleted to make room for a successor. */
+  bequests: Map<string, Record<string, string>>;
+}
+
+export function action<Args extends object>(name: string, behaviour: Behaviour<Session, YandexVm, Args>) {
+  return defineAction(name, behaviour);
+}
+
+type OnVm<Context> = Context & { vm: YandexVm };
+
+export interface VmCall {
+  /** Follows the VM's path, with its `:` or `/`. */
+  verb?: string;
+  /** Default: POST. */
+  method?: HttpMethod;
+  body?: object;
+  secrets?: string[];
+}
+
+interface VmBehaviour<Args> {
+  /** Without it the call leaves no trace, and only its operation tells that it is done. */
+  isDone?(args: Args, context: OnVm<StepContext<YandexVm>>): boolean;
+  call(args: Args, call: OnVm<Call<YandexVm>>): VmCall;
+}
+
+const GONE = 'Someone else deleted the VM';
+
+/** A change to the VM, judged by its operation and by the VM itself. */
+export function vmAction<Args extends object>(name: string, behaviour: VmBehaviour<Args>) {
+  return action<Args>(name, {
+    async check({ api, instances }, args, context): Promise<Progress> {
+      const { vm } = context;
+      if (!vm) return { state: 'overtaken', why: GONE };
+      const job = await api.job(context.attempt, secretsIn(vm.metadata));
+      if (job?.state === 'running') return PENDING;
+      // Even a failure waits for this: only a VM at rest shows the power state to recover from.
+      if (vm.activity.kind !== 'idle')
+        return job ? PENDING : { state: 'pending', blockedBy: vm.activity.doing };
+
+      const told = progressOfJob(job, context);
+      if (told) return told;
+      if (!behaviour.isDone) return context.acceptedForMs === undefined ? TODO : DONE;
+      if (behaviour.isDone(args, { ...context, vm })) return DONE;
+      // The operation may have begun and ended since the VM was read.
+      const latest = job && (await instances.read(vm.id));
+      return latest && behaviour.isDone(args, { ...context, vm: latest })
+        ? PENDING
+        : whenVisible(false, context);
+    },
+
+    async send({ api }, args, call) {
+      const { vm } = call;
+      if (!vm) throw new CloudError('conflict', GONE);
+      const { verb = '', method = 'POST', ...request } = behaviour.call(args, { ...call, vm });
+      return api.submit({ ...request, method, path: `instances/${vm.id}${verb}` }, call.attempt);
+    },
+  });
+}

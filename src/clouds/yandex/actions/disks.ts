@@ -1,0 +1,168 @@
+/** Calls on disks, and those that join a disk to the VM. */
+import type { Step } from '../../../api/operation.ts';
+import type { Progress, StepContext } from '../../../plan/cloud.ts';
+import { DONE, idOf, PENDING, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
+import { edited, hasEdits, type Edits } from '../../shared/edits.ts';
+import { progressOfJob } from '../../shared/jobs.ts';
+import { DISK_KEY, diskMarker } from '../../shared/markers.ts';
+import type { Compute } from '../client.ts';
+import { attachmentOf } from '../instance.ts';
+import { inBytes, inGiB, type Disk } from '../resources.ts';
+import { action, vmAction } from './action.ts';
+import { startAfterDisk, stopForDisk } from './power.ts';
+
+export interface NewDisk {
+  /** Its name in `dataDisks`, or BOOT_DISK. */
+  role: string;
+  /** The start of its name in the folder. */
+  stem: string;
+  zoneId: string;
+  size: string;
+  typeId?: string;
+  description?: string;
+  imageId?: string;
+  snapshotId?: string;
+}
+
+/** A repeat of the call meets this name, and no other call does. */
+const diskName = ({ stem }: NewDisk, { operationId }: StepContext) => `${stem}-${operationId}`;
+
+const vanished = (id: string): Progress => ({
+  state: 'overtaken',
+  why: `Someone else deleted the disk ${id}`,
+});
+
+/** The disk is read after its operation, so it shows all that a finished one did. */
+async function checkDisk(
+  api: Compute,
+  id: string,
+  context: StepContext,
+  judge: (disk: Disk | undefined) => Progress,
+) {
+  return progressOfJob(await api.job(context.attempt), context) ?? judge(await api.find('disks', id));
+}
+
+/** A disk that a create call of the VM describes could carry no marker, so each is made by itself. */
+export const createDisk = action<NewDisk>('createDisk', {
+  async check({ api }, disk, context) {
+    if (!context.attempt) return whenVisible(false, context);
+    const told = progressOfJob(await api.job(context.attempt), context);
+    if (told) return told;
+    const made = await api.named('disks', diskName(disk, context));
+    if (!made) return whenVisible(false, context);
+    if (made.status === 'READY') return { state: 'done', made: { [disk.role]: made.id } };
+    if (made.status !== 'ERROR') return PENDING;
+    return {
+      state: 'failed',
+      why: `Yandex shows the disk ${made.id} in error`,
+      cleanup: [diskDeletion({ id: made.id })],
+    };
+  },
+  send({ api }, disk, call) {
+    const { role, stem, ...fields } = disk;
+    const labels = { ...diskMarker(call.owner), [DISK_KEY]: role };
+    const body = { ...fields, folderId: api.folderId, name: diskName(disk, call), labels };
+    return api.submit({ method: 'POST', path: 'disks', body }, call.attempt);
+  },
+});
+
+export interface DiskChanges {
+  name?: string;
+  description?: string;
+  sizeGiB?: number;
+  labels?: Edits;
+}
+
+function hasChanges(disk: Disk, { name, description, sizeGiB = 0, labels = {} }: DiskChanges): boolean {
+  const agrees = (wanted: string | undefined, present = '') => wanted === undefined || wanted === present;
+  return (
+    agrees(name, disk.name) &&
+    agrees(description, disk.description) &&
+    inGiB(disk.size) >= sizeGiB &&
+    hasEdits(disk.labels ?? {}, labels)
+  );
+}
+
+export const updateDisk = action<{ disk: Ref } & DiskChanges>('updateDisk', {
+  check({ api }, { disk: ref, ...changes }, context) {
+    const id = idOf(ref, context);
+    return checkDisk(api, id, context, (disk) =>
+      disk ? whenVisible(hasChanges(disk, changes), context) : vanished(id),
+    );
+  },
+  async send({ api }, { disk, sizeGiB, labels, ...naming }, call) {
+    const id = idOf(disk, call);
+    const all = Object.entries({
+      ...naming,
+      size: sizeGiB === undefined ? undefined : inBytes(sizeGiB),
+      labels: labels && edited((await api.find('disks', id))?.labels ?? {}, labels),
+    }).filter(([, value]) => value !== undefined);
+    const body = { updateMask: all.map(([name]) => name).join(), ...Object.fromEntries(all) };
+    return api.submit({ method: 'PATCH', path: `disks/${id}`, body }, call.attempt);
+  },
+});
+
+export const deleteDisk = action<{ disk: Ref }>('deleteDisk', {
+  check: ({ api }, { disk: ref }, context) =>
+    checkDisk(api, idOf(ref, context), context, (disk) => {
+      if (!disk) return DONE;
+      if (disk.status === 'DELETING') return PENDING;
+      const [user] = disk.instanceIds ?? [];
+      if (user === undefined) return whenVisible(false, context);
+      return { state: 'overtaken', why: `The disk ${disk.id} is attached to the VM ${user}` };
+    }),
+  send: ({ api }, { disk }, call) =>
+    unlessGone(api.submit({ method: 'DELETE', path: `disks/${idOf(disk, call)}` }, call.attempt)),
+});
+
+export function diskDeletion(disk: Ref): Step {
+  return deleteDisk.step(
+    { disk },
+    { summary: 'id' in disk ? `delete the disk ${disk.id}` : 'delete the unused disk' },
+  );
+}
+
+export interface Plug {
+  disk: Ref;
+  deviceName?: string;
+  readOnly?: boolean;
+  /** Only as someone else had it: Yandex cannot clear this on a boot disk, so Drover deletes its disks itself. */
+  autoDelete?: boolean;
+}
+
+export function attachmentSpec(
+  { disk, deviceName, readOnly, autoDelete = false }: Plug,
+  context: StepContext,
+) {
+  return { diskId: idOf(disk, context), deviceName, mode: readOnly ? 'READ_ONLY' : 'READ_WRITE', autoDelete };
+}
+
+export const attachDisk = vmAction<Plug>('attachDisk', {
+  isDone: ({ disk }, context) => attachmentOf(context.vm, idOf(disk, context)) !== undefined,
+  call: (plug, call) => ({ verb: ':attachDisk', body: { attachedDiskSpec: attachmentSpec(plug, call) } }),
+});
+
+export const detachDisk = vmAction<{ diskId: string }>('detachDisk', {
+  isDone: ({ diskId }, { vm }) => !attachmentOf(vm, diskId),
+  call: ({ diskId }) => ({ verb: ':detachDisk', body: { diskId } }),
+});
+
+/** Tries the step on the VM as it is, and if the guest does not go along, again with the VM stopped. */
+function stoppingIfNeeded(step: Step, disk: string, isAttached: boolean): Step[] {
+  const plugging = { disk, isAttached };
+  return [
+    { ...step, optional: true },
+    stopForDisk.step(plugging, { summary: `stop the VM to ${step.summary}` }),
+    step,
+    startAfterDisk.step(plugging, { summary: 'start the VM again' }),
+  ];
+}
+
+export const attachment = (plug: Plug, what: string) => attachDisk.step(plug, { summary: `attach ${what}` });
+
+/** Only for a change that may take the guest down. */
+export const firmAttachment = (plug: Plug, what: string) =>
+  stoppingIfNeeded(attachment(plug, what), 'id' in plug.disk ? plug.disk.id : plug.disk.made, true);
+
+export const detachment = (diskId: string) =>
+  stoppingIfNeeded(detachDisk.step({ diskId }, { summary: `detach the disk ${diskId}` }), diskId, false);

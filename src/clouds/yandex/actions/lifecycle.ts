@@ -1,0 +1,95 @@
+/** The calls that make and delete a VM. */
+import type { Step } from '../../../api/operation.ts';
+import { CloudError } from '../../../plan/errors.ts';
+import { markerOf } from '../../../plan/owner.ts';
+import { DONE, PENDING, TODO, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { metadataFor, secretsIn, type Inheritance } from '../../shared/edits.ts';
+import { progressOfJob } from '../../shared/jobs.ts';
+import { action } from './action.ts';
+import { attachmentSpec, type Plug } from './disks.ts';
+
+interface CreateArgs {
+  /** The request, but for the folder, the marker, the disks and the metadata. */
+  instance: Record<string, unknown> & { labels: Record<string, string> };
+  boot: Plug;
+  plugs: Plug[];
+  inherits?: Inheritance;
+}
+
+export const createVm = action<CreateArgs>('createVm', {
+  async check({ api, instances, bequests }, _args, context) {
+    const { vm, vmId, attempt, operationId } = context;
+    if (vmId === undefined) return TODO;
+    const job = await api.job(attempt, secretsIn(vm?.metadata ?? {}));
+    if (job?.state === 'running' || (vm && vm.activity.kind !== 'idle')) return PENDING;
+
+    // The attempt has named a VM, so another try must be another operation.
+    if (job?.state === 'bounced') return { state: 'failed', why: 'Yandex was too busy', lacking: 'capacity' };
+    if (job?.state === 'failed')
+      return vm?.power === 'Error' ? { ...job, cleanup: [vmDeletion({ id: vmId, mayErase: [] })] } : job;
+    if (!vm) {
+      const hasAppeared = (await instances.read(vmId)) !== undefined;
+      return hasAppeared ? PENDING : { state: 'overtaken', why: 'The VM vanished while it was being made' };
+    }
+    bequests.delete(operationId);
+    return DONE;
+  },
+
+  async send({ api, bequests }, { instance, boot, plugs, inherits }, call) {
+    const { owner, attempt, operationId } = call;
+    const metadata = metadataFor(call, inherits, bequests.get(operationId));
+    const body = {
+      ...instance,
+      folderId: api.folderId,
+      labels: { ...instance.labels, ...markerOf({ ...owner, attempt: attempt.id }) },
+      metadata,
+      bootDiskSpec: attachmentSpec(boot, call),
+      secondaryDiskSpecs: plugs.map((plug) => attachmentSpec(plug, call)),
+    };
+    const receipt = await api.submit(
+      { method: 'POST', path: 'instances', body, secrets: secretsIn(metadata) },
+      attempt,
+    );
+    if (receipt.resourceId) return receipt;
+    throw new CloudError('unavailable', 'Yandex did not say which VM it makes.', { unclear: true });
+  },
+});
+
+interface DeleteArgs {
+  id: string;
+  /** The only disks that Yandex may take along. */
+  mayErase: string[];
+  hasSuccessor?: boolean;
+}
+
+export const deleteVm = action<DeleteArgs>('deleteVm', {
+  async check({ api }, { mayErase }, context) {
+    const { vm } = context;
+    const job = await api.job(context.attempt);
+    if (!vm) return job?.state === 'running' ? PENDING : DONE;
+    const told = progressOfJob(job, context);
+    if (told && told.state !== 'todo') return told;
+    if (vm.raw.status === 'DELETING') return PENDING;
+    // A deletion would abort the update, which may be attaching a disk.
+    if (vm.raw.status === 'UPDATING' && vm.activity.kind === 'busy')
+      return { state: 'pending', blockedBy: vm.activity.doing };
+
+    const endangered = vm.attachments.find(
+      ({ autoDelete, diskId }) => autoDelete && !mayErase.includes(diskId),
+    );
+    if (!endangered) return told ?? whenVisible(false, context);
+    return {
+      state: 'overtaken',
+      why: `Someone else has set the disk ${endangered.diskId} to go with the VM`,
+    };
+  },
+
+  send({ api, bequests }, { id, hasSuccessor }, { vm, operationId, attempt }) {
+    if (vm && hasSuccessor) bequests.set(operationId, vm.metadata);
+    return unlessGone(api.submit({ method: 'DELETE', path: `instances/${id}` }, attempt));
+  },
+});
+
+export function vmDeletion(args: DeleteArgs): Step {
+  return deleteVm.step(args, { summary: `delete the VM ${args.id}`, effect: 'deletesVm', erases: true });
+}

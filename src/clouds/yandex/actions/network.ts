@@ -1,0 +1,66 @@
+/** Calls on an interface, which the API knows by its index. */
+import { nicAt } from '../instance.ts';
+import {
+  addressSpecs,
+  groupsText,
+  isPlaced,
+  keepingAddresses,
+  natOf,
+  natSpec,
+  type Placement,
+} from '../nic.ts';
+import type { Nat } from '../resources.ts';
+import { vmAction } from './action.ts';
+
+interface OnNic {
+  index: string;
+}
+
+export const addNat = vmAction<OnNic & { nat: Nat }>('addNat', {
+  isDone: ({ index }, { vm }) => natOf(nicAt(vm, index)) !== undefined,
+  call: ({ index, nat }) => ({
+    verb: '/addOneToOneNat',
+    body: { networkInterfaceIndex: index, oneToOneNatSpec: natSpec(nat) },
+  }),
+});
+
+export const removeNat = vmAction<OnNic>('removeNat', {
+  isDone: ({ index }, { vm }) => natOf(nicAt(vm, index)) === undefined,
+  call: ({ index }) => ({ verb: '/removeOneToOneNat', body: { networkInterfaceIndex: index } }),
+});
+
+export const updateNic = vmAction<OnNic & { placement?: Placement; groups?: string[] }>('updateNic', {
+  isDone({ index, placement, groups }, { vm }) {
+    const nic = nicAt(vm, index);
+    if (!nic || (placement && !isPlaced(nic, placement))) return false;
+    return !groups || groupsText(groups) === groupsText(nic.securityGroupIds);
+  },
+  call({ index, placement, groups }, { vm }) {
+    const nic = nicAt(vm, index);
+    const fields = {
+      ...(placement && nic && addressSpecs(keepingAddresses(placement, nic), natOf(nic), nic)),
+      ...(groups && { securityGroupIds: groups }),
+    };
+    const body = { networkInterfaceIndex: index, updateMask: Object.keys(fields).join(), ...fields };
+    return { method: 'PATCH', verb: '/updateNetworkInterface', body };
+  },
+});
+
+/** The call takes no IPv6 address. */
+export const attachNic = vmAction<OnNic & { placement: Placement; groups: string[]; nat?: Nat }>(
+  'attachNic',
+  {
+    isDone: ({ index, placement }, { vm }) => nicAt(vm, index)?.subnetId === placement.subnetId,
+    call({ index, placement, groups, nat }) {
+      const { subnetId, primaryV4AddressSpec } = addressSpecs(placement, nat);
+      const body = { networkInterfaceIndex: index, subnetId, primaryV4AddressSpec, securityGroupIds: groups };
+      return { verb: ':attachNetworkInterface', body };
+    },
+  },
+);
+
+/** The MAC address keeps a later interface at the same index safe. */
+export const detachNic = vmAction<OnNic & { mac?: string }>('detachNic', {
+  isDone: ({ index, mac }, { vm }) => !vm.nics.some((nic) => nic.index === index && nic.macAddress === mac),
+  call: ({ index }) => ({ verb: ':detachNetworkInterface', body: { networkInterfaceIndex: index } }),
+});

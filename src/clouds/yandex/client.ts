@@ -1,0 +1,106 @@
+import type { Attempt } from '../../api/operation.ts';
+import { HttpClient, type HttpMethod, type HttpSettings } from '../../http/client.ts';
+import type { Receipt } from '../../plan/cloud.ts';
+import { CloudError } from '../../plan/errors.ts';
+import type { Job } from '../shared/jobs.ts';
+import { RestClient, type RestOptions } from '../shared/rest-client.ts';
+import { faultOf, jobOf } from './faults.ts';
+import type { Access } from './login.ts';
+import { isId, type Disk, type Image, type Instance, type Operation, type Snapshot } from './resources.ts';
+
+interface Collections {
+  instances: Instance;
+  disks: Disk;
+  images: Image;
+  snapshots: Snapshot;
+  zones: { id: string };
+}
+
+type Query = RestOptions['query'];
+
+export interface Request extends Pick<RestOptions, 'body' | 'secrets'> {
+  method: HttpMethod;
+  path: string;
+}
+
+const LARGEST_PAGE = 1000;
+
+/** The Compute API, for one folder. */
+export class Compute {
+  readonly folderId: string;
+  readonly #endpoints: Access['endpoints'];
+  readonly #http: HttpClient;
+  readonly #rest: RestClient;
+
+  constructor({ folderId, endpoints, logIn }: Access, settings: HttpSettings) {
+    const http = new HttpClient(settings);
+    this.folderId = folderId;
+    this.#endpoints = endpoints;
+    this.#http = http;
+    this.#rest = new RestClient({
+      name: 'Yandex Compute Cloud',
+      http,
+      clock: settings.clock,
+      logIn: () => logIn(http),
+      faultOf,
+    });
+  }
+
+  logIn(): Promise<void> {
+    return this.#rest.logIn();
+  }
+
+  /** Undefined if Yandex says that there is no such thing, or if nothing can have this id. */
+  async find<Kind extends keyof Collections>(kind: Kind, id: string, query?: Query) {
+    return isId(id) ? this.#rest.find<Collections[Kind]>(this.#url(`${kind}/${id}`), { query }) : undefined;
+  }
+
+  latestImage(folderId: string, family: string): Promise<Image | undefined> {
+    return this.#rest.find<Image>(this.#url('images:latestByFamily'), { query: { folderId, family } });
+  }
+
+  /** By default, all in the account's folder. */
+  async list<Kind extends keyof Collections>(kind: Kind, query: Query = { folderId: this.folderId }) {
+    type Page = Partial<Record<Kind, Collections[Kind][]>> & { nextPageToken?: string };
+    const items: Collections[Kind][] = [];
+    const pages = this.#rest.pages<Page>(this.#url(kind), { query: { ...query, pageSize: LARGEST_PAGE } });
+    for await (const page of pages) items.push(...(page[kind] ?? []));
+    return items;
+  }
+
+  /** A name is unique within a folder. */
+  async named<Kind extends 'instances' | 'disks' | 'images'>(
+    kind: Kind,
+    name: string,
+    folderId = this.folderId,
+  ) {
+    return (await this.list(kind, { folderId, filter: `name="${name}"` })).find((item) => item.name === name);
+  }
+
+  /** Asks for a change. Yandex answers a repeat of the attempt's key with the operation that it began. */
+  async submit({ method, path, ...options }: Request, { key, notAfter }: Attempt): Promise<Receipt> {
+    const { id, metadata } = await this.#rest.request<Operation>(method, this.#url(path), {
+      ...options,
+      headers: key === undefined ? {} : { 'idempotency-key': key },
+      notAfter: Date.parse(notAfter),
+    });
+    if (id) return { requestId: id, resourceId: metadata?.instanceId ?? metadata?.diskId };
+    throw new CloudError('unavailable', 'Yandex answered with no operation.', { unclear: true });
+  }
+
+  /** The attempt's operation, unless its reply was lost or Yandex has forgotten it. */
+  async job(attempt: Attempt | undefined, secrets: string[] = []): Promise<Job | undefined> {
+    if (attempt?.requestId === undefined) return undefined;
+    const url = `${this.#endpoints.operation}/${encodeURIComponent(attempt.requestId)}`;
+    const operation = await this.#rest.find<Operation>(url);
+    return operation && jobOf(operation, secrets);
+  }
+
+  close(): Promise<void> {
+    return this.#http.close();
+  }
+
+  #url(path: string): string {
+    return `${this.#endpoints.compute}/${path}`;
+  }
+}

@@ -1,0 +1,97 @@
+import type { AccountSpec } from '../../api/account.ts';
+import type { Location, Step } from '../../api/operation.ts';
+import type { HttpSettings } from '../../http/client.ts';
+import type {
+  Call,
+  Cloud,
+  Comparison,
+  Creation,
+  Intent,
+  Progress,
+  Receipt,
+  Removal,
+  StepContext,
+  VmList,
+} from '../../plan/cloud.ts';
+import { actionOf } from '../shared/actions.ts';
+import { NameCache } from '../shared/names.ts';
+import type { ReadPodToken } from '../shared/workload-identity.ts';
+import type { Session } from './actions/action.ts';
+import { ACTIONS } from './actions/all.ts';
+import { powerRoute } from './actions/power.ts';
+import { Compute } from './client.ts';
+import { compare } from './compare.ts';
+import { Directory } from './directory.ts';
+import { Instances, type YandexVm } from './instance.ts';
+import { accessOf } from './login.ts';
+import { creation } from './plan/create.ts';
+import { deletion, vmRemoval } from './plan/delete.ts';
+import { Worksheet } from './plan/worksheet.ts';
+import { readHoldings, readSurvey } from './survey.ts';
+
+export class Yandex implements Cloud<YandexVm> {
+  /** A metadata value takes 256 KiB, and binary data goes into it as base64. */
+  readonly maxUserDataBytes = 196_608;
+  /** A folder takes 15 by default, and others work in it too. */
+  readonly concurrentOperations = 10;
+  readonly equivalentPower = { Shelved: 'Stopped' } as const;
+  readonly powerRoute = powerRoute;
+  readonly #location: Location;
+  readonly #session: Session;
+  readonly #directory: Directory;
+
+  constructor(
+    account: AccountSpec,
+    secret: Record<string, Uint8Array>,
+    http: HttpSettings,
+    readPodToken: ReadPodToken,
+  ) {
+    const access = accessOf(account, secret, http, readPodToken);
+    const api = new Compute(access, http);
+    this.#location = { project: access.folderId, region: access.region };
+    this.#session = { api, instances: new Instances(api), bequests: new Map() };
+    this.#directory = new Directory(api, new NameCache(http.clock));
+  }
+
+  async locate(): Promise<Location> {
+    await this.#session.api.logIn();
+    return this.#location;
+  }
+
+  list(): Promise<VmList> {
+    return this.#session.instances.list();
+  }
+
+  read(id: string): Promise<YandexVm | undefined> {
+    return this.#session.instances.read(id);
+  }
+
+  compare(intent: Intent, vm: YandexVm): Promise<Comparison> {
+    return compare(this.#directory, intent, vm);
+  }
+
+  async planCreation(intent: Intent): Promise<Creation> {
+    const sheet = new Worksheet(await readSurvey(this.#directory, intent, undefined, true));
+    return { steps: creation(sheet), pins: sheet.pins, obstacles: sheet.obstacles };
+  }
+
+  async planDeletion(intent: Intent, vm: YandexVm | undefined): Promise<Removal> {
+    return deletion(await readHoldings(this.#directory, intent, vm, true));
+  }
+
+  async planDiscard(intent: Intent, vm: YandexVm): Promise<Removal> {
+    return vmRemoval(await readHoldings(this.#directory, intent, vm, false), []);
+  }
+
+  async check(step: Step, context: StepContext<YandexVm>): Promise<Progress> {
+    return actionOf(ACTIONS, step).check(this.#session, step.args, context);
+  }
+
+  async send(step: Step, call: Call<YandexVm>): Promise<Receipt> {
+    return actionOf(ACTIONS, step).send(this.#session, step.args, call);
+  }
+
+  close(): Promise<void> {
+    return this.#session.api.close();
+  }
+}

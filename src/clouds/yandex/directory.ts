@@ -1,0 +1,104 @@
+/** Looks up what a spec refers to. Subnets, groups and addresses belong to another service, so Yandex judges those. */
+import { CloudError } from '../../plan/errors.ts';
+import { Miss, notFound, type Lookup, type NameCache } from '../shared/names.ts';
+import type { Compute } from './client.ts';
+import { isId, isName, type Disk, type Image, type Snapshot } from './resources.ts';
+
+const PUBLIC_IMAGES = 'standard-images';
+
+/** To a spec, a thing that the account may not see is as good as none, and so is an id that Yandex finds malformed. */
+async function ifVisible<T>(read: Promise<T>): Promise<T | undefined> {
+  try {
+    return await read;
+  } catch (error) {
+    if (error instanceof CloudError && ['forbidden', 'invalid', 'notFound'].includes(error.kind))
+      return undefined;
+    throw error;
+  }
+}
+
+const noSuchId = (kind: string, id: string) =>
+  new Miss(
+    'ReferenceNotFound',
+    `the account sees no ${kind} with the id "${id}". Correct it, or grant access.`,
+  );
+
+export class Directory {
+  readonly api: Compute;
+  readonly #cache: NameCache;
+
+  constructor(api: Compute, cache: NameCache) {
+    this.api = api;
+    this.#cache = cache;
+  }
+
+  async zone(id: string): Promise<Lookup<string>> {
+    const zones = await this.#cache.get('zones', () => this.api.list('zones', {}));
+    if (zones.some((zone) => zone.id === id)) return id;
+    return notFound(
+      'zone',
+      id,
+      zones.map((zone) => ({ ...zone, name: zone.id })),
+    );
+  }
+
+  async disk(id: string): Promise<Lookup<Disk>> {
+    return (await ifVisible(this.api.find('disks', id))) ?? noSuchId('disk', id);
+  }
+
+  /** There is no filter by label, so passes that overlap share one list. It is never older than the question. */
+  allDisks(): Promise<Disk[]> {
+    return this.#cache.get(
+      'disks',
+      () => this.api.list('disks'),
+      () => false,
+    );
+  }
+
+  async snapshot(id: string): Promise<Lookup<Snapshot>> {
+    return (await ifVisible(this.api.find('snapshots', id))) ?? noSuchId('snapshot', id);
+  }
+
+  async imageById(id: string): Promise<Lookup<Image>> {
+    const image = await this.#cache.get(`id ${id}`, () => ifVisible(this.api.find('images', id)));
+    return (
+      image ??
+      new Miss('ReferenceNotFound', `the image ${id} is gone, or hidden from the account. Name another.`)
+    );
+  }
+
+  /** An id, `[<folder>/]<name>` or `[<folder>/]family/<name>`. With no folder: the account's, then the public images. */
+  image(text: string): Promise<Lookup<Image>> {
+    return this.#cache.get(`image ${text}`, () => this.#findImage(text));
+  }
+
+  async #findImage(text: string): Promise<Lookup<Image>> {
+    const [, folderId, family, name = ''] =
+      /^(?:(?!family\/)([-a-z0-9]+)\/)?(family\/)?([^/]+)$/.exec(text) ?? [];
+    if (!isName(name))
+      return new Miss('ReferenceNotFound', `"${text}" is not an id, a name or family/<name>.`);
+
+    const folders = folderId === undefined ? [this.api.folderId, PUBLIC_IMAGES] : [folderId];
+    const inFolders = async (find: (folder: string) => Promise<Image | undefined>) =>
+      (await Promise.all(folders.map((folder) => ifVisible(find(folder))))).find(Boolean);
+    const latest = () => inFolders((folder) => this.api.latestImage(folder, name));
+    if (family) return (await latest()) ?? notFound('image family', name);
+
+    const image =
+      (isId(text) ? await ifVisible(this.api.find('images', text)) : undefined) ??
+      (await inFolders((folder) => this.api.named('images', name, folder)));
+    if (image) return image;
+    if (await latest()) {
+      return new Miss(
+        'ReferenceNotFound',
+        `${name} is a family of images. Write ${text.replace(/[^/]+$/, 'family/$&')}.`,
+      );
+    }
+    const own = await this.api.list('images');
+    return notFound(
+      'image',
+      text,
+      own.map(({ id, name = '' }) => ({ id, name })),
+    );
+  }
+}

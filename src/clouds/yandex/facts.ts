@@ -1,0 +1,73 @@
+/** What the status says about a VM. Metadata is left out: on Yandex it holds the user data, and often other secrets. */
+import type { VmFacts } from '../../api/instance-status.ts';
+import { withoutMarker } from '../shared/markers.ts';
+import { found } from '../shared/names.ts';
+import type { YandexVm } from './instance.ts';
+import { natOf } from './nic.ts';
+import { dataSlots, diskIn } from './plan/data-disks.ts';
+import type { Matching } from './plan/nics.ts';
+import { inGiB, type Nic } from './resources.ts';
+import { bootDiskOf, type Survey } from './survey.ts';
+
+type Surveyed = Survey & { vm: YandexVm };
+
+const IP_VERSIONS: Record<string, string | undefined> = { IPV4: 'IPv4', IPV6: 'IPv6' };
+
+function interfaceOf(nic: Nic) {
+  return {
+    // The instance does not name its networks.
+    network: nic.subnetId,
+    subnet: nic.subnetId,
+    index: Number(nic.index),
+    mac: nic.macAddress,
+    ipv4: nic.primaryV4Address?.address || undefined,
+    ipv6: nic.primaryV6Address?.address || undefined,
+    publicIP: natOf(nic)?.address || undefined,
+    publicIPVersion: IP_VERSIONS[natOf(nic)?.ipVersion ?? ''],
+  };
+}
+
+function networkFacts({ nics }: YandexVm, { wanted }: Matching): VmFacts {
+  const primary = wanted.find(({ spec }) => spec.primary)?.nic;
+  const candidates = (primary ? [primary] : nics).map(interfaceOf);
+  const first = (kind: 'publicIP' | 'ipv4' | 'ipv6') => candidates.find((nic) => nic[kind])?.[kind];
+  const accessIPv4 = first('publicIP') ?? first('ipv4');
+  const accessIPv6 = first('ipv6');
+  return {
+    networkInterfaces: nics.map(interfaceOf),
+    accessIPv4,
+    accessIPv6,
+    address: accessIPv4 ?? accessIPv6,
+  };
+}
+
+function diskFacts(survey: Surveyed): VmFacts['disks'] {
+  return survey.vm.attachments.map(({ diskId: id }) => {
+    const disk = survey.disks.find((each) => each.id === id);
+    return {
+      id,
+      name: dataSlots(survey).find((slot) => diskIn(survey, slot)?.id === id)?.name,
+      boot: id === survey.vm.raw.bootDisk?.diskId || undefined,
+      sizeGiB: disk && Math.floor(inGiB(disk.size)),
+      type: disk?.typeId,
+    };
+  });
+}
+
+export function factsOf(survey: Surveyed, matching: Matching): VmFacts {
+  const { vm, presentImage } = survey;
+  const { platformId, status, fqdn, createdAt } = vm.raw;
+  const labels = withoutMarker(vm.labels);
+  return {
+    machineType: platformId,
+    image: found(presentImage)?.name || bootDiskOf(survey)?.sourceImageId || undefined,
+    zone: vm.zone,
+    cloudState: status,
+    fqdn,
+    ...networkFacts(vm, matching),
+    disks: diskFacts(survey),
+    labels: Object.keys(labels).length > 0 ? labels : undefined,
+    fault: vm.fault,
+    createdAt,
+  };
+}

@@ -1,0 +1,131 @@
+/** The three ways to an IAM token: an authorised key, federation, and the metadata server of a Yandex VM. */
+import { SignJWT } from 'jose';
+import type { AccountSpec, WorkloadIdentity } from '../../api/account.ts';
+import type { HttpClient, HttpSettings } from '../../http/client.ts';
+import { CloudError } from '../../plan/errors.ts';
+import { endpointsOf } from '../shared/endpoints.ts';
+import { badKeyFile, privateKeyIn, readKeyFile, textIn, type KeyFile } from '../shared/key-file.ts';
+import type { Grant } from '../shared/token-cache.ts';
+import { callForToken, grantOf } from '../shared/token-calls.ts';
+import { federatedGrant, metadataGrant, type ReadPodToken } from '../shared/workload-identity.ts';
+import { isId } from './resources.ts';
+
+const HOME_REGION = 'ru-central1';
+
+const ENDPOINTS = {
+  compute: 'https://compute.api.cloud.yandex.net/compute/v1',
+  operation: 'https://operation.api.cloud.yandex.net/operations',
+  token: 'https://iam.api.cloud.yandex.net/iam/v1/tokens',
+  federation: 'https://auth.yandex.cloud/oauth/token',
+  metadata: 'http://169.254.169.254/computeMetadata/v1/instance/service-accounts/default/token',
+};
+
+/** No wider: the domains above these also serve customers' buckets and functions. */
+const VENDOR_DOMAINS = ['api.cloud.yandex.net', 'auth.yandex.cloud', 'api.yandexcloud.kz'];
+
+/** An hour is the most that IAM takes. */
+const JWT_LIFETIME_S = 3600;
+
+type Endpoints = typeof ENDPOINTS;
+type LogIn = (http: HttpClient) => Promise<Grant<string>>;
+
+export interface Access {
+  folderId: string;
+  region: string;
+  endpoints: Pick<Endpoints, 'compute' | 'operation'>;
+  logIn: LogIn;
+}
+
+const refusal = (message: string) => new CloudError('credentials', message);
+
+function checkKind(file: KeyFile): void {
+  const { fields } = file;
+  const signs: [isThere: boolean, what: string][] = [
+    [typeof fields.type === 'string', "is Google Cloud's kind of file"],
+    ['api_key' in fields || 'access_key' in fields, 'holds an API key or a static access key'],
+    [Boolean(fields.user_account_id), "holds a user's key"],
+  ];
+  const [, what] = signs.find(([isThere]) => isThere) ?? [];
+  if (what === undefined) return;
+  throw badKeyFile(file, `${what}. Use a service account's authorised key, from \`yc iam key create\`.`);
+}
+
+/** The audience names the region's own IAM service, also when the call goes through a proxy. */
+function audienceOf({ token }: Endpoints): string {
+  return VENDOR_DOMAINS.some((domain) => new URL(token).hostname.endsWith(`.${domain}`))
+    ? token
+    : ENDPOINTS.token;
+}
+
+function withKey(file: KeyFile, endpoints: Endpoints, { clock }: HttpSettings): LogIn {
+  checkKind(file);
+  const keyId = textIn(file, 'id');
+  const issuer = textIn(file, 'service_account_id');
+  const key = privateKeyIn(file, 'private_key');
+
+  return async (http) => {
+    const now = clock.now();
+    const issuedAt = Math.floor(now / 1000);
+    const jwt = await new SignJWT()
+      .setProtectedHeader({ alg: 'PS256', typ: 'JWT', kid: keyId })
+      .setIssuer(issuer)
+      .setAudience(audienceOf(endpoints))
+      .setIssuedAt(issuedAt)
+      .setExpirationTime(issuedAt + JWT_LIFETIME_S)
+      .sign(key);
+    const service = "Yandex's IAM service";
+    const { iamToken, expiresAt } = await callForToken(
+      http,
+      {
+        method: 'POST',
+        url: endpoints.token,
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify({ jwt }),
+        service,
+        secrets: [jwt],
+      },
+      now,
+    );
+    return grantOf(service, iamToken, Date.parse(String(expiresAt)) - now);
+  };
+}
+
+function withIdentity(
+  { source, audience, serviceAccount }: WorkloadIdentity,
+  endpoints: Endpoints,
+  settings: HttpSettings,
+  readPodToken: ReadPodToken,
+): LogIn {
+  if (source === 'MetadataServer') return () => metadataGrant(settings, endpoints.metadata);
+  const field = 'spec.credentials.workloadIdentity';
+  if (audience !== undefined) throw refusal(`${field}.audience is for GCE. Remove it.`);
+  if (serviceAccount === undefined || !isId(serviceAccount)) {
+    throw refusal(`${field}.serviceAccount must be the id of the service account to act as.`);
+  }
+
+  const service = "Yandex's federation service";
+  const form = { audience: serviceAccount, subject_token_type: 'urn:ietf:params:oauth:token-type:id_token' };
+  return async (http) =>
+    federatedGrant(http, service, endpoints.federation, await readPodToken(), form, settings.clock.now());
+}
+
+/** Sends nothing. Throws if the account or its key cannot work. */
+export function accessOf(
+  account: AccountSpec,
+  secret: Record<string, Uint8Array>,
+  settings: HttpSettings,
+  readPodToken: ReadPodToken,
+): Access {
+  const { project: folderId = '', region = HOME_REGION, credentials } = account;
+  const endpoints = endpointsOf(account, ENDPOINTS, VENDOR_DOMAINS, settings.policy);
+  if (!isId(folderId)) throw refusal("spec.project must be the folder's id, such as b1g…, and not its name.");
+  if (region !== HOME_REGION && endpoints.compute === ENDPOINTS.compute) {
+    const advice = `For ${region}, give its own in spec.endpoints: compute, operation and token.`;
+    throw new CloudError('endpointRefused', `Drover knows the addresses of ${HOME_REGION} only. ${advice}`);
+  }
+
+  const logIn = credentials.workloadIdentity
+    ? withIdentity(credentials.workloadIdentity, endpoints, settings, readPodToken)
+    : withKey(readKeyFile(secret, credentials.secretRef?.key), endpoints, settings);
+  return { folderId, region, endpoints, logIn };
+}

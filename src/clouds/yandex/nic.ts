@@ -1,0 +1,60 @@
+/** An interface in the words of a request, which differ from those of a reply. */
+import ipaddr from 'ipaddr.js';
+import type { Nat, Nic, PrimaryAddress } from './resources.ts';
+
+/** Where an interface is. An address that is left out is any in the subnet. */
+export interface Placement {
+  subnetId: string;
+  ipv4?: string;
+  ipv6?: string;
+  /** Undefined: as it is. */
+  hasIpv6?: boolean;
+}
+
+export function isSameAddress(wanted: string | undefined, { address = '' }: PrimaryAddress = {}): boolean {
+  const canonical = (text: string) => (ipaddr.isValid(text) ? ipaddr.parse(text).toString() : text);
+  return wanted === undefined || canonical(wanted) === canonical(address);
+}
+
+export function hasAddresses(nic: Nic, { subnetId, ipv4, ipv6 }: Placement): boolean {
+  const { primaryV4Address: v4, primaryV6Address: v6 } = nic;
+  return nic.subnetId === subnetId && isSameAddress(ipv4, v4) && isSameAddress(ipv6, v6);
+}
+
+export function isPlaced(nic: Nic, placement: Placement): boolean {
+  const { hasIpv6 } = placement;
+  return hasAddresses(nic, placement) && (hasIpv6 === undefined || hasIpv6 === Boolean(nic.primaryV6Address));
+}
+
+export const natOf = (nic: Nic | undefined) => nic?.primaryV4Address?.oneToOneNat;
+
+export const groupsText = (ids: string[] = []) => ids.toSorted().join(', ') || 'none';
+
+/** With no address, it asks for a dynamic one. */
+export function natSpec({ address, dnsRecords }: Nat): object {
+  return { ipVersion: 'IPV4', address: address || undefined, dnsRecordSpecs: dnsRecords };
+}
+
+/** An address spec replaces all that the address had, so the DNS records of `present` are asked for again. */
+export function addressSpecs(
+  { subnetId, ipv4, ipv6, hasIpv6 }: Placement,
+  nat: Nat | undefined,
+  present?: Nic,
+) {
+  const { primaryV4Address: v4, primaryV6Address: v6 } = present ?? {};
+  const hasIpv4 = !present || Boolean(v4 ?? ipv4 ?? nat) || hasIpv6 === false;
+  return {
+    subnetId,
+    primaryV4AddressSpec: hasIpv4
+      ? { address: ipv4, oneToOneNatSpec: nat && natSpec(nat), dnsRecordSpecs: v4?.dnsRecords }
+      : undefined,
+    primaryV6AddressSpec: (hasIpv6 ?? v6) ? { address: ipv6, dnsRecordSpecs: v6?.dnsRecords } : undefined,
+  };
+}
+
+/** `placement`, with the addresses of `present` for those that it leaves open, if they are in its subnet. */
+export function keepingAddresses(placement: Placement, present: Nic): Placement {
+  if (present.subnetId !== placement.subnetId) return placement;
+  const { ipv4 = present.primaryV4Address?.address, ipv6 = present.primaryV6Address?.address } = placement;
+  return { ...placement, ipv4, ipv6 };
+}

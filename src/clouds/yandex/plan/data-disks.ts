@@ -1,0 +1,208 @@
+/** Secondary disks. How one is attached can change only by detaching it. */
+import type { DataDisk } from '../../../api/instance-spec.ts';
+import type { Step } from '../../../api/operation.ts';
+import { entryField, removedKeys } from '../../../plan/fields.ts';
+import type { Ref } from '../../shared/actions.ts';
+import { found } from '../../shared/names.ts';
+import { attachment, detachment, firmAttachment, type Plug } from '../actions/disks.ts';
+import { attachmentOf } from '../instance.ts';
+import type { Attachment, Disk } from '../resources.ts';
+import type { Holdings } from '../survey.ts';
+import {
+  compareInPlace,
+  existingDisk,
+  labelOf,
+  newDisk,
+  ownDisks,
+  type Provision,
+  type Slot,
+} from './disks.ts';
+import type { Comparing, Worksheet } from './worksheet.ts';
+
+type DataSlot = Slot & DataDisk;
+
+const DEVICE_NAME = /^[a-z].{0,19}$/;
+
+export const dataSlots = ({ intent }: Holdings): DataSlot[] =>
+  (intent.spec.dataDisks ?? []).map((disk) => ({
+    ...disk,
+    field: entryField('dataDisks', disk.name),
+    role: disk.name,
+  }));
+
+/** Nothing means that it has yet to be made, or that its id names nothing. */
+export function diskIn(holdings: Holdings, { diskId, role }: Slot): Disk | undefined {
+  return diskId === undefined ? ownDisks(holdings, role)[0] : found(holdings.given.get(diskId));
+}
+
+/** The secondary disk that this name stood for, if it is still attached and no entry stands for it now. */
+function formerDisk(holdings: Holdings, name: string): string | undefined {
+  const { intent, vm } = holdings;
+  const recorded = intent.applied[entryField('dataDisks', name)];
+  const id = recorded === '' ? ownDisks(holdings, name)[0]?.id : recorded;
+  const isStillUsed = dataSlots(holdings).some((slot) => diskIn(holdings, slot)?.id === id);
+  return vm?.raw.secondaryDisks?.some(({ diskId }) => diskId === id) && !isStillUsed ? id : undefined;
+}
+
+function plugFor(sheet: Worksheet, slot: DataSlot, disk: Ref, present?: Attachment): Plug {
+  const { field, name, readOnly, yandex } = slot;
+  return {
+    disk,
+    deviceName: yandex?.deviceName ?? present?.deviceName ?? (DEVICE_NAME.test(name) ? name : undefined),
+    readOnly: sheet.wanted(`${field}.readOnly`, readOnly, false) ?? present?.mode === 'READ_ONLY',
+  };
+}
+
+function provide(sheet: Worksheet, slot: DataSlot, zoneId: string): Provision {
+  const { field, diskId } = slot;
+  const disk = diskIn(sheet.survey, slot);
+  if (disk) return existingDisk(sheet, slot, disk, zoneId);
+  if (diskId === undefined) return newDisk(sheet, slot, { zoneId });
+  sheet.need(field, sheet.survey.given.get(diskId));
+  return { ref: { id: diskId }, steps: [] };
+}
+
+/** Yandex takes neither a disk nor a device name twice. */
+function checkDoubles(sheet: Worksheet): void {
+  const { bootDisk } = sheet.intent.spec;
+  const all = [
+    {
+      field: 'bootDisk',
+      idField: 'bootDisk.diskId',
+      diskId: bootDisk?.diskId,
+      device: bootDisk?.yandex?.deviceName,
+    },
+    ...dataSlots(sheet.survey).map(({ field, diskId, name, yandex }) => ({
+      field,
+      idField: field,
+      diskId,
+      device: yandex?.deviceName ?? name,
+    })),
+  ];
+  for (const [index, one] of all.entries()) {
+    for (const [key, what] of [
+      ['diskId', 'disk'],
+      ['device', 'device name'],
+    ] as const) {
+      const other = all.slice(0, index).find((each) => one[key] !== undefined && each[key] === one[key]);
+      if (!other) continue;
+      const blocks = [one, other].flatMap(({ field, idField }) => [idField, `${field}.yandex.deviceName`]);
+      const message = `spec.${other.field} has the same ${what}. Change one of them.`;
+      sheet.obstacles.push({ field: one.field, reason: 'InUse', message, blocks });
+    }
+  }
+}
+
+function comparePlug(sheet: Comparing, slot: DataSlot, present: Attachment): void {
+  const { diskId, deviceName, mode, autoDelete = false } = present;
+  const plug = plugFor(sheet, slot, { id: diskId }, present);
+  const differences = [
+    { key: 'readOnly', from: mode === 'READ_ONLY', to: plug.readOnly },
+    { key: 'yandex.deviceName', from: deviceName, to: slot.yandex?.deviceName ?? deviceName },
+    // So that the disk also outlives a deletion by someone else.
+    { key: 'deleteWithInstance', from: autoDelete, to: autoDelete && slot.deleteWithInstance !== false },
+  ].filter(({ from, to }) => from !== to);
+  const steps = [...detachment(diskId), ...firmAttachment(plug, labelOf(slot))];
+  for (const { key, from, to } of differences) {
+    sheet.change({
+      field: `${slot.field}.${key}`,
+      from: String(from),
+      to: String(to),
+      impact: 'Restart',
+      steps,
+    });
+  }
+}
+
+function compareSlot(sheet: Comparing, slot: DataSlot): void {
+  const { survey } = sheet;
+  const { field } = slot;
+  const disk = diskIn(survey, slot);
+  const present = attachmentOf(survey.vm, disk?.id);
+  const former = formerDisk(survey, slot.name);
+  const difference = { field, from: former, to: disk?.id ?? slot.diskId ?? 'a new disk' };
+
+  if (disk && present) {
+    if (former !== undefined) sheet.change({ ...difference, impact: 'Restart', steps: detachment(former) });
+    if (present === survey.vm.raw.bootDisk) {
+      if (!sheet.replacing.length) sheet.obstruct(field, 'InUse', `the VM boots from the disk ${disk.id}.`);
+      return sheet.replace(difference);
+    }
+    compareInPlace(sheet, slot, disk);
+    return comparePlug(sheet, slot, present);
+  }
+  // Made now, it would be in the wrong zone.
+  if (sheet.isReplacing('zone')) return sheet.replace(difference);
+
+  const { ref, steps } = sheet.serving([field], () => provide(sheet, slot, survey.vm.zone));
+  const plug = plugFor(sheet, slot, ref);
+  // Our default gives way to a disk that has the name already.
+  const isNameTaken = survey.vm.attachments.some(
+    ({ diskId, deviceName }) => diskId !== former && deviceName === plug.deviceName,
+  );
+  if (isNameTaken && !slot.yandex?.deviceName) plug.deviceName = undefined;
+  sheet.change(
+    former === undefined
+      ? { ...difference, impact: 'Live', steps: [...steps, attachment(plug, labelOf(slot))] }
+      : {
+          ...difference,
+          impact: 'Restart',
+          steps: [...steps, ...detachment(former), ...firmAttachment(plug, labelOf(slot))],
+        },
+  );
+}
+
+export function compareDataDisks(sheet: Comparing): void {
+  const { survey, intent } = sheet;
+  checkDoubles(sheet);
+  for (const name of removedKeys(intent, 'dataDisks')) {
+    const from = formerDisk(survey, name);
+    if (from === undefined) continue;
+    sheet.change({ field: entryField('dataDisks', name), from, impact: 'Restart', steps: detachment(from) });
+  }
+  for (const slot of dataSlots(survey)) compareSlot(sheet, slot);
+}
+
+/** The spec's disks, and those that others attached to the predecessor. */
+export function dataDisksOfNewVm(sheet: Worksheet, zone: string): { steps: Step[]; plugs: Plug[] } {
+  const { survey, intent } = sheet;
+  const slots = dataSlots(survey);
+  checkDoubles(sheet);
+  const provided = slots.map((slot) => {
+    const { ref, steps } = provide(sheet, slot, zone);
+    return {
+      steps,
+      plug: plugFor(
+        sheet,
+        slot,
+        ref,
+        survey.vm?.raw.secondaryDisks?.find(({ diskId }) => diskId === diskIn(survey, slot)?.id),
+      ),
+    };
+  });
+
+  const accountedFor = [
+    intent.spec.bootDisk?.diskId,
+    ...slots.flatMap((slot) => [diskIn(survey, slot)?.id, formerDisk(survey, slot.name)]),
+    ...removedKeys(intent, 'dataDisks').map((name) => formerDisk(survey, name)),
+  ];
+  const others = survey.vm?.raw.secondaryDisks?.filter(({ diskId }) => !accountedFor.includes(diskId)) ?? [];
+  for (const { diskId } of zone === survey.vm?.zone ? [] : others) {
+    sheet.unsupported(
+      'zone',
+      `the disk ${diskId}, which someone else attached, cannot move to ${zone}. Detach it first.`,
+    );
+  }
+  return {
+    steps: provided.flatMap(({ steps }) => steps),
+    plugs: [
+      ...provided.map(({ plug }) => plug),
+      ...others.map(({ diskId: id, deviceName, mode, autoDelete }) => ({
+        disk: { id },
+        deviceName,
+        readOnly: mode === 'READ_ONLY',
+        autoDelete,
+      })),
+    ],
+  };
+}

@@ -1,0 +1,57 @@
+/** The steps that remove a VM, and what goes with it. */
+import type { Obstacle, Removal } from '../../../plan/cloud.ts';
+import { BOOT_DISK } from '../../shared/markers.ts';
+import { detachment, diskDeletion } from '../actions/disks.ts';
+import { vmDeletion } from '../actions/lifecycle.ts';
+import type { Disk } from '../resources.ts';
+import type { Holdings } from '../survey.ts';
+import { isOwn, otherUserOf, settingAside } from './disks.ts';
+import { remarking } from './entries.ts';
+import { bootDiskCannotStay, isDoomedBootDisk, isDoomedDataDisk, lossOf } from './losses.ts';
+
+function obstaclesTo(holdings: Holdings, doomed: Disk[]): Obstacle[] {
+  const boot = holdings.vm?.raw.bootDisk;
+  const isBootEndangered = boot?.autoDelete && !doomed.some(({ id }) => id === boot.diskId);
+  const inUse = doomed.flatMap((disk): Obstacle[] => {
+    const user = otherUserOf(holdings, disk);
+    if (user === undefined) return [];
+    const field = isDoomedBootDisk(holdings, disk) ? 'bootDisk' : 'dataDisks';
+    const message = `the disk ${disk.id} is to be erased, but the VM ${user} uses it. Detach it there, or turn its deleteWithInstance off.`;
+    return [{ field, reason: 'InUse', message }];
+  });
+  return [...(isBootEndangered ? [bootDiskCannotStay(boot.diskId)] : []), ...inUse];
+}
+
+/** Its steps end with the VM gone. They detach any disk that Yandex would take along, and leave `doomed` to the caller. */
+export function vmRemoval(holdings: Holdings, doomed: Disk[], hasSuccessor?: true): Removal {
+  const { vm } = holdings;
+  const erases = doomed.map((disk) => lossOf(holdings, disk));
+  const obstacles = obstaclesTo(holdings, doomed);
+  if (!vm) return { steps: [], erases, obstacles };
+
+  const mayErase = doomed.map(({ id }) => id);
+  const { secondaryDisks = [], localDisks = [] } = vm.raw;
+  const endangered = secondaryDisks.filter(
+    ({ diskId, autoDelete }) => autoDelete && !mayErase.includes(diskId),
+  );
+  if (localDisks.length > 0) erases.push({ what: `the local disks of the VM ${vm.id}`, ownBootDisk: false });
+  return {
+    steps: [
+      ...remarking(holdings),
+      ...endangered.flatMap(({ diskId }) => detachment(diskId)),
+      vmDeletion({ id: vm.id, mayErase, hasSuccessor }),
+    ],
+    erases,
+    obstacles,
+  };
+}
+
+export function deletion(holdings: Holdings): Removal {
+  const { disks } = holdings;
+  const doomed = disks.filter((disk) => isDoomedBootDisk(holdings, disk) || isDoomedDataDisk(holdings, disk));
+  // Or a later object of the same name would take it for its own, and erase it.
+  const spared = disks.filter((disk) => isOwn(holdings, disk, BOOT_DISK) && !doomed.includes(disk));
+  const { steps, ...rest } = vmRemoval(holdings, doomed);
+  const erasing = doomed.map(({ id }) => ({ ...diskDeletion({ id }), erases: true }));
+  return { ...rest, steps: [...steps, ...erasing, ...spared.map(settingAside)] };
+}

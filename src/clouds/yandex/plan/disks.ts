@@ -1,0 +1,151 @@
+/** What the boot disk and the data disks have in common: whose a disk is, and how it is made ready. */
+import type { Step } from '../../../api/operation.ts';
+import type { Ref } from '../../shared/actions.ts';
+import type { Difference } from '../../shared/entries.ts';
+import { BOOT_DISK, DISK_KEY, KEPT_DISK } from '../../shared/markers.ts';
+import { createDisk, updateDisk, type NewDisk } from '../actions/disks.ts';
+import { attachmentOf } from '../instance.ts';
+import { inBytes, inGiB, type Disk } from '../resources.ts';
+import { givenIds, roleOf, type Holdings } from '../survey.ts';
+import type { Worksheet } from './worksheet.ts';
+
+/** The part of a spec that describes one disk. */
+export interface Slot {
+  field: string;
+  /** Its name in `dataDisks`, or BOOT_DISK. */
+  role: string;
+  diskId?: string;
+  sizeGiB?: number;
+  type?: string;
+}
+
+export interface Provision {
+  ref: Ref;
+  steps: Step[];
+}
+
+/** Disks of these types come only in multiples of a size. */
+const SIZE_STEPS_GIB = new Map([
+  ['network-ssd-nonreplicated', 93],
+  ['network-ssd-io-m3', 93],
+]);
+
+/** Leaves room in a name of 63 for the operation's id. */
+const LONGEST_STEM = 50;
+
+export const labelOf = ({ role }: Slot) => (role === BOOT_DISK ? 'the boot disk' : `the disk ${role}`);
+
+export const idFieldOf = ({ field, role }: Slot) => (role === BOOT_DISK ? 'bootDisk.diskId' : field);
+
+/** A disk that the spec names by id is the user's, even if we once made it. */
+export const isGiven = ({ intent }: Holdings, { id }: Disk) => givenIds(intent).includes(id);
+
+export const isOwn = (holdings: Holdings, disk: Disk, role: string) =>
+  roleOf(holdings, disk) === role && !isGiven(holdings, disk);
+
+export const otherUserOf = ({ vm }: Holdings, { instanceIds = [] }: Disk) =>
+  instanceIds.find((id) => id !== vm?.id);
+
+/** The disks that we made in this role: the one on the VM, then the newest first. */
+export function ownDisks(holdings: Holdings, role: string): Disk[] {
+  const rank = ({ id, createdAt = '' }: Disk) => `${attachmentOf(holdings.vm, id) ? 1 : 0} ${createdAt}`;
+  return holdings.disks
+    .filter((disk) => isOwn(holdings, disk, role) && disk.status !== 'DELETING')
+    .sort((a, b) => rank(b).localeCompare(rank(a)));
+}
+
+export function settingAside({ id }: Disk): Step {
+  return updateDisk.step(
+    { disk: { id }, labels: { [DISK_KEY]: KEPT_DISK } },
+    { summary: `set the disk ${id} aside` },
+  );
+}
+
+/** Drops our claim on a disk that the spec has come to name by id, where the claim could get it erased later. */
+export function handingOver(holdings: Holdings, disk: Disk): Step[] {
+  const { dataDisks = [] } = holdings.intent.spec;
+  const claims = [BOOT_DISK, ...dataDisks.filter(({ diskId }) => !diskId).map(({ name }) => name)];
+  const isClaimed = claims.some((role) => role === roleOf(holdings, disk));
+  return isClaimed && isGiven(holdings, disk) ? [settingAside(disk)] : [];
+}
+
+function roundedUp(sizeGiB: number, type = ''): number {
+  const step = SIZE_STEPS_GIB.get(type) ?? 1;
+  return Math.ceil(sizeGiB / step) * step;
+}
+
+export function newDisk(
+  { intent, survey }: Worksheet,
+  slot: Slot,
+  fields: Omit<NewDisk, 'role' | 'stem' | 'size'>,
+): Provision {
+  const { role, sizeGiB = 1, type } = slot;
+  const vmName = intent.spec.name ?? (survey.vm?.raw.name || intent.objectName);
+  const stem = `${vmName}-${role === BOOT_DISK ? 'boot' : role}`
+    .replaceAll('.', '-')
+    .replace(/^\d/, 'vm-$&')
+    .slice(0, LONGEST_STEM);
+  const disk = { ...fields, role, stem, typeId: type, size: inBytes(roundedUp(sizeGiB, type)) };
+  return {
+    ref: { made: role },
+    steps: [createDisk.step(disk, { summary: `create ${labelOf(slot)}`, once: true })],
+  };
+}
+
+/** `sizeGiB` is a minimum, so only an edit that lowers it asks for a smaller disk. */
+export function growth(sheet: Worksheet, slot: Slot, disk: Disk): (Difference & { steps: Step[] })[] {
+  const field = `${slot.field}.sizeGiB`;
+  const presentGiB = inGiB(disk.size);
+  if (slot.sizeGiB === undefined) return [];
+  const sizeGiB = roundedUp(slot.sizeGiB, disk.typeId);
+  if (
+    sizeGiB < Math.min(presentGiB, Number(sheet.intent.applied[field] ?? 0)) &&
+    !sheet.isEdited(idFieldOf(slot))
+  ) {
+    sheet.unsupported(
+      field,
+      `the disk has ${presentGiB} GiB, and a disk never shrinks. Put the size back, or move the data to a new disk.`,
+    );
+  }
+  if (slot.sizeGiB <= presentGiB) return [];
+  const step = updateDisk.step(
+    { disk: { id: disk.id }, sizeGiB },
+    { summary: `grow ${labelOf(slot)} to ${sizeGiB} GiB` },
+  );
+  return [{ field, from: String(presentGiB), to: String(sizeGiB), steps: [step] }];
+}
+
+export function checkType(sheet: Worksheet, { field, type }: Slot, { id, typeId }: Disk): void {
+  if (type === undefined || type === typeId) return;
+  sheet.unsupported(
+    `${field}.type`,
+    `the disk ${id} is ${typeId ?? 'of another type'}, and Yandex cannot change that. Put it back, or move the data to a new disk.`,
+  );
+}
+
+/** Gets a disk that exists ready for a VM in `zone`. */
+export function existingDisk(sheet: Worksheet, slot: Slot, disk: Disk, zone: string): Provision {
+  const { survey } = sheet;
+  const { id, zoneId, status = 'not ready' } = disk;
+  const field = idFieldOf(slot);
+  const user = otherUserOf(survey, disk);
+  if (zoneId !== zone)
+    sheet.unsupported(field, `the disk ${id} is in ${zoneId}, and cannot serve a VM in ${zone}.`);
+  if (user !== undefined)
+    sheet.obstruct(field, 'InUse', `the disk ${id} is attached to the VM ${user}. Detach it there.`);
+  else if (status !== 'READY')
+    sheet.obstruct(field, 'InUse', `the disk ${id} is ${status}. Wait for it, or use another.`);
+  checkType(sheet, slot, disk);
+  return {
+    ref: { id },
+    steps: [...handingOver(survey, disk), ...growth(sheet, slot, disk).flatMap(({ steps }) => steps)],
+  };
+}
+
+/** For a disk that is on the VM, and stays. */
+export function compareInPlace(sheet: Worksheet, slot: Slot, disk: Disk): void {
+  const steps = handingOver(sheet.survey, disk);
+  if (steps.length > 0) sheet.change({ field: idFieldOf(slot), to: disk.id, impact: 'Live', steps });
+  checkType(sheet, slot, disk);
+  for (const difference of growth(sheet, slot, disk)) sheet.change({ ...difference, impact: 'Live' });
+}
