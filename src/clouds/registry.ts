@@ -1,6 +1,7 @@
 import type { AccountSpec, Provider } from '../api/account.ts';
 import type { HttpSettings } from '../http/client.ts';
 import type { Cloud } from '../plan/cloud.ts';
+import { Gce } from './gce/cloud.ts';
 import { OpenStack } from './openstack/cloud.ts';
 import {
   podTokenReader,
@@ -16,8 +17,9 @@ type Adapter = new (
   readPodToken: ReadPodToken,
 ) => Cloud;
 
-const ADAPTERS: Partial<Record<Provider, Adapter>> = {
+const ADAPTERS: Record<Provider, Adapter> = {
   OpenStack,
+  GCE: Gce,
   Yandex,
 };
 
@@ -33,6 +35,5 @@ export function openCloud(
   const requestsPerSecond = account.limits?.requestsPerSecond ?? DEFAULT_REQUESTS_PER_SECOND;
   const readPodToken = podTokenReader(account, namespace, workloadIdentity);
   const Adapter = ADAPTERS[account.provider];
-  if (!Adapter) throw new Error(`There is no adapter for ${account.provider}.`);
   return new Adapter(account, secret, { ...http, requestsPerSecond }, readPodToken);
 }

@@ -134,7 +134,13 @@ export interface Obstacle {
   field: string;
   reason: Extract<
     Reason,
-    'Unsupported' | 'ReferenceNotFound' | 'ReferenceAmbiguous' | 'InUse' | 'QuotaExceeded' | 'RunLimitReached' | 'DeletionProtected'
+    | 'Unsupported'
+    | 'ReferenceNotFound'
+    | 'ReferenceAmbiguous'
+    | 'InUse'
+    | 'QuotaExceeded'
+    | 'RunLimitReached'
+    | 'DeletionProtected'
   >;
   /** The cause, and the way out. */
   message: string;

@@ -141,6 +141,13 @@ export function skippedToDeletion(status: Operating): Operating | undefined {
     : withOperation(status, { cursor: deletion, attempt: undefined, retry: undefined });
 }
 
+/** Each try of the current step takes the guest down for nothing, or has to be taken back. */
+function isCostlyToRetry(operation: Operation): boolean {
+  const { undo, allowedIn = [], fields = [] } = currentStep(operation) ?? {};
+  const isInAStop = operation.returnTo === 'Running' && allowedIn.join() === 'Stopped';
+  return undo !== undefined || (isInAStop && !fields.includes('powerState'));
+}
+
 function failuresAfter(status: Operating, { outcome, reason, message }: Abort, now: number) {
   const { steps, cursor, applied } = status.operation;
   const isDeleted = !steps.slice(cursor).some(({ effect }) => effect === 'deletesVm');
@@ -148,7 +155,9 @@ function failuresAfter(status: Operating, { outcome, reason, message }: Abort, n
   const fields = isCreation ? [] : (steps[cursor]?.fields ?? []);
   if (outcome === 'Interrupted' || (!isCreation && fields.length === 0)) return status.failures;
 
-  const backoff = outcome === 'Refused' ? REFUSAL_BACKOFF : isCreation ? FAILED_BUILD_BACKOFF : undefined;
+  const mayPass = reason !== 'OperationFailed' || !isCostlyToRetry(status.operation);
+  const backoff =
+    outcome === 'Refused' && mayPass ? REFUSAL_BACKOFF : isCreation ? FAILED_BUILD_BACKOFF : undefined;
   const prefix = fields.length > 0 ? `${fields.map((field) => `spec.${field}`).join(', ')}: ` : '';
   const failure = { reason, message: prefix + message, fields };
   return withFailure(
@@ -175,7 +184,7 @@ export function aborted(status: Operating, abort: Abort, tidying: Step[], now: n
   const isUnspent = approval && cursor + (wasSent ? 1 : 0) <= approval.firstStep;
   const record = recordAt(status, cursor);
   // A failed rebuild shows the new values over a broken disk, so neither spec can be taken as applied.
-  const halfMade = abort.outcome === 'Failed' && step?.erases ? (step.fields ?? []) : [];
+  const halfMade = abort.outcome === 'Failed' && step?.erases && !step.undo ? (step.fields ?? []) : [];
   const applied = record.applied && {
     ...record.applied,
     ...Object.fromEntries(halfMade.map((field) => [field, UNSETTLED])),

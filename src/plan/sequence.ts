@@ -71,11 +71,12 @@ export function sequence(changes: Change[], from: Power, to: Power, route: Route
   const path = pathFor(changes, from, to, route);
   const places = new Map(changes.map((change) => [change, placeOf(change, path)]));
   const madeAt = (stop: Stop | undefined) => changes.filter((change) => places.get(change) === stop);
+  const preparing = path.flatMap(madeAt).map((change) => ({ ...change, steps: change.preparations ?? [] }));
   return {
-    steps: path.flatMap((stop) => [
-      ...(stop.entry ? [stop.entry] : []),
-      ...stepsOf(madeAt(stop), stop.power),
-    ]),
+    steps: [
+      ...stepsOf(preparing),
+      ...path.flatMap((stop) => [...(stop.entry ? [stop.entry] : []), ...stepsOf(madeAt(stop), stop.power)]),
+    ],
     deferred: madeAt(undefined),
     reboots: path.some(
       (stop) =>

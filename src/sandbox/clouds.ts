@@ -1,6 +1,8 @@
 /** The clouds that a sandbox simulates. */
+import { randomBytes } from 'node:crypto';
 import type { AccountSpec } from '../api/account.ts';
 import type { Power } from '../api/operation.ts';
+import { startGce } from './gce/simulator.ts';
 import { POWER } from './openstack/nova/model.ts';
 import { startOpenStack } from './openstack/simulator.ts';
 
@@ -58,8 +60,35 @@ const openstack: StartCloud = async ({ stepMs }) => {
   };
 };
 
+const GCE_POWER: Record<string, Power | undefined> = {
+  RUNNING: 'Running',
+  TERMINATED: 'Stopped',
+  SUSPENDED: 'Suspended',
+};
+
+const gce: StartCloud = async ({ stepMs }) => {
+  const simulator = await startGce({ stepMs, requestLogLimit: 0 });
+  const { compute, token } = simulator.endpoints;
+  // A new name tells this start's VMs from an earlier one's, and from those of any real project.
+  const { name: project } = simulator.addProject(`sandbox-${randomBytes(6).toString('hex')}`);
+  return {
+    account: { provider: 'GCE', endpoints: { compute, token } },
+    secret: { 'key.json': simulator.keyFile(project) },
+    project,
+    vms: () =>
+      simulator.instances(project).map(({ zone, name, id, status, machineType, image }) => ({
+        id: `${zone}/${name}/${id}`,
+        power: GCE_POWER[status],
+        machineType,
+        image,
+      })),
+    shutDown: (id) => simulator.shutDownGuest(id.replace(/.*\//, ''), project),
+    close: simulator.close,
+  };
+};
+
 /** Each gets a CloudAccount and a Secret of its name, on which examples/<name>.yaml works. */
-export const SIMULATED_CLOUDS = { openstack } satisfies Record<string, StartCloud>;
+export const SIMULATED_CLOUDS = { openstack, gce } satisfies Record<string, StartCloud>;
 
 export type CloudName = keyof typeof SIMULATED_CLOUDS;
 

@@ -1,11 +1,11 @@
 /** An instance as the core sees it, and the ways to find one. */
 import type { Power } from '../../api/operation.ts';
 import { ANY_ZONE, type Vm } from '../../plan/cloud.ts';
-import { digest } from '../../plan/digest.ts';
+import { canonical, digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
 import { USER_DATA_KEY } from '../shared/entries.ts';
-import { OPERATION_KEY } from '../shared/markers.ts';
+import { isObject } from '../shared/transport.ts';
 import type { Compute, Version } from './client.ts';
 import { isName, nameOf, pathOf, zonePath } from './paths.ts';
 import type { Attachment, Instance, Nic } from './resources.ts';
@@ -34,6 +34,9 @@ const AT_REST: Record<string, Power | undefined> = {
 /** A VM is addressed by zone and name, but only the number tells it from an earlier or later namesake. */
 export const vmId = (zone: string, name: string, number: string) => `${zone}/${name}/${number}`;
 
+/** The boot disk's device name tells which operation attached it, so that takes no call of its own. */
+export const bootDeviceName = (operationId: string) => `drover-${operationId}`;
+
 /** What the console, gcloud and Terraform call a VM. */
 function aliasesOf({ name, id, selfLink }: Instance, zone: string): string[] {
   const path = pathOf(selfLink);
@@ -45,10 +48,17 @@ function aliasesOf({ name, id, selfLink }: Instance, zone: string): string[] {
   return [name, id, `${zone}/${name}`, `${zone}/${id}`, `${project}/${zone}/${name}`, path, ...links];
 }
 
-/** GCE's own fingerprints are hashes over the user data, and the order of a set means nothing. */
+/** GCE shuffles its lists. Where the order counts, each item says its own place. */
+function unordered(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => canonical(unordered(item))).sort();
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, unordered(inner)]));
+}
+
+/** GCE's own fingerprints are left out, since they are hashes over the user data. */
 function fingerprintOf(raw: Instance, metadata: Record<string, string>): string {
   const { [USER_DATA_KEY]: userData, ...entries } = metadata;
-  return digest({ ...raw, fingerprint: undefined, metadata: entries, tags: raw.tags?.items?.toSorted() });
+  return digest(unordered({ ...raw, fingerprint: undefined, metadata: entries }));
 }
 
 function vmOf(raw: Instance): GceVm {
@@ -65,7 +75,7 @@ function vmOf(raw: Instance): GceVm {
     activity: power ? { kind: 'idle' } : { kind: 'busy', doing: `in the state ${status}` },
     fault: undefined,
     neverBuilt: false,
-    builtBy: labels[OPERATION_KEY],
+    builtBy: /^drover-([0-9a-f]{12})$/.exec(disks.find(({ boot }) => boot)?.deviceName ?? '')?.[1],
     fingerprint: fingerprintOf(raw, metadata),
     // The image is on the disk, and v1 hides maintenanceInterval.
     hasUnlistedDetail: true,

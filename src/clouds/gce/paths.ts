@@ -24,6 +24,8 @@ export const zonePath = ({ project, zone }: Place) => `projects/${project}/zones
 /** The `projects/…/zones/…` that a zonal resource lies in. */
 export const zoneAbove = (path: string) => path.split('/').slice(0, 4).join('/');
 
+export const zoneOf = (path: string) => /\/zones\/([^/]+)\//.exec(path)?.[1];
+
 const SCOPES = {
   instances: 'zones',
   disks: 'zones',

@@ -5,7 +5,9 @@ export interface Duration {
 }
 
 export interface Scheduling {
+  automaticRestart?: boolean;
   onHostMaintenance?: string;
+  maintenanceInterval?: string;
   preemptible?: boolean;
   provisioningModel?: string;
   instanceTerminationAction?: string;
@@ -83,6 +85,7 @@ export interface Instance {
   guestAccelerators?: { acceleratorType: string; acceleratorCount?: number }[];
   shieldedInstanceConfig?: object;
   displayDevice?: object;
+  confidentialInstanceConfig?: object;
   resourcePolicies?: string[];
   creationTimestamp?: string;
   lastStartTimestamp?: string;
@@ -91,6 +94,7 @@ export interface Instance {
 
 export interface Disk {
   id: string;
+  creationTimestamp?: string;
   name: string;
   selfLink: string;
   status: string;

@@ -1,20 +1,13 @@
 /** The calls that change settings. Each takes the instance as it should be, so what Drover does not know of survives. */
-import type { Request } from './client.ts';
-import type { Instance, Scheduling } from './resources.ts';
+import type { Request, Version } from './client.ts';
+import type { Instance } from './resources.ts';
 
 type Call = Partial<Pick<Request, 'method' | 'body' | 'query'>>;
-
-/** GCE refuses a termination action on a VM that nothing would terminate. */
-export function coherent(scheduling: Scheduling = {}): Scheduling {
-  const { provisioningModel, maxRunDuration, terminationTime } = scheduling;
-  const mayEnd = provisioningModel === 'SPOT' || (maxRunDuration ?? terminationTime) !== undefined;
-  return mayEnd ? scheduling : { ...scheduling, instanceTerminationAction: undefined };
-}
 
 export const SETTERS = {
   update: (body) => ({ method: 'PUT', body, query: { mostDisruptiveAllowedAction: 'REFRESH' } }),
   setDeletionProtection: ({ deletionProtection = false }) => ({ query: { deletionProtection } }),
-  setScheduling: ({ scheduling }) => ({ body: coherent(scheduling) }),
+  setScheduling: ({ scheduling }) => ({ body: scheduling }),
   setMachineType: ({ machineType }) => ({ body: { machineType } }),
   setMinCpuPlatform: ({ minCpuPlatform }) => ({ body: { minCpuPlatform } }),
   setMachineResources: ({ guestAccelerators }) => ({ body: { guestAccelerators } }),
@@ -24,3 +17,7 @@ export const SETTERS = {
 } satisfies Record<string, (instance: Instance) => Call>;
 
 export type Setter = keyof typeof SETTERS;
+
+/** These two replace all of `scheduling`, and v1 would drop the part of it that only beta knows. */
+export const versionOf = (setter: Setter): Version =>
+  setter === 'update' || setter === 'setScheduling' ? 'beta' : 'v1';

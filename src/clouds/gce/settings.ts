@@ -5,9 +5,10 @@ import type { InstanceSpec } from '../../api/instance-spec.ts';
 import { canonical } from '../../plan/digest.ts';
 import { locate, nameOf, type Place } from './paths.ts';
 import type { Duration, Instance } from './resources.ts';
+import { isConfidential } from './scheduling.ts';
 import { scopeUrl } from './scopes.ts';
 import type { Setter } from './setters.ts';
-import { valueAt, type Patch } from './values.ts';
+import { valueAt, type Patch } from '../shared/values.ts';
 
 export interface Setting {
   /** Its path below `spec`. */
@@ -25,8 +26,6 @@ export interface Setting {
   show?(value: unknown): string;
   /** What the absence of a value means. A field that is removed from the spec goes back to it. */
   initial?: unknown;
-  /** What has to be sent along. */
-  implies?(gce: GceInstance): Patch;
 }
 
 type Way = Pick<Setting, 'setter' | 'needsStop'>;
@@ -35,7 +34,6 @@ const live = (setter: Setter): Way => ({ setter });
 const stopped = (setter: Setter): Way => ({ setter, needsStop: true });
 const REPLACES: Way = {};
 
-/** Lets a row spell out the types that its functions take. */
 const row = (field: string, path: string, way: Way, details: Partial<Setting> = {}): Setting => ({
   field,
   path,
@@ -46,34 +44,12 @@ const row = (field: string, path: string, way: Way, details: Partial<Setting> = 
 /** For a field of the `gce` block that has the API's own path. */
 const own = (path: string, way: Way, details?: Partial<Setting>) => row(`gce.${path}`, path, way, details);
 
-export const isPreemptible = ({ scheduling }: GceInstance) =>
+const isPreemptible = ({ scheduling }: GceInstance) =>
   scheduling?.provisioningModel === 'SPOT' || scheduling?.preemptible === true;
 
-export const hasAccelerators = (gce: GceInstance) =>
-  gce.guestAccelerators?.some(({ count }) => count > 0) ?? false;
-
 function defaultOnMaintenance(gce: GceInstance): string {
-  const isConfidential = Object.values(gce.confidentialInstanceConfig ?? {}).some(Boolean);
-  return isPreemptible(gce) || hasAccelerators(gce) || isConfidential ? 'TERMINATE' : 'MIGRATE';
-}
-
-/** GCE ties these to the provisioning model and the hardware, and refuses its own defaults where they do not fit. */
-function hostPolicy(gce: GceInstance): Patch {
-  const { automaticRestart, onHostMaintenance } = gce.scheduling ?? {};
-  return {
-    'scheduling.preemptible': isPreemptible(gce),
-    'scheduling.automaticRestart': automaticRestart ?? !isPreemptible(gce),
-    'scheduling.onHostMaintenance': onHostMaintenance ?? defaultOnMaintenance(gce),
-  };
-}
-
-function runLimitPolicy({ scheduling, localSsdOnStop }: GceInstance): Patch {
-  const action = scheduling?.instanceTerminationAction;
-  return {
-    ...(action && { 'scheduling.instanceTerminationAction': action }),
-    ...(action !== 'DELETE' &&
-      localSsdOnStop === 'Discard' && { 'scheduling.onInstanceStopAction.discardLocalSsd': true }),
-  };
+  const hasCards = gce.guestAccelerators?.some(({ count }) => count > 0) ?? false;
+  return isPreemptible(gce) || hasCards || isConfidential(gce) ? 'TERMINATE' : 'MIGRATE';
 }
 
 const inSeconds = (seconds: number): Duration => ({ seconds: String(Math.ceil(seconds)) });
@@ -105,12 +81,11 @@ export const SETTINGS: Setting[] = [
     encode: (hours: number) => inSeconds(hours * 3600),
     show: showSeconds,
   }),
-  own('scheduling.provisioningModel', stopped('setScheduling'), { initial: 'STANDARD', implies: hostPolicy }),
-  own('scheduling.preemptible', stopped('setScheduling'), { initial: false, implies: hostPolicy }),
+  own('scheduling.provisioningModel', stopped('setScheduling'), { initial: 'STANDARD' }),
+  own('scheduling.preemptible', stopped('setScheduling'), { initial: isPreemptible }),
   own('scheduling.maxRunDuration', stopped('setScheduling'), {
     encode: (text: string) => inSeconds(durationMs(text) / 1000),
     show: showSeconds,
-    implies: runLimitPolicy,
   }),
   own('scheduling.maintenanceInterval', stopped('setScheduling')),
   own('scheduling.minNodeCpus', stopped('setScheduling'), { initial: 0 }),
@@ -143,7 +118,6 @@ export const SETTINGS: Setting[] = [
           ({ acceleratorType, acceleratorCount = 0 }) => `${acceleratorCount} ${nameOf(acceleratorType)}`,
         ),
       ),
-    implies: hostPolicy,
   }),
   row('gce.serviceAccount', 'serviceAccounts', stopped('setServiceAccount'), {
     initial: [],
@@ -190,9 +164,8 @@ export const SETTINGS: Setting[] = [
 
   own('confidentialInstanceConfig.enableConfidentialCompute', REPLACES, {
     initial: false,
-    implies: hostPolicy,
   }),
-  own('confidentialInstanceConfig.confidentialInstanceType', REPLACES, { implies: hostPolicy }),
+  own('confidentialInstanceConfig.confidentialInstanceType', REPLACES),
 ];
 
 /** Null if GCE has no value for it. */

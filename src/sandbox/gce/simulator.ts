@@ -209,20 +209,21 @@ export class GceSimulator {
     remove(this.#cloud, this.#idle(vm, project));
   }
 
-  /** The next operation of this type (`insert`, `start`, `setLabels`...) is accepted, and ends with this error code. */
-  failNext(type: string, code: string, options: { message?: string; project?: string } = {}): void {
+  /**
+   * The next operation of this type (`insert`, `start`, `setLabels`...) is accepted, and ends with this error code.
+   * Gives a function that calls it off.
+   */
+  failNext(type: string, code: string, options: { message?: string; project?: string } = {}): () => void {
     const { message = `The operation failed: ${code}.`, project = DEFAULT_PROJECT } = options;
-    this.#project(project).mishaps.push({ type, error: operationFailure(code, message) });
+    return this.#foresee(project, { type, error: operationFailure(code, message) });
   }
 
   /** The next operation of this type stays RUNNING. Gives a function that completes it. */
   stallNext(type: string, project = DEFAULT_PROJECT): () => void {
-    const found = this.#project(project);
     let stalled: Operation | undefined;
-    const mishap: Mishap = { type, stall: (operation) => (stalled = operation) };
-    found.mishaps.push(mishap);
+    const callOff = this.#foresee(project, { type, stall: (operation) => (stalled = operation) });
     return () => {
-      found.mishaps = found.mishaps.filter((each) => each !== mishap);
+      callOff();
       stalled?.hurry();
     };
   }
@@ -249,6 +250,12 @@ export class GceSimulator {
     const project = this.#cloud.projects.get(name);
     if (!project) throw new Error(`The simulator has no project named ${name}.`);
     return project;
+  }
+
+  #foresee(project: string, mishap: Mishap): () => void {
+    const found = this.#project(project);
+    found.mishaps.push(mishap);
+    return () => (found.mishaps = found.mishaps.filter((each) => each !== mishap));
   }
 
   #find(vm: string, project: string): Instance | undefined {

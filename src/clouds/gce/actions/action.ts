@@ -2,6 +2,7 @@ import type { Power } from '../../../api/operation.ts';
 import type { Call, Progress, Receipt, StepContext } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import { defineAction, DONE, TODO, whenVisible, type Action, type Behaviour } from '../../shared/actions.ts';
+import { secretsIn } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
 import type { Compute, Request, Version } from '../client.ts';
 import { readVm, type GceVm } from '../instance.ts';
@@ -35,12 +36,6 @@ export interface VmBehaviour<Args> {
   /** The API to read the VM by. Default: v1. */
   version?(args: Args): Version | undefined;
 }
-
-/** A shorter value could be any word of a message. */
-const SHORTEST_SECRET = 8;
-
-export const secretsIn = (metadata: Record<string, string>) =>
-  Object.values(metadata).filter((value) => value.length >= SHORTEST_SECRET);
 
 const GONE = 'Someone else deleted the VM';
 

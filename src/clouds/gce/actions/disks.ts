@@ -1,14 +1,14 @@
 /** Calls on disks, and those that join a disk to the VM. A `Ref` holds a disk's path. */
 import type { Progress, StepContext } from '../../../plan/cloud.ts';
 import { DONE, idOf, PENDING, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
+import { edited, hasEdits, type Edits } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
-import { DISK_KEY, diskMarker } from '../../shared/markers.ts';
+import { DISK_KEY, diskMarker, OPERATION_KEY } from '../../shared/markers.ts';
 import type { Compute } from '../client.ts';
-import type { GceVm } from '../instance.ts';
+import { bootDeviceName, type GceVm } from '../instance.ts';
 import { nameOf, zoneAbove } from '../paths.ts';
 import type { Disk } from '../resources.ts';
 import { action, vmAction } from './action.ts';
-import { edited, hasEdits, type Edits } from './entries.ts';
 
 export interface NewDisk {
   /** Its name in `dataDisks`, or BOOT_DISK. */
@@ -24,7 +24,8 @@ export interface NewDisk {
 /** A repeat of the call meets this name, and no other call does. */
 export const diskName = ({ stem }: NewDisk, { operationId }: StepContext) => `${stem}-${operationId}`;
 
-export const diskLabels = ({ role }: NewDisk, { owner }: StepContext) => ({
+export const diskLabels = ({ role }: NewDisk, { owner, operationId }: StepContext) => ({
+  [OPERATION_KEY]: operationId,
   ...diskMarker(owner),
   [DISK_KEY]: role,
 });
@@ -52,8 +53,12 @@ export const createDisk = action<{ zone: string; disk: NewDisk }>('createDisk', 
     const path = `${zone}/disks/${diskName(disk, context)}`;
     return checkDisk(api, path, context, (made) => {
       if (!made) return whenVisible(false, context);
-      if (made.status === 'FAILED')
-        return { state: 'failed', why: `GCE shows the disk ${made.name} as FAILED` };
+      if (made.status === 'FAILED') {
+        const cleanup = [
+          deleteDisk.step({ path, number: made.id }, { summary: `delete the disk ${made.name}` }),
+        ];
+        return { state: 'failed', why: `GCE shows the disk ${made.name} as FAILED`, cleanup };
+      }
       return made.status === 'READY' ? { state: 'done', made: { [disk.role]: path } } : PENDING;
     });
   },
@@ -109,8 +114,17 @@ export interface Plug {
   autoDelete?: boolean;
 }
 
-export function attachmentFor({ disk, readOnly, autoDelete = false, ...rest }: Plug, context: StepContext) {
-  return { ...rest, source: idOf(disk, context), mode: readOnly ? 'READ_ONLY' : 'READ_WRITE', autoDelete };
+export function attachmentFor(
+  { disk, deviceName, boot, readOnly, autoDelete = false }: Plug,
+  context: StepContext,
+) {
+  return {
+    source: idOf(disk, context),
+    deviceName: deviceName ?? (boot ? bootDeviceName(context.operationId) : undefined),
+    mode: readOnly ? 'READ_ONLY' : 'READ_WRITE',
+    boot,
+    autoDelete,
+  };
 }
 
 /** A fallback is needless once the VM has any boot disk. */

@@ -3,23 +3,14 @@ import type { Call } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import { markerOf } from '../../../plan/owner.ts';
 import { DONE, PENDING, TODO, unlessGone, whenVisible } from '../../shared/actions.ts';
-import { SSH_KEYS_KEY, userDataEntries, withSshKeys } from '../../shared/entries.ts';
+import { metadataFor, secretsIn, type Inheritance } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
-import { OPERATION_KEY } from '../../shared/markers.ts';
 import type { Version } from '../client.ts';
-import { readVm, vmId } from '../instance.ts';
+import { bootDeviceName, readVm, vmId } from '../instance.ts';
 import { nameOf, zoneAbove } from '../paths.ts';
-import { action, secretsIn } from './action.ts';
+import { action } from './action.ts';
 import { attachmentFor, diskLabels, diskName, type NewDisk, type Plug } from './disks.ts';
-import { edited, itemsOf } from './entries.ts';
-
-/** What a successor gets of the old VM's metadata. */
-export interface Inheritance {
-  /** Entries that cannot be secret. */
-  plain: Record<string, string>;
-  /** The keys of the rest, whose values pass through memory alone. */
-  keys: string[];
-}
+import { itemsOf } from './entries.ts';
 
 export interface CreateArgs {
   zone: string;
@@ -39,27 +30,10 @@ function bootAttachment(boot: CreateArgs['boot'], call: Call): object {
   const identity = { diskName: diskName(make, call), labels: diskLabels(make, call) };
   return {
     boot: true,
+    deviceName: bootDeviceName(call.operationId),
     autoDelete,
     initializeParams: { ...identity, diskSizeGb, diskType, sourceImage, sourceSnapshot },
   };
-}
-
-function metadataFor(
-  { spec, guest }: Call,
-  inherits: Inheritance | undefined,
-  bequest: Record<string, string> = {},
-) {
-  const handedOver = Object.entries(bequest).filter(([key]) => inherits?.keys.includes(key));
-  const entries = {
-    ...inherits?.plain,
-    ...Object.fromEntries(handedOver),
-    ...spec.metadata,
-    ...userDataEntries(guest),
-  };
-  return edited(
-    entries,
-    spec.sshKeys ? { [SSH_KEYS_KEY]: withSshKeys(entries[SSH_KEYS_KEY], spec.sshKeys, []) } : {},
-  );
 }
 
 export const createVm = action<CreateArgs>('createVm', {
@@ -87,7 +61,6 @@ export const createVm = action<CreateArgs>('createVm', {
       labels: {
         ...instance.labels,
         ...markerOf({ ...owner, attempt: attempt.id }),
-        [OPERATION_KEY]: operationId,
       },
       metadata: { items: itemsOf(metadata) },
       disks: [bootAttachment(boot, call), ...plugs.map((plug) => attachmentFor(plug, call)), ...localSsds],

@@ -15,8 +15,10 @@ export const patchNic = vmAction<{ nic: string; patch: NicSettings }>('patchNic'
     const { aliasIpRanges = [], stackType = 'IPV4_ONLY' } = held;
     const { missing, surplus } = matchAliases(aliasIpRanges, patch.aliasIpRanges ?? aliasIpRanges);
     const hasAliases = missing.length + surplus.length === 0;
+    const lacksIpv6Access = patch.ipv6AccessConfigs !== undefined && !held.ipv6AccessConfigs?.length;
     return (
       hasAliases &&
+      !lacksIpv6Access &&
       isConnectedAs(held, patch) &&
       hasAddressesOf(held, patch) &&
       (patch.stackType ?? stackType) === stackType

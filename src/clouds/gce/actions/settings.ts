@@ -1,8 +1,7 @@
 import { CloudError } from '../../../plan/errors.ts';
-import type { Version } from '../client.ts';
-import { SETTERS, type Setter } from '../setters.ts';
+import { SETTERS, versionOf, type Setter } from '../setters.ts';
 import { holds } from '../settings.ts';
-import { patched, type Patch } from '../values.ts';
+import { patched, type Patch } from '../../shared/values.ts';
 import { action, vmAction, type Session } from './action.ts';
 
 interface SettingsArgs {
@@ -10,16 +9,15 @@ interface SettingsArgs {
   patch: Patch;
   /** Sent along, but not waited for. */
   implied?: Patch;
-  version?: Version;
 }
 
 export const applySettings = vmAction<SettingsArgs>('applySettings', {
-  version: ({ version }) => version,
+  version: ({ setter }) => versionOf(setter),
   isDone: ({ patch }, { vm }) => holds(vm.raw, patch),
-  call: ({ setter, patch, implied, version }, { vm }) => ({
+  call: ({ setter, patch, implied }, { vm }) => ({
     verb: setter === 'update' ? undefined : setter,
-    version,
-    ...SETTERS[setter](patched(vm.raw, { ...implied, ...patch })),
+    version: versionOf(setter),
+    ...SETTERS[setter](patched(vm.raw, { ...patch, ...implied })),
   }),
 });
 

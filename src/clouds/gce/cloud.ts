@@ -1,0 +1,112 @@
+import type { AccountSpec } from '../../api/account.ts';
+import type { Location, Step } from '../../api/operation.ts';
+import type { HttpSettings } from '../../http/client.ts';
+import type {
+  Call,
+  Cloud,
+  Comparison,
+  Creation,
+  Intent,
+  Progress,
+  Receipt,
+  Removal,
+  StepContext,
+  VmList,
+} from '../../plan/cloud.ts';
+import type { Clock } from '../../runtime/clock.ts';
+import { actionOf } from '../shared/actions.ts';
+import { NameCache } from '../shared/names.ts';
+import type { ReadPodToken } from '../shared/workload-identity.ts';
+import type { Session } from './actions/action.ts';
+import { ACTIONS } from './actions/all.ts';
+import { powerRoute } from './actions/power.ts';
+import { schedulingNeedsStop } from './actions/settings.ts';
+import { Compute } from './client.ts';
+import { compare } from './compare.ts';
+import { listVms, readVm, type GceVm } from './instance.ts';
+import { accessOf } from './login.ts';
+import { construction } from './plan/create.ts';
+import { deletion, discard } from './plan/delete.ts';
+import { checkLimits, MOST_VALUE_BYTES } from './plan/limits.ts';
+import { Worksheet } from './plan/worksheet.ts';
+import { readHoldings, readSurveyForNew, type Sources } from './survey.ts';
+
+export class Gce implements Cloud<GceVm> {
+  /** Binary data has to fit into one value of the metadata as base64. */
+  readonly maxUserDataBytes = (MOST_VALUE_BYTES / 4) * 3;
+  readonly equivalentPower = { Shelved: 'Stopped' } as const;
+  readonly powerRoute = powerRoute;
+  readonly #api: Compute;
+  readonly #clock: Clock;
+  readonly #region: string | undefined;
+  readonly #session: Session;
+  readonly #sources: Sources;
+
+  constructor(
+    account: AccountSpec,
+    secret: Record<string, Uint8Array>,
+    http: HttpSettings,
+    readPodToken: ReadPodToken,
+  ) {
+    this.#api = new Compute(accessOf(account, secret, http, readPodToken), http);
+    this.#clock = http.clock;
+    this.#region = account.region;
+    this.#session = { api: this.#api, liveRefusals: new Map(), bequests: new Map() };
+    this.#sources = this.#freshSources();
+  }
+
+  /** One login reaches every region, so a VM is never lost to a change of the account's. */
+  async locate(): Promise<Location> {
+    await this.#api.logIn();
+    return { project: this.#api.project, region: '' };
+  }
+
+  list(): Promise<VmList> {
+    return listVms(this.#api);
+  }
+
+  read(id: string): Promise<GceVm | undefined> {
+    return readVm(this.#api, id);
+  }
+
+  compare(intent: Intent, vm: GceVm): Promise<Comparison> {
+    return compare(intent, vm, {
+      sources: this.#sources,
+      freshSources: () => this.#freshSources(),
+      region: this.#region,
+      schedulingNeedsStop: schedulingNeedsStop(this.#session, vm.id),
+    });
+  }
+
+  async planCreation(intent: Intent): Promise<Creation> {
+    const holdings = await readHoldings(this.#api, intent, undefined, intent.spec.zone);
+    const sheet = new Worksheet(await readSurveyForNew(this.#sources, holdings));
+    checkLimits(sheet, this.#region);
+    const { preparations, steps } = construction(sheet);
+    return { steps: [...preparations, ...steps], pins: sheet.pins, obstacles: sheet.obstacles };
+  }
+
+  async planDeletion(intent: Intent, vm: GceVm | undefined): Promise<Removal> {
+    return deletion(await readHoldings(this.#api, intent, vm));
+  }
+
+  async planDiscard(intent: Intent, vm: GceVm): Promise<Removal> {
+    return discard(await readHoldings(this.#api, intent, vm), vm);
+  }
+
+  async check(step: Step, context: StepContext<GceVm>): Promise<Progress> {
+    return actionOf(ACTIONS, step).check(this.#session, step.args, context);
+  }
+
+  async send(step: Step, call: Call<GceVm>): Promise<Receipt> {
+    return actionOf(ACTIONS, step).send(this.#session, step.args, call);
+  }
+
+  close(): Promise<void> {
+    return this.#api.close();
+  }
+
+  #freshSources(): Sources {
+    return { api: this.#api, cache: new NameCache(this.#clock) };
+  }
+}

@@ -1,0 +1,81 @@
+/** What the status says about an instance. */
+import type { VmFacts } from '../../api/instance-status.ts';
+import { withoutMarker } from '../shared/markers.ts';
+import { diskAt, presentBootDisk, type Holdings } from './holdings.ts';
+import type { GceVm } from './instance.ts';
+import { canonicalAddress } from './nic.ts';
+import { nameOf, spelling } from './paths.ts';
+import { shownValue } from './plan/entries.ts';
+import { runLimitEnd } from './plan/machine.ts';
+import type { Matching } from './plan/nics.ts';
+import { dataSlots, diskFor } from './plan/provide.ts';
+import type { Nic } from './resources.ts';
+
+type Held = Holdings & { vm: GceVm };
+
+/** GCE writes its times with an offset. */
+function timeOf(time: string | number | undefined): string | undefined {
+  const date = new Date(time ?? NaN);
+  return Number.isNaN(date.getTime()) ? undefined : date.toISOString().replace(/\.\d+Z$/, 'Z');
+}
+
+const unlessEmpty = (entries: Record<string, string>) =>
+  Object.keys(entries).length > 0 ? entries : undefined;
+
+function networkFacts({ vm, place }: Held, { pairings }: Matching): VmFacts {
+  const interfaceOf = (nic: Nic) => ({
+    network: spelling(nic.network ?? nic.networkAttachment ?? '', place),
+    subnet: nic.subnetwork && spelling(nic.subnetwork, place),
+    index: vm.nics.indexOf(nic),
+    ipv4: nic.networkIP,
+    ipv6: canonicalAddress(nic.ipv6AccessConfigs?.[0]?.externalIpv6 ?? nic.ipv6Address),
+    publicIP: nic.accessConfigs?.[0]?.natIP,
+    publicIPVersion: nic.accessConfigs?.length ? 'IPv4' : undefined,
+  });
+  const primary = pairings.find(({ spec }) => spec.primary)?.held;
+  const candidates = (primary ? [primary] : vm.nics).map(interfaceOf);
+  const first = (kind: 'publicIP' | 'ipv4' | 'ipv6') => candidates.find((nic) => nic[kind])?.[kind];
+  const [accessIPv4, accessIPv6] = [first('publicIP') ?? first('ipv4'), first('ipv6')];
+  return {
+    networkInterfaces: vm.nics.map(interfaceOf),
+    accessIPv4,
+    accessIPv6,
+    address: accessIPv4 ?? accessIPv6,
+  };
+}
+
+function diskFacts(held: Held): VmFacts['disks'] {
+  return held.vm.disks.map(({ source, boot, diskSizeGb }) => {
+    const disk = diskAt(held, source);
+    return {
+      id: spelling(source, held.place),
+      name: dataSlots(held).find((slot) => diskFor(held, slot)?.path === source)?.role,
+      boot: boot === true || undefined,
+      sizeGiB: Number(disk?.sizeGb ?? diskSizeGb) || undefined,
+      type: disk && nameOf(disk.type),
+    };
+  });
+}
+
+export function factsOf(held: Held, matching: Matching): VmFacts {
+  const { vm, place } = held;
+  const { raw } = vm;
+  const image = presentBootDisk(held)?.sourceImage;
+  const metadata = Object.entries(vm.metadata).map(([key, value]) => [key, shownValue(key, value)] as const);
+  const endsInDeletion = vm.power === 'Running' && raw.scheduling?.instanceTerminationAction === 'DELETE';
+  return {
+    machineType: nameOf(raw.machineType),
+    image: image && spelling(image, place),
+    zone: vm.zone,
+    cloudState: raw.status,
+    fqdn: raw.hostname,
+    ...networkFacts(held, matching),
+    disks: diskFacts(held),
+    labels: unlessEmpty(withoutMarker(vm.labels)),
+    metadata: unlessEmpty(Object.fromEntries(metadata)),
+    tags: vm.tags.toSorted(),
+    createdAt: timeOf(raw.creationTimestamp),
+    launchedAt: timeOf(raw.lastStartTimestamp),
+    deletionDueAt: endsInDeletion ? timeOf(runLimitEnd(vm)) : undefined,
+  };
+}

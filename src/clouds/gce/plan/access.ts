@@ -1,0 +1,99 @@
+/** Compares an interface's external IPv4 address, and the policy that guards its external addresses. */
+import type { Step } from '../../../api/operation.ts';
+import type { Difference } from '../../shared/entries.ts';
+import { RUNNING_OR_STOPPED as allowedIn } from '../actions/action.ts';
+import { addAccess, deleteAccess, setPtr, setSecurityPolicy } from '../actions/network.ts';
+import { canonicalPtr, securityPolicyOf } from '../nic.ts';
+import { nameOf } from '../paths.ts';
+import type { AccessConfig } from '../resources.ts';
+import { fieldFor, wantedPolicy, type Pair } from './nics.ts';
+import type { Comparing } from './worksheet.ts';
+
+export const guarding = (nic: string, policy: string): Step =>
+  setSecurityPolicy.step({ nic, policy }, { summary: `set the security policy of ${nic}`, allowedIn });
+
+/** A new address starts with no policy. */
+function adding({ held }: Pair, config: AccessConfig): Step[] {
+  const policy = securityPolicyOf(held);
+  return [
+    addAccess.step(
+      { nic: held.name, config },
+      { summary: `give ${held.name} an external address`, allowedIn },
+    ),
+    ...(policy === undefined ? [] : [guarding(held.name, policy)]),
+  ];
+}
+
+const removing = ({ held }: Pair) =>
+  deleteAccess.step(
+    { nic: held.name },
+    { summary: `take the external address from ${held.name}`, allowedIn },
+  );
+
+/** GCE does not show whether an address is a reserved one. The record tells if we asked for it. */
+function reservedAddress(
+  { intent }: Comparing,
+  { field, formerField = field }: Pair,
+  { natIP }: AccessConfig,
+) {
+  const { address } = JSON.parse(intent.applied[`${formerField}.publicIP`] ?? '{}') as { address?: string };
+  return address === natIP ? address : undefined;
+}
+
+function addressDifferences(
+  sheet: Comparing,
+  pair: Pair,
+  held: AccessConfig,
+  wanted: AccessConfig,
+): Difference[] {
+  const field = `${pair.field}.publicIP`;
+  const isWrong =
+    wanted.natIP === undefined
+      ? reservedAddress(sheet, pair, held) !== undefined
+      : wanted.natIP !== held.natIP;
+  const tierField = fieldFor(sheet, pair, 'gce.accessConfig.networkTier');
+  const [from, to] = [held.networkTier ?? 'PREMIUM', wanted.networkTier];
+  return [
+    ...(isWrong ? [{ field, from: held.natIP, to: wanted.natIP ?? 'any' }] : []),
+    ...(tierField !== undefined && to !== undefined && from !== to ? [{ field: tierField, from, to }] : []),
+  ].filter((difference) => sheet.isCompared(difference.field));
+}
+
+export function compareAccess(sheet: Comparing, pair: Pair): void {
+  const field = fieldFor(sheet, pair, 'publicIP');
+  const [held, wanted] = [pair.held.accessConfigs?.[0], pair.wanted.accessConfigs?.[0]];
+  if (field === undefined) return;
+  if (!held || !wanted) {
+    if (wanted) sheet.changeAll([{ field, to: wanted.natIP ?? 'any' }], 'Live', adding(pair, wanted));
+    if (held) sheet.changeAll([{ field, from: held.natIP ?? 'any' }], 'Live', [removing(pair)]);
+    return;
+  }
+
+  const differences = addressDifferences(sheet, pair, held, wanted);
+  const undo = adding(pair, {
+    type: held.type,
+    networkTier: held.networkTier,
+    natIP: reservedAddress(sheet, pair, held),
+  });
+  const swap = adding(pair, wanted).map((step, index) => (index === 0 ? { ...step, undo } : step));
+  sheet.changeAll(differences, 'Live', [removing(pair), ...swap]);
+
+  const ptrField = fieldFor(sheet, pair, 'gce.accessConfig.publicPtrDomainName');
+  const [from, to] = [canonicalPtr(held.publicPtrDomainName), canonicalPtr(wanted.publicPtrDomainName)];
+  if (ptrField === undefined || from === to) return;
+  const { name: nic } = pair.held;
+  const step = setPtr.step(
+    { nic, name: wanted.publicPtrDomainName ?? '' },
+    { summary: `set the PTR record of ${nic}`, allowedIn },
+  );
+  sheet.changeAll([{ field: ptrField, from, to }], 'Live', [step]);
+}
+
+export function compareSecurityPolicy(sheet: Comparing, pair: Pair): void {
+  const field = fieldFor(sheet, pair, 'gce.securityPolicy');
+  const [from, to] = [securityPolicyOf(pair.held), wantedPolicy(sheet, pair)];
+  if (field === undefined || from === to) return;
+  sheet.changeAll([{ field, from: from && nameOf(from), to: to && nameOf(to) }], 'Live', [
+    guarding(pair.held.name, to ?? ''),
+  ]);
+}

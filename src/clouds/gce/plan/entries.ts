@@ -1,0 +1,95 @@
+/** Compares the marker, labels, metadata, SSH keys and tags. All of them change without the guest noticing. */
+import type { Step } from '../../../api/operation.ts';
+import { OWNER_FIELD } from '../../../plan/cloud.ts';
+import { entryField, removedKeys } from '../../../plan/fields.ts';
+import { isSameOwner, MARKER_KEYS, markerOf, ownerIn } from '../../../plan/owner.ts';
+import { digestOfValue, hasEdits } from '../../shared/edits.ts';
+import { changeInBatches, entryDifferences, SSH_KEYS_KEY, sshKeyDifferences } from '../../shared/entries.ts';
+import { diskMarker } from '../../shared/markers.ts';
+import { AT_REST } from '../actions/action.ts';
+import { labelDisk } from '../actions/disks.ts';
+import { setLabels, setMetadata, setSshKeys, setTags } from '../actions/entries.ts';
+import { roleOf, type Holdings } from '../holdings.ts';
+import type { Comparing } from './worksheet.ts';
+
+const LONGEST_PLAIN_VALUE = 255;
+
+/** Whether a value of the metadata may go into the status. Scripts and long values often hold secrets. */
+export const isPlain = (key: string, value: string) =>
+  key === SSH_KEYS_KEY || (value.length <= LONGEST_PLAIN_VALUE && !/script|user-data/.test(key));
+
+export const shownValue = (key: string, value: string) => (isPlain(key, value) ? value : '[not shown]');
+
+const writing = (what: string) => ({ summary: `write ${what}`, allowedIn: AT_REST });
+
+/** Moves our marker onto the disks of the VM's former owner. Only the VM's old marker tells which those are. */
+export function remarking(holdings: Holdings): Step[] {
+  const { owner } = holdings.intent;
+  return holdings.disks
+    .filter((disk) => roleOf(holdings, disk) !== undefined && !isSameOwner(ownerIn(disk.labels ?? {}), owner))
+    .map(({ path, name }) =>
+      labelDisk.step({ path, edits: diskMarker(owner) }, { summary: `mark the disk ${name}` }),
+    );
+}
+
+export function compareMarker(sheet: Comparing): void {
+  const { vm, intent } = sheet.survey;
+  const marker = markerOf(intent.owner);
+  const edits = Object.fromEntries(Object.values(MARKER_KEYS).map((key) => [key, marker[key] ?? null]));
+  if (hasEdits(vm.labels, edits)) return;
+  const steps = [...remarking(sheet.survey), setLabels.step({ edits }, writing("Drover's marker on the VM"))];
+  sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps });
+}
+
+function setEdits<T extends { to?: string }>(batch: T[], memberOf: (difference: T) => string) {
+  const members = (to: string) => batch.filter((difference) => difference.to === to).map(memberOf);
+  return { add: members('present'), remove: members('absent') };
+}
+
+function tagDifferences({ intent, survey: { vm } }: Comparing) {
+  const difference = (tag: string, from: string, to: string) => ({
+    tag,
+    field: entryField('tags', tag),
+    from,
+    to,
+  });
+  const missing = (intent.spec.tags ?? []).filter((tag) => !vm.tags.includes(tag));
+  const unwanted = removedKeys(intent, 'tags').filter((tag) => vm.tags.includes(tag));
+  return [
+    ...missing.map((tag) => difference(tag, 'absent', 'present')),
+    ...unwanted.map((tag) => difference(tag, 'present', 'absent')),
+  ];
+}
+
+export function compareEntries(sheet: Comparing): void {
+  const { vm, intent } = sheet.survey;
+  changeInBatches(sheet, entryDifferences(intent, 'labels', vm.labels), (batch) => {
+    const edits = Object.fromEntries(batch.map(({ key, to }) => [key, to ?? null]));
+    return setLabels.step({ edits }, writing("the VM's labels"));
+  });
+
+  const metadata = entryDifferences(intent, 'metadata', vm.metadata).map(({ key, field, from, to }) => ({
+    key,
+    field,
+    digest: digestOfValue(to),
+    from: from && shownValue(key, from),
+    to: to && shownValue(key, to),
+  }));
+  changeInBatches(sheet, metadata, (batch) => {
+    const digests = Object.fromEntries(batch.map(({ key, digest }) => [key, digest]));
+    return setMetadata.step({ digests }, writing("the VM's metadata"));
+  });
+
+  changeInBatches(sheet, sshKeyDifferences(intent, vm.metadata[SSH_KEYS_KEY]), (batch) =>
+    setSshKeys.step(
+      setEdits(batch, ({ line }) => line),
+      writing("the VM's SSH keys"),
+    ),
+  );
+  changeInBatches(sheet, tagDifferences(sheet), (batch) =>
+    setTags.step(
+      setEdits(batch, ({ tag }) => tag),
+      writing("the VM's tags"),
+    ),
+  );
+}

@@ -1,0 +1,42 @@
+import type { Step } from '../../../api/operation.ts';
+import type { Difference } from '../../shared/entries.ts';
+import { Findings } from '../../shared/findings.ts';
+import type { GceVm } from '../instance.ts';
+import type { Survey } from '../survey.ts';
+
+/** What is found while planning for one VM. */
+export class Worksheet<S extends Survey = Survey> extends Findings {
+  readonly survey: S;
+  /** Differences that only a new VM can mend. */
+  readonly replacing: Difference[] = [];
+
+  constructor(survey: S) {
+    super(survey.intent);
+    this.survey = survey;
+  }
+
+  /** It is in the spec, or has just been taken out, which puts it back to GCE's default. */
+  isManaged(field: string): boolean {
+    return field in this.intent.asked || field in this.intent.applied;
+  }
+
+  replace(difference: Difference): void {
+    if (this.isCompared(difference.field)) this.replacing.push(difference);
+  }
+
+  /** Differences that the same steps mend. */
+  changeAll(differences: Difference[], impact: 'Live' | 'Restart', steps: Step[]): void {
+    for (const { field, from, to } of differences) this.change({ field, from, to, impact, steps });
+  }
+
+  /** Whatever obstacle `plan` runs into holds back the changes of `fields` too. */
+  serving<T>(fields: string[], plan: () => T): T {
+    const known = this.obstacles.length;
+    const result = plan();
+    for (const obstacle of this.obstacles.slice(known)) obstacle.blocks = [obstacle.field, ...fields];
+    return result;
+  }
+}
+
+/** For a VM that exists. */
+export type Comparing = Worksheet<Survey & { vm: GceVm }>;

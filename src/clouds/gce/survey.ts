@@ -1,0 +1,171 @@
+/** Reads all that planning needs, so that planning itself makes no request. */
+import type { Intent } from '../../plan/cloud.ts';
+import { CloudError } from '../../plan/errors.ts';
+import { isEdited } from '../../plan/fields.ts';
+import { MARKER_KEYS } from '../../plan/owner.ts';
+import { sentence } from '../../plan/verdict.ts';
+import { Miss, notFound, type Lookup, type NameCache } from '../shared/names.ts';
+import type { Compute } from './client.ts';
+import { bootAttachment, givenPaths, presentBootDisk, type Holdings, type KnownDisk } from './holdings.ts';
+import { vmAt, type GceVm } from './instance.ts';
+import { isName, isPath, locate, nameOf, pathOf, spelling, zoneOf, zonePath } from './paths.ts';
+import type { Disk, DiskSource } from './resources.ts';
+
+export interface Sources {
+  api: Compute;
+  cache: NameCache;
+}
+
+/** What a new boot disk would be made from. */
+export interface BootSource {
+  field: 'image' | 'bootDisk.snapshotId';
+  /** Unset if it is a family that could not be resolved. */
+  path: string | undefined;
+  lookup: Lookup<DiskSource>;
+}
+
+export interface Survey extends Holdings {
+  /** Unset if it need not be looked up. */
+  machineType?: Lookup<object>;
+  source?: BootSource;
+  /** Another VM that has the name which a new one needs. */
+  namesake?: GceVm;
+}
+
+/** GCE refuses an unknown zone, and another project's things, instead of saying that they are not found. */
+async function orMiss<T>(read: Promise<T>): Promise<Lookup<T>> {
+  try {
+    return await read;
+  } catch (error) {
+    if (!(error instanceof CloudError) || !['invalid', 'forbidden', 'notFound'].includes(error.kind))
+      throw error;
+    return new Miss('ReferenceNotFound', `GCE says: ${sentence(error.message)}`);
+  }
+}
+
+async function markedDisks(api: Compute, zone: string, instance: string): Promise<Disk[]> {
+  const filter = `labels.${MARKER_KEYS.instance} = "${instance}"`;
+  try {
+    return await api.list<Disk>(`${zonePath({ project: api.project, zone })}/disks`, filter);
+  } catch (error) {
+    // Any other refusal could hide disks, which would then be doubled or leaked.
+    if (error instanceof CloudError && /unknown zone|'locations\/.*may not exist/i.test(error.message))
+      return [];
+    throw error;
+  }
+}
+
+/** Disks stay behind in their zone when the VM is gone, whatever the spec says by then. */
+function zonesToSearch({ spec, applied, pins }: Intent, vm: GceVm | undefined): string[] {
+  const pinned = Object.values(pins).map(zoneOf);
+  return [...new Set([vm?.zone, spec.zone, applied.zone, ...pinned])].flatMap((zone) =>
+    zone !== undefined && isName(zone) ? [zone] : [],
+  );
+}
+
+export async function readHoldings(
+  api: Compute,
+  intent: Intent,
+  vm: GceVm | undefined,
+  zone = vm?.zone ?? intent.applied.zone ?? intent.spec.zone ?? '',
+): Promise<Holdings> {
+  const place = { project: api.project, zone };
+  const owners = [...new Set([intent.owner.instance, vm?.owner?.instance ?? intent.owner.instance])];
+  const lists = zonesToSearch(intent, vm).flatMap((each) =>
+    owners.map((owner) => markedDisks(api, each, owner)),
+  );
+  const known = (disk: Disk): KnownDisk => ({ ...disk, path: pathOf(disk.selfLink) });
+  const disks = (await Promise.all(lists)).flat().map(known);
+
+  const boot = bootAttachment({ vm })?.source;
+  const others = [...new Set([...givenPaths({ intent, place }), ...(boot === undefined ? [] : [boot])])]
+    .filter((path) => !disks.some((disk) => disk.path === path))
+    .map(async (path) => {
+      const disk = await orMiss(api.find<Disk>(path));
+      if (disk && !(disk instanceof Miss)) return [known(disk)];
+      if (path !== boot) return [];
+      throw new CloudError(
+        'unavailable',
+        `Cannot read the boot disk ${nameOf(path)}. ${disk?.message ?? ''}`,
+      );
+    });
+  disks.push(...(await Promise.all(others)).flat());
+  const age = ({ creationTimestamp = '' }: Disk) => Date.parse(creationTimestamp);
+  return { intent, place, vm, disks: disks.sort((a, b) => age(a) - age(b)) };
+}
+
+function lookUp<T extends object>({ api, cache }: Sources, path: string): Promise<Lookup<T> | undefined> {
+  const isFound = (lookup: unknown) => lookup !== undefined && !(lookup instanceof Miss);
+  return cache.get(path, () => orMiss(api.find<T>(path)), isFound);
+}
+
+async function readMachineType(sources: Sources, { intent, place, vm }: Holdings) {
+  const { machineType } = intent.spec;
+  if (machineType === undefined || !isName(place.zone)) return undefined;
+  const path = locate('machineTypes', nameOf(machineType), place);
+  if (vm && path === pathOf(vm.raw.machineType)) return undefined;
+  const lookup = await lookUp(sources, path);
+  if (lookup) return lookup;
+  const all = await orMiss(sources.api.list<{ id: string; name: string }>(`${zonePath(place)}/machineTypes`));
+  return all instanceof Miss ? all : notFound('machine type', machineType, all);
+}
+
+const isFamily = (path: string) => path.includes('/images/family/');
+
+/** A family whose text has not been edited stands for the image that the VM has, unless a pin says otherwise. */
+function wantedSource(holdings: Holdings): { field: BootSource['field']; path: string } | undefined {
+  const { intent, place } = holdings;
+  const { image, bootDisk: { diskId, snapshotId } = {} } = intent.spec;
+  const { sourceImage, sourceSnapshot } = presentBootDisk(holdings) ?? {};
+  if (diskId !== undefined) return undefined;
+  if (image !== undefined) {
+    const path = locate('images', image, place);
+    const present = isFamily(path) && !isEdited(intent, 'image') ? sourceImage : undefined;
+    return { field: 'image', path: intent.pins.image ?? pathOf(present ?? path) };
+  }
+  const snapshot = snapshotId ?? sourceSnapshot;
+  if (snapshot !== undefined)
+    return { field: 'bootDisk.snapshotId', path: locate('snapshots', snapshot, place) };
+  return sourceImage === undefined ? undefined : { field: 'image', path: pathOf(sourceImage) };
+}
+
+async function readSource(sources: Sources, holdings: Holdings): Promise<BootSource | undefined> {
+  const wanted = wantedSource(holdings);
+  if (!wanted) return undefined;
+  const { field, path } = wanted;
+  const advice =
+    field === 'image'
+      ? 'Name another as <project>/<image> or <project>/family/<family>, such as debian-cloud/family/debian-12.'
+      : 'Name another snapshot.';
+  const name = isPath(path) && !isFamily(path) ? spelling(path, holdings.place) : path;
+  const lookup =
+    (await lookUp<DiskSource>(sources, path)) ??
+    new Miss('ReferenceNotFound', `there is no ${name}. ${advice}`);
+  const resolved = lookup instanceof Miss ? path : pathOf(lookup.selfLink);
+  return { field, path: isFamily(resolved) ? undefined : resolved, lookup };
+}
+
+export async function readSurvey<H extends Holdings>(sources: Sources, holdings: H): Promise<Survey & H> {
+  const [machineType, source] = await Promise.all([
+    readMachineType(sources, holdings),
+    readSource(sources, holdings),
+  ]);
+  return { ...holdings, machineType, source };
+}
+
+/** For a VM that is yet to be made, in place of `holdings.vm` if there is one. */
+export async function readSurveyForNew(sources: Sources, holdings: Holdings): Promise<Survey> {
+  const { intent, place, vm } = holdings;
+  const name = intent.spec.name ?? intent.objectName;
+  const [survey, machineType, holder] = await Promise.all([
+    readSurvey(sources, holdings),
+    // GCE may have withdrawn the type that the old VM has.
+    readMachineType(sources, { ...holdings, vm: undefined }),
+    isName(name) ? orMiss(vmAt(sources.api, `${zonePath(place)}/instances/${name}`)) : undefined,
+  ]);
+  return {
+    ...survey,
+    machineType,
+    namesake: holder instanceof Miss || holder?.id === vm?.id ? undefined : holder,
+  };
+}
