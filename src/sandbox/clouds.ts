@@ -5,6 +5,7 @@ import type { Power } from '../api/operation.ts';
 import { startGce } from './gce/simulator.ts';
 import { POWER } from './openstack/nova/model.ts';
 import { startOpenStack } from './openstack/simulator.ts';
+import { startYandex } from './yandex/simulator.ts';
 
 /** A VM as the cloud itself has it, whatever the operator reports. */
 export interface SimulatedVm {
@@ -87,8 +88,30 @@ const gce: StartCloud = async ({ stepMs }) => {
   };
 };
 
+const YANDEX_POWER: Record<string, Power | undefined> = { RUNNING: 'Running', STOPPED: 'Stopped' };
+
+const yandex: StartCloud = async ({ stepMs }) => {
+  const simulator = await startYandex({ stepMs, requestLogLimit: 0 });
+  const { compute, operation, iam } = simulator.endpoints;
+  const { id: project } = simulator.folder();
+  return {
+    account: { provider: 'Yandex', project, endpoints: { compute, operation, token: iam } },
+    secret: { 'key.json': simulator.keyFile() },
+    project,
+    vms: () =>
+      simulator.instances().map(({ id, status, platformId, bootDisk }) => ({
+        id,
+        power: YANDEX_POWER[status],
+        machineType: platformId,
+        image: simulator.image(simulator.disk(bootDisk.diskId)?.sourceImageId ?? '')?.name,
+      })),
+    shutDown: (id) => simulator.shutDownGuest(id),
+    close: simulator.close,
+  };
+};
+
 /** Each gets a CloudAccount and a Secret of its name, on which examples/<name>.yaml works. */
-export const SIMULATED_CLOUDS = { openstack, gce } satisfies Record<string, StartCloud>;
+export const SIMULATED_CLOUDS = { openstack, gce, yandex } satisfies Record<string, StartCloud>;
 
 export type CloudName = keyof typeof SIMULATED_CLOUDS;
 

@@ -1,5 +1,6 @@
 import type { Change, Intent, Obstacle } from '../../plan/cloud.ts';
 import { isCompared, isEdited } from '../../plan/fields.ts';
+import type { Difference } from './entries.ts';
 import { Miss, type Lookup } from './names.ts';
 
 /** Collects what an adapter finds as it goes through the fields of a spec. */
@@ -7,6 +8,8 @@ export class Findings {
   readonly intent: Intent;
   readonly changes: Change[] = [];
   readonly obstacles: Obstacle[] = [];
+  /** Differences that only a new VM can mend. */
+  readonly replacing: Difference[] = [];
   readonly pins: Record<string, string> = {};
 
   constructor(intent: Intent) {
@@ -28,6 +31,23 @@ export class Findings {
 
   change(change: Change): void {
     if (this.isCompared(change.field)) this.changes.push(change);
+  }
+
+  replace(difference: Difference): void {
+    if (this.isCompared(difference.field)) this.replacing.push(difference);
+  }
+
+  /** For a field that cannot be read back: what it asked for before, and now. */
+  edit(field: string): Difference {
+    return { field, from: this.intent.applied[field], to: this.intent.asked[field] };
+  }
+
+  /** Whatever obstacle `plan` runs into holds back the changes of `fields` too. */
+  serving<T>(fields: string[], plan: () => T): T {
+    const known = this.obstacles.length;
+    const result = plan();
+    for (const obstacle of this.obstacles.slice(known)) obstacle.blocks = [obstacle.field, ...fields];
+    return result;
   }
 
   obstruct(field: string, reason: Obstacle['reason'], message: string): void {

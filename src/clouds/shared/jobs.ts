@@ -12,7 +12,10 @@ export type Job =
 const PAUSE_AFTER_BOUNCE_MS = 1000;
 
 /** What the job alone says. Nothing if it has succeeded or is unknown: then the resource decides. */
-export function progressOfJob(job: Job | undefined, { acceptedForMs = Infinity }: StepContext): Progress | undefined {
+export function progressOfJob(
+  job: Job | undefined,
+  { acceptedForMs = Infinity }: StepContext,
+): Progress | undefined {
   if (job?.state === 'running') return PENDING;
   if (job?.state === 'bounced') return acceptedForMs < PAUSE_AFTER_BOUNCE_MS ? PENDING : TODO;
   return job?.state === 'failed' ? job : undefined;

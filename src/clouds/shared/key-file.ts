@@ -4,6 +4,8 @@ import { CloudError } from '../../plan/errors.ts';
 import { isObject } from './transport.ts';
 
 const DEFAULT_KEY = 'key.json';
+/** No cloud hands out a shorter key, and none can sign a JWT. */
+const LEAST_RSA_BITS = 2048;
 
 export interface KeyFile {
   /** Its key in the Secret. */
@@ -63,7 +65,8 @@ export function privateKeyIn(file: KeyFile, field: string): KeyObject {
   const pem = textIn(file, field);
   try {
     const key = createPrivateKey(pem);
-    if (key.asymmetricKeyType === 'rsa') return key;
+    if (key.asymmetricKeyType === 'rsa' && (key.asymmetricKeyDetails?.modulusLength ?? 0) >= LEAST_RSA_BITS)
+      return key;
   } catch {
     // OpenSSL's reasons mean nothing to a user.
   }

@@ -1,5 +1,5 @@
 /** What Drover writes on VMs and disks besides their owner. */
-import { MARKER_PREFIX, markerOf, type Owner } from '../../plan/owner.ts';
+import { MARKER_KEYS, MARKER_PREFIX, markerOf, type Owner } from '../../plan/owner.ts';
 
 /** The operation that made a disk, or last wrote a VM's boot disk. */
 export const OPERATION_KEY = `${MARKER_PREFIX}operation`;
@@ -9,6 +9,12 @@ export const DISK_KEY = `${MARKER_PREFIX}disk`;
 export const BOOT_DISK = '_boot';
 /** A disk that has become the user's. It is used or deleted again only if a spec names it by id. */
 export const KEPT_DISK = '_kept';
+
+/** The edits that leave a VM with this marker, and with no key of an earlier one. */
+export function markerEdits(owner: Owner): Record<string, string | null> {
+  const marker = markerOf(owner);
+  return Object.fromEntries(Object.values(MARKER_KEYS).map((key) => [key, marker[key] ?? null]));
+}
 
 /** A disk outlives the create call and the adoption that a VM's marker tells of. */
 export function diskMarker({ instance, namespace, cluster }: Owner): Record<string, string> {

@@ -46,7 +46,10 @@ export class Instances {
 
   /** Yandex does not say when a zone is missing from its list. */
   async list(): Promise<VmList> {
-    const instances = await this.#api.list('instances');
+    const instances = await this.#api.list('instances').catch((error: unknown) => {
+      const isNoFolder = error instanceof CloudError && error.kind === 'notFound';
+      throw isNoFolder ? new CloudError('credentials', `spec.project: ${error.message}`) : error;
+    });
     return { vms: instances.map((raw) => this.#vmOf(raw)), unreachableZones: [] };
   }
 

@@ -58,3 +58,5 @@ export function keepingAddresses(placement: Placement, present: Nic): Placement 
   const { ipv4 = present.primaryV4Address?.address, ipv6 = present.primaryV6Address?.address } = placement;
   return { ...placement, ipv4, ipv6 };
 }
+
+export const placeOf = (nic: Nic) => keepingAddresses({ subnetId: nic.subnetId }, nic);

@@ -5,7 +5,7 @@ import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import { DISK_KEY } from '../shared/markers.ts';
 import { found, type Lookup } from '../shared/names.ts';
 import type { Directory } from './directory.ts';
-import type { YandexVm } from './instance.ts';
+import { attachmentOf, type YandexVm } from './instance.ts';
 import { isName, type Disk, type Image, type Snapshot } from './resources.ts';
 
 export interface Holdings {
@@ -32,14 +32,15 @@ export interface Survey extends Holdings {
 }
 
 /** Its name in `dataDisks`, BOOT_DISK or KEPT_DISK, if we made it. A VM that is taken over brings its disks along. */
-export function roleOf(
-  { intent, vm }: Pick<Holdings, 'intent' | 'vm'>,
-  { labels = {} }: Disk,
-): string | undefined {
-  const owner = ownerIn(labels);
-  const isOurs =
-    isSameOwner(owner, intent.owner) || (vm?.owner !== undefined && isSameOwner(owner, vm.owner));
-  return isOurs ? labels[DISK_KEY] : undefined;
+export function roleOf({ intent, vm }: Pick<Holdings, 'intent' | 'vm'>, disk: Disk): string | undefined {
+  const { id, labels = {}, sourceSnapshotId } = disk;
+  const isMarked = [intent.owner, vm?.owner].some((owner) => owner && isSameOwner(ownerIn(labels), owner));
+  // A backup tool may copy the labels to a disk that it restores.
+  const isCopy =
+    Boolean(sourceSnapshotId) &&
+    sourceSnapshotId !== intent.spec.bootDisk?.snapshotId &&
+    !attachmentOf(vm, id);
+  return isMarked && !isCopy ? labels[DISK_KEY] : undefined;
 }
 
 export const bootDiskOf = ({ vm, disks }: Holdings) =>

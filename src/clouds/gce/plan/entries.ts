@@ -2,10 +2,10 @@
 import type { Step } from '../../../api/operation.ts';
 import { OWNER_FIELD } from '../../../plan/cloud.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
-import { isSameOwner, MARKER_KEYS, markerOf, ownerIn } from '../../../plan/owner.ts';
+import { isSameOwner, ownerIn } from '../../../plan/owner.ts';
 import { digestOfValue, hasEdits } from '../../shared/edits.ts';
 import { changeInBatches, entryDifferences, SSH_KEYS_KEY, sshKeyDifferences } from '../../shared/entries.ts';
-import { diskMarker } from '../../shared/markers.ts';
+import { diskMarker, markerEdits } from '../../shared/markers.ts';
 import { AT_REST } from '../actions/action.ts';
 import { labelDisk } from '../actions/disks.ts';
 import { setLabels, setMetadata, setSshKeys, setTags } from '../actions/entries.ts';
@@ -34,8 +34,7 @@ export function remarking(holdings: Holdings): Step[] {
 
 export function compareMarker(sheet: Comparing): void {
   const { vm, intent } = sheet.survey;
-  const marker = markerOf(intent.owner);
-  const edits = Object.fromEntries(Object.values(MARKER_KEYS).map((key) => [key, marker[key] ?? null]));
+  const edits = markerEdits(intent.owner);
   if (hasEdits(vm.labels, edits)) return;
   const steps = [...remarking(sheet.survey), setLabels.step({ edits }, writing("Drover's marker on the VM"))];
   sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps });

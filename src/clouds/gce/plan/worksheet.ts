@@ -7,8 +7,6 @@ import type { Survey } from '../survey.ts';
 /** What is found while planning for one VM. */
 export class Worksheet<S extends Survey = Survey> extends Findings {
   readonly survey: S;
-  /** Differences that only a new VM can mend. */
-  readonly replacing: Difference[] = [];
 
   constructor(survey: S) {
     super(survey.intent);
@@ -20,21 +18,9 @@ export class Worksheet<S extends Survey = Survey> extends Findings {
     return field in this.intent.asked || field in this.intent.applied;
   }
 
-  replace(difference: Difference): void {
-    if (this.isCompared(difference.field)) this.replacing.push(difference);
-  }
-
   /** Differences that the same steps mend. */
   changeAll(differences: Difference[], impact: 'Live' | 'Restart', steps: Step[]): void {
     for (const { field, from, to } of differences) this.change({ field, from, to, impact, steps });
-  }
-
-  /** Whatever obstacle `plan` runs into holds back the changes of `fields` too. */
-  serving<T>(fields: string[], plan: () => T): T {
-    const known = this.obstacles.length;
-    const result = plan();
-    for (const obstacle of this.obstacles.slice(known)) obstacle.blocks = [obstacle.field, ...fields];
-    return result;
   }
 }
 

@@ -97,7 +97,7 @@ function compareDataDisk(sheet: Comparing, disk: DiskTarget): void {
 
   // A volume that is on the VM already is taken as it is, when it first enters the spec.
   const needsNewVm = (!isInPlace || !isNew) && compareDevice(sheet, disk);
-  const steps = isInPlace || needsNewVm ? [] : sheet.serving(field, () => attachment(sheet, disk, volume));
+  const steps = isInPlace || needsNewVm ? [] : sheet.serving([field], () => attachment(sheet, disk, volume));
   if (former) steps.push(detachment(former));
   if (steps.length > 0) {
     const to = volume?.id ?? 'a new volume';

@@ -30,7 +30,7 @@ export function compareNetwork(sheet: Comparing, matching: Matching): void {
       compareAddresses(wiring, nic, port);
       comparePublicIp(wiring, nic, port);
     } else {
-      const steps = sheet.serving(field, () => addition(wiring, nic, port));
+      const steps = sheet.serving([field], () => addition(wiring, nic, port));
       sheet.change({ field, to: port?.id ?? 'a new port', impact: 'Live', steps });
       if (sheet.isEdited(field) && sheet.isCompared(field)) additions.push(...steps);
     }

@@ -166,3 +166,9 @@ export const firmAttachment = (plug: Plug, what: string) =>
 
 export const detachment = (diskId: string) =>
   stoppingIfNeeded(detachDisk.step({ diskId }, { summary: `detach the disk ${diskId}` }), diskId, false);
+
+/** If the detachment took a stop, the attachment shares it. */
+export function exchange(diskId: string, plug: Plug, what: string): Step[] {
+  const detaching = detachment(diskId);
+  return [...detaching.slice(0, -1), ...firmAttachment(plug, what), ...detaching.slice(-1)];
+}

@@ -7,13 +7,13 @@ import { createVm } from '../actions/lifecycle.ts';
 import type { Disk } from '../resources.ts';
 import { bootDiskOf } from '../survey.ts';
 import { bootOfNewVm, reusableBootDisk } from './boot.ts';
+import { nicsOfNewVm } from './create-network.ts';
 import { dataDisksOfNewVm } from './data-disks.ts';
 import { vmRemoval } from './delete.ts';
 import { isOwn, settingAside } from './disks.ts';
 import { creationLabels, inheritance } from './entries.ts';
 import { checkLimits } from './limits.ts';
 import { isDoomedBootDisk } from './losses.ts';
-import { nicsOfNewVm } from './network.ts';
 import { settingsOfNewVm } from './settings.ts';
 import type { Comparing, Worksheet } from './worksheet.ts';
 
@@ -28,10 +28,12 @@ const NOT_HANDED_ON = {
 } as const;
 
 function zoneOfNewVm(sheet: Worksheet): string {
-  const { zone } = sheet.survey;
+  const { intent, vm } = sheet.survey;
+  const zone = intent.spec.zone ?? vm?.zone;
   if (zone === undefined)
-    sheet.unsupported('zone', 'Yandex has no default. Name that of the subnet, such as ru-central1-a.');
-  return sheet.need('zone', zone) ?? '';
+    sheet.unsupported('zone', "Yandex has no default. Name the subnet's, such as ru-central1-a.");
+  sheet.need('zone', sheet.survey.zone);
+  return zone ?? '';
 }
 
 function building(sheet: Worksheet, zoneId: string, bootDisk: Disk | undefined, freed: Disk[]) {
@@ -68,7 +70,7 @@ export function creation(sheet: Worksheet): Step[] {
 
 /**
  * The new disks are made while the old VM still runs, which is the only check of the quota that there is. The old
- * boot disk goes last: if Yandex refuses the new VM, a revert brings the old one back with its data.
+ * boot disk goes last: if Yandex refuses the new VM, its data is still there to go back to.
  */
 export function replacement(sheet: Comparing): Removal {
   const { survey } = sheet;

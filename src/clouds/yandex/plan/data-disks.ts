@@ -1,10 +1,11 @@
 /** Secondary disks. How one is attached can change only by detaching it. */
 import type { DataDisk } from '../../../api/instance-spec.ts';
 import type { Step } from '../../../api/operation.ts';
+import type { Change } from '../../../plan/cloud.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
 import type { Ref } from '../../shared/actions.ts';
 import { found } from '../../shared/names.ts';
-import { attachment, detachment, firmAttachment, type Plug } from '../actions/disks.ts';
+import { attachment, detachment, exchange, type Plug } from '../actions/disks.ts';
 import { attachmentOf } from '../instance.ts';
 import type { Attachment, Disk } from '../resources.ts';
 import type { Holdings } from '../survey.ts';
@@ -102,7 +103,7 @@ function comparePlug(sheet: Comparing, slot: DataSlot, present: Attachment): voi
     // So that the disk also outlives a deletion by someone else.
     { key: 'deleteWithInstance', from: autoDelete, to: autoDelete && slot.deleteWithInstance !== false },
   ].filter(({ from, to }) => from !== to);
-  const steps = [...detachment(diskId), ...firmAttachment(plug, labelOf(slot))];
+  const steps = exchange(diskId, plug, labelOf(slot));
   for (const { key, from, to } of differences) {
     sheet.change({
       field: `${slot.field}.${key}`,
@@ -114,6 +115,25 @@ function comparePlug(sheet: Comparing, slot: DataSlot, present: Attachment): voi
   }
 }
 
+/** Attaches the slot's disk, in place of `former` if there is one. */
+function plugIn(
+  sheet: Comparing,
+  slot: DataSlot,
+  former: string | undefined,
+): Pick<Change, 'impact' | 'steps'> {
+  const { vm } = sheet.survey;
+  const { ref, steps } = sheet.serving([slot.field], () => provide(sheet, slot, vm.zone));
+  const plug = plugFor(sheet, slot, ref);
+  // Our default gives way to a disk that has the name already.
+  const isNameTaken = vm.attachments.some(
+    ({ diskId, deviceName }) => diskId !== former && deviceName === plug.deviceName,
+  );
+  if (isNameTaken && !slot.yandex?.deviceName) plug.deviceName = undefined;
+  return former === undefined
+    ? { impact: 'Live', steps: [...steps, attachment(plug, labelOf(slot))] }
+    : { impact: 'Restart', steps: [...steps, ...exchange(former, plug, labelOf(slot))] };
+}
+
 function compareSlot(sheet: Comparing, slot: DataSlot): void {
   const { survey } = sheet;
   const { field } = slot;
@@ -122,34 +142,20 @@ function compareSlot(sheet: Comparing, slot: DataSlot): void {
   const former = formerDisk(survey, slot.name);
   const difference = { field, from: former, to: disk?.id ?? slot.diskId ?? 'a new disk' };
 
-  if (disk && present) {
+  if (!disk || !present) {
+    // Made now, it would be in the zone that the VM is about to leave.
+    if (sheet.isReplacing('zone')) sheet.replace(difference);
+    else sheet.change({ ...difference, ...plugIn(sheet, slot, former) });
+  } else if (present === survey.vm.raw.bootDisk) {
+    // It can serve a successor that boots from another.
+    if (['image', 'bootDisk.diskId', 'bootDisk.snapshotId'].some((source) => sheet.isReplacing(source)))
+      sheet.replace(difference);
+    else sheet.obstruct(field, 'InUse', `the VM boots from the disk ${disk.id}.`);
+  } else {
     if (former !== undefined) sheet.change({ ...difference, impact: 'Restart', steps: detachment(former) });
-    if (present === survey.vm.raw.bootDisk) {
-      if (!sheet.replacing.length) sheet.obstruct(field, 'InUse', `the VM boots from the disk ${disk.id}.`);
-      return sheet.replace(difference);
-    }
     compareInPlace(sheet, slot, disk);
-    return comparePlug(sheet, slot, present);
+    comparePlug(sheet, slot, present);
   }
-  // Made now, it would be in the wrong zone.
-  if (sheet.isReplacing('zone')) return sheet.replace(difference);
-
-  const { ref, steps } = sheet.serving([field], () => provide(sheet, slot, survey.vm.zone));
-  const plug = plugFor(sheet, slot, ref);
-  // Our default gives way to a disk that has the name already.
-  const isNameTaken = survey.vm.attachments.some(
-    ({ diskId, deviceName }) => diskId !== former && deviceName === plug.deviceName,
-  );
-  if (isNameTaken && !slot.yandex?.deviceName) plug.deviceName = undefined;
-  sheet.change(
-    former === undefined
-      ? { ...difference, impact: 'Live', steps: [...steps, attachment(plug, labelOf(slot))] }
-      : {
-          ...difference,
-          impact: 'Restart',
-          steps: [...steps, ...detachment(former), ...firmAttachment(plug, labelOf(slot))],
-        },
-  );
 }
 
 export function compareDataDisks(sheet: Comparing): void {

@@ -2,7 +2,7 @@
 import type { Step } from '../../../api/operation.ts';
 import { OWNER_FIELD } from '../../../plan/cloud.ts';
 import { entryField, removedKeys, sshKeyField } from '../../../plan/fields.ts';
-import { isSameOwner, MARKER_KEYS, markerOf, ownerIn } from '../../../plan/owner.ts';
+import { isSameOwner, ownerIn } from '../../../plan/owner.ts';
 import { digestOfValue, edited, hasEdits, USER_DATA_KEYS, type Inheritance } from '../../shared/edits.ts';
 import {
   changeInBatches,
@@ -11,7 +11,7 @@ import {
   sshKeyDifferences,
   withSshKeys,
 } from '../../shared/entries.ts';
-import { diskMarker, withoutMarker } from '../../shared/markers.ts';
+import { diskMarker, markerEdits, withoutMarker } from '../../shared/markers.ts';
 import { updateDisk } from '../actions/disks.ts';
 import { setLabels, setMetadata, setSshKeys } from '../actions/settings.ts';
 import { roleOf, type Holdings } from '../survey.ts';
@@ -29,8 +29,7 @@ export function remarking(holdings: Holdings): Step[] {
 
 export function compareMarker(sheet: Comparing): void {
   const { survey } = sheet;
-  const marker = markerOf(survey.intent.owner);
-  const edits = Object.fromEntries(Object.values(MARKER_KEYS).map((key) => [key, marker[key] ?? null]));
+  const edits = markerEdits(survey.intent.owner);
   if (hasEdits(survey.vm.labels, edits)) return;
   const step = setLabels.step({ edits }, { summary: "write Drover's marker on the VM" });
   sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [...remarking(survey), step] });

@@ -10,7 +10,7 @@ export interface Entry {
   spec: NetworkInterface;
   nic?: Nic;
   /** The removed entry whose interface this one takes over. An entry is known by its subnet and addresses. */
-  formerField?: string;
+  former?: Entry;
 }
 
 export interface Matching {
@@ -56,7 +56,7 @@ export function matchNics({ intent, vm }: Holdings): Matching {
   for (const staysInSubnet of [true, false]) {
     for (const entry of unmatched()) {
       const old = [...former].find(({ nic }) => !staysInSubnet || nic.subnetId === entry.spec.subnet);
-      if (old && former.delete(old)) Object.assign(entry, { nic: old.nic, formerField: old.field });
+      if (old && former.delete(old)) Object.assign(entry, { nic: old.nic, former: old });
     }
   }
   return { wanted, former: [...former], others: [...free] };

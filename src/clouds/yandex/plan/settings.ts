@@ -23,28 +23,27 @@ const valuesOf = (settings: { path: string; value: unknown }[]): Patch =>
 
 /** `request` has all the settings that the VM would have. */
 function checkSize(sheet: Worksheet, request: Record<string, unknown>): void {
-  const { platformId, resourcesSpec } = request as {
-    platformId?: string;
-    resourcesSpec?: Instance['resources'];
-  };
-  const { cores, memory, coreFraction, gpus = 0 } = resourcesSpec ?? {};
-  if (platformId === undefined)
-    return sheet.unsupported('machineType', 'a new VM needs a platform, such as standard-v3.');
-  if (cores === undefined || memory === undefined) {
-    return sheet.unsupported(
+  const platformId = request.platformId as Instance['platformId'];
+  const { cores, memory, coreFraction, gpus = 0 } = (request.resourcesSpec as Instance['resources']) ?? {};
+  if (platformId === undefined) {
+    sheet.unsupported('machineType', 'a new VM needs a platform, such as standard-v3.');
+  } else if (cores === undefined || memory === undefined) {
+    sheet.unsupported(
       'yandex.resources',
       'machineType names only the platform. Set cores and memoryGiB here.',
     );
+  } else {
+    if (platformId !== sheet.survey.vm?.raw.platformId)
+      sheet.need('machineType', unknownPlatform(platformId));
+    const size = {
+      cores: Number(cores),
+      memoryGiB: inGiB(memory),
+      coreFraction: Number(coreFraction) || 100,
+      gpus: Number(gpus),
+    };
+    const [part, offer] = misfit(platformId, size) ?? [];
+    if (part && offer) sheet.unsupported(`yandex.resources.${part}`, offer);
   }
-  if (platformId !== sheet.survey.vm?.raw.platformId) sheet.need('machineType', unknownPlatform(platformId));
-  const size = {
-    cores: Number(cores),
-    memoryGiB: inGiB(memory),
-    coreFraction: Number(coreFraction) || 100,
-    gpus: Number(gpus),
-  };
-  const [part, offer] = misfit(platformId, size) ?? [];
-  if (part && offer) sheet.unsupported(`yandex.resources.${part}`, offer);
 }
 
 export function compareSettings(sheet: Comparing): void {
