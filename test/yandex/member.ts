@@ -20,9 +20,11 @@ export interface Login {
 }
 
 export async function realLogin(): Promise<Login> {
-  const { YC_SERVICE_ACCOUNT_KEY_FILE: file, YC_FOLDER_ID: folderId } = process.env;
+  const { DROVER_TEST_YANDEX_KEY: file, DROVER_TEST_YANDEX_FOLDER: folderId } = process.env;
   if (!file || !folderId)
-    throw new Error('Set YC_SERVICE_ACCOUNT_KEY_FILE and YC_FOLDER_ID to name the folder to test in.');
+    throw new Error(
+      'Set DROVER_TEST_YANDEX_KEY and DROVER_TEST_YANDEX_FOLDER to name the folder to test in.',
+    );
   const keyFile = await readFile(file, 'utf8');
   const token = await tokenFor(keyFile, REAL_ENDPOINTS.iam);
   return { endpoints: REAL_ENDPOINTS, folderId, keyFile, token: () => token };
