@@ -34,8 +34,9 @@ describe('conformance: kill -9', () => {
 
   scenario('with the create call still on its way leaves one VM', { operator: 'process' }, async (world) => {
     const { calls, requests } = world.cloud;
-    const { restart, held } = await crashAt(world, calls.create, 'before', () => world.apply('web', BASIC));
-    restart();
+    const { held } = await crashAt(world, calls.create, 'before', () => world.apply('web', BASIC));
+    // On a busy machine, a process may take longer to start than a create call is waited for.
+    world.startOperator();
     await world.sweeps(3);
     held.remove();
     await expectOneVm(world, {});

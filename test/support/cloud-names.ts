@@ -1,4 +1,5 @@
 import { gce } from '../gce/profile.ts';
+import type { Json } from '../simulator/member.ts';
 import { yandex } from '../yandex/profile.ts';
 
 /**
@@ -86,7 +87,7 @@ export const names: CloudNames = {
   ...(isRealCloud && JSON.parse(process.env.DROVER_TEST_NAMES || '{}')),
 };
 
-export const BASIC: Record<string, any> = profile.basic(names);
+export const BASIC: Json = profile.basic(names);
 
 export const { gaps } = profile;
 

@@ -10,7 +10,7 @@ export type KnownDisk = Disk & { path: string };
 
 export interface Holdings {
   intent: Intent;
-  /** Where the VM is, or is to be. The zone is empty if nothing tells it. */
+  /** Where the VM is, or is to be. The zone is empty if nothing tells a possible one. */
   place: Place;
   vm: GceVm | undefined;
   /** Those that carry our marker, those that the spec names, and the VM's boot disk. Oldest first. */
@@ -76,6 +76,12 @@ export function presentBootDisk(holdings: Holdings): KnownDisk | undefined {
   const { diskId } = holdings.intent.spec.bootDisk ?? {};
   const former = ownDisks(holdings, BOOT_DISK).findLast(wasEverUsed);
   return former ?? (diskId === undefined ? undefined : diskAt(holdings, pathOfDisk(holdings, diskId)));
+}
+
+/** Boot disks of ours that someone has swapped for one of their own. They may be keeping them as a way back. */
+export function displacedBootDisks(holdings: Holdings): KnownDisk[] {
+  const booted = diskAt(holdings, bootAttachment(holdings)?.source);
+  return booted && !isOwnBootDisk(holdings, booted) ? ownDisks(holdings, BOOT_DISK).filter(wasEverUsed) : [];
 }
 
 export function lossOfBootDisk(holdings: Holdings, disk: KnownDisk): Loss {

@@ -69,7 +69,7 @@ export async function readHoldings(
   vm: GceVm | undefined,
   zone = vm?.zone ?? intent.applied.zone ?? intent.spec.zone ?? '',
 ): Promise<Holdings> {
-  const place = { project: api.project, zone };
+  const place = { project: api.project, zone: isName(zone) ? zone : '' };
   const owners = [...new Set([intent.owner.instance, vm?.owner?.instance ?? intent.owner.instance])];
   const lists = zonesToSearch(intent, vm).flatMap((each) =>
     owners.map((owner) => markedDisks(api, each, owner)),

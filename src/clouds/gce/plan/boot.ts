@@ -8,6 +8,7 @@ import { attachDisk, detachDisk, type NewDisk, type Plug } from '../actions/disk
 import { setUserData } from '../actions/entries.ts';
 import {
   bootAttachment,
+  displacedBootDisks,
   isGiven,
   isOwnBootDisk,
   lossOfBootDisk,
@@ -176,18 +177,13 @@ function compareMissingDisk(sheet: Comparing, former: KnownDisk | undefined): vo
   );
 }
 
-/** A swap that was cut short leaves a disk that no guest has ever had. */
-function sweepSpares(sheet: Comparing): void {
-  const spares = ownDisks(sheet.survey, BOOT_DISK).filter(
+/** A swap that was cut short leaves a disk that no guest has ever had. One by someone else leaves a disk that is theirs. */
+function tidyUp({ survey, changes }: Comparing): void {
+  const spares = ownDisks(survey, BOOT_DISK).filter(
     (disk) => !wasEverUsed(disk) && disk.status !== 'CREATING',
   );
-  if (spares.length === 0) return;
-  sheet.changes.push({
-    field: OWNER_FIELD,
-    to: 'no unused boot disk',
-    impact: 'Live',
-    steps: spares.map(deleting),
-  });
+  const steps = [...spares.map(deleting), ...displacedBootDisks(survey).map(settingAside)];
+  if (steps.length > 0) changes.push({ field: OWNER_FIELD, to: 'no spare boot disk', impact: 'Live', steps });
 }
 
 /** Only a disk that we made is ever handed to GCE's auto-delete. */
@@ -206,7 +202,7 @@ export function compareBootDisk(sheet: Comparing): void {
   const slot = bootSlot(survey);
   const present = presentBootDisk(survey);
   if (survey.source?.field === 'image' && survey.source.path) sheet.pins.image = survey.source.path;
-  sweepSpares(sheet);
+  tidyUp(sheet);
   if (!bootAttachment(survey)) compareMissingDisk(sheet, present);
   if (!present) return;
 

@@ -8,6 +8,7 @@ import { deleteVm } from '../actions/lifecycle.ts';
 import { applySettings } from '../actions/settings.ts';
 import {
   bootAttachment,
+  displacedBootDisks,
   isAttached,
   isGiven,
   isOwnBootDisk,
@@ -52,7 +53,8 @@ export function doomedBootDisks(holdings: Holdings): Doomed[] {
     (disk) => disk.path === bootAttachment(holdings)?.source && !isGiven(holdings, disk),
   );
   const others = slot.diskId === undefined ? booted : givenDisk(holdings, slot);
-  const disks = new Set([...ownDisks(holdings, BOOT_DISK), ...(slot.deleteWithInstance ? others : [])]);
+  const own = ownDisks(holdings, BOOT_DISK).filter((disk) => !displacedBootDisks(holdings).includes(disk));
+  const disks = new Set([...own, ...(slot.deleteWithInstance ? others : [])]);
   return [...disks].map((disk) => ({ disk, field: BOOT_FATE, loss: lossOfBootDisk(holdings, disk) }));
 }
 
