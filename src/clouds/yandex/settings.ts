@@ -97,7 +97,7 @@ function partsOf(raw: Instance | undefined, values: Patch, paths: string[]): Rec
 /** What the mask names is replaced whole, and with no mask all else would be reset. */
 export function updateRequest(raw: Instance, values: Patch): object {
   const parts = partsOf(raw, values, Object.keys(values));
-  return { updateMask: Object.keys(parts).join(), ...parts };
+  return { updateMask: Object.keys(parts).sort().join(), ...parts };
 }
 
 /** The settings of a new VM: those of its predecessor, if it has one, under `values`. */

@@ -163,6 +163,8 @@ describe('Yandex: operations', () => {
     simulator.setRoles(['demo', 'other']);
     await world.apply('stranger', { adopt: { id: simulator.addInstance({}, 'other') } });
     await world.reason('stranger', 'ReferenceNotFound', 'has no VM');
+    await world.delete('stranger');
+    await world.gone('stranger');
 
     const moveTo = (folder: string) =>
       world.cloud.change('POST', `/instances/${id}:move`, {

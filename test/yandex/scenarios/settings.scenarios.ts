@@ -81,7 +81,7 @@ describe('Yandex: the settings of a VM', () => {
             metadataOptions: { awsV1HttpEndpoint: 'DISABLED' },
           },
         },
-        ['update name,description,serviceAccountId,maintenancePolicy,maintenanceGracePeriod,metadataOptions'],
+        ['update description,maintenanceGracePeriod,maintenancePolicy,metadataOptions,name,serviceAccountId'],
       );
       expect(live).to.deep.include({
         ...{
@@ -122,8 +122,8 @@ describe('Yandex: the settings of a VM', () => {
       });
       const bare = await settled(world, [
         'update labels',
-        'update description,serviceAccountId,maintenancePolicy',
-        ...inAStop('update resourcesSpec,networkSettings,placementPolicy'),
+        'update description,maintenancePolicy,serviceAccountId',
+        ...inAStop('update networkSettings,placementPolicy,resourcesSpec'),
       ]);
       expect(bare).to.deep.include({
         ...{
