@@ -1,5 +1,4 @@
 // Renders the API reference from the schema.
-import { REASONS } from '../src/api/conditions.ts';
 import { accountKind, instanceKind } from '../src/api/kinds.ts';
 import { API_VERSION } from '../src/api/names.ts';
 
@@ -51,17 +50,12 @@ function section(title, node) {
 export function referencePage() {
   return [
     '# API reference',
-    `Both kinds are namespaced, in ${code(API_VERSION)}. ${code('kubectl explain ci.spec')} shows the same texts.`,
+    `Both kinds are namespaced, in ${code(API_VERSION)}. ${code('kubectl explain ci.spec')} shows the same texts. [Operating](operating.md#reasons) lists the reasons that conditions give.`,
     ...[instanceKind, accountKind].flatMap((kind) => [
       `## ${kind.kind}`,
       kind.description,
       ...section(`${kind.kind} spec`, kind.spec),
       ...section(`${kind.kind} status`, kind.status),
     ]),
-    '## Reasons',
-    table(
-      ['Reason', 'Meaning'],
-      Object.entries(REASONS).map(([reason, meaning]) => [code(reason), meaning]),
-    ),
   ].join('\n\n');
 }

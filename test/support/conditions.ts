@@ -1,5 +1,8 @@
-import { REASONS } from '../../src/api/conditions.ts';
+import { readFileSync } from 'node:fs';
 import { powerFor } from './cloud-names.ts';
+
+const MANUAL = readFileSync(new URL('../../docs/operating.md', import.meta.url), 'utf8');
+const DOCUMENTED_REASONS = MANUAL.match(/^\|[^|]*/gm)!.flatMap((cell) => cell.match(/(?<=`)\w+(?=`)/g) ?? []);
 
 export const conditionOf = (object, type = 'Ready') =>
   object?.status?.conditions?.find((each) => each.type === type);
@@ -22,7 +25,7 @@ export function brokenRules(object, previous): string[] {
     'Ready carries the reason of the other condition': abnormal.every(
       ({ reason }) => reason === ready.reason,
     ),
-    'the reason is a documented one': ready.reason in REASONS,
+    'the reason is a documented one': DOCUMENTED_REASONS.includes(ready.reason),
     'there is a message, with no gap in it':
       ready.message !== '' && !/undefined|\[object|NaN/.test(ready.message),
     'each condition is for the observed generation': status.conditions.every(
