@@ -10,7 +10,7 @@ import { connect, type KubeClient } from '../kube/client.ts';
 import { messageOf } from '../kube/errors.ts';
 import { LeaderElection } from '../kube/lease.ts';
 import { namespaces } from '../kube/resources.ts';
-import type { Clock } from '../runtime/clock.ts';
+import { systemClock, type Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
 import { serveProbes, type Address } from './probes.ts';
 import { unlessStopped } from './signals.ts';
@@ -23,11 +23,12 @@ export interface OperatorSettings {
   /** Default: no probes and no metrics. */
   listen?: Address;
   /** Default: no election. The Lease's namespace defaults to the operator's own. */
-  election?: { namespace?: string; leaseSeconds: number; clock?: Clock };
+  election?: { namespace?: string; leaseSeconds: number };
   endpoints: EndpointPolicy;
   /** Default: no account may use it. */
   workloadIdentity?: WorkloadIdentitySettings;
   metrics?: Metrics;
+  /** For all but the deadlines of Kubernetes' connections and Lease, which run on real time. */
   clock: Clock;
   log: Logger;
 }
@@ -50,7 +51,7 @@ async function readClusterId(client: KubeClient): Promise<string> {
 
 /** Resolves once `stop` has aborted and all work has ended. Rejects if it cannot start, or loses its Lease. */
 export async function runOperator(settings: OperatorSettings, stop: AbortSignal): Promise<void> {
-  const client = await connect(settings);
+  const client = await connect({ ...settings, clock: systemClock });
   try {
     const clusterId = settings.clusterId ?? (await unlessStopped(readClusterId(client), stop));
     if (clusterId !== undefined) await runWith(client, { ...settings, clusterId }, stop);
@@ -71,7 +72,8 @@ async function runWith(
   };
   const identity = `${hostname()}_${randomBytes(4).toString('hex')}`;
   const election =
-    settings.election && new LeaderElection({ clock, ...settings.election, client, lease, identity, log });
+    settings.election &&
+    new LeaderElection({ ...settings.election, clock: systemClock, client, lease, identity, log });
 
   const cutOff = new AbortController();
   const http = {

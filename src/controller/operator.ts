@@ -8,7 +8,7 @@ import { WorkQueue, type Priority, type WorkQueueOptions } from '../kube/queue.t
 import { keyOf } from '../kube/resources.ts';
 import type { OpenCloud } from '../plan/cloud.ts';
 import { readyIn } from '../plan/conditions.ts';
-import type { Clock } from '../runtime/clock.ts';
+import { systemClock, type Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
 import { Accounts } from './account/accounts.ts';
 import type { Connection } from './account/connection.ts';
@@ -46,7 +46,7 @@ export class Operator {
 
   constructor(options: OperatorOptions) {
     const { client, clusterId, metrics, clock, log } = options;
-    const cluster = new Cluster(options);
+    const cluster = new Cluster({ ...options, clock: systemClock });
     const crds = new InstalledCrds(client, log, () => this.#wakeAll());
     const events = new EventRecorder(options);
     this.#context = { cluster, clusterId, crds, events, metrics, clock, log };

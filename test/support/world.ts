@@ -252,10 +252,8 @@ export class World {
     expect(leaked, 'left in the cloud').to.deep.equal([]);
     expect(this.#violations, 'broken condition rules').to.deep.equal([]);
     const errors = this.logs.filter((line) => !/^\{"level":"(trace|debug|info|warn)"/.test(line));
-    expect(
-      errors.filter((line) => !this.expectedErrors?.test(line)),
-      'errors in the log',
-    ).to.deep.equal([]);
+    const unexpected = errors.filter((line) => !this.expectedErrors?.test(line));
+    expect(unexpected, `errors in the log: ${unexpected.join('')}`).to.deep.equal([]);
     const published = JSON.stringify([
       this.logs,
       this.versions.map(({ status }) => status),

@@ -3,11 +3,12 @@ import { isUtf8 } from 'node:buffer';
 import type { Impact, Step } from '../../api/operation.ts';
 import type { Change, GuestData, Intent } from '../../plan/cloud.ts';
 import { entryField, removedKeys, sshKeyField } from '../../plan/fields.ts';
+import { MARKER_PREFIX } from '../../plan/owner.ts';
 import type { Findings } from './findings.ts';
 
 export type Difference = Pick<Change, 'field' | 'from' | 'to'>;
 
-/** `to` is unset for a key that is to be removed. */
+/** `to` is unset for a key that is to be removed. No manifest, past or present, has a say in the marker. */
 export function entryDifferences(
   intent: Intent,
   collection: 'labels' | 'metadata',
@@ -16,7 +17,7 @@ export function entryDifferences(
   const held = new Map(Object.entries(present));
   const wanted = new Map(Object.entries(intent.spec[collection] ?? {}));
   return [...wanted.keys(), ...removedKeys(intent, collection)]
-    .filter((key) => held.get(key) !== wanted.get(key))
+    .filter((key) => !key.startsWith(MARKER_PREFIX) && held.get(key) !== wanted.get(key))
     .map((key) => ({ key, field: entryField(collection, key), from: held.get(key), to: wanted.get(key) }));
 }
 

@@ -1,6 +1,5 @@
 import { expect } from 'chai';
 import { runCommand, settingsOf } from '../../../src/cli/run.ts';
-import { systemClock } from '../../../src/runtime/clock.ts';
 import type { Cluster } from '../../support/cluster.ts';
 import type { Installation } from '../../support/installation.ts';
 import { argsOfPod, FOR_SIMULATOR, release } from '../release.ts';
@@ -27,8 +26,7 @@ export async function installChart(
     cluster,
     namespace,
     args,
-    // A leap of the world's clock would cost the leader its Lease.
-    settings: { ...settings, election: settings.election && { ...settings.election, clock: systemClock } },
+    settings,
     async close(logs) {
       const refusals = logs.filter((line) => line.includes('system:serviceaccount:'));
       expect(refusals, 'calls that RBAC refused').to.deep.equal([]);
