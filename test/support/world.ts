@@ -122,7 +122,7 @@ export class World {
   applyAccount(name: string, overrides: object = {}) {
     const base = { ...this.cloud.account, credentials: { secretRef: { name: 'cloud' } } };
     const pace = {
-      syncInterval: this.cloud.simulator || !isRealCloud ? '1s' : '2s',
+      syncInterval: this.cloud.simulator || !isRealCloud ? '1s' : '6s',
       limits: { requestsPerSecond: 1000 },
     };
     return this.cluster.client.apply<Json>(cloudAccounts, {
