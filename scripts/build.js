@@ -29,7 +29,8 @@ console.error('Compiling src/ into dist/');
 rmSync(stamp, { force: true });
 rmSync('dist', { recursive: true, force: true });
 try {
-  execFileSync(process.execPath, [tsc], { stdio: 'inherit' });
+  // Checking the types takes most of the time, and is left to `npm run lint`.
+  execFileSync(process.execPath, [tsc, '--noCheck'], { stdio: 'inherit' });
 } catch {
   process.exit(1); // tsc has printed the errors
 }
