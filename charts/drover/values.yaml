@@ -40,6 +40,13 @@ extraCA:
   configMap: ''
   key: ca.crt
 
+# Lets accounts log in as the operator's own Pod, with no stored key.
+workloadIdentity:
+  # The namespaces whose accounts may. All of them then share that one identity.
+  namespaces: []
+  # For federation: the audience that the cloud expects in the Pod's token.
+  audience: ''
+
 crds:
   # False where another release, or kubectl, has installed them.
   install: true

@@ -4,12 +4,13 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cp, mkdtemp, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { PACKAGE_ROOT } from '../../src/cli/package-files.ts';
 import { processesMentioning } from '../control-plane/processes.ts';
 import { eventually } from '../support/eventually.ts';
+import { builtMain } from '../support/operators.ts';
 
 export const execute = promisify(execFile);
 
@@ -27,8 +28,7 @@ export function newFolder(prefix = 'folder-') {
 
 async function install() {
   const root = await newFolder('package-');
-  const tsc = join(PACKAGE_ROOT, 'node_modules/typescript/bin/tsc');
-  await execute(process.execPath, [tsc, '-p', PACKAGE_ROOT, '--noCheck', '--outDir', join(root, 'dist')]);
+  await cp(dirname(builtMain()), join(root, 'dist'), { recursive: true });
   for (const path of ['package.json', 'crds', 'examples']) {
     await cp(join(PACKAGE_ROOT, path), join(root, path), { recursive: true });
   }

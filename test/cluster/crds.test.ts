@@ -4,7 +4,7 @@ import { instanceKind, KINDS } from '../../src/api/kinds.ts';
 import { secrets, customResourceDefinitions } from '../../src/kube/resources.ts';
 import { installCrds } from '../../src/sandbox/control-plane/crds.ts';
 import { shippedCrd } from '../api/support.ts';
-import { created, expectCalls, expectOnlyVm, leap } from '../conformance/support.ts';
+import { created, expectCalls, expectOnlyVm } from '../conformance/support.ts';
 import { startCluster } from '../support/cluster.ts';
 import { eventually, PATIENCE_MS } from '../support/eventually.ts';
 import { BASIC, World } from '../support/world.ts';
@@ -48,8 +48,8 @@ describe('the CRDs', function () {
     await world.ready('doomed');
     const { id } = await created(world, { userData: { value: 'x' }, updatePolicy: { rebuild: 'Automatic' } });
     await installWithout('applied');
-    leap(world, 60_000);
-    world.expectedErrors = /older than the operator|no answer within/;
+    world.clock.skip(60_000);
+    world.expectedErrors = /older than the operator/;
     await world.reason('web', 'CrdOutdated', 'it lacks status.applied');
 
     await world.edit('web', { powerState: 'Stopped' });

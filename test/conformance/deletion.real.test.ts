@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { gaps, names } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
-import { created, expectCalls, expectOnlyVm, leap, SIMULATED, takeCalls, untilEvent } from './support.ts';
+import { created, expectCalls, expectOnlyVm, SIMULATED, takeCalls, untilEvent } from './support.ts';
 import { protecting, RESIZE_RUNNING } from './ways.ts';
 
 const BROKEN_SECRET = { notes: 'The credentials are elsewhere.' };
@@ -153,7 +153,7 @@ describe('conformance: deletion', () => {
     await world.delete('web');
     await world.reason('web', 'Progressing', 'stop');
     takeCalls(world);
-    leap(world, 60_000);
+    world.clock.skip(60_000);
     await world.approve('web');
     if (gaps.busyDeletion) {
       await world.reason('web', 'VmBusy', 'delete');

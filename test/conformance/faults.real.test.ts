@@ -8,7 +8,6 @@ import {
   created,
   expectCalls,
   expectOnlyVm,
-  leap,
   SIMULATED,
   stuckAt,
   takeCalls,
@@ -26,7 +25,7 @@ async function withCreateHeld(world: World) {
   const held = world.cloud.faults.hang(world.cloud.calls.create);
   await world.apply('web', BASIC);
   await held.struck;
-  leap(world, 120_000);
+  world.clock.skip(120_000);
   await world.reason('web', 'CloudUnavailable');
   return held;
 }
@@ -53,7 +52,7 @@ describe('conformance: a cloud that misbehaves', () => {
     const held = await withCreateHeld(world);
     await world.sweeps(1);
     expectCalls(world, 'create');
-    leap(world, GIVE_UP_MS);
+    world.clock.skip(GIVE_UP_MS);
     const { id } = await world.ready('web');
 
     held.remove();
@@ -75,7 +74,7 @@ describe('conformance: a cloud that misbehaves', () => {
       const { cloud } = world;
       const held = await withCreateHeld(world);
       await world.edit('web', { machineType: 'no-such-type' });
-      leap(world, GIVE_UP_MS);
+      world.clock.skip(GIVE_UP_MS);
       await world.reason('web', 'ReferenceNotFound');
       held.remove();
       await untilEvent(world, 'Found');
@@ -162,7 +161,7 @@ describe('conformance: a cloud that misbehaves', () => {
     const fault = await stuckAt(world, world.cloud.calls.stop, () =>
       world.edit('web', { powerState: 'Stopped' }),
     );
-    leap(world, 300_000);
+    world.clock.skip(300_000);
     await world.reason('web', 'TimedOut', 'spec.timeouts.update (5m)');
     fault.remove();
     await world.ready('web');
@@ -181,7 +180,7 @@ describe('conformance: a cloud that misbehaves', () => {
       await untilEvent(world, 'OperationFailed', 'failed to stop');
 
       await world.stopOperator();
-      leap(world, 600_000);
+      world.clock.skip(600_000);
       world.startOperator();
       await world.edit('web', cloud.labelled({ team: 'blue' }));
       await world.reason('web', 'OperationFailed');

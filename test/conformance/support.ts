@@ -33,12 +33,6 @@ export function expectCalls(world: World, ...expected: string[]) {
   expect(made, 'calls to the cloud').to.deep.equal(expected);
 }
 
-/** Moves the operator's clock on, which also times out the requests that it has in flight. */
-export function leap(world: World, ms: number) {
-  world.expectedErrors = /no answer within/;
-  world.clock.skip(ms);
-}
-
 /** Asserts that the cloud itself shows exactly one marked VM, like this. */
 export async function expectOnlyVm(world: World, expected: object) {
   const vms = await world.cloud.vms();

@@ -103,6 +103,19 @@ describe('the chart', () => {
     });
   });
 
+  it('mounts a token for workload identity where the operator looks for one', async () => {
+    const { workloadIdentity } = EVERYTHING;
+    const pod = ofKind(await render({ workloadIdentity }), 'Deployment')[0].spec.template.spec;
+    const [{ args, volumeMounts }] = pod.containers;
+    const { path, audience } = pod.volumes[0].projected.sources[0].serviceAccountToken;
+    const command = runCommand().action(() => {});
+    expect(command.parse(args.slice(1), { from: 'user' }).opts()).to.deep.include({
+      workloadIdentityNamespaces: workloadIdentity.namespaces,
+      workloadIdentityTokenFile: `${volumeMounts[0].mountPath}/${path}`,
+    });
+    expect(audience).to.equal(workloadIdentity.audience);
+  });
+
   it('admits nobody when the NetworkPolicy names no peer', async () => {
     const objects = await render({ networkPolicy: { enabled: true, metricsFrom: [] } });
     const [{ spec }] = ofKind(objects, 'NetworkPolicy');

@@ -19,6 +19,7 @@ export const EVERYTHING = {
   allowedEndpoints: ['*.example.com', '192.0.2.0/24'],
   proxy: { https: 'http://proxy.example.com:3128', noProxy: ['.internal', '192.0.2.0/24'] },
   extraCA: { configMap: 'trust', key: 'bundle.pem' },
+  workloadIdentity: { namespaces: ['vms', 'ops'], audience: '//iam.example.com/providers/prod' },
   serviceMonitor: { enabled: true, labels: { release: 'prometheus' } },
   alerts: { enabled: true },
   dashboard: { enabled: true },

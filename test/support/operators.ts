@@ -1,8 +1,9 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { fileURLToPath } from 'node:url';
 import { runOperator, type OperatorSettings } from '../../src/cli/operator.ts';
+import { PACKAGE_ROOT } from '../../src/cli/package-files.ts';
 import { createLogger } from '../../src/runtime/log.ts';
 
 export interface RunningOperator {
@@ -10,12 +11,14 @@ export interface RunningOperator {
   stop(signal?: NodeJS.Signals): Promise<number | null>;
 }
 
-export const DROVER = [
-  process.execPath,
-  '--import',
-  'tsx',
-  fileURLToPath(new URL('../../src/main.ts', import.meta.url)),
-];
+let isBuilt = false;
+
+/** The compiled program, which starts in a quarter of the time. It is built first if the source has changed. */
+export function builtMain(): string {
+  if (!isBuilt) execFileSync(process.execPath, ['scripts/build.js', '--if-stale'], { cwd: PACKAGE_ROOT });
+  isBuilt = true;
+  return join(PACKAGE_ROOT, 'dist/main.js');
+}
 
 /** In this process: quick to start, and on a clock that the test can move. */
 export function startOperator(settings: Omit<OperatorSettings, 'log'>, logs: string[]): RunningOperator {
@@ -34,8 +37,7 @@ export function startOperator(settings: Omit<OperatorSettings, 'log'>, logs: str
 
 /** `drover run` as a process of its own, which can be killed or frozen. */
 export function spawnOperator(args: string[], logs: string[], env = process.env) {
-  const [node, ...main] = DROVER;
-  const child = spawn(node, [...main, 'run', '--listen', '127.0.0.1:0', ...args], {
+  const child = spawn(process.execPath, [builtMain(), 'run', '--listen', '127.0.0.1:0', ...args], {
     env,
     stdio: ['ignore', 'pipe', 'pipe'],
   });

@@ -1,4 +1,4 @@
-/** Required by `npm run test:openstack`: turns the tests to the real cloud, and fails a run that leaves anything in it. */
+/** Required by the `test:openstack` scripts: turns the tests to the real cloud, and fails a run that leaves anything in it. */
 import { expect } from 'chai';
 
 process.env.DROVER_TEST_CLOUD = 'real';

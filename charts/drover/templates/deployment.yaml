@@ -48,6 +48,9 @@ spec:
             {{- with .Values.allowedEndpoints }}
             - {{ print "--allowed-endpoints=" (join "," .) | quote }}
             {{- end }}
+            {{- with .Values.workloadIdentity.namespaces }}
+            - --workload-identity-namespaces={{ join "," . }}
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -77,18 +80,33 @@ spec:
             capabilities:
               drop: [ALL]
           terminationMessagePolicy: FallbackToLogsOnError
-      {{- if .Values.extraCA.configMap }}
+      {{- if or .Values.extraCA.configMap .Values.workloadIdentity.audience }}
           volumeMounts:
+            {{- if .Values.extraCA.configMap }}
             - name: extra-ca
               mountPath: /etc/drover/extra-ca
               readOnly: true
+            {{- end }}
+            {{- if .Values.workloadIdentity.audience }}
+            - name: workload-identity
+              mountPath: /var/run/secrets/drover
+              readOnly: true
+            {{- end }}
       volumes:
+        {{- if .Values.extraCA.configMap }}
         - name: extra-ca
           configMap:
             name: {{ quote .Values.extraCA.configMap }}
             items:
               - key: {{ quote .Values.extraCA.key }}
                 path: ca.crt
+        {{- end }}
+        {{- with .Values.workloadIdentity.audience }}
+        - name: workload-identity
+          projected:
+            sources:
+              - serviceAccountToken: { path: token, audience: {{ quote . }} }
+        {{- end }}
       {{- end }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname

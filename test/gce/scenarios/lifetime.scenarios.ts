@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { created, leap, untilDone } from '../../conformance/support.ts';
+import { created, untilDone } from '../../conformance/support.ts';
 import { names } from '../../support/cloud-names.ts';
 import { BASIC } from '../../support/world.ts';
 import { vmBody } from '../simulator/client.ts';
@@ -56,7 +56,7 @@ describe('GCE: Spot and run limits', () => {
   gceScenario('a VM that is deleted at its limit is not made again until asked', async (world) => {
     const { id, deletionDueAt, launchedAt } = await created(world, limited('DELETE'));
     expect(Date.parse(deletionDueAt) - Date.parse(launchedAt)).to.equal(600_000);
-    leap(world, 600_000);
+    world.clock.skip(600_000);
     await world.reason('web', 'RunLimitReached', id);
     await world.expectQuiet('web');
     expectWrites(world, []);

@@ -120,7 +120,6 @@ describe('Yandex: an authorised key', () => {
     expect(loginsAt(world, 'iam')).to.equal(2);
     await world.delete('web');
     await world.gone('web');
-    world.expectedErrors = /no answer within/;
     await leapUntil(world, () => expect(loginsAt(world, 'iam')).to.be.above(2), 600_000);
   });
 });

@@ -1,5 +1,4 @@
 import { expect } from 'chai';
-import { leap } from '../../conformance/support.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { eventually } from '../../support/eventually.ts';
 import { BASIC } from '../../support/world.ts';
@@ -34,7 +33,7 @@ describe('Yandex: operations', () => {
     await world.annotate('web', 'rebootAt', 'now');
     await lost.struck;
     await world.reason('web', 'CloudUnavailable');
-    leap(world, 40_000);
+    world.clock.skip(40_000);
     const { id } = await world.ready('web');
     const [first, second] = keysOf(world, calls.reboot);
     expect(second)
