@@ -25,7 +25,10 @@ const layerRules = Object.entries(mayImport).map(([layer, allowed]) => {
     },
   ];
   if (layer === 'plan') {
-    patterns.push({ regex: '^(node:(?!crypto$|util$)|undici|pino)', message: 'src/plan is pure: it does no I/O.' });
+    patterns.push({
+      regex: '^(node:(?!crypto$|util$)|undici|pino)',
+      message: 'src/plan is pure: it does no I/O.',
+    });
   }
   return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 });
@@ -41,7 +44,10 @@ export default defineConfig(
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
-      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],

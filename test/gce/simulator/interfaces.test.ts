@@ -90,10 +90,10 @@ describe('GCE simulator: network interfaces', () => {
       aliasIpRanges: [{ ipCidrRange: '/24', subnetworkRangeName: 'pods' }],
     });
     expect(aliasIpRanges).to.deep.equal([{ ipCidrRange: '10.4.1.0/24', subnetworkRangeName: 'pods' }]);
-    expect(await refusedPatch({ aliasIpRanges: [{ ipCidrRange: '/28' }] })).to.include('add and remove');
     const grown = await patch({ aliasIpRanges: [...aliasIpRanges, { ipCidrRange: '10.128.0.3' }] });
     expect(grown.aliasIpRanges[1]).to.deep.equal({ ipCidrRange: '10.128.0.3/32' });
     expect((await create({}, 'db')).networkIP).to.equal('10.128.0.4');
+    expect(await refusedPatch({ aliasIpRanges: [{ ipCidrRange: '/28' }] })).to.include('add and remove');
     expect((await patch({})).aliasIpRanges).to.have.length(2);
     expect(await patch({ aliasIpRanges: [] })).to.not.have.property('aliasIpRanges');
   });

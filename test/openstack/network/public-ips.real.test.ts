@@ -16,23 +16,34 @@ async function expectOnFirstPort(world: World, status, address = status.address)
 }
 
 describe('OpenStack: floating addresses', () => {
-  scenario('any one is allocated, kept through drift and a new fixed address, and released', async (world) => {
-    const status = await created(world, { ...BASIC, ...wired({ ...A, publicIP: {} }) });
-    const { address } = status;
-    await expectOnFirstPort(world, status);
+  scenario(
+    'any one is allocated, kept through drift and a new fixed address, and released',
+    async (world) => {
+      const status = await created(world, { ...BASIC, ...wired({ ...A, publicIP: {} }) });
+      const { address } = status;
+      await expectOnFirstPort(world, status);
 
-    const { id } = await floating(world, address);
-    await answers(200, world.cloud.neutron.put(`/floatingips/${id}`, { floatingip: { port_id: null } }));
-    await world.annotate('web', 'reconcileAt', 'now');
-    await expectOnFirstPort(world, await settled(world, ({ history }) => expect(history).to.have.length(2)), address);
+      const { id } = await floating(world, address);
+      await answers(200, world.cloud.neutron.put(`/floatingips/${id}`, { floatingip: { port_id: null } }));
+      await world.annotate('web', 'reconcileAt', 'now');
+      await expectOnFirstPort(
+        world,
+        await settled(world, ({ history }) => expect(history).to.have.length(2)),
+        address,
+      );
 
-    const moved = { ...A, ipv4: await freeAddress(world) };
-    await expectOnFirstPort(world, await edited(world, wired({ ...moved, publicIP: { pool: names.publicNetwork } })), address);
-    expect(world.cloud.requests.count(ALLOCATE)).to.equal(1);
+      const moved = { ...A, ipv4: await freeAddress(world) };
+      await expectOnFirstPort(
+        world,
+        await edited(world, wired({ ...moved, publicIP: { pool: names.publicNetwork } })),
+        address,
+      );
+      expect(world.cloud.requests.count(ALLOCATE)).to.equal(1);
 
-    expect(await edited(world, wired(moved))).to.include({ address: moved.ipv4 });
-    expect(await floating(world, address)).to.equal(undefined);
-  });
+      expect(await edited(world, wired(moved))).to.include({ address: moved.ipv4 });
+      expect(await floating(world, address)).to.equal(undefined);
+    },
+  );
 
   scenario('one from a pool gives way to a given one, which is never released', async (world) => {
     const address = await allocate(world);
@@ -53,7 +64,11 @@ describe('OpenStack: floating addresses', () => {
     const exposed = { ...A, publicIP: {} };
     const status = await created(world, { ...BASIC, ...wired(A, exposed) });
     const [plain, open] = status.networkInterfaces;
-    expect([plain.publicIP, open.publicIP, status.history.length]).to.deep.equal([undefined, status.address, 1]);
+    expect([plain.publicIP, open.publicIP, status.history.length]).to.deep.equal([
+      undefined,
+      status.address,
+      1,
+    ]);
 
     const before = world.writes().length;
     expect((await edited(world, wired(exposed, A))).networkInterfaces).to.deep.equal([open, plain]);
@@ -66,7 +81,9 @@ describe('OpenStack: floating addresses', () => {
     const status = await created(world, BASIC);
     const ports = await portsOf(world, status.id);
     const unrouted = wired({ network: names.otherNetwork, publicIP: {} });
-    const words = new RegExp(`networkInterfaces\\[${names.otherNetwork}\\].* not reachable .* Connect the subnet to a router`);
+    const words = new RegExp(
+      `networkInterfaces\\[${names.otherNetwork}\\].* not reachable .* Connect the subnet to a router`,
+    );
     for (const edit of [unrouted, { ...unrouted, ...REPLACING }]) {
       await world.edit('web', edit);
       await world.reason('web', 'OperationFailed', words);
@@ -93,14 +110,18 @@ describe('OpenStack: floating addresses', () => {
     expect(await floating(world, address)).to.include({ id });
   });
 
-  scenario('one of ours on a given port is released though the VM went first', { simulator: {} }, async (world) => {
-    const nic = { port: (await makePort(world)).id, publicIP: {} };
-    const { id, address } = await created(world, { ...BASIC, ...wired(nic), onExternalDeletion: 'Report' });
-    await world.cloud.deleteVm(id);
-    await world.reason('web', 'Lost');
-    await deleted(world);
-    expect(await floating(world, address)).to.equal(undefined);
-  });
+  scenario(
+    'one of ours on a given port is released though the VM went first',
+    { simulator: {} },
+    async (world) => {
+      const nic = { port: (await makePort(world)).id, publicIP: {} };
+      const { id, address } = await created(world, { ...BASIC, ...wired(nic), onExternalDeletion: 'Report' });
+      await world.cloud.deleteVm(id);
+      await world.reason('web', 'Lost');
+      await deleted(world);
+      expect(await floating(world, address)).to.equal(undefined);
+    },
+  );
 
   scenario('one that someone moves while the deletion waits is theirs', { simulator: {} }, async (world) => {
     const { cloud } = world;

@@ -15,24 +15,27 @@ const writesOn = (world: World, id: string) =>
 const statusOf = (world: World, id: string) => world.cloud.simulator!.server(id)?.status;
 
 describe('OpenStack: deletion', () => {
-  scenario('waits for a lock, then stops the guest, detaches its ports and forces the delete', async (world) => {
-    const given = await makePort(world);
-    const openstack = { stopBeforeDelete: true, detachPortsBeforeDelete: true, forceDelete: true };
-    const { id } = await created(world, { ...BASIC, networkInterfaces: [{ port: given.id }], openstack });
-    await world.cloud.act(id, { lock: null });
-    await world.delete('web');
-    await world.reason('web', 'VmBusy', 'locked');
-    expect(writesOn(world, id)).to.deep.equal([]);
+  scenario(
+    'waits for a lock, then stops the guest, detaches its ports and forces the delete',
+    async (world) => {
+      const given = await makePort(world);
+      const openstack = { stopBeforeDelete: true, detachPortsBeforeDelete: true, forceDelete: true };
+      const { id } = await created(world, { ...BASIC, networkInterfaces: [{ port: given.id }], openstack });
+      await world.cloud.act(id, { lock: null });
+      await world.delete('web');
+      await world.reason('web', 'VmBusy', 'locked');
+      expect(writesOn(world, id)).to.deep.equal([]);
 
-    await world.cloud.act(id, { unlock: null });
-    await world.gone('web');
-    expect(writesOn(world, id)).to.deep.equal([
-      'POST /action os-stop',
-      `DELETE /os-interface/${given.id}`,
-      'POST /action forceDelete',
-    ]);
-    expect(await port(world, given.id)).to.include({ device_id: '' });
-  });
+      await world.cloud.act(id, { unlock: null });
+      await world.gone('web');
+      expect(writesOn(world, id)).to.deep.equal([
+        'POST /action os-stop',
+        `DELETE /os-interface/${given.id}`,
+        'POST /action forceDelete',
+      ]);
+      expect(await port(world, given.id)).to.include({ device_id: '' });
+    },
+  );
 
   scenario('goes on if the stop fails', async (world) => {
     const { id } = await created(world, { ...BASIC, openstack: { stopBeforeDelete: true } });
@@ -53,7 +56,10 @@ describe('OpenStack: deletion', () => {
     const { cloud } = world;
     const status = await created(world, { ...BASIC, dataDisks });
     await cloud.setLabels(status.id, { [names.failKey!]: 'destroy' });
-    const again = cloud.faults.hang({ ...cloud.calls.delete, where: () => cloud.requests.count(cloud.calls.delete) > 1 });
+    const again = cloud.faults.hang({
+      ...cloud.calls.delete,
+      where: () => cloud.requests.count(cloud.calls.delete) > 1,
+    });
     await world.delete('web');
     await again.struck;
     expect(world.writes().filter((write) => write.startsWith('DELETE /volumes'))).to.deep.equal([]);
