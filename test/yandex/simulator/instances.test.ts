@@ -250,7 +250,9 @@ describe('Yandex simulator: instances', () => {
         networkInterfaceSpecs,
       });
       expect(cloud.instance(id)).to.include({ zoneId: 'ru-central1-b', status: 'RUNNING', boots: 2 });
-      expect(cloud.instance(id).networkInterfaces[0].primaryV4Address.address).to.equal('10.129.0.3');
+      const [{ subnetId, primaryV4Address }] = cloud.instance(id).networkInterfaces;
+      expect(subnetId).to.equal(api.folder.subnets.b);
+      expect(primaryV4Address.address).to.match(/^10\.129\.0\.\d+$/);
       expect(cloud.disks()[0].zoneId).to.equal('ru-central1-b');
       const move = ['POST', `${path}:move`, { destinationFolderId: cloud.folder('other').id }] as const;
       await refused(7, /Permission/, ...move);

@@ -112,7 +112,8 @@ describe('Yandex simulator: operations and states', () => {
       expect(await api.get(`/operations/${id}`))
         .to.deep.include({ error: INTERNAL })
         .and.not.have.property('done');
-      await refused(6, /"web"/, 'POST', '/instances', request);
+      await refused(9, /in progress/, 'POST', '/instances', request);
+      await refused(6, /"web"/, 'POST', '/instances', { ...request, secondaryDiskSpecs: [] });
       await step();
       expect(await api.get(`/operations/${id}`)).to.deep.include({ error: INTERNAL, done: true });
       await refused(5, /not found/, 'GET', `/instances/${metadata.instanceId}`);
