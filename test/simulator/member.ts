@@ -49,7 +49,7 @@ export class Api {
   /** The same service at a microversion, such as `compute 2.47`, or with none asked for. */
   at = (version?: string) => new Api(this.url, this.#token, version);
   get = (path: string) => this.#send('GET', path);
-  post = (path: string, body: unknown) => this.#send('POST', path, body);
+  post = (path: string, body?: unknown) => this.#send('POST', path, body);
   put = (path: string, body?: unknown) => this.#send('PUT', path, body);
   delete = (path: string) => this.#send('DELETE', path);
   read = (path: string) => answers(200, this.get(path));

@@ -97,7 +97,7 @@ describe('OpenStack: flavors and images', () => {
       await world.reason('db', 'ReferenceAmbiguous', `Use one of: ${[older, newer].sort().join(', ')}`);
       await world.delete('db');
 
-      await answers(204, glance.post(`/images/${older}/actions/deactivate`, {}));
+      await answers(204, glance.post(`/images/${older}/actions/deactivate`));
       outlastNameCache(world);
       await refused(world, { keyPair: names.keyPair }, 'ReferenceNotFound', `${older} is deactivated`);
       await answers(204, glance.delete(`/images/${older}`));

@@ -2,7 +2,7 @@
 import type { Power, Step } from '../../../api/operation.ts';
 import { OWNER_FIELD } from '../../../plan/cloud.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
-import { MARKER_KEYS, MARKER_PREFIX, markerOf } from '../../../plan/owner.ts';
+import { MARKER_KEYS, markerOf } from '../../../plan/owner.ts';
 import { changeInBatches, entryDifferences } from '../../shared/entries.ts';
 import { hasTag, propertyOf, setMetadata, setPassword, setProperty, setTags } from '../actions/settings.ts';
 import { PASSWORD_KEY } from '../markers.ts';
