@@ -96,9 +96,19 @@ function withoutInterfaces(sheet: Worksheet): 'auto' | 'none' | undefined {
 }
 
 /** Nova's own port saves a call, but it takes no subnet, cannot be kept, and always gets some security group. */
-function leavesPortToNova(nic: NicTarget, groups: string[] | undefined): boolean {
-  const needsOwnGroups = groups && (groups.length === 0 || !takesGroups(found(nic.network)));
+function leavesPortToNova(wiring: Wiring, nic: NicTarget): boolean {
+  const needsOwnGroups = wiring.groups && (wiring.groups.length === 0 || !everyNetworkTakesGroups(wiring));
   return fixedIpsOf(nic).length === 0 && !nic.spec.publicIP && !needsOwnGroups;
+}
+
+/** Nova fails a build that names security groups if any network lacks port security, even that of a given port. */
+function everyNetworkTakesGroups(wiring: Wiring): boolean {
+  const { target, networks } = wiring.sheet.survey;
+  const ports = [...wiring.matching.wanted.values(), ...othersPorts(wiring)];
+  return [
+    ...target.nics.map((nic) => found(nic.network)),
+    ...networks.filter(({ id }) => ports.some((port) => port.network_id === id)),
+  ].every(takesGroups);
 }
 
 function plugFor(wiring: Wiring, nic: NicTarget): Plug {
@@ -108,8 +118,7 @@ function plugFor(wiring: Wiring, nic: NicTarget): Plug {
   if (port) return existingPlug(wiring, nic, port);
 
   sheet.demand({ field: nic.field, ports: 1 });
-  if (leavesPortToNova(nic, wiring.groups))
-    return { steps: [], network: { uuid: found(nic.network)?.id ?? '' } };
+  if (leavesPortToNova(wiring, nic)) return { steps: [], network: { uuid: found(nic.network)?.id ?? '' } };
   const { ref, steps } = wiring.make(nic);
   for (const step of steps) sheet.independent.add(step);
   return { steps, network: { port: ref } };

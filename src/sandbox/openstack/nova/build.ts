@@ -27,6 +27,10 @@ export function* build(task: Task, plan: BuildPlan): Process {
   // For a moment a server that is far from done has no task.
   yield* task.pass(null, 'networking');
   const aborted = (reason: string) => abort(task, `Build of instance ${server.id} aborted: ${reason}`);
+  if (plan.securityGroups && plan.networks.some((request) => lacksPortSecurity(task, request))) {
+    exhaustRetries(task);
+    return;
+  }
   const networkProblem = allocateNetworks(task, plan);
   if (networkProblem) {
     aborted(networkProblem);
@@ -45,13 +49,23 @@ export function* build(task: Task, plan: BuildPlan): Process {
 
   yield* task.pass('spawning');
   if (yield* task.hypervisor('spawn')) {
-    const reason = `Exhausted all hosts available for retrying build failures for instance ${server.id}.`;
-    abort(task, `Exceeded maximum number of retries. ${reason}`);
+    exhaustRetries(task);
     return;
   }
   refreshAddresses(cloud, server);
   server.launchedAtMs = cloud.clock.now();
   task.boot();
+}
+
+function lacksPortSecurity({ cloud: { networking } }: Task, request: NetworkRequest): boolean {
+  const networkId = request.networkId ?? networking.ports.get(request.portId ?? '')?.network_id;
+  return networking.networks.get(networkId ?? '')?.port_security_enabled === false;
+}
+
+/** A failure on a host is tried on each other one, and its reason shows only in Nova's log. */
+function exhaustRetries(task: Task): void {
+  const reason = `Exhausted all hosts available for retrying build failures for instance ${task.server.id}.`;
+  abort(task, `Exceeded maximum number of retries. ${reason}`);
 }
 
 function allocateNetworks({ cloud, server }: Task, plan: BuildPlan): string | undefined {
