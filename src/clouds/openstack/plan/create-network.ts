@@ -103,12 +103,8 @@ function leavesPortToNova(wiring: Wiring, nic: NicTarget): boolean {
 
 /** Nova fails a build that names security groups if any network lacks port security, even that of a given port. */
 function everyNetworkTakesGroups(wiring: Wiring): boolean {
-  const { target, networks } = wiring.sheet.survey;
-  const ports = [...wiring.matching.wanted.values(), ...othersPorts(wiring)];
-  return [
-    ...target.nics.map((nic) => found(nic.network)),
-    ...networks.filter(({ id }) => ports.some((port) => port.network_id === id)),
-  ].every(takesGroups);
+  const networks = wiring.sheet.survey.target.nics.map((nic) => found(nic.network));
+  return [...networks, ...wiring.matching.wanted.values(), ...othersPorts(wiring)].every(takesGroups);
 }
 
 function plugFor(wiring: Wiring, nic: NicTarget): Plug {
