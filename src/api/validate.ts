@@ -1,6 +1,6 @@
 import { isIPv4, isIPv6 } from 'node:net';
 import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js';
-import type { Kind } from './kinds.ts';
+import { KINDS, type Kind } from './kinds.ts';
 import type { Rule } from './rules.ts';
 
 export interface Fault {
@@ -24,6 +24,7 @@ const ajv = new Ajv2020({
   allErrors: true,
   meta: false,
   validateSchema: false,
+  code: { optimize: false },
   formats: { ipv4: isIPv4, ipv6: isIPv6 },
 })
   .addKeyword({
@@ -69,6 +70,11 @@ function faultOf(field: string, { keyword, params, message = 'is not valid' }: E
     default:
       return { field, message };
   }
+}
+
+/** Compiling blocks the event loop, for long enough on a starved CPU to cost a leader its Lease. */
+export function compileValidators(): void {
+  for (const kind of KINDS) ajv.compile(kind.spec);
 }
 
 /** Checks a spec as the API server would under this release's CRD. */

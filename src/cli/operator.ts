@@ -1,6 +1,7 @@
 /** Puts the operator together, and runs it from start to stop. */
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import { compileValidators } from '../api/validate.ts';
 import { openCloud } from '../clouds/registry.ts';
 import type { WorkloadIdentitySettings } from '../clouds/shared/workload-identity.ts';
 import { Metrics } from '../controller/metrics.ts';
@@ -51,6 +52,7 @@ async function readClusterId(client: KubeClient): Promise<string> {
 
 /** Resolves once `stop` has aborted and all work has ended. Rejects if it cannot start, or loses its Lease. */
 export async function runOperator(settings: OperatorSettings, stop: AbortSignal): Promise<void> {
+  compileValidators();
   const client = await connect({ ...settings, clock: systemClock });
   try {
     const clusterId = settings.clusterId ?? (await unlessStopped(readClusterId(client), stop));

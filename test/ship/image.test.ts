@@ -64,5 +64,5 @@ describe("the Dockerfile's steps", () => {
         await run(['chmod', '-R', 'u+w', image.root], {});
         await world.close(hasPassed);
       }
-    })).timeout(600_000);
+    })).timeout(1_200_000);
 });

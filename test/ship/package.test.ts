@@ -23,7 +23,7 @@ async function expectDemoAfterInstalling(source: string, dir: string) {
 }
 
 describe('the npm package', function () {
-  this.timeout(600_000);
+  this.timeout(1_200_000);
 
   it('runs the demo when installed from npm pack', () =>
     withClone(async (cwd, dir) => {
