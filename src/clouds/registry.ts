@@ -10,14 +10,14 @@ import {
 } from './shared/workload-identity.ts';
 import { Yandex } from './yandex/cloud.ts';
 
-type Adapter = new (
+type AdapterClass = new (
   account: AccountSpec,
   secret: Record<string, Uint8Array>,
   http: HttpSettings,
   readPodToken: ReadPodToken,
 ) => Cloud;
 
-const ADAPTERS: Record<Provider, Adapter> = {
+const ADAPTERS: Record<Provider, AdapterClass> = {
   OpenStack,
   GCE: Gce,
   Yandex,

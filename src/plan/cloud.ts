@@ -174,6 +174,14 @@ export interface Removal {
   obstacles: Obstacle[];
 }
 
+/** A VM in the words of a manifest. An object that adopts the VM with this spec changes nothing but the marker. */
+export interface Description {
+  /** What the cloud can read back, by name where a name is unambiguous. No policy, power state or secret. */
+  spec: InstanceSpec;
+  /** What the VM has and the spec does not say, a sentence each. */
+  omissions: string[];
+}
+
 export interface PowerHop {
   to: Power;
   step: Step;

@@ -1,20 +1,9 @@
 import type { AccountSpec } from '../../api/account.ts';
-import type { Location, Step } from '../../api/operation.ts';
+import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
-import type {
-  Call,
-  Cloud,
-  Comparison,
-  Creation,
-  Intent,
-  Progress,
-  Receipt,
-  Removal,
-  StepContext,
-  VmList,
-} from '../../plan/cloud.ts';
+import type { Cloud, Comparison, Creation, Intent, Removal, VmList } from '../../plan/cloud.ts';
 import type { Clock } from '../../runtime/clock.ts';
-import { actionOf } from '../shared/actions.ts';
+import { Adapter } from '../shared/adapter.ts';
 import { NameCache } from '../shared/names.ts';
 import type { ReadPodToken } from '../shared/workload-identity.ts';
 import type { Session } from './actions/action.ts';
@@ -31,15 +20,16 @@ import { checkLimits, MOST_VALUE_BYTES } from './plan/limits.ts';
 import { Worksheet } from './plan/worksheet.ts';
 import { readHoldings, readSurveyForNew, type Sources } from './survey.ts';
 
-export class Gce implements Cloud<GceVm> {
+export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
   /** Binary data has to fit into one value of the metadata as base64. */
   readonly maxUserDataBytes = (MOST_VALUE_BYTES / 4) * 3;
   readonly equivalentPower = { Shelved: 'Stopped' } as const;
   readonly powerRoute = powerRoute;
+  protected readonly actions = ACTIONS;
+  protected readonly session: Session;
   readonly #api: Compute;
   readonly #clock: Clock;
   readonly #region: string | undefined;
-  readonly #session: Session;
   readonly #sources: Sources;
 
   constructor(
@@ -48,10 +38,11 @@ export class Gce implements Cloud<GceVm> {
     http: HttpSettings,
     readPodToken: ReadPodToken,
   ) {
+    super();
     this.#api = new Compute(accessOf(account, secret, http, readPodToken), http);
     this.#clock = http.clock;
     this.#region = account.region;
-    this.#session = { api: this.#api, liveRefusals: new Map(), bequests: new Map() };
+    this.session = { api: this.#api, liveRefusals: new Map(), bequests: new Map() };
     this.#sources = this.#freshSources();
   }
 
@@ -74,7 +65,7 @@ export class Gce implements Cloud<GceVm> {
       sources: this.#sources,
       freshSources: () => this.#freshSources(),
       region: this.#region,
-      schedulingNeedsStop: schedulingNeedsStop(this.#session, vm.id),
+      schedulingNeedsStop: schedulingNeedsStop(this.session, vm.id),
     });
   }
 
@@ -92,14 +83,6 @@ export class Gce implements Cloud<GceVm> {
 
   async planDiscard(intent: Intent, vm: GceVm): Promise<Removal> {
     return discard(await readHoldings(this.#api, intent, vm), vm);
-  }
-
-  async check(step: Step, context: StepContext<GceVm>): Promise<Progress> {
-    return actionOf(ACTIONS, step).check(this.#session, step.args, context);
-  }
-
-  async send(step: Step, call: Call<GceVm>): Promise<Receipt> {
-    return actionOf(ACTIONS, step).send(this.#session, step.args, call);
   }
 
   close(): Promise<void> {

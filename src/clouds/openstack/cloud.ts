@@ -1,20 +1,9 @@
 import type { AccountSpec } from '../../api/account.ts';
-import type { Location, Step } from '../../api/operation.ts';
+import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
-import type {
-  Call,
-  Cloud,
-  Comparison,
-  Creation,
-  Intent,
-  Progress,
-  Receipt,
-  Removal,
-  StepContext,
-  VmList,
-} from '../../plan/cloud.ts';
+import type { Cloud, Comparison, Creation, Intent, Removal, VmList } from '../../plan/cloud.ts';
 import type { Clock } from '../../runtime/clock.ts';
-import { actionOf } from '../shared/actions.ts';
+import { Adapter } from '../shared/adapter.ts';
 import { refuseOtherEndpoints } from '../shared/endpoints.ts';
 import { NameCache } from '../shared/names.ts';
 import { ACTIONS } from './actions/all.ts';
@@ -31,18 +20,20 @@ import { listServers, readServer, type Server } from './server.ts';
 import { OpenStackClient } from './session/client.ts';
 import { presentFlavor, readHoldings, readSurvey, withGiven } from './survey.ts';
 
-export class OpenStack implements Cloud<Server> {
+export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud<Server> {
   /** Nova takes 65,535 characters of base64. */
   readonly maxUserDataBytes = 49_149;
   readonly powerRoute = powerRoute;
-  readonly #api: OpenStackClient;
+  protected readonly actions = ACTIONS;
+  protected readonly session: OpenStackClient;
   readonly #clock: Clock;
   readonly #sources: Sources;
 
   constructor(account: AccountSpec, secret: Record<string, Uint8Array>, http: HttpSettings) {
+    super();
     const { credentials, openstack, region, endpoints } = account;
     refuseOtherEndpoints(account, ['compute', 'image', 'network', 'volume']);
-    this.#api = new OpenStackClient({
+    this.session = new OpenStackClient({
       secret,
       key: credentials.secretRef?.key,
       cloud: openstack?.cloud,
@@ -55,16 +46,16 @@ export class OpenStack implements Cloud<Server> {
   }
 
   async locate(): Promise<Location> {
-    const { projectId, region } = await this.#api.identity();
+    const { projectId, region } = await this.session.identity();
     return { project: projectId, region };
   }
 
   list(): Promise<VmList> {
-    return listServers(this.#api);
+    return listServers(this.session);
   }
 
   read(id: string): Promise<Server | undefined> {
-    return readServer(this.#api, id);
+    return readServer(this.session, id);
   }
 
   compare(intent: Intent, server: Server): Promise<Comparison> {
@@ -98,20 +89,12 @@ export class OpenStack implements Cloud<Server> {
     return discard({ ...(await readHoldings(this.#sources, intent, server, false)), server });
   }
 
-  async check(step: Step, context: StepContext<Server>): Promise<Progress> {
-    return actionOf(ACTIONS, step).check(this.#api, step.args, context);
-  }
-
-  async send(step: Step, call: Call<Server>): Promise<Receipt> {
-    return actionOf(ACTIONS, step).send(this.#api, step.args, call);
-  }
-
   close(): Promise<void> {
-    return this.#api.close();
+    return this.session.close();
   }
 
   #freshSources(): Sources {
     const cache = new NameCache(this.#clock);
-    return { api: this.#api, cache, directory: new Directory(this.#api, cache) };
+    return { api: this.session, cache, directory: new Directory(this.session, cache) };
   }
 }

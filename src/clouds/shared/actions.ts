@@ -22,18 +22,6 @@ export function defineAction<Api, V extends Vm, Args extends object>(
   return { ...behaviour, name, step: (args, details) => ({ action: name, args: { ...args }, ...details }) };
 }
 
-export function actionOf<Api, V extends Vm>(
-  actions: Action<Api, V, never>[],
-  step: Step,
-): Behaviour<Api, V, unknown> {
-  const action = actions.find(({ name }) => name === step.action);
-  if (action) return action;
-  throw new CloudError(
-    'unavailable',
-    `A newer release of Drover began the step "${step.action}". Upgrade again.`,
-  );
-}
-
 /** Something that exists already, or that an earlier step of the operation makes. */
 export type Ref = { id: string } | { made: string };
 
@@ -43,7 +31,7 @@ export function idOf(ref: Ref, { made }: Pick<StepContext, 'made'>): string {
   return id;
 }
 
-export const TODO: Progress = { state: 'todo' };
+export const UNSENT: Progress = { state: 'todo' };
 export const PENDING: Progress = { state: 'pending' };
 export const DONE: Progress = { state: 'done' };
 
@@ -53,7 +41,7 @@ export const STALE_READ_MS = 5000;
 /** For a call that has had its effect by the time that it is answered. */
 export function whenVisible(isVisible: boolean, { acceptedForMs }: StepContext): Progress {
   if (isVisible) return DONE;
-  if (acceptedForMs === undefined) return TODO;
+  if (acceptedForMs === undefined) return UNSENT;
   if (acceptedForMs < STALE_READ_MS) return PENDING;
   return { state: 'overtaken', why: 'The cloud accepted a change, but does not show it' };
 }

@@ -1,6 +1,6 @@
 /** For clouds that answer a change with a job, which may still fail. */
 import type { Progress, StepContext } from '../../plan/cloud.ts';
-import { PENDING, TODO } from './actions.ts';
+import { PENDING, UNSENT } from './actions.ts';
 
 export type Job =
   | { state: 'running' }
@@ -17,6 +17,6 @@ export function progressOfJob(
   { acceptedForMs = Infinity }: StepContext,
 ): Progress | undefined {
   if (job?.state === 'running') return PENDING;
-  if (job?.state === 'bounced') return acceptedForMs < PAUSE_AFTER_BOUNCE_MS ? PENDING : TODO;
+  if (job?.state === 'bounced') return acceptedForMs < PAUSE_AFTER_BOUNCE_MS ? PENDING : UNSENT;
   return job?.state === 'failed' ? job : undefined;
 }

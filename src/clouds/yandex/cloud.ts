@@ -1,19 +1,8 @@
 import type { AccountSpec } from '../../api/account.ts';
-import type { Location, Step } from '../../api/operation.ts';
+import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
-import type {
-  Call,
-  Cloud,
-  Comparison,
-  Creation,
-  Intent,
-  Progress,
-  Receipt,
-  Removal,
-  StepContext,
-  VmList,
-} from '../../plan/cloud.ts';
-import { actionOf } from '../shared/actions.ts';
+import type { Cloud, Comparison, Creation, Intent, Removal, VmList } from '../../plan/cloud.ts';
+import { Adapter } from '../shared/adapter.ts';
 import { NameCache } from '../shared/names.ts';
 import type { ReadPodToken } from '../shared/workload-identity.ts';
 import type { Session } from './actions/action.ts';
@@ -29,15 +18,16 @@ import { deletion, vmRemoval } from './plan/delete.ts';
 import { Worksheet } from './plan/worksheet.ts';
 import { readHoldings, readSurvey } from './survey.ts';
 
-export class Yandex implements Cloud<YandexVm> {
+export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm> {
   /** A metadata value takes 256 KiB, and binary data goes into it as base64. */
   readonly maxUserDataBytes = 196_608;
   /** A folder takes 15 by default, and others work in it too. */
   readonly concurrentOperations = 10;
   readonly equivalentPower = { Shelved: 'Stopped' } as const;
   readonly powerRoute = powerRoute;
+  protected readonly actions = ACTIONS;
+  protected readonly session: Session;
   readonly #location: Location;
-  readonly #session: Session;
   readonly #directory: Directory;
 
   constructor(
@@ -46,24 +36,25 @@ export class Yandex implements Cloud<YandexVm> {
     http: HttpSettings,
     readPodToken: ReadPodToken,
   ) {
+    super();
     const access = accessOf(account, secret, http, readPodToken);
     const api = new Compute(access, http);
     this.#location = { project: access.folderId, region: access.region };
-    this.#session = { api, instances: new Instances(api), bequests: new Map() };
+    this.session = { api, instances: new Instances(api), bequests: new Map() };
     this.#directory = new Directory(api, new NameCache(http.clock));
   }
 
   async locate(): Promise<Location> {
-    await this.#session.api.logIn();
+    await this.session.api.logIn();
     return this.#location;
   }
 
   list(): Promise<VmList> {
-    return this.#session.instances.list();
+    return this.session.instances.list();
   }
 
   read(id: string): Promise<YandexVm | undefined> {
-    return this.#session.instances.read(id);
+    return this.session.instances.read(id);
   }
 
   compare(intent: Intent, vm: YandexVm): Promise<Comparison> {
@@ -83,15 +74,7 @@ export class Yandex implements Cloud<YandexVm> {
     return vmRemoval(await readHoldings(this.#directory, intent, vm, false), []);
   }
 
-  async check(step: Step, context: StepContext<YandexVm>): Promise<Progress> {
-    return actionOf(ACTIONS, step).check(this.#session, step.args, context);
-  }
-
-  async send(step: Step, call: Call<YandexVm>): Promise<Receipt> {
-    return actionOf(ACTIONS, step).send(this.#session, step.args, call);
-  }
-
   close(): Promise<void> {
-    return this.#session.api.close();
+    return this.session.api.close();
   }
 }

@@ -1,7 +1,14 @@
 import type { Power } from '../../../api/operation.ts';
 import type { Call, Progress, Receipt, StepContext } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
-import { defineAction, DONE, TODO, whenVisible, type Action, type Behaviour } from '../../shared/actions.ts';
+import {
+  defineAction,
+  DONE,
+  UNSENT,
+  whenVisible,
+  type Action,
+  type Behaviour,
+} from '../../shared/actions.ts';
 import { secretsIn } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
 import type { Compute, Request, Version } from '../client.ts';
@@ -53,7 +60,7 @@ export function vmAction<Args extends object>(
       const job = context.vm && (await api.job(zoneAbove(context.vm.path), context.attempt));
       const told = progressOfJob(job, context);
       if (told) return told;
-      if (!behaviour.isDone) return job || context.acceptedForMs !== undefined ? DONE : TODO;
+      if (!behaviour.isDone) return job || context.acceptedForMs !== undefined ? DONE : UNSENT;
 
       const isDone = (vm: GceVm) =>
         vm.activity.kind === 'idle' && behaviour.isDone?.(args, { ...context, vm }) === true;

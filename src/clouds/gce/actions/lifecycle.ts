@@ -2,7 +2,7 @@
 import type { Call } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import { markerOf } from '../../../plan/owner.ts';
-import { DONE, PENDING, TODO, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { DONE, PENDING, UNSENT, unlessGone, whenVisible } from '../../shared/actions.ts';
 import { metadataFor, secretsIn, type Inheritance } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
 import type { Version } from '../client.ts';
@@ -44,7 +44,7 @@ export const createVm = action<CreateArgs>('createVm', {
       return { state: 'failed', why: 'GCE was too busy', lacking: 'capacity' };
     }
     if (told) return told;
-    if (context.vmId === undefined) return TODO;
+    if (context.vmId === undefined) return UNSENT;
 
     const vm = context.vm ?? (await readVm(api, context.vmId));
     if (!vm) return { state: 'overtaken', why: 'The VM vanished while it was being made' };

@@ -2,7 +2,7 @@
 import type { InstanceSpec } from '../../../api/instance-spec.ts';
 import type { GuestData } from '../../../plan/cloud.ts';
 import { markerOf } from '../../../plan/owner.ts';
-import { DONE, idOf, PENDING, TODO, type Ref } from '../../shared/actions.ts';
+import { DONE, idOf, PENDING, UNSENT, type Ref } from '../../shared/actions.ts';
 import { OPERATION_KEY } from '../markers.ts';
 import { action, expectingId, serverAction, submit, submitServerAction, treating } from './action.ts';
 import { brokenBy, failureIn, isInMotion, notThereYet, readAction } from './outcome.ts';
@@ -27,7 +27,7 @@ export interface CreateArgs {
 export const createServer = action<CreateArgs>('createServer', {
   check(_api, _args, context) {
     const { vm, vmId } = context;
-    if (vmId === undefined) return TODO;
+    if (vmId === undefined) return UNSENT;
     if (!vm) return { state: 'overtaken', why: 'Someone else deleted the VM while it was being built' };
     if (isInMotion(vm)) return PENDING;
     return vm.power === 'Error' ? brokenBy({ ...context, vm }) : DONE;

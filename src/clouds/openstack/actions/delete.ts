@@ -1,5 +1,5 @@
 import type { Progress } from '../../../plan/cloud.ts';
-import { DONE, PENDING, STALE_READ_MS, TODO, unlessGone } from '../../shared/actions.ts';
+import { DONE, PENDING, STALE_READ_MS, UNSENT, unlessGone } from '../../shared/actions.ts';
 import { readRawServer } from '../server.ts';
 import { path } from '../session/client.ts';
 import { action, submit } from './action.ts';
@@ -29,7 +29,7 @@ export const deleteServer = action<DeleteArgs>('deleteServer', {
     const endangered = vm.volumes.find(({ id, autoDelete }) => autoDelete && !mayErase.includes(id));
     return endangered
       ? { state: 'overtaken', why: `The volume ${endangered.id} would be deleted with the VM` }
-      : TODO;
+      : UNSENT;
   },
   send: (api, { id, force }, call) =>
     unlessGone(
@@ -46,7 +46,7 @@ export const purgeServer = action<{ id: string }>('purgeServer', {
     if (!raw || raw.status === 'DELETED') return DONE;
     if (raw.status !== 'SOFT_DELETED')
       return { state: 'overtaken', why: `Someone else restored the VM ${id}` };
-    return acceptedForMs !== undefined && acceptedForMs < DELETION_PATIENCE_MS ? PENDING : TODO;
+    return acceptedForMs !== undefined && acceptedForMs < DELETION_PATIENCE_MS ? PENDING : UNSENT;
   },
   send: (api, { id }, call) =>
     unlessGone(submit(api, call, 'compute', 'POST', path`/servers/${id}/action`, { forceDelete: null })),

@@ -1,6 +1,6 @@
 /** Many of Nova's failures leave the server as it was. Only its log of actions tells. */
 import type { Progress } from '../../../plan/cloud.ts';
-import { PENDING, STALE_READ_MS, TODO } from '../../shared/actions.ts';
+import { PENDING, STALE_READ_MS, UNSENT } from '../../shared/actions.ts';
 import { safeText } from '../../shared/transport.ts';
 import type { Server } from '../server.ts';
 import { path, type OpenStackClient } from '../session/client.ts';
@@ -57,7 +57,7 @@ export async function notThereYet(
 ): Promise<Progress> {
   const { vm, attempt, acceptedForMs } = context;
   if (attempt && vm.task !== undefined) return PENDING;
-  if (acceptedForMs === undefined) return TODO;
+  if (acceptedForMs === undefined) return UNSENT;
   if (vm.power === 'Error') return brokenBy(context);
 
   const failure = failureIn(await readAction(api, vm.id, attempt?.requestId), context);

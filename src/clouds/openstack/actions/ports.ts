@@ -1,5 +1,5 @@
 import type { Progress } from '../../../plan/cloud.ts';
-import { DONE, idOf, PENDING, TODO, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
+import { DONE, idOf, PENDING, UNSENT, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
 import { descriptionMarker } from '../markers.ts';
 import { hasFixedIps, hasGroups, listPorts, readPort, type FixedIp, type Port } from '../ports.ts';
 import { path } from '../session/client.ts';
@@ -45,7 +45,7 @@ export const providePort = action<PortArgs>('providePort', {
       return survivor.device_id === formerServer ? PENDING : { state: 'overtaken', why };
     }
     const [made] = await listPorts(api, { name: nameOf(key, context) });
-    return made ? done(made.id) : TODO;
+    return made ? done(made.id) : UNSENT;
   },
   async send(api, { key, networkId, fixedIps, groups, settings }, call) {
     const port = {

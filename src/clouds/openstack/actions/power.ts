@@ -1,6 +1,6 @@
 import type { Power, Step } from '../../../api/operation.ts';
 import type { PowerHop } from '../../../plan/cloud.ts';
-import { DONE, PENDING, TODO } from '../../shared/actions.ts';
+import { DONE, PENDING, UNSENT } from '../../shared/actions.ts';
 import { SINCE } from '../features.ts';
 import { zoneOf } from '../resolve.ts';
 import type { Server } from '../server.ts';
@@ -70,12 +70,12 @@ export function powerRoute(from: Power, to: Power, zone?: string): PowerHop[] {
 export const reboot = serverAction<{ type: 'SOFT' | 'HARD'; after?: string }>('reboot', {
   async check(api, { after }, context) {
     const { vm, attempt, acceptedForMs } = context;
-    if (!attempt) return TODO;
+    if (!attempt) return UNSENT;
     if (isInMotion(vm)) return PENDING;
     const log = await readActionLog(api, vm.id);
     const known = log.findIndex((entry) => entry.request_id === after);
     const ours = (known < 0 ? log : log.slice(0, known)).findLast((entry) => entry.action === 'reboot');
-    if (!ours && acceptedForMs === undefined) return TODO;
+    if (!ours && acceptedForMs === undefined) return UNSENT;
     return vm.power === 'Error' ? brokenBy(context) : (failureIn(ours, context) ?? DONE);
   },
   send: (api, { type }, call) => submitServerAction(api, call, { reboot: { type } }),

@@ -1,4 +1,4 @@
-import { DONE, PENDING, TODO } from '../../shared/actions.ts';
+import { DONE, PENDING, UNSENT } from '../../shared/actions.ts';
 import type { Flavor } from '../directory.ts';
 import type { Server } from '../server.ts';
 import { serverAction, submitServerAction, treating } from './action.ts';
@@ -43,7 +43,7 @@ export const confirmResize = serverAction<{ flavor: FlavorRef }>('confirmResize'
     if (!hasFlavor(vm, flavor)) return { state: 'overtaken', why: 'Someone else reverted the resize' };
     if (vm.raw.status !== 'VERIFY_RESIZE') return DONE;
     if (vm.raw.locked) return { state: 'pending', blockedBy: 'locked' };
-    return context.acceptedForMs === undefined ? TODO : notThereYet(api, context, CONFIRM_PATIENCE_MS);
+    return context.acceptedForMs === undefined ? UNSENT : notThereYet(api, context, CONFIRM_PATIENCE_MS);
   },
   // While an earlier confirmation is at work, a second one gets 400.
   send: (api, _args, call) =>

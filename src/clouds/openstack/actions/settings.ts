@@ -1,5 +1,5 @@
 /** Changes to a server that its guest does not notice. */
-import { DONE, TODO, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { DONE, UNSENT, unlessGone, whenVisible } from '../../shared/actions.ts';
 import type { Server } from '../server.ts';
 import { path } from '../session/client.ts';
 import { serverAction, submit, submitServerAction } from './action.ts';
@@ -87,7 +87,7 @@ export const setTags = serverAction<{ add: string[]; remove: string[] }>('setTag
 
 /** Nova answers only when the guest has taken it. Setting it twice does no harm. */
 export const setPassword = serverAction<object>('setPassword', {
-  check: (_api, _args, { acceptedForMs }) => (acceptedForMs === undefined ? TODO : DONE),
+  check: (_api, _args, { acceptedForMs }) => (acceptedForMs === undefined ? UNSENT : DONE),
   send: (api, _args, call) =>
     submitServerAction(api, call, { changePassword: { adminPass: call.guest.adminPassword } }),
 });

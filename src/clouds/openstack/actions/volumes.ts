@@ -6,7 +6,7 @@ import {
   idOf,
   PENDING,
   STALE_READ_MS,
-  TODO,
+  UNSENT,
   unlessGone,
   whenVisible,
   type Ref,
@@ -47,7 +47,7 @@ export const createVolume = action<VolumeArgs>('createVolume', {
     const id = attempt?.resourceId;
     const volume =
       id === undefined ? (await listMarkedVolumes(api, owner)).find(isOurs) : await readVolume(api, id);
-    if (!volume) return id === undefined ? TODO : gone(id);
+    if (!volume) return id === undefined ? UNSENT : gone(id);
     if (isAtRest(volume)) return { state: 'done', made: { [madeVolume(disk).made]: volume.id } };
     if (volume.status !== 'error') return PENDING;
     return {
@@ -130,7 +130,7 @@ function volumeProgress(
   if (volume.status.startsWith('error')) return failedIn(volume, context);
   if (!isAtRest(volume)) return PENDING;
   if (isThere(volume)) return DONE;
-  if (context.acceptedForMs === undefined) return TODO;
+  if (context.acceptedForMs === undefined) return UNSENT;
   return context.acceptedForMs < STALE_READ_MS ? PENDING : { state: 'failed', why: unexplained(context) };
 }
 
@@ -183,7 +183,7 @@ export const deleteVolume = action<{ id: string; formerServer?: string }>('delet
     if (user !== undefined) return { state: 'overtaken', why: `The VM ${user} has taken the volume ${id}` };
     const isDeletable = volume.status === 'available' || volume.status.startsWith('error');
     if (!isDeletable) return PENDING;
-    if (context.acceptedForMs === undefined) return TODO;
+    if (context.acceptedForMs === undefined) return UNSENT;
     return context.acceptedForMs < STALE_READ_MS ? PENDING : failedIn(volume, context);
   },
   send: (api, { id }, call) => unlessGone(submit(api, call, 'volume', 'DELETE', path`/volumes/${id}`)),

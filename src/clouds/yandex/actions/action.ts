@@ -1,7 +1,7 @@
 import type { HttpMethod } from '../../../http/client.ts';
 import type { Call, Progress, StepContext } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
-import { defineAction, DONE, PENDING, TODO, whenVisible, type Behaviour } from '../../shared/actions.ts';
+import { defineAction, DONE, PENDING, UNSENT, whenVisible, type Behaviour } from '../../shared/actions.ts';
 import { secretsIn } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
 import type { Compute } from '../client.ts';
@@ -52,7 +52,7 @@ export function vmAction<Args extends object>(name: string, behaviour: VmBehavio
 
       const told = progressOfJob(job, context);
       if (told) return told;
-      if (!behaviour.isDone) return context.acceptedForMs === undefined ? TODO : DONE;
+      if (!behaviour.isDone) return context.acceptedForMs === undefined ? UNSENT : DONE;
       if (behaviour.isDone(args, { ...context, vm })) return DONE;
       // The operation may have begun and ended since the VM was read.
       const latest = job && (await instances.read(vm.id));

@@ -2,7 +2,7 @@
 import type { Step } from '../../../api/operation.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import { markerOf } from '../../../plan/owner.ts';
-import { DONE, PENDING, TODO, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { DONE, PENDING, UNSENT, unlessGone, whenVisible } from '../../shared/actions.ts';
 import { metadataFor, secretsIn, type Inheritance } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
 import { action } from './action.ts';
@@ -19,7 +19,7 @@ interface CreateArgs {
 export const createVm = action<CreateArgs>('createVm', {
   async check({ api, instances, bequests }, _args, context) {
     const { vm, vmId, attempt, operationId } = context;
-    if (vmId === undefined) return TODO;
+    if (vmId === undefined) return UNSENT;
     const job = await api.job(attempt, secretsIn(vm?.metadata ?? {}));
     if (job?.state === 'running' || (vm && vm.activity.kind !== 'idle')) return PENDING;
 
