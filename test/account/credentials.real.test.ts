@@ -16,8 +16,9 @@ async function keystoneOf(world: World) {
   const token = { 'x-auth-token': login.headers.get('x-subject-token')! };
   return {
     userId: login.body.token.user.id,
-    call: (method: string, path: string, body?: object, headers = {}) =>
-      send(method, root + path, body, { ...token, ...headers }),
+    // A Keystone that serves from threads can take one caller's token for another's, and then refuses at random.
+    call: (status: number, method: string, path: string, body?: object, headers = {}) =>
+      eventually(() => answers(status, send(method, root + path, body, { ...token, ...headers }))),
   };
 }
 
@@ -95,10 +96,9 @@ describe('a CloudAccount and its credentials', () => {
       expect(tokensOf(world)).to.have.length(1);
 
       const versions = world.versions.length;
-      await answers(
-        204,
-        keystone.call('DELETE', '/auth/tokens', undefined, { 'x-subject-token': tokensOf(world)[0] }),
-      );
+      await keystone.call(204, 'DELETE', '/auth/tokens', undefined, {
+        'x-subject-token': tokensOf(world)[0],
+      });
       // Nova may remember a token as valid for minutes, so its refusal is not left to chance.
       const revoked = tokensOf(world)[0];
       if (!world.cloud.simulator) {
@@ -111,7 +111,7 @@ describe('a CloudAccount and its credentials', () => {
 
       const path = `/users/${keystone.userId}/application_credentials`;
       const wanted = { application_credential: { name: world.namespace } };
-      const { id, secret } = (await answers(201, keystone.call('POST', path, wanted))).application_credential;
+      const { id, secret } = (await keystone.call(201, 'POST', path, wanted)).application_credential;
       try {
         world.secrets.push(secret);
         const { auth, ...entry } = entryOf(world);
@@ -134,12 +134,12 @@ describe('a CloudAccount and its credentials', () => {
           .map(({ headers }) => headers['x-auth-token']);
         expect(new Set(used)).to.deep.equal(new Set([tokensOf(world)[2]]));
         const subject = { 'x-subject-token': used[0] };
-        const { token } = await answers(200, keystone.call('GET', '/auth/tokens', undefined, subject));
+        const { token } = await keystone.call(200, 'GET', '/auth/tokens', undefined, subject);
         expect(token.methods).to.deep.equal(['application_credential']);
         expect(tokensOf(world)).to.have.length(3);
         world.secrets.push(...tokensOf(world));
       } finally {
-        await answers(204, keystone.call('DELETE', `${path}/${id}`));
+        await keystone.call(204, 'DELETE', `${path}/${id}`);
       }
     },
   );
