@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect } from 'chai';
 import { answers } from '../../simulator/member.ts';
 import { names } from '../../support/cloud-names.ts';
@@ -64,10 +65,12 @@ describe('OpenStack: interfaces', () => {
   });
 
   scenario("are added, readdressed and removed on a running VM, and others' stay", async (world) => {
+    const [given, subnet] = [await makePort(world), await subnetOf(world)];
+    // The given port is the oldest on its network, and must still not take the place of the VM's own.
+    await delay(1000);
     const status = await created(world, BASIC);
     const { id } = status;
     const others = await plug(world, id, { net_id: await networkId(world) });
-    const [given, subnet] = [await makePort(world), await subnetOf(world)];
     const [first, second] = [await freeAddress(world, B.network), await freeAddress(world, B.network)];
     await settled(world, (now) => expect(portIds(now)).to.include(others.id));
 

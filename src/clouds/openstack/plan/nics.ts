@@ -74,7 +74,9 @@ export function matchNics(survey: Survey): Matching {
   const wanted = new Map<NicTarget, Port>();
   for (const nic of nics.toSorted((a, b) => specificity(b) - specificity(a))) {
     const own = pinned(nic);
-    const rank = (port: Port) => (port === own ? 0 : isPinnedTo(formerNics, port) ? 1 : 2);
+    // Of the interfaces that have left the spec, the one that asked for least is the most like this one.
+    const likely = [own, ...formerNics.toSorted((a, b) => specificity(a) - specificity(b)).map(pinned)];
+    const rank = (port: Port) => (likely.includes(port) ? likely.indexOf(port) : likely.length);
     // Only an interface that no other port could stand for takes that of another interface.
     const isOpen = (port: Port) => port === own || isUnique(nic) || !isPinnedTo(nics, port);
     const [best] = [...free]
