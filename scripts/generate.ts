@@ -1,4 +1,4 @@
-// Writes every file that derives from the schema or the chart. With --check, fails if one is stale instead.
+// Writes every file that derives from the source or the chart. With --check, fails if one is stale instead.
 // The check needs no Helm, so it leaves deploy/install.yaml to `npm run test:ship`.
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
@@ -8,9 +8,10 @@ import { stringify } from 'yaml';
 import { crdOf } from '../src/api/crd.ts';
 import { KINDS } from '../src/api/kinds.ts';
 import { plainManifests } from './helm.ts';
+import { impactsPage } from './impacts.ts';
 import { referencePage } from './reference.ts';
 
-const NOTICE = 'Generated from src/api by `npm run generate`. Do not edit.';
+const notice = (source) => `Generated from ${source} by \`npm run generate\`. Do not edit.`;
 
 // Kubernetes reads YAML 1.1, in which more words than in 1.2 need quotes.
 const yamlOf = (value) => stringify(value, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 });
@@ -26,7 +27,7 @@ function crdFiles(folder, metadata = {}) {
     KINDS.map((kind) => {
       const crd = crdOf(kind);
       const text = yamlOf({ ...crd, metadata: { ...crd.metadata, ...metadata } });
-      return [`${folder}/${kind.plural}.yaml`, `# ${NOTICE}\n${text}`];
+      return [`${folder}/${kind.plural}.yaml`, `# ${notice('src/api')}\n${text}`];
     }),
   );
 }
@@ -34,7 +35,8 @@ function crdFiles(folder, metadata = {}) {
 const files = {
   ...crdFiles('crds'),
   ...crdFiles('charts/drover/files/crds', { annotations: KEEP }),
-  'docs/reference.md': `<!-- ${NOTICE} -->\n\n${referencePage()}`,
+  'docs/impacts.md': `<!-- ${notice('src/clouds')} -->\n\n${impactsPage()}`,
+  'docs/reference.md': `<!-- ${notice('src/api')} -->\n\n${referencePage()}`,
 };
 
 const { values } = parseArgs({ options: { check: { type: 'boolean' } } });

@@ -1,14 +1,7 @@
 // Renders the API reference from the schema.
 import { accountKind, instanceKind } from '../src/api/kinds.ts';
 import { API_VERSION } from '../src/api/names.ts';
-
-const code = (text) => `\`${text}\``;
-
-function table(header, rows) {
-  return [header, header.map(() => '---'), ...rows]
-    .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
-    .join('\n');
-}
+import { code, table } from './markdown.ts';
 
 function typeOf(node) {
   if (node.enum) return node.enum.map(code).join(', ');

@@ -3,6 +3,7 @@ import type { HttpSettings } from '../http/client.ts';
 import type { Cloud } from '../plan/cloud.ts';
 import { Gce } from './gce/cloud.ts';
 import { OpenStack } from './openstack/cloud.ts';
+import type { Impacts } from './shared/impacts.ts';
 import {
   podTokenReader,
   type ReadPodToken,
@@ -10,14 +11,17 @@ import {
 } from './shared/workload-identity.ts';
 import { Yandex } from './yandex/cloud.ts';
 
-type AdapterClass = new (
-  account: AccountSpec,
-  secret: Record<string, Uint8Array>,
-  http: HttpSettings,
-  readPodToken: ReadPodToken,
-) => Cloud;
+interface AdapterClass {
+  readonly impacts: Impacts;
+  new (
+    account: AccountSpec,
+    secret: Record<string, Uint8Array>,
+    http: HttpSettings,
+    readPodToken: ReadPodToken,
+  ): Cloud;
+}
 
-const ADAPTERS: Record<Provider, AdapterClass> = {
+export const ADAPTERS: Record<Provider, AdapterClass> = {
   OpenStack,
   GCE: Gce,
   Yandex,

@@ -11,6 +11,7 @@ import { isRealCloud, provider } from './cloud-names.ts';
 import type { Cluster } from './cluster.ts';
 import { brokenRules, conditionOf } from './conditions.ts';
 import { eventually } from './eventually.ts';
+import { undeclaredImpacts } from './impacts.ts';
 import { installAsAdministrator, type Installation } from './installation.ts';
 import type { TestCloud } from './openstack.ts';
 import { spawnOperator, startOperator, type RunningOperator } from './operators.ts';
@@ -251,6 +252,7 @@ export class World {
     if (!hasPassed) return;
     expect(leaked, 'left in the cloud').to.deep.equal([]);
     expect(this.#violations, 'broken condition rules').to.deep.equal([]);
+    expect(undeclaredImpacts(this.namespace), "impacts that the adapter's table lacks").to.deep.equal([]);
     const errors = this.logs.filter((line) => !/^\{"level":"(trace|debug|info|warn)"/.test(line));
     const unexpected = errors.filter((line) => !this.expectedErrors?.test(line));
     expect(unexpected, `errors in the log: ${unexpected.join('')}`).to.deep.equal([]);

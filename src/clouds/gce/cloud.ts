@@ -12,6 +12,7 @@ import { powerRoute } from './actions/power.ts';
 import { schedulingNeedsStop } from './actions/settings.ts';
 import { Compute } from './client.ts';
 import { compare } from './compare.ts';
+import { IMPACTS } from './impacts.ts';
 import { listVms, readVm, type GceVm } from './instance.ts';
 import { accessOf } from './login.ts';
 import { construction } from './plan/create.ts';
@@ -21,6 +22,7 @@ import { Worksheet } from './plan/worksheet.ts';
 import { readHoldings, readSurveyForNew, type Sources } from './survey.ts';
 
 export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
+  static readonly impacts = IMPACTS;
   /** Binary data has to fit into one value of the metadata as base64. */
   readonly maxUserDataBytes = (MOST_VALUE_BYTES / 4) * 3;
   readonly equivalentPower = { Shelved: 'Stopped' } as const;

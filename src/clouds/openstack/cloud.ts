@@ -10,6 +10,7 @@ import { ACTIONS } from './actions/all.ts';
 import { powerRoute } from './actions/power.ts';
 import { compare } from './compare.ts';
 import { Directory } from './directory.ts';
+import { IMPACTS } from './impacts.ts';
 import { reusableBootVolume } from './plan/create-disks.ts';
 import { creationSteps } from './plan/create.ts';
 import { deletion, discard } from './plan/delete.ts';
@@ -21,6 +22,7 @@ import { OpenStackClient } from './session/client.ts';
 import { presentFlavor, readHoldings, readSurvey, withGiven } from './survey.ts';
 
 export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud<Server> {
+  static readonly impacts = IMPACTS;
   /** Nova takes 65,535 characters of base64. */
   readonly maxUserDataBytes = 49_149;
   readonly powerRoute = powerRoute;

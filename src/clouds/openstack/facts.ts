@@ -1,8 +1,9 @@
 /** What the status says about a server. */
 import type { VmFacts } from '../../api/instance-status.ts';
+import { withoutMarker } from '../shared/markers.ts';
 import { found, type Lookup } from '../shared/names.ts';
 import type { Image } from './directory.ts';
-import { PASSWORD_KEY, withoutMarker } from './markers.ts';
+import { PASSWORD_KEY } from './markers.ts';
 import { presentImageId } from './plan/boot.ts';
 import type { Matching } from './plan/nics.ts';
 import { publicIpOn } from './plan/public-ips.ts';

@@ -2,6 +2,7 @@
 import type { DataDisk, InstanceSpec, NetworkInterface } from '../../api/instance-spec.ts';
 import type { Intent } from '../../plan/cloud.ts';
 import { entryField, interfaceFields, removedKeys } from '../../plan/fields.ts';
+import { BOOT_DISK } from '../shared/markers.ts';
 import { found, Miss, notFound, type Lookup, type NameCache, type Named } from '../shared/names.ts';
 import {
   isUuid,
@@ -12,7 +13,6 @@ import {
   type Snapshot,
   type Subnet,
 } from './directory.ts';
-import { BOOT_DISK } from './markers.ts';
 import type { FloatingIp, Port } from './ports.ts';
 import type { OpenStackClient } from './session/client.ts';
 import { readVolume, type Volume } from './volumes.ts';

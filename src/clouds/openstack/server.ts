@@ -4,8 +4,9 @@ import { ANY_ZONE, type Activity, type Vm, type VmList } from '../../plan/cloud.
 import { digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
+import { OPERATION_KEY } from '../shared/markers.ts';
 import { isObject, safeText } from '../shared/transport.ts';
-import { OPERATION_KEY, PASSWORD_KEY } from './markers.ts';
+import { PASSWORD_KEY } from './markers.ts';
 import { path, type OpenStackClient } from './session/client.ts';
 import { withoutQuotedSecrets } from './session/request-secrets.ts';
 

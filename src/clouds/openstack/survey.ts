@@ -1,9 +1,10 @@
 /** Reads all that a plan depends on, so that planning itself needs no request. */
 import type { Intent } from '../../plan/cloud.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
+import { BOOT_DISK, DISK_KEY } from '../shared/markers.ts';
 import { found, type Named } from '../shared/names.ts';
 import { isUuid, type Flavor, type Network } from './directory.ts';
-import { BOOT_DISK, descriptionMarker, DISK_KEY } from './markers.ts';
+import { descriptionMarker } from './markers.ts';
 import { listFloatingIps, listPorts, type FloatingIp, type Port } from './ports.ts';
 import { bootsFromVolume, type Sources, type Target } from './resolve.ts';
 import { readRawServer, type RawServer, type Server } from './server.ts';

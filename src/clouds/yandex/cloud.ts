@@ -11,6 +11,7 @@ import { powerRoute } from './actions/power.ts';
 import { Compute } from './client.ts';
 import { compare } from './compare.ts';
 import { Directory } from './directory.ts';
+import { IMPACTS } from './impacts.ts';
 import { Instances, type YandexVm } from './instance.ts';
 import { accessOf } from './login.ts';
 import { creation } from './plan/create.ts';
@@ -19,6 +20,7 @@ import { Worksheet } from './plan/worksheet.ts';
 import { readHoldings, readSurvey } from './survey.ts';
 
 export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm> {
+  static readonly impacts = IMPACTS;
   /** A metadata value takes 256 KiB, and binary data goes into it as base64. */
   readonly maxUserDataBytes = 196_608;
   /** A folder takes 15 by default, and others work in it too. */

@@ -3,11 +3,14 @@ import type { Step } from '../../../api/operation.ts';
 import type { Difference } from '../../shared/entries.ts';
 import { RUNNING_OR_STOPPED as allowedIn } from '../actions/action.ts';
 import { addAccess, deleteAccess, setPtr, setSecurityPolicy } from '../actions/network.ts';
+import { IMPACTS } from '../impacts.ts';
 import { canonicalPtr, securityPolicyOf } from '../nic.ts';
 import { nameOf } from '../paths.ts';
 import type { AccessConfig } from '../resources.ts';
 import { fieldFor, wantedPolicy, type Pair } from './nics.ts';
 import type { Comparing } from './worksheet.ts';
+
+const ADDRESS = IMPACTS['networkInterfaces[].publicIP'];
 
 export const guarding = (nic: string, policy: string): Step =>
   setSecurityPolicy.step({ nic, policy }, { summary: `set the security policy of ${nic}`, allowedIn });
@@ -64,8 +67,8 @@ export function compareAccess(sheet: Comparing, pair: Pair): void {
   const [held, wanted] = [pair.held.accessConfigs?.[0], pair.wanted.accessConfigs?.[0]];
   if (field === undefined) return;
   if (!held || !wanted) {
-    if (wanted) sheet.changeAll([{ field, to: wanted.natIP ?? 'any' }], 'Live', adding(pair, wanted));
-    if (held) sheet.changeAll([{ field, from: held.natIP ?? 'any' }], 'Live', [removing(pair)]);
+    if (wanted) sheet.changeAll([{ field, to: wanted.natIP ?? 'any' }], ADDRESS, adding(pair, wanted));
+    if (held) sheet.changeAll([{ field, from: held.natIP ?? 'any' }], ADDRESS, [removing(pair)]);
     return;
   }
 
@@ -76,7 +79,7 @@ export function compareAccess(sheet: Comparing, pair: Pair): void {
     natIP: reservedAddress(sheet, pair, held),
   });
   const swap = adding(pair, wanted).map((step, index) => (index === 0 ? { ...step, undo } : step));
-  sheet.changeAll(differences, 'Live', [removing(pair), ...swap]);
+  sheet.changeAll(differences, ADDRESS, [removing(pair), ...swap]);
 
   const ptrField = fieldFor(sheet, pair, 'gce.accessConfig.publicPtrDomainName');
   const [from, to] = [canonicalPtr(held.publicPtrDomainName), canonicalPtr(wanted.publicPtrDomainName)];
@@ -86,14 +89,16 @@ export function compareAccess(sheet: Comparing, pair: Pair): void {
     { nic, name: wanted.publicPtrDomainName ?? '' },
     { summary: `set the PTR record of ${nic}`, allowedIn },
   );
-  sheet.changeAll([{ field: ptrField, from, to }], 'Live', [step]);
+  sheet.changeAll([{ field: ptrField, from, to }], IMPACTS['networkInterfaces[].gce.accessConfig'], [step]);
 }
 
 export function compareSecurityPolicy(sheet: Comparing, pair: Pair): void {
   const field = fieldFor(sheet, pair, 'gce.securityPolicy');
   const [from, to] = [securityPolicyOf(pair.held), wantedPolicy(sheet, pair)];
   if (field === undefined || from === to) return;
-  sheet.changeAll([{ field, from: from && nameOf(from), to: to && nameOf(to) }], 'Live', [
-    guarding(pair.held.name, to ?? ''),
-  ]);
+  sheet.changeAll(
+    [{ field, from: from && nameOf(from), to: to && nameOf(to) }],
+    IMPACTS['networkInterfaces[].gce.securityPolicy'],
+    [guarding(pair.held.name, to ?? '')],
+  );
 }

@@ -19,6 +19,7 @@ import {
   wasEverUsed,
   type KnownDisk,
 } from '../holdings.ts';
+import { IMPACTS } from '../impacts.ts';
 import { nameOf, pathOf, spelling } from '../paths.ts';
 import { BOOT_FATE, isSparedByRecord } from './delete.ts';
 import { compareInPlace, replug } from './disks.ts';
@@ -153,7 +154,7 @@ function rebuild(sheet: Comparing, differences: Difference[], old: KnownDisk | u
   const fate =
     isSparedByRecord(survey) && sheet.isEdited(BOOT_FATE) ? [{ field: BOOT_FATE, from: 'false' }] : [];
   for (const difference of [...differences, ...fate]) {
-    sheet.change({ ...difference, impact: 'Rebuild', preparations, steps, erases });
+    sheet.change({ ...difference, impact: IMPACTS.image, preparations, steps, erases });
   }
 }
 
@@ -163,7 +164,9 @@ function compareMissingDisk(sheet: Comparing, former: KnownDisk | undefined): vo
   const [user] = former ? otherUsersOf(survey, former) : [];
   const difference = { field: 'bootDisk.attached', from: 'false', to: 'true' };
   if (former && user === undefined) {
-    sheet.changeAll([difference], 'Live', [reattaching(sheet, former)]);
+    sheet.changeAll([difference], IMPACTS['bootDisk.attached']['to put back one that was detached'], [
+      reattaching(sheet, former),
+    ]);
     return;
   }
   if (!former && survey.source) rebuild(sheet, [difference], undefined);
@@ -217,7 +220,7 @@ export function compareBootDisk(sheet: Comparing): void {
   // A disk that the user gave is never rebuilt, so new user data is only left for its guest to find.
   if (slot.diskId !== undefined && sheet.isEdited('userData')) {
     const difference = { field: 'userData', from: intent.applied.userData, to: intent.asked.userData };
-    sheet.changeAll([difference], 'Live', [
+    sheet.changeAll([difference], IMPACTS.userData['with bootDisk.diskId'], [
       settingUserData({ summary: 'write the user data', allowedIn: AT_REST }),
     ]);
   }

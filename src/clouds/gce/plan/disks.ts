@@ -5,6 +5,7 @@ import type { Difference } from '../../shared/entries.ts';
 import { AT_REST, RUNNING_OR_STOPPED } from '../actions/action.ts';
 import { attachDisk, attachmentOf, detachDisk, setAutoDelete, type Plug } from '../actions/disks.ts';
 import { givenPaths, ownDisk, pathOfDisk, type KnownDisk } from '../holdings.ts';
+import { IMPACTS } from '../impacts.ts';
 import type { GceVm } from '../instance.ts';
 import { nameOf } from '../paths.ts';
 import {
@@ -62,7 +63,7 @@ export function compareInPlace(
   const { survey } = sheet;
   const { field, sizeGiB } = slot;
   const changeLive = (difference: Difference, steps: Step[]) => {
-    if (steps.length > 0) sheet.changeAll([difference], 'Live', steps);
+    if (steps.length > 0) sheet.changeAll([difference], IMPACTS['dataDisks[].sizeGiB']['to grow'], steps);
   };
   changeLive({ field: identityOf(slot), to: disk.name }, handingOver(survey, disk));
   changeLive({ field: `${field}.sizeGiB`, from: disk.sizeGb, to: String(sizeGiB) }, growing(slot, disk));
@@ -95,7 +96,7 @@ function compareAttachment(sheet: Comparing, slot: Slot, attachment: Attached): 
     autoDelete: slot.deleteWithInstance === false ? false : held.autoDelete,
   };
   const steps = [detaching(attachment.source), { ...attaching(slot, plug), undo: [attaching(slot, held)] }];
-  sheet.changeAll(differences, 'Restart', steps);
+  sheet.changeAll(differences, IMPACTS['dataDisks[].readOnly'], steps);
 }
 
 function compareDataDisk(sheet: Comparing, slot: Slot): void {
@@ -116,14 +117,21 @@ function compareDataDisk(sheet: Comparing, slot: Slot): void {
       `the VM boots from the disk ${nameOf(attachment.source)}. Change that first.`,
     );
   } else if (disk && attachment) {
-    if (former !== undefined) sheet.changeAll([difference], 'Restart', leaving);
+    if (former !== undefined)
+      sheet.changeAll([difference], IMPACTS['dataDisks[]']['to remove or swap'], leaving);
     checkShape(sheet, slot, disk);
     compareInPlace(sheet, slot, disk, slot.deleteWithInstance === false ? false : undefined);
     compareAttachment(sheet, slot, attachment);
   } else {
     const { ref, steps: preparations } = sheet.serving([field], () => provide(sheet, slot));
     const steps = [...leaving, attaching(slot, plugFor(slot, ref))];
-    sheet.change({ ...difference, impact: former === undefined ? 'Live' : 'Restart', preparations, steps });
+    sheet.change({
+      ...difference,
+      impact:
+        former === undefined ? IMPACTS['dataDisks[]']['to add'] : IMPACTS['dataDisks[]']['to remove or swap'],
+      preparations,
+      steps,
+    });
   }
 }
 
@@ -131,9 +139,11 @@ export function compareDataDisks(sheet: Comparing): void {
   for (const name of removedKeys(sheet.intent, 'dataDisks')) {
     const former = formerDisk(sheet, name);
     if (former === undefined) continue;
-    sheet.changeAll([{ field: entryField('dataDisks', name), from: nameOf(former) }], 'Restart', [
-      detaching(former),
-    ]);
+    sheet.changeAll(
+      [{ field: entryField('dataDisks', name), from: nameOf(former) }],
+      IMPACTS['dataDisks[]']['to remove or swap'],
+      [detaching(former)],
+    );
   }
   for (const slot of dataSlots(sheet.survey)) compareDataDisk(sheet, slot);
 }

@@ -3,6 +3,7 @@ import type { Step } from '../../../api/operation.ts';
 import type { Difference } from '../../shared/entries.ts';
 import { RUNNING_OR_STOPPED } from '../actions/action.ts';
 import { patchNic } from '../actions/network.ts';
+import { IMPACTS } from '../impacts.ts';
 import { canonicalAddress, canonicalPtr, isConnectedAs, matchAliases } from '../nic.ts';
 import { nameOf, pathOf } from '../paths.ts';
 import type { AccessConfig, AliasRange, NicSettings } from '../resources.ts';
@@ -128,7 +129,7 @@ function move(sheet: Comparing, pair: Pair, along: Difference[], ipv6: NicSettin
   const summary = `move ${held.name} to ${linkText(wanted)}`;
   const differences = [...identityDifferences(pair, linkText(held), linkText(wanted)), ...along];
   const distinct = differences.filter((one) => one === differences.find(({ field }) => field === one.field));
-  sheet.changeAll(distinct, 'Restart', [
+  sheet.changeAll(distinct, IMPACTS['networkInterfaces[]']['for another network or subnet'], [
     patchNic.step({ nic: held.name, patch }, { summary, allowedIn: ['Stopped'] }),
   ]);
 }
@@ -141,8 +142,14 @@ function comparePair(sheet: Comparing, pair: Pair): void {
   const ipv6 = ipv6Change(sheet, pair);
   const aliases = aliasChange(sheet, pair);
   if (isConnectedAs(pair.held, pair.wanted)) {
-    sheet.changeAll(ipv6.differences, 'Live', [patching(pair, ipv6.patch, 'change the IPv6 settings')]);
-    sheet.changeAll(aliases.differences, 'Live', aliases.steps);
+    sheet.changeAll(ipv6.differences, IMPACTS['networkInterfaces[].gce.stackType']['as a rule'], [
+      patching(pair, ipv6.patch, 'change the IPv6 settings'),
+    ]);
+    sheet.changeAll(
+      aliases.differences,
+      IMPACTS['networkInterfaces[].gce.aliasIpRanges']['as a rule'],
+      aliases.steps,
+    );
   } else {
     move(sheet, pair, [...ipv6.differences, ...aliases.differences], ipv6.patch);
   }

@@ -3,7 +3,7 @@ import type { InstanceSpec } from '../../../api/instance-spec.ts';
 import type { GuestData } from '../../../plan/cloud.ts';
 import { markerOf } from '../../../plan/owner.ts';
 import { DONE, idOf, PENDING, UNSENT, type Ref } from '../../shared/actions.ts';
-import { OPERATION_KEY } from '../markers.ts';
+import { OPERATION_KEY } from '../../shared/markers.ts';
 import { action, expectingId, serverAction, submit, submitServerAction, treating } from './action.ts';
 import { brokenBy, failureIn, isInMotion, notThereYet, readAction } from './outcome.ts';
 

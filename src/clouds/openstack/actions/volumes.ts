@@ -11,9 +11,9 @@ import {
   whenVisible,
   type Ref,
 } from '../../shared/actions.ts';
+import { DISK_KEY, diskMarker, OPERATION_KEY } from '../../shared/markers.ts';
 import type { Named } from '../../shared/names.ts';
 import { EXTEND_ATTACHED_SINCE } from '../features.ts';
-import { DISK_KEY, OPERATION_KEY, volumeMarker } from '../markers.ts';
 import { path } from '../session/client.ts';
 import { listMarkedVolumes, otherUsersOf, readVolume, type Volume } from '../volumes.ts';
 import { action, expectingId, serverAction, submit, unexplained, type Context } from './action.ts';
@@ -56,7 +56,7 @@ export const createVolume = action<VolumeArgs>('createVolume', {
     };
   },
   async send(api, { disk, volume }, call) {
-    const metadata = { ...volumeMarker(call.owner), [DISK_KEY]: disk, [OPERATION_KEY]: call.operationId };
+    const metadata = { ...diskMarker(call.owner), [DISK_KEY]: disk, [OPERATION_KEY]: call.operationId };
     return expectingId(
       await submit(api, call, 'volume', 'POST', '/volumes', { volume: { ...volume, metadata } }),
     );

@@ -4,6 +4,7 @@ import { found, type Lookup } from '../../shared/names.ts';
 import { rebuild } from '../actions/build.ts';
 import { isUuid, type Flavor, type Image } from '../directory.ts';
 import { LAST_WITH_PERSONALITY } from '../features.ts';
+import { IMPACTS } from '../impacts.ts';
 import { rootVolume, type Holdings } from '../survey.ts';
 import { localLosses, lossOfVolume } from './losses.ts';
 import type { Comparing, Difference, Worksheet } from './worksheet.ts';
@@ -141,5 +142,5 @@ export function compareBootContent(sheet: Comparing, present: Lookup<Image> | un
   const steps = [step];
   const erases = [...(root ? [lossOfVolume(survey, root)] : []), ...localLosses(survey, survey.flavor)];
   for (const difference of differences)
-    sheet.change({ ...difference, impact: 'Rebuild', restartsGuest: true, steps, erases });
+    sheet.change({ ...difference, impact: IMPACTS.image['as a rule'], restartsGuest: true, steps, erases });
 }

@@ -3,9 +3,10 @@
  * ask Nova to delete one: it would do so after a failed build too.
  */
 import type { Step } from '../../../api/operation.ts';
+import { BOOT_DISK } from '../../shared/markers.ts';
 import { found } from '../../shared/names.ts';
 import type { CreateArgs } from '../actions/build.ts';
-import { BOOT_DISK, PARKED_DISK } from '../markers.ts';
+import { PARKED_DISK } from '../markers.ts';
 import type { DiskTarget } from '../resolve.ts';
 import { diskNameOf, isBootable, rootVolume } from '../survey.ts';
 import { isRestoredCopy, type Volume } from '../volumes.ts';

@@ -2,12 +2,13 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Obstacle, Removal } from '../../../plan/cloud.ts';
 import { entryField, isEdited } from '../../../plan/fields.ts';
+import { OPERATION_KEY } from '../../shared/markers.ts';
 import { deleteServer, purgeServer } from '../actions/delete.ts';
 import { powerRoute } from '../actions/power.ts';
 import { detachVolume, keepVolume, volumeDeletion } from '../actions/volumes.ts';
 import type { Flavor } from '../directory.ts';
 import { SINCE } from '../features.ts';
-import { OPERATION_KEY, PARKED_DISK } from '../markers.ts';
+import { PARKED_DISK } from '../markers.ts';
 import type { Server } from '../server.ts';
 import { attachedPorts, diskNameOf, isAttached, rootVolume, type Holdings } from '../survey.ts';
 import { isRestoredCopy, otherUsersOf, type Volume } from '../volumes.ts';

@@ -1,10 +1,11 @@
 /** Compares the volumes and local disks of a VM that exists. */
 import type { Power, Step } from '../../../api/operation.ts';
 import { entryField, isWithin, removedKeys } from '../../../plan/fields.ts';
+import { BOOT_DISK } from '../../shared/markers.ts';
 import { HOT_PLUG_STATES } from '../actions/action.ts';
 import { attachVolume, detachVolume, keepVolume } from '../actions/volumes.ts';
 import { EXTEND_ATTACHED_SINCE } from '../features.ts';
-import { BOOT_DISK } from '../markers.ts';
+import { IMPACTS } from '../impacts.ts';
 import type { DiskTarget } from '../resolve.ts';
 import { isAttached, rootVolume } from '../survey.ts';
 import type { Volume } from '../volumes.ts';
@@ -51,7 +52,13 @@ export function compareDataDisks(sheet: Comparing): void {
     const field = entryField('dataDisks', name);
     if (wasLocal(sheet, field)) sheet.replace({ field, from: 'a local disk' });
     const former = formerVolume(sheet, field, name);
-    if (former) sheet.change({ field, from: former.id, impact: 'Restart', steps: [detachment(former)] });
+    if (former)
+      sheet.change({
+        field,
+        from: former.id,
+        impact: IMPACTS['dataDisks[]']['to remove or swap'],
+        steps: [detachment(former)],
+      });
   }
   for (const disk of survey.target.dataDisks) {
     if (disk.spec.openstack?.local || wasLocal(sheet, disk.field)) compareLocalDisk(sheet, disk);
@@ -101,7 +108,13 @@ function compareDataDisk(sheet: Comparing, disk: DiskTarget): void {
   if (former) steps.push(detachment(former));
   if (steps.length > 0) {
     const to = volume?.id ?? 'a new volume';
-    sheet.change({ field, from: former?.id, to, impact: former ? 'Restart' : 'Live', steps });
+    sheet.change({
+      field,
+      from: former?.id,
+      to,
+      impact: former ? IMPACTS['dataDisks[]']['to remove or swap'] : IMPACTS['dataDisks[]']['to add'],
+      steps,
+    });
   }
 
   if (isInPlace) compareVolume(sheet, disk, volume);
@@ -144,7 +157,11 @@ function compareVolume(sheet: Comparing, disk: DiskTarget, volume: Volume): void
       const message = `growing an attached volume needs Cinder's microversion 3.${EXTEND_ATTACHED_SINCE}, and this cloud has 3.${survey.volumeMicroversion}. Put the size back, or add a disk.`;
       sheet.unsupported(difference.field, message);
     }
-    sheet.change({ ...difference, impact: 'Live', steps: [{ ...step, allowedIn: HOT_PLUG_STATES }] });
+    sheet.change({
+      ...difference,
+      impact: IMPACTS['dataDisks[].sizeGiB']['to grow'],
+      steps: [{ ...step, allowedIn: HOT_PLUG_STATES }],
+    });
   }
 }
 
@@ -153,5 +170,11 @@ function compareAutoDelete(sheet: Comparing, field: string, { id }: Volume): voi
   const isDoomed = sheet.survey.server.volumes.some((volume) => volume.id === id && volume.autoDelete);
   if (!isDoomed || !sheet.has('changeAutoDelete')) return;
   const steps = [keepVolume.step({ id }, { summary: `keep Nova from deleting the volume ${id}` })];
-  sheet.change({ field, from: 'true', to: 'false', impact: 'Live', steps });
+  sheet.change({
+    field,
+    from: 'true',
+    to: 'false',
+    impact: IMPACTS['dataDisks[].deleteWithInstance'],
+    steps,
+  });
 }

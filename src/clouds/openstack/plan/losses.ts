@@ -1,7 +1,7 @@
 /** What a rebuild or a deletion erases. */
 import type { Loss } from '../../../plan/cloud.ts';
+import { BOOT_DISK } from '../../shared/markers.ts';
 import type { Flavor } from '../directory.ts';
-import { BOOT_DISK } from '../markers.ts';
 import { diskNameOf, type Holdings } from '../survey.ts';
 import type { Volume } from '../volumes.ts';
 

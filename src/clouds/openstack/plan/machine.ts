@@ -2,6 +2,7 @@
 import { found } from '../../shared/names.ts';
 import { confirmResize, flavorRef, hasFlavor, resize } from '../actions/resize.ts';
 import type { Flavor } from '../directory.ts';
+import { IMPACTS } from '../impacts.ts';
 import { zoneOf } from '../resolve.ts';
 import type { Comparing } from './worksheet.ts';
 
@@ -58,7 +59,14 @@ export function compareFlavor(sheet: Comparing): void {
     confirmation(flavor),
   ];
   sheet.pins.machineType = server.raw.flavor?.id === undefined ? name : id;
-  sheet.change({ field: 'machineType', from, to: name, impact: 'Restart', restartsGuest: true, steps });
+  sheet.change({
+    field: 'machineType',
+    from,
+    to: name,
+    impact: IMPACTS.machineType['as a rule'],
+    restartsGuest: true,
+    steps,
+  });
   sheet.demand({
     field: 'machineType',
     cores: flavor.vcpus - (present.vcpus ?? flavor.vcpus),

@@ -2,6 +2,7 @@
 import type { Step } from '../../../api/operation.ts';
 import { HOT_PLUG_STATES } from '../actions/action.ts';
 import { attachPort, updatePort } from '../actions/ports.ts';
+import { IMPACTS } from '../impacts.ts';
 import { hasGroups, type Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
 import {
@@ -31,14 +32,24 @@ export function compareNetwork(sheet: Comparing, matching: Matching): void {
       comparePublicIp(wiring, nic, port);
     } else {
       const steps = sheet.serving([field], () => addition(wiring, nic, port));
-      sheet.change({ field, to: port?.id ?? 'a new port', impact: 'Live', steps });
+      sheet.change({
+        field,
+        to: port?.id ?? 'a new port',
+        impact: IMPACTS['networkInterfaces[]']['to add'],
+        steps,
+      });
       if (sheet.isEdited(field) && sheet.isCompared(field)) additions.push(...steps);
     }
   }
   for (const [nic, port] of matching.former) {
     // An interface goes only once those that the same edit adds are there, so a refusal leaves the VM connected.
     const steps = [...additions, detaching(port), ...wiring.dispose(nic, port)];
-    sheet.change({ field: nic.field, from: addressesOn(port), impact: 'Restart', steps });
+    sheet.change({
+      field: nic.field,
+      from: addressesOn(port),
+      impact: IMPACTS['networkInterfaces[]']['to remove or readdress'],
+      steps,
+    });
   }
   if (wiring.groups) compareGroups(sheet, matching, wiring.groups);
   compareMode(wiring);
@@ -81,7 +92,13 @@ function compareAddresses(wiring: Wiring, nic: NicTarget, port: Port): void {
   const stays = nic.spec.publicIP ? publicIps.isInPlace(nic, port) : !wiring.droppedPublicIp(nic, port);
   const steps = present ? [moving(present), change, ...(stays ? [moving(present, ref)] : [])] : [change];
   const to = [nic.spec.ipv4, nic.spec.ipv6].filter(Boolean).join(', ') || nic.spec.subnet;
-  sheet.change({ field, from: addressesOn(port), to, impact: 'Restart', steps });
+  sheet.change({
+    field,
+    from: addressesOn(port),
+    to,
+    impact: IMPACTS['networkInterfaces[]']['to remove or readdress'],
+    steps,
+  });
 }
 
 function comparePublicIp(wiring: Wiring, nic: NicTarget, port: Port): void {
@@ -92,13 +109,18 @@ function comparePublicIp(wiring: Wiring, nic: NicTarget, port: Port): void {
       ? publicIps.handOver(nic)
       : publicIps.give(nic, { id: port.id }, port);
     const change = { field: publicIpField(nic), from, to: publicIps.textOf(nic), steps };
-    if (steps.length > 0) sheet.change({ ...change, impact: 'Live' });
+    if (steps.length > 0) sheet.change({ ...change, impact: IMPACTS['networkInterfaces[].publicIP'] });
     return;
   }
   const field = wiring.droppedPublicIp(nic, port);
   const address = publicIps.unassignedOn(port);
   if (address && field !== undefined) {
-    sheet.change({ field, from, impact: 'Live', steps: [publicIps.takeAway(address)] });
+    sheet.change({
+      field,
+      from,
+      impact: IMPACTS['networkInterfaces[].publicIP'],
+      steps: [publicIps.takeAway(address)],
+    });
   }
 }
 
@@ -120,7 +142,7 @@ function compareGroups(sheet: Comparing, { wanted, others }: Matching, groups: s
     field: 'securityGroups',
     from: named(wrong[0].security_groups),
     to: named(groups),
-    impact: 'Live',
+    impact: IMPACTS.securityGroups,
     steps,
   });
 }
@@ -135,6 +157,6 @@ function compareMode(wiring: Wiring<Comparing>): void {
   if (mode === 'auto' && others.length === 0) sheet.replace(sheet.edit(field));
   if (mode === 'none' && others.length > 0) {
     const steps = others.flatMap((port) => [detaching(port), ...wiring.dispose(undefined, port)]);
-    sheet.change({ ...sheet.edit(field), impact: 'Restart', steps });
+    sheet.change({ ...sheet.edit(field), impact: IMPACTS['openstack.networkMode']['to none'], steps });
   }
 }

@@ -2,8 +2,9 @@
 import type { InstanceSpec } from '../../../api/instance-spec.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
 import type { Removal } from '../../../plan/cloud.ts';
+import { withoutMarker } from '../../shared/markers.ts';
 import { hasTag } from '../actions/settings.ts';
-import { PASSWORD_KEY, withoutMarker } from '../markers.ts';
+import { PASSWORD_KEY } from '../markers.ts';
 import { bootsFromVolume } from '../resolve.ts';
 import { isAttached, rootVolume } from '../survey.ts';
 import { reusableBootVolume } from './create-disks.ts';

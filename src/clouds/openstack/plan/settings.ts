@@ -5,6 +5,7 @@ import { entryField, removedKeys } from '../../../plan/fields.ts';
 import { MARKER_KEYS, markerOf } from '../../../plan/owner.ts';
 import { changeInBatches, entryDifferences } from '../../shared/entries.ts';
 import { hasTag, propertyOf, setMetadata, setPassword, setProperty, setTags } from '../actions/settings.ts';
+import { IMPACTS } from '../impacts.ts';
 import { PASSWORD_KEY } from '../markers.ts';
 import { remarking } from './take-over.ts';
 import type { Comparing } from './worksheet.ts';
@@ -40,7 +41,7 @@ export function compareProperties(sheet: Comparing): void {
     const from = propertyOf(server, property);
     if (value === undefined || value === from) continue;
     const steps = [setProperty.step({ property, value }, { summary: `set the VM's ${property}` })];
-    sheet.change({ field: property, from, to: value, impact: 'Live', steps });
+    sheet.change({ field: property, from, to: value, impact: IMPACTS[property], steps });
   }
 }
 
@@ -86,5 +87,5 @@ export function comparePassword(sheet: Comparing): void {
     {},
     { summary: 'set the admin password', allowedIn: ['Running'], carries: ['adminPassword'] },
   );
-  sheet.change({ ...sheet.edit('adminPassword'), impact: 'Live', steps: [step] });
+  sheet.change({ ...sheet.edit('adminPassword'), impact: IMPACTS.adminPassword, steps: [step] });
 }

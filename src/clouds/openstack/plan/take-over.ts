@@ -1,9 +1,10 @@
 /** Moves our marker onto what the former owner of a VM made for it. */
 import type { Step } from '../../../api/operation.ts';
+import { diskMarker } from '../../shared/markers.ts';
 import { updatePort } from '../actions/ports.ts';
 import { markFloatingIp } from '../actions/public-ips.ts';
 import { markVolume } from '../actions/volumes.ts';
-import { descriptionMarker, volumeMarker } from '../markers.ts';
+import { descriptionMarker } from '../markers.ts';
 import type { FloatingIp, Port } from '../ports.ts';
 import { diskNameOf, isOwn, type Holdings } from '../survey.ts';
 import { isMarkedBy } from '../volumes.ts';
@@ -17,7 +18,7 @@ export function remarking(holdings: Holdings): Step[] {
     ...holdings.volumes
       .filter((volume) => diskNameOf(holdings, volume) !== undefined && !isMarkedBy(volume, owner))
       .map(({ id }) =>
-        markVolume.step({ id, metadata: volumeMarker(owner) }, { summary: `mark the volume ${id}` }),
+        markVolume.step({ id, metadata: diskMarker(owner) }, { summary: `mark the volume ${id}` }),
       ),
     ...holdings.ports
       .filter(isBehind)

@@ -1,6 +1,7 @@
 /** Getting a disk's volume ready, for a new VM or for one that runs. */
 import type { Step } from '../../../api/operation.ts';
 import type { Ref } from '../../shared/actions.ts';
+import { BOOT_DISK, DISK_KEY, KEPT_DISK } from '../../shared/markers.ts';
 import { found } from '../../shared/names.ts';
 import {
   awaitVolume,
@@ -11,7 +12,7 @@ import {
   markVolume,
   retypeVolume,
 } from '../actions/volumes.ts';
-import { BOOT_DISK, DISK_KEY, KEPT_DISK, PARKED_DISK } from '../markers.ts';
+import { PARKED_DISK } from '../markers.ts';
 import type { DiskTarget } from '../resolve.ts';
 import { diskNameOf, heldBy, isAttached, type Holdings } from '../survey.ts';
 import { otherUsersOf, type Volume } from '../volumes.ts';

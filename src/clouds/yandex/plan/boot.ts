@@ -5,6 +5,7 @@ import type { Difference } from '../../shared/entries.ts';
 import { BOOT_DISK } from '../../shared/markers.ts';
 import { found } from '../../shared/names.ts';
 import { updateDisk, type Plug } from '../actions/disks.ts';
+import { IMPACTS } from '../impacts.ts';
 import { inGiB, type Disk } from '../resources.ts';
 import { bootDiskOf } from '../survey.ts';
 import {
@@ -109,7 +110,7 @@ export function compareBootDisk(sheet: Comparing): void {
 
   compareInPlace(sheet, slot, disk);
   for (const difference of naming(sheet, { id: disk.id }, disk))
-    sheet.change({ ...difference, impact: 'Live' });
+    sheet.change({ ...difference, impact: IMPACTS['bootDisk.yandex.name'] });
   if (survey.vm.raw.bootDisk?.autoDelete && intent.spec.bootDisk?.deleteWithInstance === false) {
     sheet.obstacles.push(bootDiskCannotStay(disk.id));
   }

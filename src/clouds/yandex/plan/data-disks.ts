@@ -6,6 +6,7 @@ import { entryField, removedKeys } from '../../../plan/fields.ts';
 import type { Ref } from '../../shared/actions.ts';
 import { found } from '../../shared/names.ts';
 import { attachment, detachment, exchange, type Plug } from '../actions/disks.ts';
+import { IMPACTS } from '../impacts.ts';
 import { attachmentOf } from '../instance.ts';
 import type { Attachment, Disk } from '../resources.ts';
 import type { Holdings } from '../survey.ts';
@@ -109,7 +110,7 @@ function comparePlug(sheet: Comparing, slot: DataSlot, present: Attachment): voi
       field: `${slot.field}.${key}`,
       from: String(from),
       to: String(to),
-      impact: 'Restart',
+      impact: IMPACTS['dataDisks[].readOnly'],
       steps,
     });
   }
@@ -130,8 +131,11 @@ function plugIn(
   );
   if (isNameTaken && !slot.yandex?.deviceName) plug.deviceName = undefined;
   return former === undefined
-    ? { impact: 'Live', steps: [...steps, attachment(plug, labelOf(slot))] }
-    : { impact: 'Restart', steps: [...steps, ...exchange(former, plug, labelOf(slot))] };
+    ? { impact: IMPACTS['dataDisks[]']['to add'], steps: [...steps, attachment(plug, labelOf(slot))] }
+    : {
+        impact: IMPACTS['dataDisks[]']['to remove or swap'],
+        steps: [...steps, ...exchange(former, plug, labelOf(slot))],
+      };
 }
 
 function compareSlot(sheet: Comparing, slot: DataSlot): void {
@@ -152,7 +156,12 @@ function compareSlot(sheet: Comparing, slot: DataSlot): void {
       sheet.replace(difference);
     else sheet.obstruct(field, 'InUse', `the VM boots from the disk ${disk.id}.`);
   } else {
-    if (former !== undefined) sheet.change({ ...difference, impact: 'Restart', steps: detachment(former) });
+    if (former !== undefined)
+      sheet.change({
+        ...difference,
+        impact: IMPACTS['dataDisks[]']['to remove or swap'],
+        steps: detachment(former),
+      });
     compareInPlace(sheet, slot, disk);
     comparePlug(sheet, slot, present);
   }
@@ -164,7 +173,12 @@ export function compareDataDisks(sheet: Comparing): void {
   for (const name of removedKeys(intent, 'dataDisks')) {
     const from = formerDisk(survey, name);
     if (from === undefined) continue;
-    sheet.change({ field: entryField('dataDisks', name), from, impact: 'Restart', steps: detachment(from) });
+    sheet.change({
+      field: entryField('dataDisks', name),
+      from,
+      impact: IMPACTS['dataDisks[]']['to remove or swap'],
+      steps: detachment(from),
+    });
   }
   for (const slot of dataSlots(survey)) compareSlot(sheet, slot);
 }

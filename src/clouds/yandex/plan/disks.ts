@@ -4,6 +4,7 @@ import type { Ref } from '../../shared/actions.ts';
 import type { Difference } from '../../shared/entries.ts';
 import { BOOT_DISK, DISK_KEY, KEPT_DISK } from '../../shared/markers.ts';
 import { createDisk, updateDisk, type NewDisk } from '../actions/disks.ts';
+import { IMPACTS } from '../impacts.ts';
 import { attachmentOf } from '../instance.ts';
 import { inBytes, inGiB, type Disk } from '../resources.ts';
 import { givenIds, roleOf, type Holdings } from '../survey.ts';
@@ -147,5 +148,6 @@ export function compareInPlace(sheet: Worksheet, slot: Slot, disk: Disk): void {
   const steps = handingOver(sheet.survey, disk);
   if (steps.length > 0) sheet.change({ field: idFieldOf(slot), to: disk.id, impact: 'Live', steps });
   checkType(sheet, slot, disk);
-  for (const difference of growth(sheet, slot, disk)) sheet.change({ ...difference, impact: 'Live' });
+  for (const difference of growth(sheet, slot, disk))
+    sheet.change({ ...difference, impact: IMPACTS['dataDisks[].sizeGiB']['to grow'] });
 }

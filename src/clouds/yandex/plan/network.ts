@@ -2,6 +2,7 @@
 import type { Change } from '../../../plan/cloud.ts';
 import type { Difference } from '../../shared/entries.ts';
 import { addNat, attachNic, detachNic, removeNat, updateNic } from '../actions/network.ts';
+import { IMPACTS } from '../impacts.ts';
 import { groupsText, hasAddresses, isPlaced, natOf, placeOf, type Placement } from '../nic.ts';
 import type { Nat, Nic } from '../resources.ts';
 import { checkNetwork, freeIndexes, groupsOf, natFor, placementOf, reservedAddress } from './nic-targets.ts';
@@ -20,7 +21,7 @@ function groupChanges(sheet: Comparing, { index, securityGroupIds }: Nic, entry?
     { index, groups: ids },
     { summary: `set the security groups of interface ${index}` },
   );
-  return [{ field, from, to, impact: 'Live', steps: [step] }];
+  return [{ field, from, to, impact: IMPACTS.securityGroups['as a rule'], steps: [step] }];
 }
 
 function natChanges(sheet: Comparing, entry: Entry, nic: Nic): Change[] {
@@ -35,7 +36,15 @@ function natChanges(sheet: Comparing, entry: Entry, nic: Nic): Change[] {
   const steps = [...(present ? [removing] : []), ...(nat ? [{ ...adding(nat), undo }] : [])];
   const text = (of: Nat | undefined) => (of ? of.address || 'any' : 'none');
   const { field } = entry.spec.publicIP ? entry : (entry.former ?? entry);
-  return [{ field: `${field}.publicIP`, from: text(present), to: text(nat), impact: 'Live', steps }];
+  return [
+    {
+      field: `${field}.publicIP`,
+      from: text(present),
+      to: text(nat),
+      impact: IMPACTS['networkInterfaces[].publicIP']['as a rule'],
+      steps,
+    },
+  ];
 }
 
 function placeDifferences({ field, former }: Entry, nic: Nic, placement: Placement): Difference[] {
@@ -62,7 +71,11 @@ function nicChanges(sheet: Comparing, entry: Entry, nic: Nic): Change[] {
   return [
     ...nat,
     ...live,
-    ...differences.map((difference): Change => ({ ...difference, impact: 'Restart', steps })),
+    ...differences.map((difference): Change => ({
+      ...difference,
+      impact: IMPACTS['networkInterfaces[]']['as a rule'],
+      steps,
+    })),
   ];
 }
 
@@ -74,13 +87,23 @@ function addition(sheet: Comparing, entry: Entry, index: string): Change {
   ];
   if (placement.hasIpv6)
     steps.push(updateNic.step({ index, placement }, whenStopped(`give interface ${index} IPv6`)));
-  return { field: entry.field, to: placeText(placement), impact: 'Restart', steps };
+  return {
+    field: entry.field,
+    to: placeText(placement),
+    impact: IMPACTS['networkInterfaces[]']['as a rule'],
+    steps,
+  };
 }
 
 function removal(field: string, nic: Nic): Change {
   const { index, macAddress: mac } = nic;
   const step = detachNic.step({ index, mac }, whenStopped(`detach interface ${index}`));
-  return { field, from: placeText(placeOf(nic)), impact: 'Restart', steps: [step] };
+  return {
+    field,
+    from: placeText(placeOf(nic)),
+    impact: IMPACTS['networkInterfaces[]']['as a rule'],
+    steps: [step],
+  };
 }
 
 export function compareNetwork(sheet: Comparing, matching: Matching): void {

@@ -1,0 +1,46 @@
+import type { Impacts } from '../shared/impacts.ts';
+
+/** Where Nova has no rebuild that can make the change, it takes a new VM. */
+const BOOT_CONTENT = { 'as a rule': 'Rebuild', 'where Nova cannot rebuild it': 'Replace' } as const;
+
+export const IMPACTS = {
+  name: 'Live',
+  description: 'Live',
+  hostname: 'Live',
+  zone: 'Replace',
+  machineType: { 'as a rule': 'Restart', 'to one with a smaller disk': 'Unsupported' },
+  image: BOOT_CONTENT,
+  keyPair: BOOT_CONTENT,
+  userData: BOOT_CONTENT,
+  adminPassword: 'Live',
+  'metadata[]': 'Live',
+  'tags[]': 'Live',
+  securityGroups: 'Live',
+  'bootDisk.diskId': { 'as a rule': 'Replace', 'to name the present one': 'Live' },
+  'bootDisk.snapshotId': 'Replace',
+  'bootDisk.sizeGiB': {
+    'to grow': 'Live',
+    'to shrink': 'Unsupported',
+    "to leave the flavor's own disk": 'Replace',
+  },
+  'bootDisk.type': 'Live',
+  'bootDisk.deleteWithInstance': { 'as a rule': 'Live', 'together with another boot disk': 'Replace' },
+  'bootDisk.openstack': 'Replace',
+  'dataDisks[]': { 'to add': 'Live', 'to remove or swap': 'Restart', 'for a local disk': 'Replace' },
+  'dataDisks[].sizeGiB': { 'to grow': 'Live', 'to shrink': 'Unsupported', 'for a local disk': 'Replace' },
+  'dataDisks[].type': 'Live',
+  'dataDisks[].deleteWithInstance': 'Live',
+  'dataDisks[].openstack': 'Replace',
+  'dataDisks[].openstack.image': 'Unsupported',
+  'dataDisks[].openstack.snapshotId': 'Unsupported',
+  'networkInterfaces[]': { 'to add': 'Live', 'to remove or readdress': 'Restart' },
+  'networkInterfaces[].publicIP': 'Live',
+  'openstack.configDrive': 'Replace',
+  'openstack.networkMode': { 'to none': 'Restart', 'to auto, if it has no interface': 'Replace' },
+  'openstack.personality': BOOT_CONTENT,
+  'openstack.schedulerHints': { 'as a rule': 'Replace', 'to remove them all': 'None' },
+  'openstack.zoneHint': 'None',
+  'openstack.stopBeforeDelete': 'None',
+  'openstack.detachPortsBeforeDelete': 'None',
+  'openstack.forceDelete': 'None',
+} as const satisfies Impacts;
