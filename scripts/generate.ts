@@ -7,6 +7,8 @@ import { format, resolveConfig } from 'prettier';
 import { stringify } from 'yaml';
 import { crdOf } from '../src/api/crd.ts';
 import { KINDS } from '../src/api/kinds.ts';
+import { jsonSchemaOf } from '../src/api/manifest.ts';
+import { VERSION } from '../src/api/names.ts';
 import { plainManifests } from './helm.ts';
 import { impactsPage } from './impacts.ts';
 import { referencePage } from './reference.ts';
@@ -35,6 +37,12 @@ function crdFiles(folder, metadata = {}) {
 const files = {
   ...crdFiles('crds'),
   ...crdFiles('charts/drover/files/crds', { annotations: KEEP }),
+  ...Object.fromEntries(
+    KINDS.map((kind) => [
+      `schemas/${kind.kind.toLowerCase()}_${VERSION}.json`,
+      JSON.stringify({ $comment: notice('src/api'), ...jsonSchemaOf(kind) }, null, 2),
+    ]),
+  ),
   'docs/impacts.md': `<!-- ${notice('src/clouds')} -->\n\n${impactsPage()}`,
   'docs/reference.md': `<!-- ${notice('src/api')} -->\n\n${referencePage()}`,
 };

@@ -5,6 +5,8 @@ export type Reason =
   | 'UpToDate'
   | 'Progressing'
   | 'WaitingForSlot'
+  | 'WaitingForWindow'
+  | 'WaitingForGroup'
   | 'WaitingForCloud'
   | 'VmBusy'
   | 'CloudUnavailable'

@@ -31,6 +31,7 @@ import {
   text,
   type Static,
 } from './schema.ts';
+import { powerSchedule } from './timing.ts';
 import { yandexBootDisk, yandexDataDisk, yandexInstance, yandexInterface } from './yandex.ts';
 
 const sizeGiB = (description: string) => integer(description, { minimum: 1, maximum: 1_048_576 });
@@ -229,6 +230,7 @@ export const instanceSpec = object(
         ['Running', 'Stopped', 'Shelved', 'Suspended', 'Unmanaged'],
       ),
     ),
+    powerSchedule: optional(powerSchedule),
     updatePolicy: optional(
       updatePolicy(
         "Which changes go ahead (Automatic), wait for the approve annotation (Approve) or are refused (Never). Unset keys come from the account's defaults.",
@@ -285,6 +287,7 @@ export const instanceSpec = object(
     anyOf(has('image'), has('bootDisk.diskId'), has('bootDisk.snapshotId'), describesExistingVm),
   ),
   atMostOneOf('image', 'bootDisk.diskId', 'bootDisk.snapshotId'),
+  atMostOneOf('powerState', 'powerSchedule'),
   atMostOneOf('zone', 'openstack.zoneHint'),
   atMostOneOf('networkInterfaces', 'openstack.networkMode'),
 );

@@ -89,6 +89,11 @@ const historyEntry = object('One finished operation.', {
   finishedAt: time('When it ended.'),
 });
 
+const powerChange = object('The next change that `spec.powerSchedule` makes.', {
+  at: time('When.'),
+  powerState: word<Power>('To which state.'),
+});
+
 export const instanceStatus = object('The VM as Drover last saw it, and the work in hand.', {
   observedGeneration: optional(integer('The generation of the spec that this status describes.')),
   conditions: optional(conditions),
@@ -99,7 +104,15 @@ export const instanceStatus = object('The VM as Drover last saw it, and the work
   powerState: optional(word<Power>('Running, Stopped, Shelved, Suspended, Paused or Error.')),
   ...vmFacts,
   plan: optional(plan),
+  nextWindowAt: optional(time('When the maintenance window opens, while changes wait for it.')),
+  nextPowerChange: optional(powerChange),
   operation: optional(operation),
+  lastDisruption: optional(
+    object("The last operation that disrupted the guest. The VM's group goes by it.", {
+      endedAt: time('When it ended.'),
+      outcome: word<Outcome>('Succeeded, Failed, Refused or Interrupted.'),
+    }),
+  ),
   history: optional(list('The last 10 operations, newest first.', historyEntry)),
   failures: optional(list('Failures that still hold.', failure)),
   applied: optional(appliedFields('What each field last asked for. It tells an edit from drift.')),
@@ -125,6 +138,7 @@ export const instanceStatus = object('The VM as Drover last saw it, and the work
 export type InstanceStatus = Static<typeof instanceStatus>;
 export type VmFacts = Pick<InstanceStatus, keyof typeof vmFacts>;
 export type Plan = Static<typeof plan>;
+export type PowerChange = Static<typeof powerChange>;
 export type Binding = Static<typeof binding>;
 
 export const VM_FACTS = Object.keys(vmFacts) as (keyof VmFacts)[];

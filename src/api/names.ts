@@ -11,6 +11,8 @@ export const ANNOTATIONS = {
   reconcileAt: `${GROUP}/reconcile-at`,
   /** Any new value reboots the VM once. */
   rebootAt: `${GROUP}/reboot-at`,
+  /** A time. Until then, a VM with a power schedule runs. */
+  awakeUntil: `${GROUP}/awake-until`,
 } as const;
 
 /** On a CloudAccount: which `drover run --shard` serves it and its VMs. */

@@ -110,6 +110,9 @@ export const operation = object(
       }),
     ),
     made: optional(map('What earlier steps made, for later ones.', reported('An id.'))),
+    disrupts: optional(
+      flag("It takes the guest down, or a device from it, which counts against the VM's group."),
+    ),
     returnTo: optional(word<Power>('The power state to leave the VM in, also after a failure.')),
     applied: optional(appliedFields('`status.applied` as it will be on success.')),
     pins: optional(pins('`status.pins` as they will be on success.')),

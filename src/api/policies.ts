@@ -1,4 +1,5 @@
 import { choice, object, optional, set, text, type Static } from './schema.ts';
+import { disruptionGroup, maintenanceWindow } from './timing.ts';
 
 const CONSENTS = ['Automatic', 'Approve', 'Never'] as const;
 export type Consent = (typeof CONSENTS)[number];
@@ -31,6 +32,8 @@ export function updatePolicy(description: string) {
         64,
       ),
     ),
+    window: optional(maintenanceWindow),
+    group: optional(disruptionGroup),
   });
 }
 

@@ -1,5 +1,6 @@
 /** The building blocks of the API. Each takes a description, so no field can lack one. */
 import * as Type from 'typebox/type';
+import { DURATION_PATTERN } from './duration.ts';
 import type { Rule } from './rules.ts';
 
 export type Static<Schema extends Type.TSchema> = Type.Static<Schema>;
@@ -21,6 +22,7 @@ export interface SchemaNode {
   minimum?: number;
   maximum?: number;
   maxLength?: number;
+  minItems?: number;
   maxItems?: number;
   maxProperties?: number;
 }
@@ -56,7 +58,7 @@ export function dataKey(description: string) {
 }
 
 export function duration(description: string) {
-  return text(description, { maxLength: 32, pattern: '^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$' });
+  return text(description, { maxLength: 32, pattern: DURATION_PATTERN });
 }
 
 /** The formats alone let through leading zeros, IPv6 spellings of IPv4, and zones such as `%eth0`. */
@@ -106,7 +108,7 @@ export function object<Properties extends Type.TProperties>(
 export function list<Item extends Type.TSchema>(
   description: string,
   item: Item,
-  options: Pick<SchemaNode, 'maxItems' | 'uniqueItems' | 'keyedBy' | 'rules'> = {},
+  options: Pick<SchemaNode, 'minItems' | 'maxItems' | 'uniqueItems' | 'keyedBy' | 'rules'> = {},
 ) {
   return Type.Array(item, { description, ...options });
 }

@@ -1,7 +1,9 @@
 import { isIPv4, isIPv6 } from 'node:net';
 import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js';
+import { distance } from 'fastest-levenshtein';
 import { KINDS, type Kind } from './kinds.ts';
 import type { Rule } from './rules.ts';
+import type { SchemaNode } from './schema.ts';
 
 export interface Fault {
   /** Such as `spec.dataDisks[0].sizeGiB`. */
@@ -22,6 +24,7 @@ const ruleCompiler = new Ajv2020({ strict: false, meta: false, validateSchema: f
 
 const ajv = new Ajv2020({
   allErrors: true,
+  verbose: true,
   meta: false,
   validateSchema: false,
   code: { optimize: false },
@@ -49,8 +52,8 @@ const ajv = new Ajv2020({
   });
 
 /** Only the data tells a list's index from a map's key of digits. */
-function fieldAt(pointer: string, spec: unknown): string {
-  let [field, value] = ['spec', spec];
+function fieldAt(pointer: string, root: string, data: unknown): string {
+  let [field, value] = [root, data];
   for (const step of pointer.split('/').slice(1)) {
     const key = step.replaceAll('~1', '/').replaceAll('~0', '~');
     field += Array.isArray(value) ? `[${key}]` : `.${key}`;
@@ -59,17 +62,46 @@ function fieldAt(pointer: string, spec: unknown): string {
   return field;
 }
 
-function faultOf(field: string, { keyword, params, message = 'is not valid' }: ErrorObject): Fault {
+function unknownField(name: string, { properties = {} }: SchemaNode): string {
+  const [typed, known] = [name.toLowerCase(), Object.keys(properties)];
+  // A part of a name, such as size for sizeGiB, is nearer than its edit distance says.
+  const remoteness = (field: string) => distance(field, typed) / (field.includes(typed) ? 10 : 1);
+  const [nearest] = known.sort((a, b) => remoteness(a.toLowerCase()) - remoteness(b.toLowerCase()));
+  return nearest ? `is not a known field. The nearest is ${nearest}` : 'is not a known field';
+}
+
+function faultOf(field: string, error: ErrorObject): Fault {
+  const { keyword, params, parentSchema, propertyName, data, message = 'is not valid' } = error;
   switch (keyword) {
-    case 'additionalProperties':
-      return { field: `${field}.${String(params.additionalProperty)}`, message: 'is not a known field' };
+    case 'additionalProperties': {
+      const name = String(params.additionalProperty);
+      return { field: `${field}.${name}`, message: unknownField(name, parentSchema as SchemaNode) };
+    }
     case 'required':
       return { field: `${field}.${String(params.missingProperty)}`, message: 'is required' };
     case 'enum':
       return { field, message: `must be one of ${(params.allowedValues as string[]).join(', ')}` };
+    case 'type': {
+      const isUnquoted = params.type === 'string' && typeof data !== 'object';
+      return {
+        field,
+        message: isUnquoted ? `must be text, not a ${typeof data}. Put it in quotes` : message,
+      };
+    }
     default:
-      return { field, message };
+      return propertyName === undefined
+        ? { field, message }
+        : { field: `${field}.${propertyName}`, message: 'is not a valid key' };
   }
+}
+
+/** `root` is the field that holds `data`. */
+export function validate(schema: SchemaNode, root: string, data: unknown): Fault[] {
+  const check: ValidateFunction = ajv.compile(schema); // ajv caches by schema
+  if (check(data)) return [];
+  return (check.errors ?? [])
+    .filter(({ keyword }) => keyword !== 'propertyNames')
+    .map((error) => faultOf(fieldAt(error.instancePath, root, data), error));
 }
 
 /** Compiling blocks the event loop, for long enough on a starved CPU to cost a leader its Lease. */
@@ -79,7 +111,5 @@ export function compileValidators(): void {
 
 /** Checks a spec as the API server would under this release's CRD. */
 export function validateSpec(kind: Kind, spec: unknown): Fault[] {
-  const validate: ValidateFunction = ajv.compile(kind.spec); // ajv caches by schema
-  if (validate(spec)) return [];
-  return (validate.errors ?? []).map((error) => faultOf(fieldAt(error.instancePath, spec), error));
+  return validate(kind.spec, 'spec', spec);
 }

@@ -8,16 +8,16 @@ import { Metrics } from '../controller/metrics.ts';
 import { Operator } from '../controller/operator.ts';
 import type { EndpointPolicy } from '../http/endpoint-policy.ts';
 import { connect, type KubeClient } from '../kube/client.ts';
-import { messageOf } from '../kube/errors.ts';
 import { LeaderElection } from '../kube/lease.ts';
-import { namespaces } from '../kube/resources.ts';
 import { systemClock, type Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
+import { readClusterId } from './cluster-id.ts';
 import { serveProbes, type Address } from './probes.ts';
 import { unlessStopped } from './signals.ts';
 
 export interface OperatorSettings {
   kubeconfig?: string;
+  context?: string;
   namespace?: string;
   clusterId?: string;
   shard?: string;
@@ -36,19 +36,6 @@ export interface OperatorSettings {
 
 /** How long the passes in hand may take to finish, before their calls are cut off. Under a Pod's usual 30 s. */
 const STOP_GRACE_MS = 10_000;
-
-async function readClusterId(client: KubeClient): Promise<string> {
-  try {
-    const namespace = await client.get(namespaces, { name: 'kube-system' });
-    if (namespace) return namespace.metadata.uid;
-    throw new Error('it does not exist');
-  } catch (cause) {
-    throw new Error(
-      `Cannot read the namespace kube-system, whose UID is the default --cluster-id: ${messageOf(cause)}`,
-      { cause },
-    );
-  }
-}
 
 /** Resolves once `stop` has aborted and all work has ended. Rejects if it cannot start, or loses its Lease. */
 export async function runOperator(settings: OperatorSettings, stop: AbortSignal): Promise<void> {

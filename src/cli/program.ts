@@ -1,5 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { userCommands } from './commands/all.ts';
+import { clusterFlags } from './flags.ts';
 import { runCommand } from './run.ts';
 import { outputClosedSignal, stopSignal } from './signals.ts';
 
@@ -8,9 +10,12 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
   description: string;
 };
 
-/** `sandbox` and `demo` are imported when they run, so that no other command loads the simulators. */
+/** Each command imports its work when it runs, so that none loads the simulators or the operator for nothing. */
 export function program(): Command {
-  const drover = new Command('drover').description(description).version(version).addCommand(runCommand());
+  const drover = new Command('drover').description(description).version(version).enablePositionalOptions();
+  // As with kubectl, these may also come before the command.
+  for (const flag of clusterFlags()) drover.addOption(flag.hideHelp());
+  for (const command of [...userCommands(), runCommand()]) drover.addCommand(command);
 
   drover
     .command('sandbox')

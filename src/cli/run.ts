@@ -1,11 +1,15 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { collectDefaultMetrics } from 'prom-client';
-import { Metrics } from '../controller/metrics.ts';
-import { parseAllowedEndpoints } from '../http/endpoint-policy.ts';
-import { messageOf } from '../kube/errors.ts';
 import { systemClock } from '../runtime/clock.ts';
 import { createLogger, LOG_LEVELS } from '../runtime/log.ts';
-import { runOperator } from './operator.ts';
+import {
+  cloudFlags,
+  cloudSettingsOf,
+  clusterFlags,
+  matching,
+  parseName,
+  type CloudFlags,
+  type ClusterFlags,
+} from './flags.ts';
 import type { Address } from './probes.ts';
 import { stopSignal } from './signals.ts';
 
@@ -16,16 +20,6 @@ function parseAddress(text: string): Address {
   throw new InvalidArgumentError('Give HOST:PORT, such as 127.0.0.1:8080, or :8080 for every address.');
 }
 
-const matching = (pattern: RegExp, rule: string) => (text: string) => {
-  if (pattern.test(text)) return text;
-  throw new InvalidArgumentError(rule);
-};
-
-const parseName = matching(
-  /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/,
-  'Use up to 63 lower-case letters, digits and hyphens.',
-);
-
 /** It has to fit the labels of every cloud. */
 const parseClusterId = matching(
   /^[a-z0-9]([-_a-z0-9]{0,61}[a-z0-9])?$/,
@@ -35,17 +29,7 @@ const parseClusterId = matching(
 const parseSeconds = (text: string) =>
   Number(matching(/^([2-9]|[1-9]\d{1,3})$/, 'Give a whole number from 2 to 9999.')(text));
 
-function parseEndpoints(text: string, earlier: string[] = []): string[] {
-  try {
-    return [...earlier, ...parseAllowedEndpoints(text)];
-  } catch (error) {
-    throw new InvalidArgumentError(messageOf(error));
-  }
-}
-
-interface RunOptions {
-  kubeconfig?: string;
-  namespace?: string;
+interface RunOptions extends ClusterFlags, CloudFlags {
   listen: Address;
   clusterId?: string;
   shard?: string;
@@ -53,17 +37,13 @@ interface RunOptions {
   leaseNamespace?: string;
   leaseSeconds: number;
   logLevel: (typeof LOG_LEVELS)[number];
-  allowLoopbackEndpoints?: true;
-  allowedEndpoints?: string[];
-  workloadIdentityNamespaces?: string[];
-  workloadIdentityTokenFile: string;
 }
 
 export function runCommand(): Command {
-  return new Command('run')
-    .description('Run the operator.')
-    .option('--kubeconfig <file>', "default: $KUBECONFIG, ~/.kube/config, or the Pod's service account")
-    .option('-n, --namespace <name>', 'serve only this namespace (default: all)', parseName)
+  const command = new Command('run').description('Run the operator.');
+  for (const flag of [...clusterFlags('serve only this namespace (default: all)'), ...cloudFlags()])
+    command.addOption(flag);
+  return command
     .addOption(
       new Option('--listen <host:port>', 'where to serve /healthz, /readyz and /metrics')
         .argParser(parseAddress)
@@ -94,44 +74,30 @@ export function runCommand(): Command {
     .addOption(
       new Option('--log-level <level>', 'the least that is logged').choices(LOG_LEVELS).default('info'),
     )
-    .option('--allow-loopback-endpoints', 'let accounts lead to this machine, as a local test cloud needs')
-    .option(
-      '--allowed-endpoints <list>',
-      'the only hosts, *.domains and CIDRs that accounts may lead to',
-      parseEndpoints,
-    )
-    .option(
-      '--workload-identity-namespaces <list>',
-      "the namespaces whose accounts may log in as the operator's Pod (default: none)",
-      (text) => text.split(',').map((name) => parseName(name.trim())),
-    )
-    .option(
-      '--workload-identity-token-file <file>',
-      'the token to federate with',
-      '/var/run/secrets/drover/token',
-    )
-    .action(run);
+    .action(() => run(command.optsWithGlobals()));
 }
 
 export function settingsOf({ leaderElect, leaseNamespace, leaseSeconds, logLevel, ...options }: RunOptions) {
   return {
     ...options,
     election: leaderElect && { namespace: leaseNamespace, leaseSeconds },
-    endpoints: { allowLoopback: options.allowLoopbackEndpoints ?? false, allowed: options.allowedEndpoints },
-    workloadIdentity: {
-      namespaces: options.workloadIdentityNamespaces ?? [],
-      tokenFile: options.workloadIdentityTokenFile,
-    },
+    ...cloudSettingsOf(options),
     log: createLogger(logLevel),
   };
 }
 
 async function run(options: RunOptions): Promise<void> {
+  const stop = stopSignal();
+  const [{ collectDefaultMetrics }, { Metrics }, { runOperator }] = await Promise.all([
+    import('prom-client'),
+    import('../controller/metrics.ts'),
+    import('./operator.ts'),
+  ]);
   const metrics = new Metrics();
   collectDefaultMetrics({ register: metrics.registry });
   // Gauges named like counters, which promtool refuses. Each is the sum of a gauge that stays.
   for (const kind of ['handles', 'requests', 'resources']) {
     metrics.registry.removeSingleMetric(`nodejs_active_${kind}_total`);
   }
-  await runOperator({ ...settingsOf(options), metrics, clock: systemClock }, stopSignal());
+  await runOperator({ ...settingsOf(options), metrics, clock: systemClock }, stop);
 }

@@ -13,6 +13,8 @@ import { Yandex } from './yandex/cloud.ts';
 
 interface AdapterClass {
   readonly impacts: Impacts;
+  /** Terraform's resource for such a VM, and the attribute that holds its id or an alias of that. */
+  readonly terraform: { type: string; idAttribute: string };
   new (
     account: AccountSpec,
     secret: Record<string, Uint8Array>,

@@ -3,6 +3,7 @@ import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
 import type { Cluster } from './cluster.ts';
 import type { InstalledCrds } from './crds.ts';
+import type { Groups } from './groups.ts';
 import type { Metrics } from './metrics.ts';
 
 /** What all control loops share. */
@@ -12,6 +13,7 @@ export interface Context {
   clusterId: string;
   crds: InstalledCrds;
   events: EventRecorder;
+  groups: Groups;
   metrics: Metrics;
   clock: Clock;
   log: Logger;

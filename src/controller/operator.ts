@@ -17,6 +17,7 @@ import type { Sweep } from './account/inventory.ts';
 import { accountKeyOf, Cluster, secretKeysOf } from './cluster.ts';
 import type { Context } from './context.ts';
 import { InstalledCrds } from './crds.ts';
+import { Groups } from './groups.ts';
 import { Instances } from './instance/instances.ts';
 import type { Census, Metrics } from './metrics.ts';
 
@@ -49,7 +50,8 @@ export class Operator {
     const cluster = new Cluster({ ...options, clock: systemClock });
     const crds = new InstalledCrds(client, log, () => this.#wakeAll());
     const events = new EventRecorder(options);
-    this.#context = { cluster, clusterId, crds, events, metrics, clock, log };
+    const groups = new Groups(cluster, clock, (key) => this.#wake([key]));
+    this.#context = { cluster, clusterId, crds, events, groups, metrics, clock, log };
     this.#accounts = new Accounts(this.#context, {
       ...options,
       onChange: (key) => this.#wake(cluster.instancesOfAccount(key)),

@@ -36,6 +36,10 @@ export interface Cloud<V extends Vm = Vm> {
   /** Pure. `zone` is where a VM that has given up its host should wake. */
   powerRoute(from: Power, to: Power, zone: string | undefined): PowerHop[];
 
+  describe(vm: V): Promise<Description>;
+  /** What the guest has written to its console, if the cloud keeps that. It may hold more than the last `lines`. */
+  bootLog?(vm: V, lines: number | undefined): Promise<string>;
+
   /** Asked before a step is first sent, and again until it is done. */
   check(step: Step, context: StepContext<V>): Promise<Progress>;
   send(step: Step, call: Call<V>): Promise<Receipt>;

@@ -1,3 +1,4 @@
+import { timeText } from '../api/calendar.ts';
 import type { Condition } from '../api/conditions.ts';
 import type { Verdict } from './verdict.ts';
 
@@ -22,7 +23,7 @@ export function conditionsFor(
     observedGeneration,
     lastTransitionTime:
       previous?.find((earlier) => earlier.type === type && earlier.status === status)?.lastTransitionTime ??
-      new Date(now).toISOString().replace(/\.\d+Z$/, 'Z'),
+      timeText(now),
   });
   if (state === 'ready') return [condition('Ready', 'True')];
   return [condition('Ready', 'False'), condition(state === 'working' ? 'Reconciling' : 'Stalled', 'True')];

@@ -1,58 +1,15 @@
 /** Given a VM and how it differs from its spec: what to do now, or why nothing is done. */
-import type { Power, Step } from '../api/operation.ts';
+import type { Step } from '../api/operation.ts';
 import { planOf, summaryOf } from './approval.ts';
 import { OWNER_FIELD, type Change, type Comparison, type Vm } from './cloud.ts';
 import { explain } from './explain.ts';
 import { isCompared, isWithin, pinned, settled } from './fields.ts';
-import { isAllowedIn, powerSteps, sequence, stepsOf, type Sequence } from './sequence.ts';
+import { stepsOf } from './sequence.ts';
 import type { Decision, Draft, Situation } from './situation.ts';
 import { blockedBy, isDrift, triage, type Triage } from './triage.ts';
 import { vmBusy, type Verdict } from './verdict.ts';
-
-interface Work extends Sequence {
-  goal: 'Update' | 'Replace';
-  made: Change[];
-  returnTo: Power;
-}
-
-function replacement({ route, policy }: Situation, vm: Vm, allowed: Change[], to: Power): Work | undefined {
-  const replacing = allowed.filter(({ impact }) => impact === 'Replace');
-  // A new VM always boots, which a guest that is meant to sleep on must not.
-  const sleepsOn = vm.power === to && (to === 'Shelved' || to === 'Suspended' || to === 'Paused');
-  if (replacing.length === 0 || sleepsOn) return undefined;
-  const returnTo = to === 'Error' ? (policy.power ?? 'Running') : to;
-  // What follows the creation serves no replaced field, or its failure would call for another replacement.
-  const own = stepsOf(replacing);
-  const creation = own.findIndex(({ effect }) => effect === 'createsVm');
-  const steps = [
-    ...own.map((step, index) => (index > creation ? { ...step, fields: undefined } : step)),
-    ...powerSteps(route, 'Running', returnTo),
-  ];
-  return { goal: 'Replace', steps, made: allowed, deferred: [], reboots: true, returnTo };
-}
-
-function update({ route, policy }: Situation, vm: Vm, allowed: Change[], to: Power): Work {
-  // Of a broken VM only a rebuild makes sense. All else waits until it is mended.
-  const isPossible = (change: Change) =>
-    change.impact !== 'Replace' &&
-    (vm.power !== 'Error' || (change.impact === 'Rebuild' && isAllowedIn(change, 'Error')));
-  const order = sequence(allowed.filter(isPossible), vm.power, to, route);
-  const deferred = allowed.filter((change) => !isPossible(change) || order.deferred.includes(change));
-  return {
-    ...order,
-    goal: 'Update',
-    made: allowed.filter((change) => !deferred.includes(change)),
-    deferred,
-    returnTo: to === 'Error' ? (policy.power ?? 'Running') : to,
-  };
-}
-
-function workFor(situation: Situation, vm: Vm, { changes, holds }: Triage): Work {
-  const allowed = changes.filter((change) => !holds.has(change));
-  const changesPower = allowed.some(({ field }) => field === 'powerState');
-  const to = (changesPower ? situation.policy.power : undefined) ?? vm.power;
-  return replacement(situation, vm, allowed, to) ?? update(situation, vm, allowed, to);
-}
+import { disrupts, holdForTime } from './wait.ts';
+import { workFor, type Work } from './work.ts';
 
 /** `status.applied` and `status.pins` once the changes in `made` are made. */
 function recordAfter({ intent, status }: Situation, comparison: Comparison, sorted: Triage, made: Change[]) {
@@ -93,6 +50,17 @@ function decideAwaiting(situation: Situation, vm: Vm, sorted: Triage, doing: str
   };
 }
 
+function reboot(vm: Vm, { reboot: steps }: Comparison): Draft {
+  return {
+    goal: 'Reboot',
+    summary: 'as reboot-at asks',
+    vmId: vm.id,
+    steps,
+    disrupts: true,
+    returnTo: 'Running',
+  };
+}
+
 /** In the middle of a task, a VM shows values that it may not keep. */
 export function tooBusyToCompare({ activity }: Vm): Verdict | undefined {
   return activity.kind === 'busy' ? vmBusy(activity.doing) : undefined;
@@ -103,42 +71,51 @@ export function decide(situation: Situation, vm: Vm, comparison: Comparison): De
   const sorted = triage(situation, vm, comparison);
   if (vm.activity.kind === 'awaiting') return decideAwaiting(situation, vm, sorted, vm.activity.doing);
 
+  const asksReboot = intent.wantsReboot && !policy.observeOnly && comparison.reboot.length > 0;
+  const wait = holdForTime(situation, vm, sorted, asksReboot);
   const work = workFor(situation, vm, sorted);
   for (const change of work.deferred) sorted.holds.set(change, 'deferred');
   const approval = approvalFor(sorted, work);
   const isReplaced = work.goal === 'Replace';
-  const held = sorted.changes.filter((change) => sorted.holds.has(change) && change.field !== OWNER_FIELD);
-  const record = {
-    ...recordAfter(situation, comparison, sorted, []),
-    failures: sorted.failures,
-    plan: isReplaced
-      ? undefined
-      : planOf(held, (change) => isDrift(situation, change), approval ? undefined : sorted.gate?.id),
+  const visible = sorted.changes.filter(({ field }) => field !== OWNER_FIELD);
+  const planFor = (changes: Change[], id: string | undefined) =>
+    planOf(changes, (change) => isDrift(situation, change), id);
+  const held = visible.filter((change) => sorted.holds.has(change));
+  const verdict = explain(situation, vm, sorted, wait.verdict);
+  const findings = {
+    record: {
+      ...recordAfter(situation, comparison, sorted, []),
+      failures: sorted.failures,
+      plan: isReplaced ? undefined : planFor(held, approval ? undefined : sorted.gate?.id),
+      nextWindowAt: wait.opensAt,
+    },
+    groupHold: wait.groupHold,
+    outlook: {
+      plan: planFor(visible, sorted.gate?.id),
+      verdict: verdict.state === 'ready' ? undefined : verdict,
+    },
   };
 
-  const reboot = intent.wantsReboot && !policy.observeOnly ? comparison.reboot : [];
-  if (work.steps.length === 0 && reboot.length === 0) {
-    return { record, next: { verdict: explain(situation, vm, sorted) }, spendsReboot: true };
-  }
-  if (vm.activity.kind !== 'idle') return { record, next: { verdict: vmBusy(vm.activity.doing) } };
+  const reboots = asksReboot && !wait.groupHold;
+  if (work.steps.length === 0 && !reboots)
+    return { ...findings, next: { verdict }, spendsReboot: !asksReboot };
+  if (vm.activity.kind !== 'idle') return { ...findings, next: { verdict: vmBusy(vm.activity.doing) } };
+  if (work.steps.length === 0)
+    return { ...findings, next: { start: reboot(vm, comparison) }, spendsReboot: true };
 
-  if (work.steps.length === 0) {
-    const start: Draft = {
-      goal: 'Reboot',
-      summary: 'as reboot-at asks',
-      vmId: vm.id,
-      steps: reboot,
-      returnTo: 'Running',
-    };
-    return { record, next: { start }, spendsReboot: true };
-  }
   const after = isReplaced
     ? { applied: intent.asked, pins: pinned(comparison.pins, intent.asked) }
     : recordAfter(situation, comparison, sorted, work.made);
-  const { goal, steps, returnTo } = work;
-  const start = { goal, summary: summaryOf(work.made), vmId: vm.id, steps, returnTo, approval, ...after };
-  const correctsDrift = work.made.some(
-    (change) => change.field !== OWNER_FIELD && isDrift(situation, change),
-  );
-  return { record, next: { start: { ...start, correctsDrift } }, spendsReboot: work.reboots };
+  const start: Draft = {
+    goal: work.goal,
+    summary: summaryOf(work.made),
+    vmId: vm.id,
+    steps: work.steps,
+    disrupts: work.made.some(disrupts) || undefined,
+    returnTo: work.returnTo,
+    approval,
+    correctsDrift: work.made.some((change) => change.field !== OWNER_FIELD && isDrift(situation, change)),
+    ...after,
+  };
+  return { ...findings, next: { start }, spendsReboot: work.reboots };
 }

@@ -1,4 +1,5 @@
 /** Says why a VM is left as it is. The first cause that a person can act on wins. */
+import type { InstanceStatus } from '../api/instance-status.ts';
 import type { Power } from '../api/operation.ts';
 import { awaitingApproval, lossesOf, summaryOf } from './approval.ts';
 import { OWNER_FIELD, type Change, type Vm } from './cloud.ts';
@@ -40,19 +41,37 @@ function drifted({ policy }: Situation, changes: Change[]): Verdict {
   );
 }
 
-function deferred(power: Exclude<Power, 'Running' | 'Error'>, changes: Change[]): Verdict {
+function deferred(
+  status: InstanceStatus,
+  power: Exclude<Power, 'Running' | 'Error'>,
+  changes: Change[],
+): Verdict {
   return working(
     `DeferredWhile${power}`,
-    `The VM is ${power.toLowerCase()}, and is not started only to change ${summaryOf(changes)}. That follows when it next runs.`,
+    `The VM is ${power.toLowerCase()}, and is not started only to change ${summaryOf(changes)}. That follows when it next runs.${scheduleNote(status)}`,
   );
+}
+
+function upToDate({ intent: { spec }, status }: Situation, vm: Vm): Verdict {
+  const isStandIn = spec.powerState === 'Shelved' && vm.power === 'Stopped';
+  const note = isStandIn ? ' This cloud has no shelving: a stop already frees the compute.' : '';
+  return ready(
+    'UpToDate',
+    `The VM is ${vm.power.toLowerCase()} and equals the spec.${note}${scheduleNote(status)}`,
+  );
+}
+
+function scheduleNote({ nextPowerChange: next }: InstanceStatus): string {
+  return next ? ` Its schedule makes it ${next.powerState} at ${next.at}.` : '';
 }
 
 export function explain(
   situation: Situation,
   vm: Vm,
   { changes, holds, obstacles, failures, gate }: Triage,
+  waiting?: Verdict,
 ): Verdict {
-  const { subject, now } = situation;
+  const { subject, status, now } = situation;
   const held = (...kinds: Hold[]) =>
     changes.filter((change) => kinds.some((kind) => holds.get(change) === kind));
   const obstacle = obstructed(obstacles);
@@ -66,13 +85,13 @@ export function explain(
     const planned = held('needsApproval', 'sharesStop');
     return awaitingApproval(subject, gate.id, `change ${summaryOf(planned)}`, planned);
   }
+  if (waiting) return waiting;
   if (vm.power === 'Error') return inError(situation, vm);
   if (held('reportOnly').length > 0) return drifted(situation, held('reportOnly'));
 
   // A sleeping VM gets its marker when it wakes. Nobody has to wait for that.
-  const waiting = held('deferred').filter(({ field }) => field !== OWNER_FIELD);
-  if (waiting.length > 0 && vm.power !== 'Running') return deferred(vm.power, waiting);
-  const isStandIn = situation.intent.spec.powerState === 'Shelved' && vm.power === 'Stopped';
-  const note = isStandIn ? ' This cloud has no shelving: a stop already frees the compute.' : '';
-  return ready('UpToDate', `The VM is ${vm.power.toLowerCase()} and equals the spec.${note}`);
+  const postponed = held('deferred').filter(({ field }) => field !== OWNER_FIELD);
+  return postponed.length > 0 && vm.power !== 'Running'
+    ? deferred(status, vm.power, postponed)
+    : upToDate(situation, vm);
 }

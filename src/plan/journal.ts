@@ -210,7 +210,7 @@ export function aborted(status: Operating, abort: Abort, tidying: Step[], now: n
 }
 
 export function finished(status: Operating, now: number): InstanceStatus {
-  const { goal, summary, startedAt, ending, steps } = status.operation;
+  const { goal, summary, startedAt, ending, steps, disrupts } = status.operation;
   const entry = {
     goal,
     summary,
@@ -223,6 +223,7 @@ export function finished(status: Operating, now: number): InstanceStatus {
     ...status,
     ...recordAt(status, steps.length),
     operation: undefined,
+    lastDisruption: disrupts ? { endedAt: entry.finishedAt, outcome: entry.outcome } : status.lastDisruption,
     history: [entry, ...(status.history ?? [])].slice(0, HISTORY_LENGTH),
   };
 }

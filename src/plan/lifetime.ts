@@ -5,7 +5,7 @@ import { failureVerdict, isHolding, stillAsked } from './failures.ts';
 import { pinned } from './fields.ts';
 import { powerSteps } from './sequence.ts';
 import type { Decision, Situation } from './situation.ts';
-import { obstructed, stalled } from './verdict.ts';
+import { obstructed, stalled, type Verdict } from './verdict.ts';
 
 export function decideCreation(situation: Situation, creation: Creation): Decision {
   const { intent, policy, status, subject, route, now } = situation;
@@ -41,26 +41,29 @@ export function decideDeletion(situation: Situation, vm: Vm | undefined, removal
   const changes: Change[] = [{ field: 'vm', from: vm?.id, impact: 'Delete', steps, erases }];
   const what = vm ? `the VM ${vm.id}` : 'what the VM left behind';
   const needsConsent = vm !== undefined || erases.length > 0;
-  const plan = (id?: string) => ({ plan: planOf(changes, () => false, id) });
+  const held = (verdict: Verdict, id?: string): Decision => {
+    const plan = planOf(changes, () => false, id);
+    return { record: { plan }, next: { verdict }, outlook: { plan, verdict } };
+  };
 
   if (needsConsent && policy.deletionProtection) {
     const losses = lossesOf(changes).join(', ');
     const message = `spec.deletionProtection refuses to delete ${what}${losses && `, which would erase ${losses}`}. Turn it off to delete, or set spec.deletionPolicy to Orphan to keep it.`;
-    return { record: plan(), next: { verdict: stalled('DeletionProtected', message) } };
+    return held(stalled('DeletionProtected', message));
   }
   const obstacle = obstructed(removal.obstacles);
-  if (obstacle) return { record: plan(), next: { verdict: obstacle } };
+  if (obstacle) return held(obstacle);
 
   const id =
     needsConsent && policy.deletion === 'Approve'
       ? planId(vm?.id, changes, status.handled?.approve)
       : undefined;
-  if (id !== undefined && !isApproved(id, approvals)) {
-    return { record: plan(id), next: { verdict: awaitingApproval(subject, id, `delete ${what}`, changes) } };
-  }
+  if (id !== undefined && !isApproved(id, approvals))
+    return held(awaitingApproval(subject, id, `delete ${what}`, changes), id);
   const approval = id === undefined ? undefined : { id, firstStep: steps.findIndex((step) => step.erases) };
   return {
     record: { plan: undefined },
     next: { start: { goal: 'Delete', summary: what, vmId: vm?.id, steps, approval, returnTo: vm?.power } },
+    outlook: { plan: planOf(changes, () => false, id), verdict: undefined },
   };
 }

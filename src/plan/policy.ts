@@ -5,7 +5,8 @@ import type { Goal, Power } from '../api/operation.ts';
 import type { DeletionPolicy, UpdatePolicy } from '../api/policies.ts';
 
 /** An object's policies with every default filled in. Defaults live here, so that Git and the cluster never differ. */
-export interface Policy extends Required<UpdatePolicy> {
+export interface Policy
+  extends Required<Omit<UpdatePolicy, 'window' | 'group'>>, Pick<UpdatePolicy, 'window' | 'group'> {
   observeOnly: boolean;
   /** Undefined: unmanaged. */
   power: Power | undefined;

@@ -1,6 +1,7 @@
-import type { InstanceStatus } from '../api/instance-status.ts';
+import type { InstanceStatus, Plan } from '../api/instance-status.ts';
 import type { Operation } from '../api/operation.ts';
 import type { Intent } from './cloud.ts';
+import type { GroupHold } from './group.ts';
 import type { Policy } from './policy.ts';
 import type { Route } from './sequence.ts';
 import type { Subject, Verdict } from './verdict.ts';
@@ -13,6 +14,8 @@ export interface Situation {
   status: InstanceStatus;
   /** The value of the approve annotation. */
   approvals: string | undefined;
+  /** What keeps the VM's group from letting it go down now. Asked only if it would. */
+  groupHold: () => GroupHold | undefined;
   route: Route;
   now: number;
 }
@@ -20,7 +23,7 @@ export interface Situation {
 /** An operation that has been decided on, but not begun. */
 export interface Draft extends Pick<
   Operation,
-  'goal' | 'summary' | 'vmId' | 'steps' | 'returnTo' | 'applied' | 'pins'
+  'goal' | 'summary' | 'vmId' | 'steps' | 'disrupts' | 'returnTo' | 'applied' | 'pins'
 > {
   approval?: { id: string; firstStep: number };
   /** It undoes something that was done outside the manifest. */
@@ -29,8 +32,19 @@ export interface Draft extends Pick<
 
 export interface Decision {
   /** To merge into the status. */
-  record: Pick<InstanceStatus, 'applied' | 'pins' | 'failures' | 'plan'>;
+  record: Pick<InstanceStatus, 'applied' | 'pins' | 'failures' | 'plan' | 'nextWindowAt'>;
   next: { start: Draft } | { verdict: Verdict };
   /** The reboot-at annotation has its effect now, or needs none. */
   spendsReboot?: boolean;
+  /** What it waits out, if that is its group. */
+  groupHold?: GroupHold;
+  outlook?: Outlook;
+}
+
+/** For a preview: all that the spec comes to, whether it is made now or later. */
+export interface Outlook {
+  /** With its id even if that has been given already. */
+  plan: Plan | undefined;
+  /** What holds any of it back. */
+  verdict: Verdict | undefined;
 }

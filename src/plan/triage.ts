@@ -14,7 +14,9 @@ export type Hold =
   | 'failed'
   /** Allowed, but it shares its stop with a change that awaits approval. */
   | 'sharesStop'
-  | 'deferred';
+  | 'deferred'
+  /** Allowed, but its window is shut or its group has no room. */
+  | 'notYet';
 
 export interface Triage {
   changes: Change[];

@@ -35,6 +35,10 @@ export const goodInstances = {
   'a Spot VM with a run limit': scheduling({ provisioningModel: 'SPOT', maxRunDuration: '1h' }),
   'a specific reservation': reservation({ type: 'SPECIFIC_RESERVATION', key: 'k', values: ['v'] }),
   'half a GiB of memory': vm({ yandex: { resources: { cores: 2, memoryGiB: 0.5, coreFraction: 5 } } }),
+  'a window, a group and a schedule': vm({
+    updatePolicy: { window: { cron: '0 2 * * SAT', duration: '2h' }, group: { name: 'web', settle: '5m' } },
+    powerSchedule: { timeZone: 'Europe/Berlin', rules: [{ cron: '@daily', powerState: 'Shelved' }] },
+  }),
   durations: vm({ timeouts: { create: '1h30m', update: '500ms', delete: '90s' } }),
   'every list at its limit': vm({
     dataDisks: names(64).map((name) => ({ name, sizeGiB: 1_048_576 })),
@@ -54,6 +58,16 @@ export const badInstances = {
     'spec',
     { ...nic({}), openstack: { networkMode: 'auto' } },
     'networkInterfaces, openstack.networkMode',
+  ],
+  'a power state and a schedule': [
+    'spec',
+    vm({ powerState: 'Running', powerSchedule: { rules: [{ cron: '@daily', powerState: 'Stopped' }] } }),
+    'at most one of powerState, powerSchedule',
+  ],
+  'a schedule with no rule': ['spec.powerSchedule.rules', vm({ powerSchedule: { rules: [] } })],
+  'a window that never shuts': [
+    'spec.updatePolicy.window.duration',
+    vm({ updatePolicy: { window: { cron: '@daily' } } }),
   ],
   'a misspelt field': ['spec.flavor', vm({ flavor: 'small' })],
   'a misspelt field in a list': ['spec.dataDisks[0].size', disk({ diskId: UUID, size: 1 })],

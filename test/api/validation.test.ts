@@ -1,36 +1,22 @@
 import { expect } from 'chai';
-import { Agent, request } from 'undici';
-import { parse } from 'yaml';
 import { accountKind, instanceKind } from '../../src/api/kinds.ts';
 import { API_VERSION } from '../../src/api/names.ts';
 import { validateSpec } from '../../src/api/validate.ts';
 import { rejection } from '../kube/fixtures.ts';
 import { account, badAccounts, badInstances, goodAccounts, goodInstances, vm } from './specs.ts';
-import { clusterWithCrds, nodesOf, resourceOf } from './support.ts';
+import { clusterWithCrds, dryRunner, nodesOf, resourceOf } from './support.ts';
 
 describe('validation', () => {
-  let cluster, namespace, dispatcher, token;
+  let cluster, namespace, server;
   before(async () => {
     cluster = await clusterWithCrds();
     namespace = await cluster.newNamespace();
-    const { clusters, users } = parse(cluster.controlPlane.kubeconfigText);
-    const ca = Buffer.from(clusters[0].cluster['certificate-authority-data'], 'base64');
-    dispatcher = new Agent({ connect: { ca } });
-    token = users[0].user.token;
+    server = await dryRunner(cluster);
   });
-  after(() => dispatcher?.close());
+  after(() => server?.close());
 
-  /** What `kubectl create --dry-run=server` sends, without a process for each row. */
-  async function submit({ kind, plural }, spec) {
-    const path = `/apis/${API_VERSION}/namespaces/${namespace}/${plural}?dryRun=All&fieldValidation=Strict`;
-    const { body } = await request(cluster.controlPlane.server + path, {
-      dispatcher,
-      method: 'POST',
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
-      body: JSON.stringify({ apiVersion: API_VERSION, kind, metadata: { name: 'row' }, spec }),
-    });
-    return body.json();
-  }
+  const submit = ({ kind, plural }, spec) =>
+    server.submit(plural, JSON.stringify({ apiVersion: API_VERSION, kind, metadata: { name: 'row' }, spec }));
 
   for (const [kind, good, bad] of [
     [instanceKind, goodInstances, badInstances],

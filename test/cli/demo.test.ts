@@ -89,6 +89,7 @@ describe('drover demo', function () {
     expect(whole.stdout)
       .to.include("$ kubectl patch ci web-1 --type=merge -p 'spec: {powerState: Stopped}'")
       .and.include('Step 2 of 2: confirm the resize.')
+      .and.match(/To approve it, add the annotation \S+ "(\w+)"[^]*Approved plan \1 of default\/web-1/)
       .and.include('No resources found')
       .and.not.include('\x1b');
     await expectNothingLeft(whole);

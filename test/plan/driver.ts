@@ -27,6 +27,7 @@ function situationOf(cloud: Cloud, spec: InstanceSpec, status: InstanceStatus): 
     policy: policyOf(spec, undefined, false),
     status,
     approvals: undefined,
+    groupHold: () => undefined,
     route: (from, to) => cloud.powerRoute(from, to, undefined),
     now: Date.now(),
   };

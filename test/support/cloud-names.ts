@@ -55,6 +55,8 @@ export type Ability =
   | 'confirmedResize'
   /** A VM can rest in the state Error. */
   | 'errorState'
+  /** It keeps what the guest writes to its console. */
+  | 'bootLog'
   /** Two VMs can have one name. */
   | 'namesakes';
 

@@ -134,19 +134,19 @@ export class World {
 
   /** Sets the whole spec, as a commit does. */
   async apply(name: string, spec: object) {
-    return this.#note(
+    return this.seen(
       await this.cluster.client.apply<Json>(computeInstances, { metadata: this.ref(name), spec }),
     );
   }
 
   /** A merge patch of the spec: null removes a field, and a list is replaced whole. */
   async edit(name: string, changes: object) {
-    return this.#note(await this.cluster.client.patch(computeInstances, this.ref(name), { spec: changes }));
+    return this.seen(await this.cluster.client.patch(computeInstances, this.ref(name), { spec: changes }));
   }
 
   async annotate(name: string, annotation: keyof typeof ANNOTATIONS, value: string | null) {
     const metadata = { annotations: { [ANNOTATIONS[annotation]]: value } };
-    return this.#note(await this.cluster.client.patch(computeInstances, this.ref(name), { metadata }));
+    return this.seen(await this.cluster.client.patch(computeInstances, this.ref(name), { metadata }));
   }
 
   /** Asks for the deletion, without waiting for it. */
@@ -274,7 +274,7 @@ export class World {
   }
 
   /** So that what is awaited next cannot be met by an older version. */
-  async #note(object: Json) {
+  async seen(object: Json) {
     const { name, resourceVersion } = object.metadata;
     const isSeen = () =>
       this.versions.some(

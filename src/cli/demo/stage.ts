@@ -1,5 +1,6 @@
 /** Plays the demo's scenes on a sandbox, and checks each against the cloud itself. */
 import { execFile } from 'node:child_process';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { InstanceStatus } from '../../api/instance-status.ts';
@@ -10,7 +11,7 @@ import { readyIn } from '../../plan/conditions.ts';
 import { sleep, systemClock } from '../../runtime/clock.ts';
 import { createLogger } from '../../runtime/log.ts';
 import type { SimulatedVm } from '../../sandbox/clouds.ts';
-import { PACKAGE_ROOT } from '../package-files.ts';
+import { exampleFile, PACKAGE_ROOT } from '../package-files.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { shellLine } from '../shell.ts';
 import type { Screen } from './screen.ts';
@@ -18,6 +19,7 @@ import { VM_NAME, type Scene } from './story.ts';
 
 const SCENE_WITHIN_MS = 60_000;
 const LOOK_EVERY_MS = 20;
+const PLAN_HAS_CHANGES = 1;
 
 export class Stage {
   readonly #sandbox: Sandbox;
@@ -57,16 +59,25 @@ export class Stage {
   }
 
   async #play(scene: Scene): Promise<void> {
+    const forecast = scene.planned && (await this.#plan(scene.planned));
     const startedAt = Date.now();
     if (scene.act === 'shutDown') {
       this.#screen.note(`# In the guest of ${VM_NAME}: sudo poweroff`);
       this.#sandbox.clouds.openstack.shutDown(this.#status.id ?? '');
     } else {
-      await this.#kubectl(scene.act(this.#status));
+      await this.#run(scene.act);
     }
     await this.#follow(scene, startedAt);
     this.#checkCloud(scene);
-    await this.#kubectl(['get', 'ci']);
+    if (forecast !== undefined && !forecast.includes(`"${this.#status.plan?.id ?? ''}"`))
+      throw new Error(`"${scene.title}" ended with another plan than the one that was shown.`);
+    await this.#run(['kubectl', 'get', 'ci']);
+  }
+
+  async #plan(edit: (example: string) => string): Promise<string> {
+    this.#screen.note('# In a pull request, before anything is applied:');
+    await writeFile(join(this.#dir, 'web-1.yaml'), edit(await readFile(exampleFile('openstack'), 'utf8')));
+    return this.#run(['drover', 'plan', '-f', 'web-1.yaml', '--allow-loopback-endpoints'], PLAN_HAS_CHANGES);
   }
 
   /** Shows each step as the operator reports it, until it has come to rest. */
@@ -115,10 +126,10 @@ export class Stage {
     );
   }
 
-  async #kubectl(args: string[]): Promise<void> {
+  async #run([program, ...args]: string[], expectedCode = 0): Promise<string> {
     const { controlPlane, signal } = this.#sandbox;
     signal.throwIfAborted();
-    const line = shellLine(['kubectl', ...args]);
+    const line = shellLine([program ?? '', ...args]);
     this.#screen.command(line);
     // It neither reads the user's preferences nor leaves a cache in their home.
     const own = {
@@ -126,14 +137,19 @@ export class Stage {
       KUBECACHEDIR: join(this.#dir, 'cache'),
       KUBERC: 'off',
     };
-    const options = { cwd: PACKAGE_ROOT, env: { ...process.env, ...own }, timeout: SCENE_WITHIN_MS };
+    const [file, words, cwd] =
+      program === 'drover'
+        ? [process.execPath, [join(PACKAGE_ROOT, 'dist/main.js'), ...args], this.#dir]
+        : [controlPlane.kubectl, args, PACKAGE_ROOT];
+    const options = { cwd, env: { ...process.env, ...own }, timeout: SCENE_WITHIN_MS };
     // Not cut short by an interruption: it takes a moment, and must have ended before its folder is removed.
     const output = await new Promise<string>((resolve, reject) => {
-      execFile(controlPlane.kubectl, args, options, (error, stdout, stderr) => {
-        if (error) reject(new Error(`${line} failed: ${stderr.trim() || error.message}`));
-        else resolve(stdout + stderr);
+      execFile(file, words, options, (error, stdout, stderr) => {
+        if ((error ? error.code : 0) === expectedCode) resolve(stdout + stderr);
+        else reject(new Error(`${line} failed: ${stderr.trim() || (error?.message ?? stdout)}`));
       });
     });
     this.#screen.plain(output);
+    return output;
   }
 }

@@ -1,7 +1,5 @@
 /** What the demo does to the VM of examples/openstack.yaml, and how each scene must end. */
 import type { Reason } from '../../api/conditions.ts';
-import type { InstanceStatus } from '../../api/instance-status.ts';
-import { ANNOTATIONS } from '../../api/names.ts';
 import type { SimulatedVm } from '../../sandbox/clouds.ts';
 
 export const VM_NAME = 'web-1';
@@ -9,42 +7,46 @@ const MANIFEST = 'examples/openstack.yaml';
 
 export interface Scene {
   title: string;
-  /** kubectl's arguments, from the status that the last scene left. Or the guest powers itself off. */
-  act: ((status: InstanceStatus) => string[]) | 'shutDown';
+  /** A manifest that is put to `drover plan` first, made from the example. Its plan must be the one that comes. */
+  planned?: (example: string) => string;
+  /** A command of kubectl or drover. Or the guest powers itself off. */
+  act: string[] | 'shutDown';
   /** Ready's reason at the end. Default: UpToDate. */
   reason?: Reason;
   /** How the cloud must then differ from the last scene's end. `gone`: it has no VM, and the cluster no object. */
   vm: Partial<SimulatedVm> | 'gone';
 }
 
-const edit = (field: string, value: string) => () => [
-  ...['patch', 'ci', VM_NAME, '--type=merge'],
+const edit = (field: string, value: string) => [
+  ...['kubectl', 'patch', 'ci', VM_NAME, '--type=merge'],
   ...['-p', `spec: {${field}: ${value}}`],
 ];
 
 export const STORY: Scene[] = [
   {
     title: 'Create a VM',
-    act: () => ['apply', '-f', MANIFEST],
+    act: ['kubectl', 'apply', '-f', MANIFEST],
     vm: { power: 'Running', machineType: 'small', image: 'debian-12' },
   },
   { title: 'Stop it', act: edit('powerState', 'Stopped'), vm: { power: 'Stopped' } },
   { title: 'Resize it: it stays stopped', act: edit('machineType', 'medium'), vm: { machineType: 'medium' } },
   { title: 'Start it', act: edit('powerState', 'Running'), vm: { power: 'Running' } },
   {
-    title: 'Ask for a new image: that erases the disk, so Drover waits',
+    title: 'Plan a new image, then ask for it: that erases the disk, so Drover waits',
+    planned: (example) =>
+      example.replace('machineType: small', 'machineType: medium').replace('debian-12', 'debian-13'),
     act: edit('image', 'debian-13'),
     reason: 'AwaitingApproval',
     vm: {},
   },
   {
     title: 'Approve the rebuild',
-    act: ({ plan }) => ['annotate', 'ci', VM_NAME, `${ANNOTATIONS.approve}=${plan?.id ?? ''}`],
+    act: ['drover', 'approve', VM_NAME, '--yes'],
     vm: { image: 'debian-13' },
   },
   { title: 'Suspend it', act: edit('powerState', 'Suspended'), vm: { power: 'Suspended' } },
   { title: 'Shelve it, which frees its host', act: edit('powerState', 'Shelved'), vm: { power: 'Shelved' } },
   { title: 'Wake it', act: edit('powerState', 'Running'), vm: { power: 'Running' } },
   { title: 'Someone stops it outside Kubernetes: Drover starts it again', act: 'shutDown', vm: {} },
-  { title: 'Delete it', act: () => ['delete', '-f', MANIFEST, '--wait=false'], vm: 'gone' },
+  { title: 'Delete it', act: ['kubectl', 'delete', '-f', MANIFEST, '--wait=false'], vm: 'gone' },
 ];

@@ -57,6 +57,11 @@ export class Compute {
     return items;
   }
 
+  async serialOutput(instancePath: string): Promise<string> {
+    const url = this.#url(`${instancePath}/serialPort`);
+    return (await this.#rest.request<{ contents?: string }>('GET', url)).contents ?? '';
+  }
+
   /** Asks for a change. GCE ignores a repeat of the same attempt's key. */
   async submit({ method, path, version, query, ...options }: Request, { key, notAfter }: Attempt) {
     const { name, targetId } = await this.#rest.request<Operation>(method, this.#url(path, version), {

@@ -1,7 +1,7 @@
 import type { AccountSpec } from '../../api/account.ts';
 import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
-import type { Cloud, Comparison, Creation, Intent, Removal, VmList } from '../../plan/cloud.ts';
+import type { Cloud, Comparison, Creation, Description, Intent, Removal, VmList } from '../../plan/cloud.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import { Adapter } from '../shared/adapter.ts';
 import { NameCache } from '../shared/names.ts';
@@ -12,6 +12,7 @@ import { powerRoute } from './actions/power.ts';
 import { schedulingNeedsStop } from './actions/settings.ts';
 import { Compute } from './client.ts';
 import { compare } from './compare.ts';
+import { describe } from './describe.ts';
 import { IMPACTS } from './impacts.ts';
 import { listVms, readVm, type GceVm } from './instance.ts';
 import { accessOf } from './login.ts';
@@ -19,10 +20,12 @@ import { construction } from './plan/create.ts';
 import { deletion, discard } from './plan/delete.ts';
 import { checkLimits, MOST_VALUE_BYTES } from './plan/limits.ts';
 import { Worksheet } from './plan/worksheet.ts';
+import type { Disk } from './resources.ts';
 import { readHoldings, readSurveyForNew, type Sources } from './survey.ts';
 
 export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
   static readonly impacts = IMPACTS;
+  static readonly terraform = { type: 'google_compute_instance', idAttribute: 'id' };
   /** Binary data has to fit into one value of the metadata as base64. */
   readonly maxUserDataBytes = (MOST_VALUE_BYTES / 4) * 3;
   readonly equivalentPower = { Shelved: 'Stopped' } as const;
@@ -85,6 +88,15 @@ export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
 
   async planDiscard(intent: Intent, vm: GceVm): Promise<Removal> {
     return discard(await readHoldings(this.#api, intent, vm), vm);
+  }
+
+  async describe(vm: GceVm): Promise<Description> {
+    const boot = vm.disks.find((disk) => disk.boot);
+    return describe(vm, boot && (await this.#api.find<Disk>(boot.source)), this.#api.project);
+  }
+
+  bootLog({ path }: GceVm): Promise<string> {
+    return this.#api.serialOutput(path);
   }
 
   close(): Promise<void> {

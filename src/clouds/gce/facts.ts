@@ -1,5 +1,6 @@
 /** What the status says about an instance. */
 import type { VmFacts } from '../../api/instance-status.ts';
+import { unlessEmpty } from '../shared/describing.ts';
 import { withoutMarker } from '../shared/markers.ts';
 import { diskAt, presentBootDisk, type Holdings } from './holdings.ts';
 import type { GceVm } from './instance.ts';
@@ -18,9 +19,6 @@ function timeOf(time: string | number | undefined): string | undefined {
   const date = new Date(time ?? NaN);
   return Number.isNaN(date.getTime()) ? undefined : date.toISOString().replace(/\.\d+Z$/, 'Z');
 }
-
-const unlessEmpty = (entries: Record<string, string>) =>
-  Object.keys(entries).length > 0 ? entries : undefined;
 
 function networkFacts({ vm, place }: Held, { pairings }: Matching): VmFacts {
   const interfaceOf = (nic: Nic) => ({

@@ -1,5 +1,5 @@
 /** Every field that is one value on the instance: where it lives, how it reads back, and what changes it. */
-import { durationMs } from '../../api/duration.ts';
+import { durationMs, durationText } from '../../api/duration.ts';
 import type { GceInstance } from '../../api/gce.ts';
 import type { InstanceSpec } from '../../api/instance-spec.ts';
 import { canonical } from '../../plan/digest.ts';
@@ -22,6 +22,8 @@ export interface Setting {
   isFixedAt?(value: unknown): boolean;
   /** Turns the spec's value into GCE's. */
   encode?(value: unknown, place: Place): unknown;
+  /** The other way round. */
+  decode?(value: unknown): unknown;
   /** GCE's value as a text that is the same for all its spellings. */
   show?(value: unknown): string;
   /** What the absence of a value means. A field that is removed from the spec goes back to it. */
@@ -79,12 +81,14 @@ export const SETTINGS: Setting[] = [
   own('scheduling.instanceTerminationAction', live('setScheduling'), { initial: 'STOP' }),
   row('gce.scheduling.localSsdRecoveryHours', 'scheduling.localSsdRecoveryTimeout', live('setScheduling'), {
     encode: (hours: number) => inSeconds(hours * 3600),
+    decode: ({ seconds = '0' }: Duration) => Number(seconds) / 3600,
     show: showSeconds,
   }),
   own('scheduling.provisioningModel', stopped('setScheduling'), { initial: 'STANDARD' }),
   own('scheduling.preemptible', stopped('setScheduling'), { initial: isPreemptible }),
   own('scheduling.maxRunDuration', stopped('setScheduling'), {
     encode: (text: string) => inSeconds(durationMs(text) / 1000),
+    decode: ({ seconds = '0' }: Duration) => durationText(Number(seconds) * 1000),
     show: showSeconds,
   }),
   own('scheduling.maintenanceInterval', stopped('setScheduling')),
@@ -97,6 +101,7 @@ export const SETTINGS: Setting[] = [
 
   row('machineType', 'machineType', stopped('setMachineType'), {
     encode: (text: string, place) => locate('machineTypes', nameOf(text), place),
+    decode: nameOf,
     show: nameOf,
   }),
   own('minCpuPlatform', stopped('setMinCpuPlatform'), {
@@ -112,6 +117,11 @@ export const SETTINGS: Setting[] = [
           acceleratorType: locate('acceleratorTypes', type, place),
           acceleratorCount: count,
         })),
+    decode: (cards: NonNullable<Instance['guestAccelerators']>) =>
+      cards.map(({ acceleratorType, acceleratorCount = 0 }) => ({
+        type: nameOf(acceleratorType),
+        count: acceleratorCount,
+      })),
     show: (cards: NonNullable<Instance['guestAccelerators']>) =>
       showSet(
         cards.map(
@@ -124,6 +134,10 @@ export const SETTINGS: Setting[] = [
     encode: ({ email = 'default', scopes }: NonNullable<GceInstance['serviceAccount']>) => [
       { email, scopes: [...new Set(scopes.map(scopeUrl))] },
     ],
+    decode: ([account]: NonNullable<Instance['serviceAccounts']>) => ({
+      email: account?.email,
+      scopes: account?.scopes?.toSorted() ?? [],
+    }),
     show: (accounts: NonNullable<Instance['serviceAccounts']>) =>
       showSet(
         accounts.map(
@@ -157,6 +171,11 @@ export const SETTINGS: Setting[] = [
       consumeReservationType: type,
       ...label,
     }),
+    decode: ({
+      consumeReservationType: type,
+      key,
+      values,
+    }: Affinity & { consumeReservationType: string }) => ({ type, key, values }),
     show: (affinity: Affinity & { consumeReservationType: string }) =>
       showAffinity(affinity.consumeReservationType, affinity),
     isFixedAt: ({ key }: Affinity) => Boolean(key),
@@ -184,6 +203,16 @@ export function shown(setting: Setting, given: unknown): string | undefined {
   const value = given ?? initialOf(setting, {});
   if (value === null) return undefined;
   return setting.show?.(value) ?? (typeof value === 'string' ? value : canonical(value));
+}
+
+/** By field, in the spec's form: the settings that are not as GCE makes them unasked. */
+export function describedSettings(instance: Instance): Patch {
+  const given = SETTINGS.map((setting) => [setting, valueAt(instance, setting.path)] as const).filter(
+    ([setting, value]) => shown(setting, value) !== shown(setting, undefined),
+  );
+  return Object.fromEntries(
+    given.map(([setting, value]) => [setting.field, setting.decode?.(value) ?? value]),
+  );
 }
 
 export function holds(instance: Instance, patch: Patch): boolean {

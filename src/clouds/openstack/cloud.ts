@@ -1,7 +1,7 @@
 import type { AccountSpec } from '../../api/account.ts';
 import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
-import type { Cloud, Comparison, Creation, Intent, Removal, VmList } from '../../plan/cloud.ts';
+import type { Cloud, Comparison, Creation, Description, Intent, Removal, VmList } from '../../plan/cloud.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import { Adapter } from '../shared/adapter.ts';
 import { refuseOtherEndpoints } from '../shared/endpoints.ts';
@@ -9,6 +9,7 @@ import { NameCache } from '../shared/names.ts';
 import { ACTIONS } from './actions/all.ts';
 import { powerRoute } from './actions/power.ts';
 import { compare } from './compare.ts';
+import { describe } from './describe.ts';
 import { Directory } from './directory.ts';
 import { IMPACTS } from './impacts.ts';
 import { reusableBootVolume } from './plan/create-disks.ts';
@@ -17,12 +18,13 @@ import { deletion, discard } from './plan/delete.ts';
 import { quotaObstacles } from './plan/quota.ts';
 import { Worksheet } from './plan/worksheet.ts';
 import { resolve, zoneOf, type Sources } from './resolve.ts';
-import { listServers, readServer, type Server } from './server.ts';
+import { listServers, readConsole, readServer, type Server } from './server.ts';
 import { OpenStackClient } from './session/client.ts';
 import { presentFlavor, readHoldings, readSurvey, withGiven } from './survey.ts';
 
 export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud<Server> {
   static readonly impacts = IMPACTS;
+  static readonly terraform = { type: 'openstack_compute_instance_v2', idAttribute: 'id' };
   /** Nova takes 65,535 characters of base64. */
   readonly maxUserDataBytes = 49_149;
   readonly powerRoute = powerRoute;
@@ -89,6 +91,14 @@ export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud
 
   async planDiscard(intent: Intent, server: Server): Promise<Removal> {
     return discard({ ...(await readHoldings(this.#sources, intent, server, false)), server });
+  }
+
+  describe(server: Server): Promise<Description> {
+    return describe(this.#sources, server);
+  }
+
+  bootLog({ id }: Server, lines: number | undefined): Promise<string> {
+    return readConsole(this.session, id, lines);
   }
 
   close(): Promise<void> {

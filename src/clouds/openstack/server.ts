@@ -172,6 +172,21 @@ export async function readServer(api: OpenStackClient, id: string): Promise<Serv
   return raw && !isDeleted(raw) ? serverOf(raw) : undefined;
 }
 
+export async function readConsole(
+  api: OpenStackClient,
+  id: string,
+  length: number | undefined,
+): Promise<string> {
+  const body = { 'os-getConsoleOutput': { length } };
+  const reply = await api.request<{ output?: string | null }>(
+    'compute',
+    'POST',
+    path`/servers/${id}/action`,
+    { body },
+  );
+  return reply.body.output ?? '';
+}
+
 export async function listServers(api: OpenStackClient): Promise<VmList> {
   const unreachableZones = new Set<string>();
   const map = (item: unknown): Vm[] => {

@@ -60,6 +60,12 @@ export function pick<T extends Named>(kind: string, text: string, items: T[]): L
   );
 }
 
+/** The name, if `pick` would take it for this id and no other. */
+export function nameIn(items: Named[], id: string): string {
+  const name = items.find((item) => item.id === id)?.name;
+  return name && found(pick('', name, items))?.id === id ? name : id;
+}
+
 /** Lets a burst of reconciles share their lookups. Short, since a VM at rest looks nothing up. */
 export class NameCache {
   readonly #clock: Clock;

@@ -77,6 +77,11 @@ export class Compute {
     return (await this.list(kind, { folderId, filter: `name="${name}"` })).find((item) => item.name === name);
   }
 
+  async serialOutput(id: string): Promise<string> {
+    const url = this.#url(`instances/${id}:serialPortOutput`);
+    return (await this.#rest.request<{ contents?: string }>('GET', url)).contents ?? '';
+  }
+
   /** Asks for a change. Yandex answers a repeat of the attempt's key with the operation that it began. */
   async submit({ method, path, ...options }: Request, { key, notAfter }: Attempt): Promise<Receipt> {
     const { id, metadata } = await this.#rest.request<Operation>(method, this.#url(path), {

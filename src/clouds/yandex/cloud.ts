@@ -1,7 +1,7 @@
 import type { AccountSpec } from '../../api/account.ts';
 import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
-import type { Cloud, Comparison, Creation, Intent, Removal, VmList } from '../../plan/cloud.ts';
+import type { Cloud, Comparison, Creation, Description, Intent, Removal, VmList } from '../../plan/cloud.ts';
 import { Adapter } from '../shared/adapter.ts';
 import { NameCache } from '../shared/names.ts';
 import type { ReadPodToken } from '../shared/workload-identity.ts';
@@ -10,6 +10,7 @@ import { ACTIONS } from './actions/all.ts';
 import { powerRoute } from './actions/power.ts';
 import { Compute } from './client.ts';
 import { compare } from './compare.ts';
+import { describe } from './describe.ts';
 import { Directory } from './directory.ts';
 import { IMPACTS } from './impacts.ts';
 import { Instances, type YandexVm } from './instance.ts';
@@ -21,6 +22,7 @@ import { readHoldings, readSurvey } from './survey.ts';
 
 export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm> {
   static readonly impacts = IMPACTS;
+  static readonly terraform = { type: 'yandex_compute_instance', idAttribute: 'id' };
   /** A metadata value takes 256 KiB, and binary data goes into it as base64. */
   readonly maxUserDataBytes = 196_608;
   /** A folder takes 15 by default, and others work in it too. */
@@ -74,6 +76,14 @@ export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm
 
   async planDiscard(intent: Intent, vm: YandexVm): Promise<Removal> {
     return vmRemoval(await readHoldings(this.#directory, intent, vm, false), []);
+  }
+
+  describe(vm: YandexVm): Promise<Description> {
+    return describe(this.#directory, vm);
+  }
+
+  bootLog({ id }: YandexVm): Promise<string> {
+    return this.session.api.serialOutput(id);
   }
 
   close(): Promise<void> {

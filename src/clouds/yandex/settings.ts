@@ -1,5 +1,5 @@
 /** Every field that is one value on the instance, which a create and an update spell alike. */
-import { durationMs } from '../../api/duration.ts';
+import { durationMs, durationText } from '../../api/duration.ts';
 import type { InstanceSpec } from '../../api/instance-spec.ts';
 import { yandexInstance } from '../../api/yandex.ts';
 import { patched, valueAt, type Patch } from '../shared/values.ts';
@@ -17,6 +17,8 @@ export interface Setting {
   initial?: Value;
   /** Turns the spec's value into Yandex's. */
   encode?(value: Value): Value;
+  /** The other way round, from what `show` gives. */
+  decode?(text: string): Value | undefined;
   /** Yandex's value as a text that is the same for all its spellings. */
   show?(value: Value): string;
 }
@@ -38,22 +40,28 @@ export const SETTINGS: Setting[] = [
   live('yandex.maintenancePolicy', 'maintenancePolicy', { initial: 'MAINTENANCE_POLICY_UNSPECIFIED' }),
   live('yandex.maintenanceGracePeriod', 'maintenanceGracePeriod', {
     encode: (text: string) => `${durationMs(text) / 1000}s`,
+    decode: (seconds) => durationText(parseFloat(seconds) * 1000) || undefined,
     show: (seconds: string) => `${parseFloat(seconds)}s`,
   }),
   ...METADATA_OPTIONS.map((option) => live(`yandex.metadataOptions.${option}`, `metadataOptions.${option}`)),
 
   stopped('machineType', 'platformId'),
-  stopped('yandex.resources.cores', 'resourcesSpec.cores'),
+  stopped('yandex.resources.cores', 'resourcesSpec.cores', { decode: Number }),
   stopped('yandex.resources.memoryGiB', 'resourcesSpec.memory', {
     encode: inBytes,
+    decode: Number,
     show: (bytes: Int64) => String(inGiB(bytes)),
   }),
   stopped('yandex.resources.coreFraction', 'resourcesSpec.coreFraction', {
     initial: 100,
+    decode: Number,
     show: (percent: Int64) => String(Number(percent) || 100),
   }),
-  stopped('yandex.resources.gpus', 'resourcesSpec.gpus', { initial: 0 }),
-  stopped('yandex.preemptible', 'schedulingPolicy.preemptible', { initial: false }),
+  stopped('yandex.resources.gpus', 'resourcesSpec.gpus', { initial: 0, decode: Number }),
+  stopped('yandex.preemptible', 'schedulingPolicy.preemptible', {
+    initial: false,
+    decode: (text) => text === 'true',
+  }),
   stopped('yandex.networkAcceleration', 'networkSettings.type', {
     initial: 'STANDARD',
     show: (type: string) => type.replace('TYPE_UNSPECIFIED', 'STANDARD'),
@@ -81,6 +89,17 @@ export function wantedValue(setting: Setting, spec: InstanceSpec, isRemoved: boo
   const value = valueAt(spec, setting.field) as Value | undefined;
   if (value === undefined) return isRemoved ? setting.initial : undefined;
   return setting.encode?.(value) ?? value;
+}
+
+/** By field, in the spec's form: the settings that are not as Yandex makes them unasked. */
+export function describedSettings(raw: Instance): Patch {
+  return Object.fromEntries(
+    SETTINGS.flatMap((setting) => {
+      const text = shown(setting, presentValue(setting, raw));
+      const isUnset = ['', shown(setting, undefined)].includes(text) || text.endsWith('_UNSPECIFIED');
+      return isUnset ? [] : [[setting.field, setting.decode ? setting.decode(text) : text]];
+    }),
+  );
 }
 
 export function hasValues(raw: Instance, values: Patch): boolean {

@@ -1,8 +1,8 @@
 /** The control loop of CloudAccounts: keeps a connection for each, and reports on it. */
 import type { AccountStatus } from '../../api/account.ts';
 import { accountKind, type CloudAccount } from '../../api/kinds.ts';
+import { specFaults } from '../../api/manifest.ts';
 import { SHARD_LABEL } from '../../api/names.ts';
-import { validateSpec } from '../../api/validate.ts';
 import { unlessNotFound } from '../../kube/errors.ts';
 import { keyOf, secrets } from '../../kube/resources.ts';
 import type { OpenCloud } from '../../plan/cloud.ts';
@@ -124,7 +124,11 @@ export class Accounts {
 
     // Our own finalizer gives the Secret a new version too, and that is no reason to log in again.
     const { defaults, limits, ...connectionSpec } = spec;
-    const settings = digest([connectionSpec, limits?.requestsPerSecond, secret && { ...secret.data }], 64);
+    const faults = specFaults(accountKind, spec);
+    const settings = digest(
+      [connectionSpec, faults, limits?.requestsPerSecond, secret && { ...secret.data }],
+      64,
+    );
     if (settings === link.settings) return;
     const ready = readyIn(status?.conditions);
     const hasWorked =
@@ -136,7 +140,7 @@ export class Accounts {
 
     link.refusal =
       secret || name === undefined
-        ? invalidSpec(validateSpec(accountKind, spec))
+        ? invalidSpec(faults)
         : stalled('SecretNotFound', `The Secret ${name} does not exist in the namespace ${namespace}.`);
     if (link.refusal) return;
 

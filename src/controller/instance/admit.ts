@@ -1,4 +1,5 @@
 /** All that can end a pass before it reaches the cloud. */
+import type { InstanceStatus } from '../../api/instance-status.ts';
 import { instanceKind, type CloudAccount } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
 import type { Goal, Location } from '../../api/operation.ts';
@@ -8,9 +9,10 @@ import { canonical } from '../../plan/digest.ts';
 import { invalidSpec, stalled, working, type Verdict } from '../../plan/verdict.ts';
 import type { Link } from '../account/accounts.ts';
 import { isHeld } from '../account/holds.ts';
+import { policyFor } from './inquiry.ts';
 import type { Memory } from './memory.ts';
 import { quiet, type Outcome, type Pass } from './pass.ts';
-import { policyFor, Visit } from './visit.ts';
+import { Visit } from './visit.ts';
 
 export const ORPHANED = 'The VM is left as it is.';
 
@@ -69,8 +71,8 @@ async function connect(
   const location = link?.connection?.inventory.listing?.location;
   if (!link?.connection || !location || !isHeld(context.cluster, account)) return quiet();
 
-  const home = status.location ?? status.operation?.location;
-  if (home && canonical(home) !== canonical(location)) return accountChanged(name, home, location);
+  const moved = accountChanged(name, status, location);
+  if (moved) return moved;
 
   // From here on there may be a VM to answer for.
   if (object.spec.mode !== 'Observe' && !(await pass.hold())) return quiet();
@@ -78,7 +80,13 @@ async function connect(
   return new Visit(pass, { account, cloud, inventory, location, slots: link.slots, memory });
 }
 
-function accountChanged(account: string, home: Location, found: Location): Verdict {
+export function accountChanged(
+  account: string,
+  status: InstanceStatus,
+  found: Location,
+): Verdict | undefined {
+  const home = status.location ?? status.operation?.location;
+  if (!home || canonical(home) === canonical(found)) return undefined;
   const place = ({ project, region }: Location) => `project ${project}${region && ` in ${region}`}`;
   return stalled(
     'AccountChanged',

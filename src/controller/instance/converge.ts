@@ -4,21 +4,29 @@ import type { Comparison, Vm } from '../../plan/cloud.ts';
 import { decide, tooBusyToCompare } from '../../plan/decide.ts';
 import { decideCreation, decideDeletion, decideDiscard } from '../../plan/lifetime.ts';
 import type { Decision } from '../../plan/situation.ts';
-import { stalled } from '../../plan/verdict.ts';
+import { invalidSpec, stalled } from '../../plan/verdict.ts';
 import { ORPHANED } from './admit.ts';
 import { findVm } from './find-vm.ts';
 import { carriedBy, readGuestData } from './guest-data.ts';
+import type { Inquiry } from './inquiry.ts';
 import type { Unsure } from './look.ts';
-import type { Visit } from './visit.ts';
 
-export async function converge(visit: Visit): Promise<Decision | Unsure> {
+/** Nothing stands in the way of the object's deletion any more. */
+export interface Release {
+  release: string;
+}
+
+export async function converge(visit: Inquiry): Promise<Decision | Unsure | Release> {
   const { pass, cloud } = visit;
-  if (pass.isTerminating && visit.policy.deletion === 'Orphan') return orphan(visit);
+  if (pass.isTerminating && visit.policy.deletion === 'Orphan') return { release: ORPHANED };
+  // Only here, so that a mistyped cron line strands no operation and holds up no deletion.
+  const invalid = pass.isTerminating ? undefined : invalidSpec(visit.faults);
+  if (invalid) return { outcome: invalid };
   const finding = await findVm(visit);
   if ('outcome' in finding) {
     const isAnothers = finding.outcome.state === 'stalled' && finding.outcome.reason === 'OwnedElsewhere';
     if (!pass.isTerminating || !isAnothers) return finding;
-    return { outcome: await pass.release("The VM is someone else's, and is left as it is.") };
+    return { release: "The VM is someone else's, and is left as it is." };
   }
 
   const { vm, twin } = finding;
@@ -36,7 +44,7 @@ export async function converge(visit: Visit): Promise<Decision | Unsure> {
   return decide(visit.situation, vm, comparison);
 }
 
-async function compare(visit: Visit, vm: Vm): Promise<Comparison> {
+async function compare(visit: Inquiry, vm: Vm): Promise<Comparison> {
   const { pass } = visit;
   const comparison = await visit.cloud.compare(visit.intent, vm);
   const { facts, changes } = comparison;
@@ -58,7 +66,7 @@ async function compare(visit: Visit, vm: Vm): Promise<Comparison> {
   return { ...comparison, obstacles: [...comparison.obstacles, ...blocking] };
 }
 
-async function create(visit: Visit): Promise<Decision | Unsure> {
+async function create(visit: Inquiry): Promise<Decision | Unsure> {
   if (visit.policy.observeOnly) {
     const message = "mode is Observe, and no VM carries this object's marker. Name one in spec.adopt.id.";
     return { outcome: stalled('ReferenceNotFound', message) };
@@ -68,20 +76,16 @@ async function create(visit: Visit): Promise<Decision | Unsure> {
   return decideCreation(visit.situation, { ...creation, obstacles: [...creation.obstacles, ...obstacles] });
 }
 
-async function orphan({ pass }: Visit): Promise<Unsure> {
-  return { outcome: await pass.release(ORPHANED) };
-}
-
-async function terminate(visit: Visit, vm: Vm | undefined): Promise<Decision | Unsure> {
+async function terminate(visit: Inquiry, vm: Vm | undefined): Promise<Decision | Release> {
   const { pass, policy } = visit;
   // After a lost status, only the marker tells that the VM was adopted.
-  if (policy.deletion === 'Orphan') return orphan(visit);
+  if (policy.deletion === 'Orphan') return { release: ORPHANED };
   if (!pass.status.binding && pass.object.spec.adopt?.id !== undefined) {
-    return { outcome: await pass.release('No VM was ever adopted.') };
+    return { release: 'No VM was ever adopted.' };
   }
   const removal = await visit.cloud.planDeletion(visit.intent, vm);
   if (removal.steps.length === 0 && removal.obstacles.length === 0) {
-    return { outcome: await pass.release('The VM, and all that goes with it, is gone.') };
+    return { release: 'The VM, and all that goes with it, is gone.' };
   }
   return decideDeletion(visit.situation, vm, removal);
 }

@@ -16,16 +16,16 @@ import { editedFields } from '../../plan/fields.ts';
 import { withoutVm } from '../../plan/journal.ts';
 import { isSameOwner } from '../../plan/owner.ts';
 import { annotateCommand, stalled } from '../../plan/verdict.ts';
+import type { Inquiry } from './inquiry.ts';
 import { confirmMarked, lookUp, searchByMarker, type Unsure } from './look.ts';
-import type { Visit } from './visit.ts';
 
 /** `vm` is undefined if it is certain that there is none. `twin` came from a create call of ours that arrived late. */
 export type Finding = { vm: Vm | undefined; twin?: Vm } | Unsure;
 
-const isLateTwin = ({ pass }: Visit, { owner }: Vm) =>
+const isLateTwin = ({ pass }: Inquiry, { owner }: Vm) =>
   owner?.attempt !== undefined && (pass.status.abandonedAttempts ?? []).includes(owner.attempt);
 
-export async function findVm(visit: Visit): Promise<Finding> {
+export async function findVm(visit: Inquiry): Promise<Finding> {
   const { pass } = visit;
   const boundId = pass.status.binding && pass.status.id;
   if (boundId !== undefined) {
@@ -47,12 +47,12 @@ export async function findVm(visit: Visit): Promise<Finding> {
 const CLOCK_SKEW_MS = 60_000;
 
 /** To make a new VM unasked would defeat the limit. */
-function isHeldByRunLimit({ pass, intent, now }: Visit): boolean {
+function isHeldByRunLimit({ pass, intent, now }: Inquiry): boolean {
   const hasRunOut = Date.parse(pass.status.deletionDueAt ?? '') <= now + CLOCK_SKEW_MS;
   return hasRunOut && !pass.isTerminating && !pass.isAsked('rebootAt') && editedFields(intent).length === 0;
 }
 
-function afterLoss(visit: Visit, id: string): Finding {
+function afterLoss(visit: Inquiry, id: string): Finding {
   const { pass, policy } = visit;
   if (policy.recreate && isHeldByRunLimit(visit)) {
     const again = annotateCommand(pass.object.metadata, 'rebootAt');
@@ -70,7 +70,7 @@ function afterLoss(visit: Visit, id: string): Finding {
   return { outcome: stalled('Lost', `${news} ${wayOut}`) };
 }
 
-async function checkBound(visit: Visit, vm: Vm): Promise<Finding> {
+async function checkBound(visit: Inquiry, vm: Vm): Promise<Finding> {
   const { pass, owner, inventory } = visit;
   const { spec } = pass.object;
   const { binding } = pass.status;
@@ -104,7 +104,7 @@ async function checkBound(visit: Visit, vm: Vm): Promise<Finding> {
   return twin || others.length === 0 ? { vm, twin } : { outcome: duplicates([vm, ...others]) };
 }
 
-async function findUnbound(visit: Visit): Promise<Claim | Unsure | undefined> {
+async function findUnbound(visit: Inquiry): Promise<Claim | Unsure | undefined> {
   const { pass, owner, policy } = visit;
   const { spec } = pass.object;
   const search = await searchByMarker(visit);
@@ -121,7 +121,7 @@ async function findUnbound(visit: Visit): Promise<Claim | Unsure | undefined> {
   return adopt(visit, adoptId, mayTake);
 }
 
-async function adopt(visit: Visit, adoptId: string, mayTake: boolean): Promise<Claim> {
+async function adopt(visit: Inquiry, adoptId: string, mayTake: boolean): Promise<Claim> {
   const { pass, owner, policy } = visit;
   let vm;
   try {
@@ -135,7 +135,7 @@ async function adopt(visit: Visit, adoptId: string, mayTake: boolean): Promise<C
     return { verdict: stalled('ReferenceNotFound', message, 'later') };
   }
   // A VM that was adopted in its sleep has an owner, but no marker yet.
-  const holders = [...pass.context.cluster.instancesOfVm(vm.id)].filter((key) => key !== pass.key);
+  const holders = [...visit.sources.holdersOf(vm.id)].filter((key) => key !== pass.key);
   if (holders.length === 0 || vm.owner || policy.observeOnly)
     return claimVm(vm, owner, pass.object.spec, mayTake);
   const message = `The VM ${vm.id} has been adopted by another ComputeInstance in this cluster. Delete that one with deletionPolicy Orphan first.`;
@@ -143,13 +143,13 @@ async function adopt(visit: Visit, adoptId: string, mayTake: boolean): Promise<C
 }
 
 /** With no record of its past, every difference from the spec is drift, and no annotation is a fresh request. */
-function startRecord({ pass, intent }: Visit): void {
+function startRecord({ pass, intent }: Inquiry): void {
   pass.update({ applied: intent.asked, pins: undefined, failures: undefined });
   pass.markHandled('approve');
   pass.markHandled('rebootAt');
 }
 
-function dropOutdatedRecord(visit: Visit, vm: Vm): void {
+function dropOutdatedRecord(visit: Inquiry, vm: Vm): void {
   const { pass } = visit;
   startRecord(visit);
   // The ids that follow from the old record have been used since, and Git may still bring them along.
@@ -158,7 +158,7 @@ function dropOutdatedRecord(visit: Visit, vm: Vm): void {
   pass.announce({ type: 'Warning', reason: 'StatusOutdated', message });
 }
 
-function bind(visit: Visit, { vm, binding }: Extract<Claim, { vm: Vm }>): Finding | Promise<Finding> {
+function bind(visit: Inquiry, { vm, binding }: Extract<Claim, { vm: Vm }>): Finding | Promise<Finding> {
   const { pass, memory } = visit;
   pass.update({ id: vm.id });
   memory.fingerprint = vm.fingerprint;

@@ -3,7 +3,7 @@ import type { KeyRef } from '../../api/instance-spec.ts';
 import type { GuestField, Step } from '../../api/operation.ts';
 import { configMaps, secrets } from '../../kube/resources.ts';
 import type { GuestData, Obstacle } from '../../plan/cloud.ts';
-import type { Visit } from './visit.ts';
+import type { Inquiry } from './inquiry.ts';
 
 type Source = { kind: 'Secret' | 'ConfigMap' } & KeyRef;
 type Problem = Omit<Obstacle, 'field'>;
@@ -11,8 +11,10 @@ type Problem = Omit<Obstacle, 'field'>;
 const decoded = (data: Record<string, string> = {}, encoding: BufferEncoding) =>
   Object.entries(data).map(([key, value]) => [key, Buffer.from(value, encoding)] as const);
 
-async function filesIn({ pass }: Visit, { kind, name }: Source): Promise<Map<string, Buffer> | undefined> {
-  const { client } = pass.context.cluster;
+async function filesIn(
+  { pass, sources: { client } }: Inquiry,
+  { kind, name }: Source,
+): Promise<Map<string, Buffer> | undefined> {
   const ref = { namespace: pass.object.metadata.namespace, name };
   if (kind === 'Secret') {
     const secret = await client.get(secrets, ref);
@@ -24,7 +26,7 @@ async function filesIn({ pass }: Visit, { kind, name }: Source): Promise<Map<str
   );
 }
 
-async function read(visit: Visit, source: Source): Promise<Buffer | Problem> {
+async function read(visit: Inquiry, source: Source): Promise<Buffer | Problem> {
   const { kind, name, key } = source;
   const files = await filesIn(visit, source);
   const message = files
@@ -33,7 +35,7 @@ async function read(visit: Visit, source: Source): Promise<Buffer | Problem> {
   return files?.get(key) ?? { reason: 'ReferenceNotFound', message };
 }
 
-async function readUserData(visit: Visit): Promise<GuestData | Problem> {
+async function readUserData(visit: Inquiry): Promise<GuestData | Problem> {
   const { value, secretKeyRef, configMapKeyRef } = visit.pass.object.spec.userData ?? {};
   const source: Source | undefined = secretKeyRef
     ? { kind: 'Secret', ...secretKeyRef }
@@ -47,7 +49,7 @@ async function readUserData(visit: Visit): Promise<GuestData | Problem> {
   return { reason: 'Unsupported', message };
 }
 
-async function readPassword(visit: Visit): Promise<GuestData | Problem> {
+async function readPassword(visit: Inquiry): Promise<GuestData | Problem> {
   const ref = visit.pass.object.spec.adminPassword?.secretKeyRef;
   if (!ref) return {};
   const file = await read(visit, { kind: 'Secret', ...ref });
@@ -65,7 +67,7 @@ export const carriedBy = (steps: Step[]): GuestField[] => [
 ];
 
 export async function readGuestData(
-  visit: Visit,
+  visit: Inquiry,
   steps: Step[],
 ): Promise<{ guest: GuestData; obstacles: (Obstacle & { field: GuestField })[] }> {
   const guest: GuestData = {};

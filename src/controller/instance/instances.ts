@@ -3,17 +3,20 @@ import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
 import { isNotFound } from '../../kube/errors.ts';
 import type { WorkResult } from '../../kube/queue.ts';
 import { readyIn } from '../../plan/conditions.ts';
+import { settlesAt } from '../../plan/group.ts';
 import type { Accounts } from '../account/accounts.ts';
 import { syncIntervalMs } from '../account/connection.ts';
 import type { Listing } from '../account/listing.ts';
 import { needsSlot, type Slots } from '../account/slots.ts';
 import { accountKeyOf } from '../cluster.ts';
 import type { Context } from '../context.ts';
+import { groupOf } from '../groups.ts';
 import { admit } from './admit.ts';
+import { markerHashOf } from './inquiry.ts';
 import type { Memory } from './memory.ts';
 import { Pass, type Outcome } from './pass.ts';
 import { tend } from './tend.ts';
-import { markerHashOf, Visit } from './visit.ts';
+import { Visit } from './visit.ts';
 
 const LONGEST_WAIT_MS = 120_000;
 
@@ -36,7 +39,8 @@ export class Instances {
   }
 
   async reconcile(key: string): Promise<WorkResult | undefined> {
-    const { cluster, log } = this.#context;
+    const { cluster, groups, clock, log } = this.#context;
+    const startedAt = clock.now();
     const object = cluster.instances.get(key);
     const account = object && cluster.accounts.get(accountKeyOf(object));
     const isOurs = object !== undefined && this.#accounts.isOurs(account);
@@ -64,8 +68,13 @@ export class Instances {
       memory.resourceVersion = pass.storedVersion;
       settleSlot(pass, outcome, memory, link?.slots ?? memory.slots);
     }
+    groups.settle(key, pass.groupHold);
     log.debug({ instance: key, ...outcome }, 'Reconciled');
-    return { requeueAfterMs: this.#delayOf(outcome, pass, account) };
+    const delayMs = Math.min(
+      this.#delayOf(outcome, pass, account) ?? Infinity,
+      nextAppointment(pass, account, startedAt) - clock.now(),
+    );
+    return { requeueAfterMs: delayMs === Infinity ? undefined : delayMs };
   }
 
   /** Whether a sweep shows anything that the object's last pass did not know. */
@@ -90,7 +99,7 @@ export class Instances {
 
   #forget(key: string): void {
     this.#known.get(key)?.slots?.release(key);
-    this.#known.delete(key);
+    if (this.#known.delete(key)) this.#context.groups.settle(key, undefined);
   }
 
   #delayOf({ lookAgain }: Outcome, pass: Pass, account: CloudAccount | undefined): number | undefined {
@@ -100,6 +109,21 @@ export class Instances {
     const shortestMs = account ? syncIntervalMs(account.spec) : LONGEST_WAIT_MS;
     return Math.min(Math.max(ageMs / 4, shortestMs), LONGEST_WAIT_MS);
   }
+}
+
+/** The first time after `since` at which the clock alone changes something for the object, or for its group. */
+function nextAppointment(
+  { object, storedStatus: status }: Pass,
+  account: CloudAccount | undefined,
+  since: number,
+) {
+  const group = groupOf(object, account);
+  const times = [
+    Date.parse(status.nextWindowAt ?? ''),
+    Date.parse(status.nextPowerChange?.at ?? ''),
+    group ? settlesAt({ group, status }) : 0,
+  ];
+  return Math.min(...times.filter((time) => time > since));
 }
 
 /** Who else carries the object's marker, and the state of a VM that it would adopt. Its own VM is left out. */

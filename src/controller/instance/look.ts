@@ -2,8 +2,8 @@
 import type { Vm } from '../../plan/cloud.ts';
 import { working } from '../../plan/verdict.ts';
 import type { Listing } from '../account/listing.ts';
+import type { Inquiry } from './inquiry.ts';
 import { quiet, type Outcome } from './pass.ts';
-import type { Visit } from './visit.ts';
 
 /** No answer yet. */
 export interface Unsure {
@@ -12,7 +12,7 @@ export interface Unsure {
 
 const LAGGING_LIST_MS = 1000;
 
-function freshListing({ inventory, memory, pass, now }: Visit): Listing | undefined {
+function freshListing({ inventory, memory, pass, now }: Inquiry): Listing | undefined {
   return inventory.after((memory.absentSince ??= now), pass.key);
 }
 
@@ -22,7 +22,7 @@ function incompleteList(consequence: string): Unsure {
 }
 
 /** `vm` is undefined if it is proven gone. */
-export async function lookUp(visit: Visit, id: string): Promise<{ vm: Vm | undefined } | Unsure> {
+export async function lookUp(visit: Inquiry, id: string): Promise<{ vm: Vm | undefined } | Unsure> {
   const { memory, pass } = visit;
   const vm = await visit.read(id);
   if (id === pass.status.id) memory.fingerprint = vm?.fingerprint;
@@ -43,14 +43,14 @@ export async function lookUp(visit: Visit, id: string): Promise<{ vm: Vm | undef
 }
 
 /** Those of the listed VMs that, read directly, still carry this object's instance marker. */
-export async function confirmMarked(visit: Visit, ids: string[]): Promise<Vm[]> {
+export async function confirmMarked(visit: Inquiry, ids: string[]): Promise<Vm[]> {
   const { instance } = visit.owner;
   const vms = await Promise.all(ids.map((id) => visit.read(id)));
   return vms.filter((vm): vm is Vm => vm?.owner?.instance === instance);
 }
 
 /** The VMs that carry this object's instance marker, under any cluster id. None means that there is none. */
-export async function searchByMarker(visit: Visit): Promise<{ marked: Vm[]; asOf: number } | Unsure> {
+export async function searchByMarker(visit: Inquiry): Promise<{ marked: Vm[]; asOf: number } | Unsure> {
   const listing = freshListing(visit);
   if (!listing) return { outcome: quiet() };
   const marked = await confirmMarked(

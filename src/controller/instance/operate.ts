@@ -173,7 +173,7 @@ class Turn {
       const receipt = await cloud.send(this.#step, {
         ...this.#stepContext,
         attempt,
-        spec: pass.object.spec,
+        spec: this.#visit.spec,
         guest,
       });
       this.#record(journal.accepted(this.#status, attempt, receipt, this.#visit.now));
@@ -188,7 +188,7 @@ class Turn {
   }
 
   #wait(move: Extract<Move, { kind: 'wait' }>): Verdict {
-    const { memory, inventory, slots, now } = this.#visit;
+    const { memory, inventory, slots, sweepWithin, now } = this.#visit;
     const { attempt, retry, startedAt } = this.#status.operation;
     const pollMs = pollDelayMs(now - Date.parse(attempt?.acceptedAt ?? startedAt));
     switch (move.for) {
@@ -202,7 +202,7 @@ class Turn {
       case 'effect': {
         const listIsCheaper = slots.inUse > 10 + (inventory.listing?.byId.size ?? 0) / 100;
         if (!listIsCheaper || this.#vm?.activity.kind !== 'busy') return this.#verdict(pollMs);
-        inventory.sweepWithin(Math.max(pollMs, SHARED_POLL_MS));
+        sweepWithin(Math.max(pollMs, SHARED_POLL_MS));
         return this.#verdict(SHARED_POLL_FALLBACK_MS);
       }
     }

@@ -1,16 +1,16 @@
 import type { InstanceStatus } from '../../api/instance-status.ts';
 import type { ComputeInstance } from '../../api/kinds.ts';
-import { ANNOTATIONS, FINALIZERS } from '../../api/names.ts';
+import { FINALIZERS } from '../../api/names.ts';
 import { isConflict, unlessNotFound } from '../../kube/errors.ts';
-import type { EventInput } from '../../kube/events.ts';
 import { addFinalizer, removeFinalizer } from '../../kube/finalizers.ts';
-import { keyOf } from '../../kube/resources.ts';
 import { conditionsFor, readyIn } from '../../plan/conditions.ts';
 import { canonical } from '../../plan/digest.ts';
+import type { GroupHold } from '../../plan/group.ts';
 import { phaseOf } from '../../plan/progress.ts';
 import type { Verdict } from '../../plan/verdict.ts';
 import { computeInstances } from '../cluster.ts';
 import type { Context } from '../context.ts';
+import { Dossier } from './dossier.ts';
 
 /** Leaves the stored status as it is: something is awaited that will prompt another pass in a moment. */
 export interface Quiet {
@@ -24,21 +24,18 @@ export type Outcome = Verdict | Quiet;
 
 const MOST_REBASES = 5;
 
-/** One reconcile of one ComputeInstance: the status as it is being worked on, and the way to store it. */
-export class Pass {
+/** One reconcile of one ComputeInstance: its dossier, and the way to store it. */
+export class Pass extends Dossier {
   readonly context: Context;
-  readonly key: string;
-  /** The spec and annotations that this pass acts on, whatever is stored meanwhile. */
-  readonly object: ComputeInstance;
-  status: InstanceStatus;
+  /** What its group has told it to wait out. */
+  groupHold: GroupHold | undefined;
   #stored: ComputeInstance;
   readonly #whenStored: (() => void)[] = [];
 
   constructor(context: Context, object: ComputeInstance) {
+    super(object);
     this.context = context;
-    this.key = keyOf(object.metadata);
-    this.object = this.#stored = object;
-    this.status = { ...object.status };
+    this.#stored = object;
   }
 
   get storedStatus(): InstanceStatus {
@@ -49,46 +46,13 @@ export class Pass {
     return this.#stored.metadata.resourceVersion;
   }
 
-  get isTerminating(): boolean {
-    return this.object.metadata.deletionTimestamp !== undefined;
-  }
-
   get hasFinalizer(): boolean {
     return this.#stored.metadata.finalizers?.includes(FINALIZERS.vm) ?? false;
-  }
-
-  annotation(name: keyof typeof ANNOTATIONS): string | undefined {
-    return this.object.metadata.annotations?.[ANNOTATIONS[name]];
-  }
-
-  /** The annotation has a value that has not had its effect yet. */
-  isAsked(name: 'reconcileAt' | 'rebootAt'): boolean {
-    return Boolean(this.annotation(name)) && this.annotation(name) !== this.status.handled?.[name];
-  }
-
-  markHandled(name: 'approve' | 'reconcileAt' | 'rebootAt'): void {
-    const value = this.annotation(name);
-    if (value) this.update({ handled: { ...this.status.handled, [name]: value } });
-  }
-
-  update(changes: InstanceStatus): void {
-    this.status = { ...this.status, ...changes };
   }
 
   /** A pass may be thrown away and made again, so the world hears of it only once it is stored. */
   whenStored(action: () => void): void {
     this.#whenStored.push(action);
-  }
-
-  announce(event: EventInput): void {
-    const { events, log } = this.context;
-    this.whenStored(() => {
-      events.record(this.#stored, event);
-      log[event.type === 'Normal' ? 'info' : 'warn'](
-        { instance: this.key, reason: event.reason },
-        event.message,
-      );
-    });
   }
 
   /** False if the object is gone. */
@@ -170,6 +134,14 @@ export class Pass {
   }
 
   #flush(): void {
+    const { events, log } = this.context;
+    for (const event of this.news.splice(0)) {
+      events.record(this.#stored, event);
+      log[event.type === 'Normal' ? 'info' : 'warn'](
+        { instance: this.key, reason: event.reason },
+        event.message,
+      );
+    }
     for (const action of this.#whenStored.splice(0)) action();
   }
 }

@@ -1,14 +1,12 @@
 /** A pass over an object whose account works: finish what was begun, then see what else is needed. */
-import { readyIn } from '../../plan/conditions.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { backoffMs } from '../../plan/failures.ts';
-import { editedFields, isCompared } from '../../plan/fields.ts';
-import { ownerKey } from '../../plan/owner.ts';
 import { sentence, working } from '../../plan/verdict.ts';
 import { begin } from './bookends.ts';
 import { converge } from './converge.ts';
 import { operate } from './operate.ts';
 import { quiet, type Outcome } from './pass.ts';
+import { isAtRest } from './rest.ts';
 import type { Visit } from './visit.ts';
 
 const READ_BACKOFF = { firstMs: 500, longestMs: 60_000 };
@@ -20,6 +18,7 @@ export async function tend(visit: Visit): Promise<Outcome> {
   const { pass, memory } = visit;
   if (isAtRest(visit)) return quiet();
   memory.isDueForRead = false;
+  pass.update({ nextPowerChange: visit.timetable?.next, nextWindowAt: undefined });
   if (pass.isAsked('reconcileAt')) retryNow(visit);
 
   try {
@@ -30,25 +29,6 @@ export async function tend(visit: Visit): Promise<Outcome> {
     if (!(error instanceof CloudError)) throw error;
     return afterFailedRead(visit, error);
   }
-}
-
-/** The VM was found equal to this very spec, and the sweep shows that nothing has happened to it since. */
-function isAtRest(visit: Visit): boolean {
-  const { pass, inventory, memory, owner } = visit;
-  const { status, object } = pass;
-  const listing = inventory.listing;
-  const isSettled =
-    readyIn(status.conditions)?.status === 'True' && status.observedGeneration === object.metadata.generation;
-  if (!isSettled || !listing || status.id === undefined || memory.isDueForRead) return false;
-  if (pass.isTerminating || pass.isAsked('reconcileAt') || pass.isAsked('rebootAt')) return false;
-  // The generation misses a Secret's new version, and starts again when an object is restored.
-  const { intent } = visit;
-  if (editedFields(intent).some((field) => isCompared(intent, field))) return false;
-
-  const hasDouble = listing
-    .marked(owner.instance)
-    .some((vm) => vm.id !== status.id && vm.owner && ownerKey(vm.owner) === ownerKey(owner));
-  return !hasDouble && listing.byId.get(status.id)?.fingerprint === status.fingerprint;
 }
 
 function retryNow({ pass }: Visit): void {
@@ -64,7 +44,9 @@ async function work(visit: Visit): Promise<Outcome> {
 
   const decision = await converge(visit);
   if ('outcome' in decision) return decision.outcome;
+  if ('release' in decision) return pass.release(decision.release);
   pass.update(decision.record);
+  pass.groupHold = decision.groupHold;
   const refusal = 'start' in decision.next ? begin(visit, decision.next.start) : undefined;
   if (refusal) return refusal;
   if (decision.spendsReboot) pass.markHandled('rebootAt');
@@ -76,11 +58,11 @@ async function work(visit: Visit): Promise<Outcome> {
   return working('Progressing', 'Drover is taking another look at the VM.', DISAGREEMENT_PAUSE_MS);
 }
 
-function afterFailedRead({ pass, memory, inventory }: Visit, error: CloudError): Outcome {
+function afterFailedRead({ pass, memory, sweepWithin }: Visit, error: CloudError): Outcome {
   const count = (memory.failedReads = (memory.failedReads ?? 0) + 1);
   const lookAgain = Math.max(backoffMs(READ_BACKOFF, count), error.retryAfterMs ?? 0);
   memory.isDueForRead = true;
-  if (error.kind === 'credentials') inventory.sweepWithin(0);
+  if (error.kind === 'credentials') sweepWithin(0);
   pass.context.log.debug({ instance: pass.key, error: error.message }, 'Cannot read the cloud');
   if (count <= FAILED_READS_TOLERATED) return quiet(lookAgain);
   return working('CloudUnavailable', `${sentence(error.message)} Drover keeps trying.`, lookAgain);

@@ -259,6 +259,52 @@ spec:
                             minLength: 1
                             maxLength: 255
                           x-kubernetes-list-type: set
+                        window:
+                          type: object
+                          required:
+                            - cron
+                            - duration
+                          description: Changes of impact Restart and worse begin only while it is open. Work that has begun is finished.
+                          properties:
+                            cron:
+                              type: string
+                              description: 'When it opens: minute, hour, day of month, month and day of week, such as `0 2 * * SAT`.'
+                              minLength: 1
+                              maxLength: 255
+                            duration:
+                              type: string
+                              description: How long it stays open.
+                              minLength: 1
+                              maxLength: 32
+                              pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                            timeZone:
+                              type: string
+                              description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
+                              minLength: 1
+                              maxLength: 64
+                        group:
+                          type: object
+                          required:
+                            - name
+                          description: Changes of impact Restart and worse, and reboots, take turns among the members. A failure halts the rest.
+                          properties:
+                            name:
+                              type: string
+                              description: Objects of one namespace and account that give the same name form a group.
+                              minLength: 1
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            maxUnavailable:
+                              type: integer
+                              description: 'How many members may be down at once. Default: 1.'
+                              minimum: 1
+                              maximum: 100000
+                            settle:
+                              type: string
+                              description: How long a member still counts as down after its change has ended.
+                              minLength: 1
+                              maxLength: 32
+                              pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
                     deletionPolicy:
                       type: string
                       description: The default for VMs that Drover made. Adopted VMs always default to Orphan.

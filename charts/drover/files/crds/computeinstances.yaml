@@ -635,6 +635,42 @@ spec:
                     - Shelved
                     - Suspended
                     - Unmanaged
+                powerSchedule:
+                  type: object
+                  required:
+                    - rules
+                  description: Power states by the clock, in place of `powerState`. The rule that fired last decides.
+                  properties:
+                    timeZone:
+                      type: string
+                      description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
+                      minLength: 1
+                      maxLength: 64
+                    rules:
+                      type: array
+                      description: Of rules that fire together, the last in the list wins.
+                      minItems: 1
+                      maxItems: 16
+                      items:
+                        type: object
+                        required:
+                          - cron
+                          - powerState
+                        description: One rule.
+                        properties:
+                          cron:
+                            type: string
+                            description: 'When it fires: minute, hour, day of month, month and day of week, such as `0 2 * * SAT`.'
+                            minLength: 1
+                            maxLength: 255
+                          powerState:
+                            type: string
+                            description: The state to keep the VM in from then on.
+                            enum:
+                              - Running
+                              - Stopped
+                              - Shelved
+                              - Suspended
                 updatePolicy:
                   type: object
                   description: Which changes go ahead (Automatic), wait for the approve annotation (Approve) or are refused (Never). Unset keys come from the account's defaults.
@@ -676,6 +712,52 @@ spec:
                         minLength: 1
                         maxLength: 255
                       x-kubernetes-list-type: set
+                    window:
+                      type: object
+                      required:
+                        - cron
+                        - duration
+                      description: Changes of impact Restart and worse begin only while it is open. Work that has begun is finished.
+                      properties:
+                        cron:
+                          type: string
+                          description: 'When it opens: minute, hour, day of month, month and day of week, such as `0 2 * * SAT`.'
+                          minLength: 1
+                          maxLength: 255
+                        duration:
+                          type: string
+                          description: How long it stays open.
+                          minLength: 1
+                          maxLength: 32
+                          pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                        timeZone:
+                          type: string
+                          description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
+                          minLength: 1
+                          maxLength: 64
+                    group:
+                      type: object
+                      required:
+                        - name
+                      description: Changes of impact Restart and worse, and reboots, take turns among the members. A failure halts the rest.
+                      properties:
+                        name:
+                          type: string
+                          description: Objects of one namespace and account that give the same name form a group.
+                          minLength: 1
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        maxUnavailable:
+                          type: integer
+                          description: 'How many members may be down at once. Default: 1.'
+                          minimum: 1
+                          maximum: 100000
+                        settle:
+                          type: string
+                          description: How long a member still counts as down after its change has ended.
+                          minLength: 1
+                          maxLength: 32
+                          pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
                 timeouts:
                   type: object
                   description: When to report an operation as stuck. Drover keeps watching it.
@@ -1217,6 +1299,8 @@ spec:
                   message: image, bootDisk.diskId or bootDisk.snapshotId is required, unless the VM is adopted or observed
                 - rule: (!(has(self.image) || (has(self.bootDisk) && has(self.bootDisk.diskId)) || (has(self.bootDisk) && has(self.bootDisk.snapshotId))) || [has(self.image), (has(self.bootDisk) && has(self.bootDisk.diskId)), (has(self.bootDisk) && has(self.bootDisk.snapshotId))].exists_one(isSet, isSet))
                   message: set at most one of image, bootDisk.diskId, bootDisk.snapshotId
+                - rule: (!(has(self.powerState) || has(self.powerSchedule)) || [has(self.powerState), has(self.powerSchedule)].exists_one(isSet, isSet))
+                  message: set at most one of powerState, powerSchedule
                 - rule: (!(has(self.zone) || (has(self.openstack) && has(self.openstack.zoneHint))) || [has(self.zone), (has(self.openstack) && has(self.openstack.zoneHint))].exists_one(isSet, isSet))
                   message: set at most one of zone, openstack.zoneHint
                 - rule: (!(has(self.networkInterfaces) || (has(self.openstack) && has(self.openstack.networkMode))) || [has(self.networkInterfaces), (has(self.openstack) && has(self.openstack.networkMode))].exists_one(isSet, isSet))
@@ -1441,6 +1525,24 @@ spec:
                           drift:
                             type: boolean
                             description: It comes from outside, not from an edit of the spec.
+                nextWindowAt:
+                  type: string
+                  description: When the maintenance window opens, while changes wait for it.
+                  format: date-time
+                nextPowerChange:
+                  type: object
+                  required:
+                    - at
+                    - powerState
+                  description: The next change that `spec.powerSchedule` makes.
+                  properties:
+                    at:
+                      type: string
+                      description: When.
+                      format: date-time
+                    powerState:
+                      type: string
+                      description: To which state.
                 operation:
                   type: object
                   required:
@@ -1605,6 +1707,9 @@ spec:
                       additionalProperties:
                         type: string
                         description: An id.
+                    disrupts:
+                      type: boolean
+                      description: It takes the guest down, or a device from it, which counts against the VM's group.
                     returnTo:
                       type: string
                       description: The power state to leave the VM in, also after a failure.
@@ -1655,6 +1760,20 @@ spec:
                         message:
                           type: string
                           description: Why.
+                lastDisruption:
+                  type: object
+                  required:
+                    - endedAt
+                    - outcome
+                  description: The last operation that disrupted the guest. The VM's group goes by it.
+                  properties:
+                    endedAt:
+                      type: string
+                      description: When it ended.
+                      format: date-time
+                    outcome:
+                      type: string
+                      description: Succeeded, Failed, Refused or Interrupted.
                 history:
                   type: array
                   description: The last 10 operations, newest first.

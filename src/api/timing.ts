@@ -1,0 +1,78 @@
+/** The fields that say when things happen, and the checks of them that an API server cannot make. */
+import { cronProblem, instantOf, timeZoneProblem } from './calendar.ts';
+import { ANNOTATIONS } from './names.ts';
+import { choice, duration, integer, label, list, object, optional, text, type Static } from './schema.ts';
+import type { Fault } from './validate.ts';
+
+const cron = (what: string) =>
+  text(`When ${what}: minute, hour, day of month, month and day of week, such as \`0 2 * * SAT\`.`);
+
+const timeZone = optional(text('An IANA name, such as Europe/Berlin. Default: UTC.', { maxLength: 64 }));
+
+export const maintenanceWindow = object(
+  'Changes of impact Restart and worse begin only while it is open. Work that has begun is finished.',
+  { cron: cron('it opens'), duration: duration('How long it stays open.'), timeZone },
+);
+
+export const disruptionGroup = object(
+  'Changes of impact Restart and worse, and reboots, take turns among the members. A failure halts the rest.',
+  {
+    name: label('Objects of one namespace and account that give the same name form a group.'),
+    maxUnavailable: optional(
+      integer('How many members may be down at once. Default: 1.', { minimum: 1, maximum: 100_000 }),
+    ),
+    settle: optional(duration('How long a member still counts as down after its change has ended.')),
+  },
+);
+
+export const powerSchedule = object(
+  'Power states by the clock, in place of `powerState`. The rule that fired last decides.',
+  {
+    timeZone,
+    rules: list(
+      'Of rules that fire together, the last in the list wins.',
+      object('One rule.', {
+        cron: cron('it fires'),
+        powerState: choice('The state to keep the VM in from then on.', [
+          'Running',
+          'Stopped',
+          'Shelved',
+          'Suspended',
+        ]),
+      }),
+      { minItems: 1, maxItems: 16 },
+    ),
+  },
+);
+
+export type MaintenanceWindow = Static<typeof maintenanceWindow>;
+export type DisruptionGroup = Static<typeof disruptionGroup>;
+export type PowerSchedule = Static<typeof powerSchedule>;
+
+function check(field: string, value: string | undefined, problemOf: (value: string) => string | undefined) {
+  const message = value === undefined ? undefined : problemOf(value);
+  return message === undefined ? [] : [{ field, message }];
+}
+
+export function windowFaults(field: string, window: MaintenanceWindow | undefined): Fault[] {
+  return [
+    ...check(`${field}.cron`, window?.cron, cronProblem),
+    ...check(`${field}.timeZone`, window?.timeZone, timeZoneProblem),
+  ];
+}
+
+function timeProblem(value: string): string | undefined {
+  if (value === '' || instantOf(value) !== undefined) return undefined;
+  return `"${value.slice(0, 64)}" is not a time. Give one with its zone, such as 2030-01-31T18:00:00Z`;
+}
+
+export function scheduleFaults(schedule: PowerSchedule | undefined, awakeUntil: string | undefined): Fault[] {
+  if (!schedule) return [];
+  return [
+    ...check('spec.powerSchedule.timeZone', schedule.timeZone, timeZoneProblem),
+    ...schedule.rules.flatMap((rule, index) =>
+      check(`spec.powerSchedule.rules[${index}].cron`, rule.cron, cronProblem),
+    ),
+    ...check(`metadata.annotations.${ANNOTATIONS.awakeUntil}`, awakeUntil, timeProblem),
+  ];
+}

@@ -1,0 +1,55 @@
+/** A command's own connection to an account's cloud. */
+import type { CloudAccount } from '../api/kinds.ts';
+import { openCloud } from '../clouds/registry.ts';
+import { Listing } from '../controller/account/listing.ts';
+import { cloudAccounts } from '../controller/cluster.ts';
+import type { Sources } from '../controller/instance/inquiry.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { secrets, type Ref } from '../kube/resources.ts';
+import type { Cloud, VmList } from '../plan/cloud.ts';
+import { systemClock } from '../runtime/clock.ts';
+import { createLogger } from '../runtime/log.ts';
+import { cloudSettingsOf, type CloudFlags } from './flags.ts';
+
+type Reader = Pick<KubeClient, 'get'>;
+
+export async function accountNamed(client: Reader, ref: Required<Ref>): Promise<CloudAccount> {
+  const account = await client.get(cloudAccounts, ref);
+  if (account) return account;
+  throw new Error(`There is no CloudAccount ${ref.name} in the namespace ${ref.namespace}.`);
+}
+
+async function credentialsOf(client: Reader, { metadata: { namespace }, spec }: CloudAccount) {
+  const name = spec.credentials.secretRef?.name;
+  const secret = name === undefined ? {} : await client.get(secrets, { namespace, name });
+  if (!secret) throw new Error(`The Secret ${name ?? ''} does not exist in the namespace ${namespace}.`);
+  const files = Object.entries('data' in secret ? (secret.data ?? {}) : {});
+  return Object.fromEntries(files.map(([file, data]) => [file, Buffer.from(data, 'base64')]));
+}
+
+export async function withCloud<T>(
+  client: Reader,
+  account: CloudAccount,
+  flags: CloudFlags,
+  use: (cloud: Cloud) => Promise<T>,
+): Promise<T> {
+  const { endpoints: policy, workloadIdentity } = cloudSettingsOf(flags);
+  const http = { policy, clock: systemClock, log: createLogger('silent') };
+  const secret = await credentialsOf(client, account);
+  const cloud = openCloud(account.spec, secret, account.metadata.namespace, workloadIdentity, http);
+  try {
+    return await use(cloud);
+  } finally {
+    await cloud.close();
+  }
+}
+
+/** What the planner reads of a cloud, with one list of its VMs for all objects. */
+export async function sourcesFrom(
+  cloud: Cloud,
+  list: VmList,
+): Promise<Pick<Sources, 'cloud' | 'location' | 'inventory' | 'clock'>> {
+  const location = await cloud.locate();
+  const listing = new Listing(list, location, systemClock.now());
+  return { cloud, location, inventory: { listing, after: () => listing }, clock: systemClock };
+}

@@ -1,0 +1,168 @@
+/** The commands that people type, but for `run`, `sandbox` and `demo`. Each is loaded only when it runs. */
+import { Command, Option } from 'commander';
+import { DURATION_PATTERN } from '../../api/duration.ts';
+import { messageOf } from '../../kube/errors.ts';
+import {
+  cloudFlags,
+  clusterFlags,
+  fileFlags,
+  matching,
+  outputFlag,
+  repeatable,
+  selectionFlags,
+} from '../flags.ts';
+import { aside } from '../output/terminal.ts';
+import { outputClosedSignal } from '../signals.ts';
+
+/** 0 and 1 are each command's own answers. */
+const FAILED = 2;
+
+interface Definition {
+  usage: string;
+  summary: string;
+  flags: Option[];
+  examples: string[];
+  exitCodes: string;
+  /** Gives the function that takes the arguments and then the flags, and gives the exit code. */
+  load: () => Promise<(...args: never[]) => Promise<number>>;
+}
+
+const targetFlags = () => [
+  ...selectionFlags(),
+  new Option('--all', 'take all in the namespace'),
+  outputFlag(),
+];
+
+const definitions = (): Definition[] => [
+  {
+    usage: 'plan',
+    summary: 'Show what applying manifests would do to VMs, and the ids that approve it. Writes nothing.',
+    flags: [
+      ...fileFlags(),
+      new Option('--prune', 'also show the deletion of objects that match -l and are not in the files'),
+      outputFlag('markdown'),
+      ...selectionFlags(),
+      ...cloudFlags(),
+    ],
+    examples: [
+      'drover plan -f vms/',
+      'helm template shop chart/ | drover plan -f - --prune -l app=shop -o markdown',
+    ],
+    exitCodes: '0 for no change, 1 for changes',
+    load: async () => (await import('./plan.ts')).plan,
+  },
+  {
+    usage: 'validate',
+    summary: 'Check manifests as the API server and the operator would. Needs no cluster and no cloud.',
+    flags: [...fileFlags(), outputFlag()],
+    examples: ['drover validate -R -f vms/', 'kustomize build prod/ | drover validate -f -'],
+    exitCodes: '0 if they are valid, 1 for faults',
+    load: async () => (await import('./validate.ts')).validate,
+  },
+  {
+    usage: 'import',
+    summary: 'Print manifests that adopt existing VMs as they are. Writes nothing.',
+    flags: [
+      new Option('--account <name>', 'the CloudAccount that the VMs are in').makeOptionMandatory(),
+      new Option('--id <id...>', 'these VMs').argParser(repeatable),
+      new Option('--all', 'every VM that Drover does not manage yet'),
+      new Option(
+        '--terraform-state <file>',
+        'the VMs in a state file, or in the output of terraform show -json',
+      ),
+      outputFlag(),
+      ...clusterFlags(),
+      ...cloudFlags(),
+    ],
+    examples: [
+      'drover import --account prod --all > vms.yaml',
+      'terraform state pull | drover import --account prod --terraform-state - > vms.yaml',
+    ],
+    exitCodes: '0, or 1 if a VM could not be read',
+    load: async () => (await import('./import.ts')).importVms,
+  },
+  {
+    usage: 'approve [names...]',
+    summary: 'Show the plans that await approval, ask, and approve exactly those.',
+    flags: [new Option('-y, --yes', 'do not ask'), ...targetFlags()],
+    examples: ['drover approve web-1', 'drover approve -l app=web --yes'],
+    exitCodes: '0, or 1 if nothing was approved',
+    load: async () => (await import('./approve.ts')).approve,
+  },
+  {
+    usage: 'status [names...]',
+    summary: 'Show the fleet at a glance, or one VM with its plan and history.',
+    flags: [
+      new Option('-w, --watch', 'then show each change, until interrupted'),
+      outputFlag(),
+      ...selectionFlags(),
+    ],
+    examples: ['drover status -A', 'drover status web-1 --watch'],
+    exitCodes: '0',
+    load: async () => (await import('./status.ts')).status,
+  },
+  {
+    usage: 'reboot [names...]',
+    summary: 'Have running VMs rebooted once. Members of a group take turns.',
+    flags: targetFlags(),
+    examples: ['drover reboot web-1', 'drover reboot -l app=web'],
+    exitCodes: '0, or 1 if one of them cannot be rebooted',
+    load: async () => (await import('./requests.ts')).reboot,
+  },
+  {
+    usage: 'wake [names...]',
+    summary: 'Keep VMs running for a while, whatever their power schedule says.',
+    flags: [
+      new Option('--for <duration>', 'how long, from now')
+        .argParser(
+          matching(new RegExp(DURATION_PATTERN), 'Give hours, minutes or seconds, such as 2h or 1h30m.'),
+        )
+        .makeOptionMandatory(),
+      ...targetFlags(),
+    ],
+    examples: ['drover wake dev-1 --for 2h'],
+    exitCodes: '0, or 1 if one of them cannot be woken so',
+    load: async () => (await import('./requests.ts')).wake,
+  },
+  {
+    usage: 'console <name>',
+    summary: "Print a VM's boot log, where the cloud keeps one.",
+    flags: [
+      new Option('--tail <lines>', 'only the last lines').argParser((text) =>
+        Number(matching(/^[1-9]\d{0,6}$/, 'Give a number from 1 up.')(text)),
+      ),
+      ...clusterFlags(),
+      ...cloudFlags(),
+    ],
+    examples: ['drover console web-1 --tail 50'],
+    exitCodes: '0',
+    load: async () => (await import('./console.ts')).showConsole,
+  },
+];
+
+function commandOf({ usage, summary, flags, examples, exitCodes, load }: Definition): Command {
+  const [name, argument] = usage.split(' ');
+  const command = new Command(name).description(summary);
+  if (argument) command.argument(argument);
+  for (const flag of flags) command.addOption(flag);
+  return command
+    .addHelpText(
+      'after',
+      `\nExamples:\n  ${examples.join('\n  ')}\n\nExit code: ${exitCodes}; ${FAILED} for an error.`,
+    )
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : FAILED))
+    .action(async () => {
+      outputClosedSignal().addEventListener('abort', () => process.exit(141));
+      try {
+        const run = await load();
+        process.exitCode = await run(
+          ...([...(command.processedArgs as unknown[]), command.optsWithGlobals()] as never[]),
+        );
+      } catch (error) {
+        aside.line(`drover: ${messageOf(error)}`);
+        process.exitCode = FAILED;
+      }
+    });
+}
+
+export const userCommands = () => definitions().map(commandOf);

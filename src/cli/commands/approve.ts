@@ -1,0 +1,87 @@
+import { createInterface } from 'node:readline';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Plan } from '../../api/instance-status.ts';
+import type { ComputeInstance } from '../../api/kinds.ts';
+import { ANNOTATIONS } from '../../api/names.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { keyOf } from '../../kube/resources.ts';
+import { isApproved } from '../../plan/approval.ts';
+import { readyIn } from '../../plan/conditions.ts';
+import { annotate, pickTargets, printInstances, withCluster, type TargetFlags } from '../fleet.ts';
+import { showPlan } from '../output/plans.ts';
+import { aside, counted, out } from '../output/terminal.ts';
+
+export interface ApproveFlags extends TargetFlags {
+  yes?: true;
+}
+
+const LOOKS = 20;
+const LOOK_EVERY_MS = 250;
+
+const isCurrent = ({ metadata, status }: ComputeInstance) =>
+  status?.observedGeneration === metadata.generation;
+
+/** Right after `kubectl apply`, the status may still tell of the spec before. */
+async function pickCurrent(
+  client: KubeClient,
+  names: string[],
+  flags: TargetFlags,
+): Promise<ComputeInstance[]> {
+  for (let look = 1; ; look++) {
+    const instances = await pickTargets(client, names, flags);
+    if (instances.every(isCurrent) || look === LOOKS) return instances;
+    await delay(LOOK_EVERY_MS);
+  }
+}
+
+/** Its plan, or why there is none to approve. */
+function planOf(instance: ComputeInstance): (Plan & { id: string }) | string {
+  const { plan, conditions } = instance.status ?? {};
+  if (!isCurrent(instance)) return 'has a spec that the operator has not looked at yet.';
+  if (plan?.id === undefined)
+    return `has no plan that awaits approval. ${readyIn(conditions)?.message ?? ''}`;
+  const isGiven = isApproved(plan.id, instance.metadata.annotations?.[ANNOTATIONS.approve]);
+  return isGiven
+    ? `has its approval already. ${readyIn(conditions)?.message ?? ''}`
+    : { ...plan, id: plan.id };
+}
+
+async function confirm(question: string): Promise<boolean> {
+  process.stderr.write(`${question} [y/N] `);
+  for await (const answer of createInterface({ input: process.stdin }))
+    return /^y(es)?$/i.test(answer.trim());
+  aside.line();
+  aside.line('There was no answer. To approve without being asked, add --yes.');
+  return false;
+}
+
+export function approve(names: string[], flags: ApproveFlags): Promise<number> {
+  const terminal = flags.output ? aside : out;
+  return withCluster(flags, async (client) => {
+    const waiting = (await pickCurrent(client, names, flags)).flatMap((instance) => {
+      const plan = planOf(instance);
+      if (typeof plan !== 'string') return { instance, plan };
+      if (names.length > 0 || !isCurrent(instance)) aside.line(`${keyOf(instance.metadata)} ${plan}`);
+      return [];
+    });
+    if (waiting.length === 0) {
+      if (names.length === 0) aside.line('No plan awaits approval.');
+      return 1;
+    }
+
+    for (const { instance, plan } of waiting) {
+      terminal.line(['bold', keyOf(instance.metadata)], `: plan ${plan.id}`);
+      showPlan(terminal, plan);
+    }
+    if (!flags.yes && !(await confirm(`Approve ${counted(waiting.length, 'plan')}?`))) return 1;
+
+    const approved = [];
+    // An id names just the plan that was shown, so one that has changed meanwhile stays unapproved.
+    for (const { instance, plan } of waiting) {
+      approved.push(await annotate(client, instance, 'approve', plan.id));
+      terminal.line(`Approved plan ${plan.id} of ${keyOf(instance.metadata)}.`);
+    }
+    if (flags.output) printInstances(flags.output, approved, names);
+    return 0;
+  });
+}

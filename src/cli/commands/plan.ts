@@ -1,0 +1,84 @@
+import { timeText } from '../../api/calendar.ts';
+import {
+  accountKind,
+  instanceKind,
+  type CloudAccount,
+  type ComputeInstance,
+  type Kind,
+} from '../../api/kinds.ts';
+import { computeInstances } from '../../controller/cluster.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { keyOf } from '../../kube/resources.ts';
+import type { CloudFlags, SelectionFlags } from '../flags.ts';
+import { namespaceOf, withCluster } from '../fleet.ts';
+import { readManifests, showFaults, type FileOptions, type Reading } from '../input/manifests.ts';
+import { parseSelector } from '../input/selector.ts';
+import { aside, out, type DataFormat } from '../output/terminal.ts';
+import { forecast, type Entry } from '../plan/forecast.ts';
+import { applied, filesAmong, pruned } from '../plan/future.ts';
+import { markdownOf, showForecast, tallyOf } from '../plan/report.ts';
+
+export interface PlanFlags extends FileOptions, SelectionFlags, CloudFlags {
+  prune?: true;
+  output?: DataFormat | 'markdown';
+}
+
+/** By key, each in the namespace that it would be applied to. */
+function placed<T extends ComputeInstance | CloudAccount>(
+  { manifests }: Reading,
+  kind: Kind,
+  fallback: string,
+  demanded: string | undefined,
+): Map<string, T> {
+  const objects = new Map<string, T>();
+  for (const { object, place } of manifests.filter((manifest) => manifest.kind === kind)) {
+    const { metadata } = object as { metadata: { name: string; namespace?: string } };
+    const { name, namespace = fallback } = metadata;
+    const refusal = (why: string) =>
+      new Error(`${place.file}:${place.line}: the ${kind.kind} ${name} ${why}.`);
+    if (namespace !== (demanded ?? namespace))
+      throw refusal(`is in the namespace ${namespace}, not in ${fallback}`);
+    if (objects.has(keyOf({ name, namespace }))) throw refusal('is there twice');
+    objects.set(keyOf({ name, namespace }), { ...object, metadata: { ...metadata, namespace } } as T);
+  }
+  return objects;
+}
+
+async function entriesFor(client: KubeClient, reading: Reading, flags: PlanFlags): Promise<Entry[]> {
+  const namespace = namespaceOf(client, flags);
+  const wanted = placed<ComputeInstance>(reading, instanceKind, namespace, flags.namespace);
+  const accounts = placed<CloudAccount>(reading, accountKind, namespace, flags.namespace);
+  const isSelected = flags.selector === undefined ? () => true : parseSelector(flags.selector);
+
+  const named = [...wanted.values()].map(({ metadata }) => metadata.namespace);
+  const scopes = flags.allNamespaces ? [undefined] : [...new Set(named.length > 0 ? named : [namespace])];
+  const live = (
+    await Promise.all(scopes.map((each) => client.list(computeInstances, { namespace: each })))
+  ).flat();
+  const liveByKey = new Map(live.map((object) => [keyOf(object.metadata), object]));
+
+  const surplus = flags.prune ? live.filter(({ metadata }) => !wanted.has(keyOf(metadata))) : [];
+  const futures = [
+    ...[...wanted].map(([key, manifest]) => applied(manifest, liveByKey.get(key))),
+    ...surplus.map((object) => pruned(object, timeText(Date.now()))),
+  ].filter(({ object }) => isSelected(object.metadata.labels));
+  return forecast({ client, flags, live, accounts, files: filesAmong(reading.others, namespace) }, futures);
+}
+
+export async function plan(flags: PlanFlags): Promise<number> {
+  if (flags.prune && flags.selector === undefined)
+    throw new Error('--prune needs -l, to tell which objects in the cluster these files stand for.');
+  const reading = await readManifests(flags);
+  if (reading.faults.length > 0) {
+    showFaults(aside, reading.faults);
+    return 2;
+  }
+
+  const entries = await withCluster(flags, (client) => entriesFor(client, reading, flags));
+  if (flags.output === 'markdown') out.raw(markdownOf(entries));
+  else if (flags.output) out.data(flags.output, { summary: tallyOf(entries), instances: entries });
+  else showForecast(out, entries);
+
+  if (entries.some(({ action }) => action === 'error')) return 2;
+  return entries.every(({ action, plan }) => action === 'none' || (action === 'stalled' && !plan)) ? 0 : 1;
+}

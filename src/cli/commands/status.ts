@@ -1,0 +1,100 @@
+import { timeText } from '../../api/calendar.ts';
+import type { ComputeInstance } from '../../api/kinds.ts';
+import { computeInstances } from '../../controller/cluster.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { Informer } from '../../kube/informer.ts';
+import { keyOf } from '../../kube/resources.ts';
+import { canonical } from '../../plan/digest.ts';
+import { systemClock } from '../../runtime/clock.ts';
+import { createLogger } from '../../runtime/log.ts';
+import type { SelectionFlags } from '../flags.ts';
+import { pickInstances, printInstances, scopeOf, withCluster, withoutManagedFields } from '../fleet.ts';
+import { headerRow, progressOf, rowOf, showInstance, showTotals } from '../output/instances.ts';
+import { aside, out, warn, type DataFormat } from '../output/terminal.ts';
+import { stopSignal } from '../signals.ts';
+
+export interface StatusFlags extends SelectionFlags {
+  watch?: true;
+  output?: DataFormat;
+}
+
+/** How one change is printed. Two that look the same are printed once. */
+interface View<Look> {
+  lookOf(instance: ComputeInstance, isGone: boolean): Look;
+  print(look: Look): void;
+}
+
+function dataView(format: DataFormat): View<object> {
+  return {
+    lookOf: withoutManagedFields,
+    print(object) {
+      if (format === 'yaml') out.raw('---');
+      out.data(format, object);
+    },
+  };
+}
+
+const progressView: View<ReturnType<typeof progressOf>> = {
+  lookOf: (instance, isGone) => (isGone ? ['The object is gone.'] : progressOf(instance)),
+  print: (spans) => out.line(['dim', `${timeText(Date.now())}  `], ...spans),
+};
+
+/** Until it is interrupted. `shown` has been printed already. */
+async function follow(
+  client: KubeClient,
+  names: string[],
+  flags: StatusFlags,
+  shown: ComputeInstance[],
+  view: View<object>,
+) {
+  const looks = new Map(
+    shown.map((instance) => [keyOf(instance.metadata), canonical(view.lookOf(instance, false))]),
+  );
+  const named = new Set(looks.keys());
+  const log = createLogger('warn', { write: () => warn('The watch has failed, and is being opened again.') });
+  const informer = new Informer({
+    ...scopeOf(client, flags),
+    client,
+    resource: computeInstances,
+    clock: systemClock,
+    log,
+  });
+  informer.onChange((current, previous) => {
+    const instance = current ?? previous;
+    const key = instance ? keyOf(instance.metadata) : '';
+    if (!instance || (names.length > 0 && !named.has(key))) return;
+    const look = view.lookOf(instance, !current);
+    if (canonical(look) !== looks.get(key)) view.print(look);
+    looks.set(key, canonical(look));
+  });
+  await informer.run(stopSignal());
+}
+
+export function status(names: string[], flags: StatusFlags): Promise<number> {
+  return withCluster(flags, async (client) => {
+    const instances = await pickInstances(client, names, flags);
+    const [only] = names.length === 1 ? instances : [];
+    const [withNamespace, widths] = [flags.allNamespaces === true, [] as number[]];
+    const rowView: View<ReturnType<typeof rowOf>> = {
+      lookOf: (instance, isGone) => rowOf(instance, withNamespace, isGone),
+      print: (row) => out.table([row], '', widths),
+    };
+    const view: View<object> = flags.output ? dataView(flags.output) : only ? progressView : rowView;
+
+    if (flags.output && flags.watch)
+      for (const instance of instances) view.print(view.lookOf(instance, false));
+    else if (flags.output) printInstances(flags.output, instances, names);
+    else if (only) showInstance(out, only);
+    else if (instances.length === 0 && !flags.watch) aside.line('No ComputeInstance was found.');
+    else {
+      out.table(
+        [headerRow(withNamespace), ...instances.map((each) => rowOf(each, withNamespace))],
+        '',
+        widths,
+      );
+      if (!flags.watch) showTotals(out, instances);
+    }
+    if (flags.watch) await follow(client, names, flags, instances, view);
+    return 0;
+  });
+}

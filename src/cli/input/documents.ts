@@ -1,0 +1,94 @@
+/** Reads YAML or JSON as kubectl does, and remembers where each field stood. */
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  type Document,
+  type Tags,
+} from 'yaml';
+import { messageOf } from '../../kube/errors.ts';
+import type { TextFile } from './files.ts';
+
+export interface Place {
+  file: string;
+  line: number;
+}
+
+export interface Source {
+  value: unknown;
+  /** Of the field, such as `spec.tags[0]`, or of as much of it as there is. */
+  placeOf(field: string): Place;
+  /** Where a key is given twice. The last value counts. */
+  repeatedKeys: Place[];
+}
+
+export interface Unreadable extends Place {
+  message: string;
+}
+
+/** Enough for one anchor in every item of a large List, and too few to fill the memory. */
+const MOST_ALIASES = 50_000;
+
+/** Kubernetes reads YAML 1.1, but takes dates and numbers with colons for text. */
+const kubernetesTags = (tags: Tags): Tags =>
+  tags.filter((tag) => typeof tag === 'string' || (tag.format !== 'TIME' && !tag.tag.endsWith(':timestamp')));
+
+function offsetOf(document: Document.Parsed, field: string): number {
+  let node: unknown = document.contents;
+  let [offset, rest] = [document.contents?.range[0] ?? 0, field === '' ? '' : `.${field}`];
+  while (rest !== '') {
+    if (isAlias(node)) node = node.resolve(document);
+    const steps = isMap(node)
+      ? node.items.map(({ key, value }) => ({
+          step: `.${isScalar(key) ? String(key.value) : ''}`,
+          at: key,
+          value,
+        }))
+      : isSeq(node)
+        ? node.items.map((item, index) => ({ step: `[${index}]`, at: item, value: item }))
+        : [];
+    // A key may itself hold dots, so the longest one that fits is meant.
+    const [next] = steps
+      .filter(({ step }) => rest.startsWith(step) && /^($|[.[])/.test(rest.slice(step.length)))
+      .sort((a, b) => b.step.length - a.step.length);
+    if (!next) break;
+    offset = (isNode(next.at) ? next.at.range?.[0] : undefined) ?? offset;
+    [node, rest] = [next.value, rest.slice(next.step.length)];
+  }
+  return offset;
+}
+
+export function readDocuments({ name: file, text }: TextFile): (Source | Unreadable)[] {
+  const lineCounter = new LineCounter();
+  const options = {
+    version: '1.1',
+    customTags: kubernetesTags,
+    prettyErrors: false,
+    logLevel: 'error',
+  } as const;
+  const documents = parseAllDocuments(text.replace(/\r\n?/g, '\n'), { ...options, lineCounter });
+  const placeAt = (offset: number) => ({ file, line: lineCounter.linePos(offset).line });
+
+  return documents.map((document) => {
+    const [error] = document.errors.filter(({ code }) => code !== 'DUPLICATE_KEY');
+    // The parser may go on to quote the text, which could be a Secret's.
+    if (error)
+      return {
+        ...placeAt(error.pos[0]),
+        message: `is not valid YAML: ${error.message.replace(/: .*/s, '')}`,
+      };
+    try {
+      return {
+        value: document.toJS({ maxAliasCount: MOST_ALIASES }) as unknown,
+        placeOf: (field) => placeAt(offsetOf(document, field)),
+        repeatedKeys: document.errors.map(({ pos }) => placeAt(pos[0])),
+      };
+    } catch (cause) {
+      return { ...placeAt(document.range[0]), message: `is not valid YAML: ${messageOf(cause)}` };
+    }
+  });
+}

@@ -1,0 +1,100 @@
+/** Finds Drover's objects among whatever the files hold, and checks them. */
+import { closest, distance } from 'fastest-levenshtein';
+import { KINDS, type Kind } from '../../api/kinds.ts';
+import { checkManifest } from '../../api/manifest.ts';
+import { GROUP } from '../../api/names.ts';
+import { isObject } from '../../clouds/shared/transport.ts';
+import type { Terminal } from '../output/terminal.ts';
+import { readDocuments, type Place, type Source } from './documents.ts';
+import { readFiles } from './files.ts';
+
+export interface FileOptions {
+  filename: string[];
+  recursive?: true;
+}
+
+export interface FileFault extends Place {
+  /** Such as `ComputeInstance/web`. */
+  object?: string;
+  field?: string;
+  message: string;
+}
+
+export interface Manifest {
+  kind: Kind;
+  object: object;
+  place: Place;
+}
+
+export interface Reading {
+  /** They can be trusted to be of their kinds only if there are no faults. */
+  manifests: Manifest[];
+  /** The objects of other kinds, unchecked. */
+  others: Record<string, unknown>[];
+  faults: FileFault[];
+}
+
+const KIND_NAMES = KINDS.map(({ kind }) => kind);
+const MOST_SLIPS = 3;
+
+/** Other operators have a ComputeInstance too. But a slip in our own group's name must not hide the object. */
+function isMeantForUs({ apiVersion, kind }: Record<string, unknown>): boolean {
+  const group =
+    typeof apiVersion === 'string' && apiVersion.includes('/') ? apiVersion.split('/')[0] : undefined;
+  if (group === undefined) return KIND_NAMES.some((name) => name === kind);
+  return group.includes('drover') || distance(group, GROUP) <= MOST_SLIPS;
+}
+
+function collect(reading: Reading, source: Source, value: unknown, prefix: string): void {
+  const placeOf = (field: string) => source.placeOf([prefix, field].filter(Boolean).join('.'));
+  if (!isObject(value) || typeof value.kind !== 'string') {
+    reading.faults.push({ ...placeOf(''), message: 'is not a Kubernetes object: it has no kind' });
+  } else if (value.kind.endsWith('List') && 'items' in value) {
+    const items: unknown[] = Array.isArray(value.items) ? value.items : [];
+    items.forEach((item, index) =>
+      collect(reading, source, item, `${prefix && `${prefix}.`}items[${index}]`),
+    );
+  } else if (isMeantForUs(value)) {
+    const name = closest(value.kind, KIND_NAMES);
+    const [kind] = KINDS.filter((each) => each.kind === name) as [Kind];
+    const { object, faults } = checkManifest(kind, value);
+    const objectName = isObject(value.metadata) ? value.metadata.name : undefined;
+    const label = typeof objectName === 'string' ? `${name}/${objectName}` : name;
+    reading.manifests.push({ kind, object, place: placeOf('') });
+    reading.faults.push(...faults.map((fault) => ({ ...placeOf(fault.field), object: label, ...fault })));
+  } else {
+    reading.others.push(value);
+  }
+}
+
+export async function readManifests({ filename, recursive }: FileOptions): Promise<Reading> {
+  const reading: Reading = { manifests: [], others: [], faults: [] };
+  for (const file of await readFiles(filename, recursive ?? false)) {
+    const known = reading.faults.length;
+    for (const source of readDocuments(file)) {
+      const before = reading.manifests.length;
+      if ('message' in source) reading.faults.push(source);
+      else if (source.value !== null) collect(reading, source, source.value, '');
+      if ('message' in source || reading.manifests.length === before) continue;
+      reading.faults.push(...source.repeatedKeys.map((place) => ({ ...place, message: 'repeats a key' })));
+    }
+    reading.faults.push(...reading.faults.splice(known).sort((a, b) => a.line - b.line));
+  }
+  // As when the command that was piped in has failed.
+  if (Object.values(reading).every((found: unknown[]) => found.length === 0))
+    throw new Error(
+      `There is no object in ${filename.map((name) => (name === '-' ? 'standard input' : name)).join(', ')}.`,
+    );
+  return reading;
+}
+
+export function showFaults(terminal: Terminal, faults: FileFault[]): void {
+  for (const { file, line, object, field, message } of faults) {
+    terminal.line(
+      ['bold', `${file}:${line}: `],
+      object ? `${object}: ` : '',
+      ['red', field ? `${field}: ` : ''],
+      message,
+    );
+  }
+}

@@ -1,0 +1,41 @@
+/** Text from a manifest or a cloud stays text, wherever it is printed. */
+import { Document, visit } from 'yaml';
+
+/** What a terminal or a parser would act on: controls, line separators, and what reorders or hides text. */
+const ACTIVE =
+  /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufffe\uffff]/gu;
+
+const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** One line, with such characters spelt out. */
+export function plain(text: string): string {
+  return text.replace(ACTIVE, (character) => (character === '\n' ? '\\n' : escaped(character)));
+}
+
+/** Keeps line breaks and tabs. In a quoted string of JSON or YAML, each escape reads back as what it replaced. */
+export function plainLines(text: string): string {
+  return text.replace(ACTIVE, (character) => ('\n\t'.includes(character) ? character : escaped(character)));
+}
+
+export const jsonText = (value: unknown) => plainLines(JSON.stringify(value, null, 2));
+
+/** Kubernetes reads YAML 1.1 and most editors 1.2, so what either would take for a number or a flag is quoted. */
+export function yamlText(value: unknown): string {
+  const document = new Document(value, { version: '1.1', compat: 'core', aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_key, node) {
+      const text = node.value;
+      if (typeof text === 'string' && (plainLines(text) !== text || text === '<<'))
+        node.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return plainLines(document.toString({ lineWidth: 0, directives: false })).replace(/\n$/, '');
+}
+
+/** In a Markdown code span nothing is a link, a mention or HTML. But a bar still ends a table's cell. */
+export function codeSpan(text: string, isInTable = false): string {
+  const line = isInTable ? plain(text).replace(/(\\*)\|/g, '$1$1\\|') : plain(text);
+  const fence = '`'.repeat(1 + Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length)));
+  const pad = /^[` ]|[` ]$|^$/.test(line) ? ' ' : '';
+  return fence + pad + line + pad + fence;
+}

@@ -1,0 +1,125 @@
+/** Runs the operator's planner over objects as they would be, one account at a time. */
+import { isDeepStrictEqual } from 'node:util';
+import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
+import { ANNOTATIONS } from '../../api/names.ts';
+import { accountKeyOf, cloudAccounts } from '../../controller/cluster.ts';
+import { Dossier } from '../../controller/instance/dossier.ts';
+import { Inquiry } from '../../controller/instance/inquiry.ts';
+import { preview, type Preview } from '../../controller/instance/preview.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { messageOf } from '../../kube/errors.ts';
+import { keyOf, secrets } from '../../kube/resources.ts';
+import { sourcesFrom, withCloud } from '../account.ts';
+import { readClusterId } from '../cluster-id.ts';
+import type { CloudFlags } from '../flags.ts';
+import { warn } from '../output/terminal.ts';
+import { severalAtATime } from '../several.ts';
+import { appliedAccount, fileKey, overlaid, type Future } from './future.ts';
+
+export interface Entry extends Omit<Preview, 'action'> {
+  namespace: string;
+  name: string;
+  /** `error`: the manifest would stall its object, or nothing can be told. */
+  action: Preview['action'] | 'error';
+  paused?: true;
+}
+
+export interface Setting {
+  client: KubeClient;
+  flags: CloudFlags;
+  live: ComputeInstance[];
+  /** The accounts among the manifests, by key. */
+  accounts: Map<string, CloudAccount>;
+  /** The Secrets and ConfigMaps among them. */
+  files: Map<string, object>;
+}
+
+function entryOf(
+  { object: { metadata }, isEdited }: Future,
+  found: Omit<Entry, 'namespace' | 'name'>,
+): Entry {
+  const { namespace, name, annotations } = metadata;
+  const paused = annotations?.[ANNOTATIONS.paused] === 'true' || undefined;
+  // One VM's old trouble must not fail the plan of every pull request.
+  return {
+    namespace,
+    name,
+    ...found,
+    action: found.action === 'stalled' && isEdited ? 'error' : found.action,
+    paused,
+  };
+}
+
+async function accountAt({ client, accounts, files }: Setting, key: string) {
+  const [namespace = '', name = ''] = key.split('/');
+  const [manifest, live] = [accounts.get(key), await client.get(cloudAccounts, { namespace, name })];
+  if (live) {
+    const account = appliedAccount(manifest, live);
+    if (manifest && !isDeepStrictEqual({ defaults: undefined, ...manifest.spec }, account.spec))
+      warn(
+        `The CloudAccount ${key} is reached as the cluster has it. Only its defaults come from the manifest.`,
+      );
+    return { account, credentials: client };
+  }
+  if (!manifest) throw new Error('it does not exist. Create it, or set spec.accountRef.');
+  const { credentials, endpoints } = manifest.spec;
+  if (endpoints && !files.has(fileKey(secrets, { namespace, name: credentials.secretRef?.name ?? '' })))
+    throw new Error(
+      "it is new and names endpoints, to which a plan sends none of the cluster's credentials. Apply it first.",
+    );
+  return { account: { ...manifest, status: undefined }, credentials: overlaid(client, files) };
+}
+
+async function passwordVersions(client: KubeClient, futures: Future[]): Promise<Map<string, string>> {
+  const namespaces = futures.flatMap(({ object }) =>
+    object.spec.adminPassword ? object.metadata.namespace : [],
+  );
+  const lists = [...new Set(namespaces)].map((namespace) =>
+    client.list(secrets, { namespace, metadataOnly: true }),
+  );
+  return new Map(
+    (await Promise.all(lists)).flat().map(({ metadata }) => [keyOf(metadata), metadata.resourceVersion]),
+  );
+}
+
+async function forecastAccount(setting: Setting, key: string, futures: Future[]): Promise<Entry[]> {
+  const { client, flags, live, files } = setting;
+  const { account, credentials } = await accountAt(setting, key);
+  const clusterId = account.status?.clusterId ?? (await readClusterId(client));
+  const versions = await passwordVersions(client, futures);
+  return withCloud(credentials, account, flags, async (cloud) => {
+    const shared = {
+      ...(await sourcesFrom(cloud, await cloud.list())),
+      ...{ account, clusterId, client: overlaid(client, files) },
+      holdersOf: (id: string) =>
+        live
+          .filter(({ status }) => status?.binding && status.id === id)
+          .map(({ metadata }) => keyOf(metadata)),
+      // Whose turn it is will have changed by the time of the merge.
+      groupHold: () => undefined,
+    };
+    return severalAtATime(futures, async (future) => {
+      const { metadata, spec } = future.object;
+      const password =
+        spec.adminPassword && keyOf({ ...metadata, name: spec.adminPassword.secretKeyRef.name });
+      const sources = { ...shared, memory: {}, passwordVersion: password && versions.get(password) };
+      const found = await preview(new Inquiry(new Dossier(future.object), sources)).catch(
+        (error: unknown) =>
+          ({ action: 'error', reason: 'CloudUnavailable', message: messageOf(error) }) as const,
+      );
+      return entryOf(future, found);
+    });
+  });
+}
+
+export async function forecast(setting: Setting, futures: Future[]): Promise<Entry[]> {
+  const keys = new Set(futures.map(({ object }) => accountKeyOf(object)));
+  const byAccount = [...keys].map(async (key) => {
+    const own = futures.filter(({ object }) => accountKeyOf(object) === key);
+    return forecastAccount(setting, key, own).catch((error: unknown) => {
+      const message = `CloudAccount ${key}: ${messageOf(error)}`;
+      return own.map((future) => entryOf(future, { action: 'error', reason: 'AccountNotReady', message }));
+    });
+  });
+  return (await Promise.all(byAccount)).flat().sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+}

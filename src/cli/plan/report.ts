@@ -1,0 +1,97 @@
+/** A forecast for people: on a terminal, or as a comment on a pull request. */
+import { ANNOTATIONS } from '../../api/names.ts';
+import { keyOf } from '../../kube/resources.ts';
+import { impactText, showPlan, valueText } from '../output/plans.ts';
+import type { Style, Terminal } from '../output/terminal.ts';
+import { codeSpan } from '../output/text.ts';
+import type { Entry } from './forecast.ts';
+
+const LOOKS: Record<Entry['action'], { sign: string; colour: Style; tally: string }> = {
+  create: { sign: '+', colour: 'green', tally: 'to create' },
+  adopt: { sign: '+', colour: 'green', tally: 'to adopt' },
+  update: { sign: '~', colour: 'yellow', tally: 'to update' },
+  reboot: { sign: '~', colour: 'yellow', tally: 'to reboot' },
+  replace: { sign: '±', colour: 'red', tally: 'to replace' },
+  delete: { sign: '-', colour: 'red', tally: 'to delete' },
+  release: { sign: '-', colour: 'yellow', tally: 'to release' },
+  unknown: { sign: '?', colour: 'blue', tally: 'busy' },
+  stalled: { sign: '!', colour: 'yellow', tally: 'stalled already' },
+  error: { sign: '!', colour: 'red', tally: 'in error' },
+  none: { sign: ' ', colour: 'dim', tally: 'unchanged' },
+};
+
+export function tallyOf(entries: Entry[]): Record<string, number> {
+  const counts = Object.keys(LOOKS).map((action) => [
+    action,
+    entries.filter((entry) => entry.action === action).length,
+  ]);
+  return Object.fromEntries(counts) as Record<string, number>;
+}
+
+function summaryOf(entries: Entry[]): string {
+  const tally = tallyOf(entries);
+  const parts = Object.entries(LOOKS).flatMap(([action, looks]) =>
+    tally[action] ? `${tally[action]} ${looks.tally}` : [],
+  );
+  const waiting = entries.filter(({ approved }) => approved === false).length;
+  const opening = entries.some(({ action }) => action !== 'none') ? 'Plan: ' : 'No changes. ';
+  return `${opening}${parts.join(', ') || 'There is no ComputeInstance to plan'}.${waiting > 0 ? ` Awaiting approval: ${waiting}.` : ''}`;
+}
+
+/** The message of a plan that awaits approval only repeats the plan. */
+function notesOf({ reason, message, paused }: Entry): string[] {
+  return [
+    ...(message === undefined || reason === 'AwaitingApproval'
+      ? []
+      : [reason ? `${reason}: ${message}` : message]),
+    ...(paused ? ['The object is paused, so nothing happens until that ends.'] : []),
+  ];
+}
+
+const approval = (id: string) => `${ANNOTATIONS.approve}: "${id}"`;
+
+const noteworthy = (entries: Entry[]) => entries.filter(({ action }) => action !== 'none');
+
+export function showForecast(terminal: Terminal, entries: Entry[]): void {
+  for (const entry of noteworthy(entries)) {
+    const { action, plan, fields = {}, approved } = entry;
+    const { sign, colour } = LOOKS[action];
+    terminal.line([colour, `${sign} ${action} `], ['bold', keyOf(entry)]);
+    terminal.table(Object.entries(fields), '    ');
+    if (plan) showPlan(terminal, plan);
+    for (const note of notesOf(entry)) terminal.line(`    ${note}`);
+    if (plan?.id && approved) terminal.line(`    Plan ${plan.id} is approved.`);
+    else if (plan?.id) terminal.line('    To approve it, add the annotation ', ['bold', approval(plan.id)]);
+    terminal.line();
+  }
+  terminal.line(['bold', summaryOf(entries)]);
+}
+
+const tableOf = (header: string[], rows: string[][]) =>
+  [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+
+const cell = (value: string | undefined) => (value === undefined ? '' : codeSpan(valueText(value), true));
+
+function sectionOf(entry: Entry): string[] {
+  const { action, plan, fields, approved } = entry;
+  const asked = Object.entries(fields ?? {}).map((pair) => pair.map(cell));
+  const changes = plan?.changes.map((change) => [
+    ...[change.field, change.from, change.to].map(cell),
+    impactText(change),
+  ]);
+  return [
+    `#### ${codeSpan(keyOf(entry))}: ${action}`,
+    ...(fields ? [tableOf(['Field', 'Value'], asked)] : []),
+    ...(changes ? [tableOf(['Field', 'From', 'To', 'Impact'], changes)] : []),
+    ...(plan?.erases ?? []).map((loss) => `**Erases** ${codeSpan(loss)}`),
+    ...notesOf(entry).map((note) => `> ${codeSpan(note)}`),
+    ...(plan?.id && approved ? [`Plan ${codeSpan(plan.id)} is approved.`] : []),
+    ...(plan?.id && !approved
+      ? ['To approve it, add this under `metadata.annotations`:', `\`\`\`yaml\n${approval(plan.id)}\n\`\`\``]
+      : []),
+  ];
+}
+
+export function markdownOf(entries: Entry[]): string {
+  return ['### Drover', summaryOf(entries), ...noteworthy(entries).flatMap(sectionOf)].join('\n\n');
+}

@@ -1,0 +1,11 @@
+import { Readable } from 'node:stream';
+
+const AT_ONCE = 8;
+
+/** Like `Promise.all` over `map`, but easy on the server. */
+export function severalAtATime<Item extends object, Result extends object>(
+  items: Item[],
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  return Readable.from(items).map(work, { concurrency: AT_ONCE }).toArray() as Promise<Result[]>;
+}

@@ -1,0 +1,41 @@
+/** What adapters share when they put a VM into the words of a manifest. */
+import type { InstanceSpec } from '../../api/instance-spec.ts';
+import { USER_DATA_KEYS } from './edits.ts';
+import { SSH_KEYS_KEY } from './entries.ts';
+import { withoutMarker } from './markers.ts';
+
+export const HAS_USER_DATA = 'It has user data, which may hold secrets.';
+
+export const dataDiskName = (index: number) => `data-${index + 1}`;
+
+export function unlessEmpty<Items extends object>(items: Items): Items | undefined {
+  return Object.values(items).some((value) => value !== undefined) ? items : undefined;
+}
+
+/** `securityGroups` is one set for all interfaces. Undefined if they differ. */
+export function sharedGroups(sets: string[][]): string[] | undefined {
+  const [first, ...others] = sets.map((ids) => ids.toSorted());
+  return others.every((ids) => ids.join() === first?.join()) ? first : undefined;
+}
+
+const LONGEST_PLAIN_VALUE = 255;
+const TELLS_OF_SECRETS =
+  /(?<!de)script|pass(word|wd|$)|secret|token|credential|private.?key|api.?key|user.?data/i;
+
+/** A manifest goes into Git, so an entry that looks as if it could hold a secret stays out. */
+export function describeMetadata(held: Record<string, string>): {
+  metadata: InstanceSpec['metadata'];
+  omissions: string[];
+} {
+  const entries = Object.entries(withoutMarker(held));
+  const isPlain = ([key, value]: [string, string]) =>
+    !TELLS_OF_SECRETS.test(key) && (value.length <= LONGEST_PLAIN_VALUE || key === SSH_KEYS_KEY);
+  const omission = ([key]: [string, string]) =>
+    USER_DATA_KEYS.includes(key)
+      ? HAS_USER_DATA
+      : `Its metadata has the key ${key}, which may hold a secret.`;
+  return {
+    metadata: unlessEmpty(Object.fromEntries(entries.filter(isPlain))),
+    omissions: [...new Set(entries.filter((entry) => !isPlain(entry)).map(omission))],
+  };
+}

@@ -1,0 +1,79 @@
+/** An instance in the words of a manifest. */
+import type { InstanceSpec, NetworkInterface } from '../../api/instance-spec.ts';
+import type { Description } from '../../plan/cloud.ts';
+import { dataDiskName, describeMetadata, sharedGroups, unlessEmpty } from '../shared/describing.ts';
+import { withoutMarker } from '../shared/markers.ts';
+import { found } from '../shared/names.ts';
+import { patched } from '../shared/values.ts';
+import type { Directory } from './directory.ts';
+import { hostnameOf, type YandexVm } from './instance.ts';
+import { natOf } from './nic.ts';
+import { inGiB, type Instance, type Nic } from './resources.ts';
+import { describedSettings } from './settings.ts';
+
+async function imageText(directory: Directory, id: string): Promise<string> {
+  const name = found(await directory.imageById(id))?.name;
+  return name && found(await directory.image(name))?.id === id ? name : id;
+}
+
+async function bootOf(directory: Directory, { bootDisk }: Instance): Promise<InstanceSpec> {
+  if (!bootDisk) return {};
+  const { diskId, autoDelete: deleteWithInstance = false } = bootDisk;
+  const disk = found(await directory.disk(diskId));
+  if (!disk?.sourceImageId) return { bootDisk: { diskId, deleteWithInstance } };
+  return {
+    image: await imageText(directory, disk.sourceImageId),
+    bootDisk: { sizeGiB: Math.floor(inGiB(disk.size)), type: disk.typeId, deleteWithInstance },
+  };
+}
+
+/** Yandex does not show whether a public address is reserved, and only such a one can be asked for. */
+function interfaceOf(nic: Nic, hasOwnGroups: boolean): NetworkInterface {
+  return {
+    subnet: nic.subnetId,
+    ipv4: nic.primaryV4Address?.address || undefined,
+    ipv6: nic.primaryV6Address?.address || undefined,
+    publicIP: natOf(nic) && {},
+    yandex: hasOwnGroups ? { securityGroups: nic.securityGroupIds ?? [] } : undefined,
+  };
+}
+
+function omissionsOf({ raw, nics }: YandexVm): string[] {
+  const addresses = nics.flatMap((nic) => natOf(nic)?.address || []);
+  const hasRecords = nics.some((nic) =>
+    [nic.primaryV4Address, nic.primaryV6Address, natOf(nic)].some((address) => address?.dnsRecords?.length),
+  );
+  const parts = {
+    'local disks': raw.localDisks?.length,
+    'file storages': raw.filesystems?.length,
+    'a GPU cluster': raw.gpuSettings?.gpuClusterId,
+    'DNS records': hasRecords,
+  };
+  return [
+    ...Object.entries(parts).flatMap(([what, has]) => (has ? [`It has ${what}.`] : [])),
+    ...addresses.map((address) => `If its address ${address} is a reserved one, put it in publicIP.address.`),
+  ];
+}
+
+export async function describe(directory: Directory, vm: YandexVm): Promise<Description> {
+  const { raw, nics } = vm;
+  const groups = sharedGroups(nics.map((nic) => nic.securityGroupIds ?? []));
+  const { metadata, omissions } = describeMetadata(vm.metadata);
+  const dataDisks = (raw.secondaryDisks ?? []).map(({ diskId, mode, autoDelete }, index) => ({
+    name: dataDiskName(index),
+    diskId,
+    readOnly: mode === 'READ_ONLY' || undefined,
+    deleteWithInstance: autoDelete === true || undefined,
+  }));
+  const spec: InstanceSpec = {
+    hostname: hostnameOf(vm),
+    zone: vm.zone,
+    ...(await bootOf(directory, raw)),
+    dataDisks: unlessEmpty(dataDisks),
+    networkInterfaces: nics.map((nic) => interfaceOf(nic, !groups)),
+    securityGroups: groups && unlessEmpty(groups),
+    labels: unlessEmpty(withoutMarker(vm.labels)),
+    metadata,
+  };
+  return { spec: patched(spec, describedSettings(raw)), omissions: [...omissions, ...omissionsOf(vm)] };
+}

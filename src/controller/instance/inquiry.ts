@@ -1,0 +1,143 @@
+import { DEFAULT_FLEET } from '../../api/account.ts';
+import type { InstanceSpec } from '../../api/instance-spec.ts';
+import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
+import type { Location } from '../../api/operation.ts';
+import { scheduleFaults, windowFaults } from '../../api/timing.ts';
+import type { Fault } from '../../api/validate.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import type { Cloud, Intent, Vm } from '../../plan/cloud.ts';
+import { askedBy, livePins } from '../../plan/fields.ts';
+import type { GroupHold } from '../../plan/group.ts';
+import { instanceHash, type Owner } from '../../plan/owner.ts';
+import { policyOf, type Policy } from '../../plan/policy.ts';
+import { timetableOf, type Timetable } from '../../plan/schedule.ts';
+import type { Route } from '../../plan/sequence.ts';
+import type { Situation } from '../../plan/situation.ts';
+import type { Clock } from '../../runtime/clock.ts';
+import type { Inventory } from '../account/inventory.ts';
+import type { Dossier } from './dossier.ts';
+import type { Memory } from './memory.ts';
+
+export function markerHashOf({ metadata }: ComputeInstance, account: CloudAccount): string {
+  return instanceHash(account.spec.fleet ?? DEFAULT_FLEET, metadata.namespace, metadata.name);
+}
+
+export function policyFor({ object, status }: Dossier, account?: CloudAccount, spec = object.spec): Policy {
+  const isAdopted = status.binding ? status.binding.adopted === true : spec.adopt?.id !== undefined;
+  return policyOf(spec, account?.spec.defaults, isAdopted);
+}
+
+/** All that is read on the way to a decision. Nothing here can change the cluster. */
+export interface Sources {
+  account: CloudAccount;
+  cloud: Cloud;
+  location: Location;
+  inventory: Pick<Inventory, 'listing' | 'after'>;
+  memory: Memory;
+  clusterId: string;
+  clock: Clock;
+  /** For the Secrets and ConfigMaps that the spec names. */
+  client: Pick<KubeClient, 'get'>;
+  /** The resourceVersion of the admin password's Secret. */
+  passwordVersion: string | undefined;
+  /** The keys of the objects that are bound to a VM. */
+  holdersOf(vmId: string): Iterable<string>;
+  groupHold(): GroupHold | undefined;
+}
+
+/** A look at one object and its VM, by the operator or for a preview. What it derives follows the status. */
+export class Inquiry {
+  readonly pass: Dossier;
+  readonly sources: Sources;
+  readonly startedAt: number;
+  /** What is wrong with its window or schedule. */
+  readonly faults: Fault[];
+  readonly timetable: Timetable | undefined;
+  /** With the power state that its schedule gives. So a rule that fires is an edit like any other. */
+  readonly spec: InstanceSpec;
+  readonly #reads = new Map<string, Promise<Vm | undefined>>();
+
+  constructor(pass: Dossier, sources: Sources) {
+    this.pass = pass;
+    this.sources = sources;
+    this.startedAt = sources.clock.now();
+
+    const { spec } = pass.object;
+    const [schedule, awakeUntil] = [spec.powerSchedule, pass.annotation('awakeUntil')];
+    const faults = scheduleFaults(schedule, awakeUntil);
+    this.faults = [...faults, ...windowFaults('spec.updatePolicy.window', spec.updatePolicy?.window)];
+    if (schedule && faults.length === 0) this.timetable = timetableOf(schedule, awakeUntil, this.startedAt);
+    this.spec = schedule ? { ...spec, powerState: this.timetable?.powerState ?? 'Unmanaged' } : spec;
+  }
+
+  get cloud(): Cloud {
+    return this.sources.cloud;
+  }
+
+  get inventory(): Sources['inventory'] {
+    return this.sources.inventory;
+  }
+
+  get location(): Location {
+    return this.sources.location;
+  }
+
+  get memory(): Memory {
+    return this.sources.memory;
+  }
+
+  get now(): number {
+    return this.sources.clock.now();
+  }
+
+  get policy(): Policy {
+    const { power, ...policy } = policyFor(this.pass, this.sources.account, this.spec);
+    return { ...policy, power: power && (this.cloud.equivalentPower?.[power] ?? power) };
+  }
+
+  get owner(): Owner {
+    const { object, status } = this.pass;
+    return {
+      instance: markerHashOf(object, this.sources.account),
+      namespace: object.metadata.namespace,
+      cluster: this.sources.clusterId,
+      attempt: status.binding?.attempt,
+      adopted: status.binding?.adopted,
+    };
+  }
+
+  get intent(): Intent {
+    const { object, status } = this.pass;
+    const { applied = {}, pins = {} } = status;
+    const asked = askedBy(this.spec, applied, this.sources.passwordVersion);
+    return {
+      spec: this.spec,
+      objectName: object.metadata.name,
+      owner: this.owner,
+      asked,
+      applied,
+      pins: livePins(pins, asked),
+      createOnly: this.policy.createOnly,
+      wantsReboot: this.pass.isAsked('rebootAt'),
+    };
+  }
+
+  get route(): Route {
+    const zone = this.pass.status.zone ?? this.spec.zone;
+    return (from, to) => this.cloud.powerRoute(from, to, zone);
+  }
+
+  get situation(): Situation {
+    const { pass, intent, policy, route, now } = this;
+    const [subject, approvals] = [pass.object.metadata, pass.annotation('approve')];
+    const groupHold = () => this.sources.groupHold();
+    return { subject, intent, policy, status: pass.status, approvals, groupHold, route, now };
+  }
+
+  /** A direct read. A pass ends with its first call that changes something, so one read serves all of it. */
+  read(id: string): Promise<Vm | undefined> {
+    const read = this.#reads.get(id) ?? this.cloud.read(id);
+    this.#reads.set(id, read);
+    return read;
+  }
+}

@@ -1,0 +1,57 @@
+/** Turns the changes that nothing holds back into one operation's steps. */
+import type { Power } from '../api/operation.ts';
+import type { Change, Vm } from './cloud.ts';
+import { isAllowedIn, powerSteps, sequence, stepsOf, type Sequence } from './sequence.ts';
+import type { Situation } from './situation.ts';
+import type { Triage } from './triage.ts';
+
+export interface Work extends Sequence {
+  goal: 'Update' | 'Replace';
+  made: Change[];
+  returnTo: Power;
+}
+
+function replacement({ route, policy }: Situation, vm: Vm, allowed: Change[], to: Power): Work | undefined {
+  const replacing = allowed.filter(({ impact }) => impact === 'Replace');
+  // A new VM always boots, which a guest that is meant to sleep on must not.
+  const sleepsOn = vm.power === to && (to === 'Shelved' || to === 'Suspended' || to === 'Paused');
+  if (replacing.length === 0 || sleepsOn) return undefined;
+  const returnTo = to === 'Error' ? (policy.power ?? 'Running') : to;
+  // What follows the creation serves no replaced field, or its failure would call for another replacement.
+  const own = stepsOf(replacing);
+  const creation = own.findIndex(({ effect }) => effect === 'createsVm');
+  const steps = [
+    ...own.map((step, index) => (index > creation ? { ...step, fields: undefined } : step)),
+    ...powerSteps(route, 'Running', returnTo),
+  ];
+  return { goal: 'Replace', steps, made: allowed, deferred: [], reboots: true, returnTo };
+}
+
+function update({ route, policy }: Situation, vm: Vm, allowed: Change[], to: Power): Work {
+  // Of a broken VM only a rebuild makes sense. All else waits until it is mended.
+  const isPossible = (change: Change) =>
+    change.impact !== 'Replace' &&
+    (vm.power !== 'Error' || (change.impact === 'Rebuild' && isAllowedIn(change, 'Error')));
+  const order = sequence(allowed.filter(isPossible), vm.power, to, route);
+  const deferred = allowed.filter((change) => !isPossible(change) || order.deferred.includes(change));
+  return {
+    ...order,
+    goal: 'Update',
+    made: allowed.filter((change) => !deferred.includes(change)),
+    deferred,
+    returnTo: to === 'Error' ? (policy.power ?? 'Running') : to,
+  };
+}
+
+export function workFor(situation: Situation, vm: Vm, { changes, holds }: Triage): Work {
+  const allowed = changes.filter((change) => !holds.has(change));
+  const changesPower = allowed.some(({ field }) => field === 'powerState');
+  const to = (changesPower ? situation.policy.power : undefined) ?? vm.power;
+  return replacement(situation, vm, allowed, to) ?? update(situation, vm, allowed, to);
+}
+
+/** The allowed changes that cannot be made while the VM stays as it is. */
+export function deferredAtRest(situation: Situation, vm: Vm, sorted: Triage): Change[] {
+  const changes = sorted.changes.filter(({ field }) => field !== 'powerState');
+  return workFor(situation, vm, { ...sorted, changes }).deferred;
+}
