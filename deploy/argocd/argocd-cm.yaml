@@ -38,6 +38,8 @@ data:
       DeferredWhileSuspended = "Healthy",
       DeferredWhileStopped = "Healthy",
       DeferredWhilePaused = "Healthy",
+      -- It may be days away, and no later commit is synced until the wave has ended.
+      WaitingForWindow = "Healthy",
     }
     local health = byReason[ready.reason] or "Progressing"
     if conditions.Stalled and conditions.Stalled.status == "True" then

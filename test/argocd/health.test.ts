@@ -4,6 +4,7 @@ import { names } from '../support/cloud-names.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
 import { scenario } from '../support/scenario.ts';
+import { inMinutes } from '../support/times.ts';
 import { BASIC, type World } from '../support/world.ts';
 import { healthOf } from './argocd.ts';
 
@@ -82,6 +83,14 @@ describe('Argo CD: the health of a ComputeInstance', () => {
     const resized = { ...BASIC, powerState: 'Shelved', machineType: names.medium };
     expect(await apply(resized, 'DeferredWhileShelved')).to.deep.equal(SUCCEEDS);
     expect((await healthOf(world.get('web'))).message).to.include('machineType');
+  });
+
+  scenario('is Healthy while a change waits for its window', async (world) => {
+    const { apply } = stepsOf(world);
+    const updatePolicy = { window: { cron: inMinutes(world, 600).cron, duration: '1h' } };
+    await apply({ ...BASIC, updatePolicy });
+    const resized = { ...BASIC, updatePolicy, machineType: names.medium };
+    expect(await apply(resized, 'WaitingForWindow')).to.deep.equal(SUCCEEDS);
   });
 
   scenario('is Suspended while paused', async (world) => {

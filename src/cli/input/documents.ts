@@ -7,8 +7,8 @@ import {
   isSeq,
   LineCounter,
   parseAllDocuments,
+  Schema,
   type Document,
-  type Tags,
 } from 'yaml';
 import { messageOf } from '../../kube/errors.ts';
 import type { TextFile } from './files.ts';
@@ -33,9 +33,15 @@ export interface Unreadable extends Place {
 /** Enough for one anchor in every item of a large List, and too few to fill the memory. */
 const MOST_ALIASES = 50_000;
 
-/** Kubernetes reads YAML 1.1, but takes dates and numbers with colons for text. */
-const kubernetesTags = (tags: Tags): Tags =>
-  tags.filter((tag) => typeof tag === 'string' || (tag.format !== 'TIME' && !tag.tag.endsWith(':timestamp')));
+const isFloat = ({ tag }: { tag: string }) => tag.endsWith(':float');
+
+/** Kubernetes reads YAML 1.1, but has no dates and no numbers with colons, and takes floats and `0o7` as 1.2 does. */
+const KUBERNETES_YAML = [
+  ...new Schema({ schema: 'yaml-1.1' }).tags.filter(
+    (tag) => !isFloat(tag) && tag.format !== 'TIME' && !tag.tag.endsWith(':timestamp'),
+  ),
+  ...new Schema({ schema: 'core' }).tags.filter((tag) => isFloat(tag) || tag.format === 'OCT'),
+];
 
 function offsetOf(document: Document.Parsed, field: string): number {
   let node: unknown = document.contents;
@@ -66,7 +72,7 @@ export function readDocuments({ name: file, text }: TextFile): (Source | Unreada
   const lineCounter = new LineCounter();
   const options = {
     version: '1.1',
-    customTags: kubernetesTags,
+    customTags: () => KUBERNETES_YAML,
     prettyErrors: false,
     logLevel: 'error',
   } as const;

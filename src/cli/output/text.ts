@@ -21,7 +21,7 @@ export const jsonText = (value: unknown) => plainLines(JSON.stringify(value, nul
 
 /** Kubernetes reads YAML 1.1 and most editors 1.2, so what either would take for a number or a flag is quoted. */
 export function yamlText(value: unknown): string {
-  const document = new Document(value, { version: '1.1', compat: 'core', aliasDuplicateObjects: false });
+  const document = new Document(value, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_key, node) {
       const text = node.value;
