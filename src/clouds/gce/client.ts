@@ -1,8 +1,9 @@
 import type { Attempt } from '../../api/operation.ts';
-import { HttpClient, type HttpMethod, type HttpSettings } from '../../http/client.ts';
+import type { HttpMethod, HttpSettings } from '../../http/client.ts';
 import { CloudError } from '../../plan/errors.ts';
 import type { Job } from '../shared/jobs.ts';
-import { RestClient, type RestOptions } from '../shared/rest-client.ts';
+import type { RestOptions } from '../shared/rest-client.ts';
+import { TokenApi } from '../shared/token-api.ts';
 import { faultOf, jobOf } from './faults.ts';
 import type { Access } from './login.ts';
 import { isPath } from './paths.ts';
@@ -17,37 +18,23 @@ export interface Request extends Pick<RestOptions, 'query' | 'body' | 'secrets'>
 }
 
 /** Compute Engine's API for one project. */
-export class Compute {
+export class Compute extends TokenApi {
   readonly project: string;
   readonly #root: string;
-  readonly #http: HttpClient;
-  readonly #rest: RestClient;
 
   constructor({ project, computeUrl, logIn }: Access, settings: HttpSettings) {
-    const http = new HttpClient(settings);
+    super({ name: 'Compute Engine', faultOf }, logIn, settings);
     this.project = project;
     this.#root = computeUrl.replace(/\/v1$/, '');
-    this.#http = http;
-    this.#rest = new RestClient({
-      name: 'Compute Engine',
-      http,
-      clock: settings.clock,
-      logIn: () => logIn(http),
-      faultOf,
-    });
-  }
-
-  logIn(): Promise<void> {
-    return this.#rest.logIn();
   }
 
   /** Undefined if GCE says that there is no such thing, or if nothing can have this path. */
   async find<Resource extends object>(path: string, version?: Version): Promise<Resource | undefined> {
-    return isPath(path) ? this.#rest.find<Resource>(this.#url(path, version)) : undefined;
+    return isPath(path) ? this.rest.find<Resource>(this.#url(path, version)) : undefined;
   }
 
   pages<Body extends { nextPageToken?: string }>(path: string, options: RestOptions): AsyncGenerator<Body> {
-    return this.#rest.pages<Body>(this.#url(path), options);
+    return this.rest.pages<Body>(this.#url(path), options);
   }
 
   async list<Item>(path: string, filter?: string): Promise<Item[]> {
@@ -59,7 +46,7 @@ export class Compute {
 
   /** Asks for a change. GCE ignores a repeat of the same attempt's key. */
   async submit({ method, path, version, query, ...options }: Request, { key, notAfter }: Attempt) {
-    const { name, targetId } = await this.#rest.request<Operation>(method, this.#url(path, version), {
+    const { name, targetId } = await this.rest.request<Operation>(method, this.#url(path, version), {
       ...options,
       query: { ...query, requestId: key },
       notAfter: Date.parse(notAfter),
@@ -76,10 +63,6 @@ export class Compute {
     else if (key !== undefined)
       [operation] = await this.list<Operation>(`${zone}/operations`, `clientOperationId = "${key}"`);
     return operation && jobOf(operation);
-  }
-
-  close(): Promise<void> {
-    return this.#http.close();
   }
 
   #url(path: string, version: Version = 'v1'): string {

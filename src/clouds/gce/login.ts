@@ -1,13 +1,18 @@
 /** The three ways to a token: a service account's key, federation, and GKE's metadata server. */
-import { SignJWT } from 'jose';
 import type { AccountSpec, WorkloadIdentity } from '../../api/account.ts';
 import type { HttpClient, HttpSettings } from '../../http/client.ts';
 import { CloudError } from '../../plan/errors.ts';
+import { assertionGrant, signAssertion } from '../shared/assertions.ts';
 import { endpointsOf } from '../shared/endpoints.ts';
 import { badKeyFile, privateKeyIn, readKeyFile, textIn, type KeyFile } from '../shared/key-file.ts';
-import type { Grant } from '../shared/token-cache.ts';
-import { callForToken, formPost, grantOf, oauthGrant } from '../shared/token-calls.ts';
-import { federatedGrant, metadataGrant, type ReadPodToken } from '../shared/workload-identity.ts';
+import type { LogIn } from '../shared/token-api.ts';
+import { callForToken, grantOf } from '../shared/token-calls.ts';
+import {
+  badIdentity,
+  federatedGrant,
+  metadataGrant,
+  type ReadPodToken,
+} from '../shared/workload-identity.ts';
 import { isPath } from './paths.ts';
 
 const ENDPOINTS = {
@@ -24,7 +29,6 @@ const PLATFORM_SCOPE = 'https://www.googleapis.com/auth/cloud-platform';
 const LIFETIME_S = 3600;
 
 type Endpoints = typeof ENDPOINTS;
-type LogIn = (http: HttpClient) => Promise<Grant<string>>;
 
 export interface Access {
   project: string;
@@ -50,26 +54,14 @@ function checkKind(file: KeyFile): void {
 /** The file's own `token_uri` is never used: it comes from a tenant. */
 function withKey(file: KeyFile, endpoints: Endpoints, { clock }: HttpSettings): LogIn {
   checkKind(file);
-  const issuer = textIn(file, 'client_email');
+  const claims = { iss: textIn(file, 'client_email'), aud: ENDPOINTS.token, scope: COMPUTE_SCOPE };
   const key = privateKeyIn(file, 'private_key');
   const { private_key_id: keyId } = file.fields;
+  const kid = typeof keyId === 'string' ? keyId : undefined;
 
   return async (http) => {
-    const issuedAt = Math.floor(clock.now() / 1000);
-    const assertion = await new SignJWT({ scope: COMPUTE_SCOPE })
-      .setProtectedHeader({ alg: 'RS256', typ: 'JWT', ...(typeof keyId === 'string' && { kid: keyId }) })
-      .setIssuer(issuer)
-      .setAudience(ENDPOINTS.token)
-      .setIssuedAt(issuedAt)
-      .setExpirationTime(issuedAt + LIFETIME_S)
-      .sign(key);
-    const form = { grant_type: 'urn:ietf:params:oauth:grant-type:jwt-bearer', assertion };
-    const call = {
-      ...formPost(endpoints.token, form),
-      service: "Google's token service",
-      secrets: [assertion],
-    };
-    return oauthGrant(http, call, clock.now());
+    const assertion = await signAssertion({ key, alg: 'RS256', kid }, claims, clock.now());
+    return assertionGrant(http, "Google's token service", endpoints.token, assertion, clock.now());
   };
 }
 
@@ -97,12 +89,10 @@ function withIdentity(
   readPodToken: ReadPodToken,
 ): LogIn {
   if (source === 'MetadataServer') return () => metadataGrant(settings, endpoints.metadata);
-  const refuse = (problem: string) =>
-    new CloudError('credentials', `spec.credentials.workloadIdentity.${problem}`);
   if (audience === undefined)
-    throw refuse("audience is needed on GCE: the full name of the pool's provider.");
+    throw badIdentity("audience is needed on GCE: the full name of the pool's provider.");
   if (serviceAccount !== undefined && !/^[-\w.]+@[-\w.]+$/.test(serviceAccount)) {
-    throw refuse("serviceAccount must be the service account's e-mail address.");
+    throw badIdentity("serviceAccount must be the service account's e-mail address.");
   }
 
   const form = {

@@ -61,8 +61,8 @@ export function textIn(file: KeyFile, field: string): string {
   throw badKeyFile(file, `has no "${field}". Use the whole key file, as the cloud hands it out.`);
 }
 
-export function privateKeyIn(file: KeyFile, field: string): KeyObject {
-  const pem = textIn(file, field);
+/** Undefined unless the PEM text holds a private RSA key that can sign a JWT. */
+export function rsaKeyOf(pem: string): KeyObject | undefined {
   try {
     const key = createPrivateKey(pem);
     if (key.asymmetricKeyType === 'rsa' && (key.asymmetricKeyDetails?.modulusLength ?? 0) >= LEAST_RSA_BITS)
@@ -70,6 +70,12 @@ export function privateKeyIn(file: KeyFile, field: string): KeyObject {
   } catch {
     // OpenSSL's reasons mean nothing to a user.
   }
+  return undefined;
+}
+
+export function privateKeyIn(file: KeyFile, field: string): KeyObject {
+  const key = rsaKeyOf(textIn(file, field));
+  if (key) return key;
   throw badKeyFile(
     file,
     `has a damaged "${field}": it is not an RSA key in PEM form. Copy the file again, or make a new key.`,

@@ -1,5 +1,5 @@
 /** The calls that trade a proof of identity for a bearer token. */
-import type { HttpClient, HttpRequest } from '../../http/client.ts';
+import type { HttpClient, HttpReply, HttpRequest } from '../../http/client.ts';
 import { CloudError } from '../../plan/errors.ts';
 import type { Grant } from './token-cache.ts';
 import { callCloud, isObject, jsonObjectOf, retryAfterMs, safeText } from './transport.ts';
@@ -9,6 +9,16 @@ export interface TokenCall extends HttpRequest {
   service: string;
   /** What the request holds that an error must not. */
   secrets: string[];
+}
+
+const TOLERATED_SKEW_MS = 60_000;
+
+/** A token service may turn down a good key for the times that it signed, and not say so. */
+function clockAdvice({ headers }: HttpReply, now: number): string {
+  const aheadMs = now - Date.parse(headers.date ?? '');
+  if (!(Math.abs(aheadMs) > TOLERATED_SKEW_MS)) return '';
+  const skew = `${Math.round(Math.abs(aheadMs) / 60_000)} min ${aheadMs > 0 ? 'ahead of' : 'behind'}`;
+  return ` (The operator's clock is ${skew} the cloud's. Correct that first.)`;
 }
 
 /** Gives the reply's JSON. A refusal is a CloudError of kind `credentials`. */
@@ -30,7 +40,7 @@ export async function callForToken(
   if (body && status >= 400 && status < 500 && status !== 429) {
     throw new CloudError(
       'credentials',
-      `${service} turned the login down (${status})${words && `: ${words}`}`,
+      `${service} turned the login down (${status})${words && `: ${words}`}${clockAdvice(reply, now)}`,
     );
   }
   throw new CloudError(

@@ -38,6 +38,11 @@ export function podTokenReader(
   };
 }
 
+/** `problem` begins with the name of a field. */
+export function badIdentity(problem: string): CloudError {
+  return new CloudError('credentials', `spec.credentials.workloadIdentity.${problem}`);
+}
+
 /** RFC 8693. `form` has what the cloud wants besides: the audience, the token's type, a scope. */
 export function federatedGrant(
   http: HttpClient,

@@ -1,9 +1,10 @@
 import type { Attempt } from '../../api/operation.ts';
-import { HttpClient, type HttpMethod, type HttpSettings } from '../../http/client.ts';
+import type { HttpMethod, HttpSettings } from '../../http/client.ts';
 import type { Receipt } from '../../plan/cloud.ts';
 import { CloudError } from '../../plan/errors.ts';
 import type { Job } from '../shared/jobs.ts';
-import { RestClient, type RestOptions } from '../shared/rest-client.ts';
+import type { RestOptions } from '../shared/rest-client.ts';
+import { TokenApi } from '../shared/token-api.ts';
 import { faultOf, jobOf } from './faults.ts';
 import type { Access } from './login.ts';
 import { isId, type Disk, type Image, type Instance, type Operation, type Snapshot } from './resources.ts';
@@ -26,44 +27,30 @@ export interface Request extends Pick<RestOptions, 'body' | 'secrets'> {
 const LARGEST_PAGE = 1000;
 
 /** The Compute API, for one folder. */
-export class Compute {
+export class Compute extends TokenApi {
   readonly folderId: string;
   readonly #endpoints: Access['endpoints'];
-  readonly #http: HttpClient;
-  readonly #rest: RestClient;
 
   constructor({ folderId, endpoints, logIn }: Access, settings: HttpSettings) {
-    const http = new HttpClient(settings);
+    super({ name: 'Yandex Compute Cloud', faultOf }, logIn, settings);
     this.folderId = folderId;
     this.#endpoints = endpoints;
-    this.#http = http;
-    this.#rest = new RestClient({
-      name: 'Yandex Compute Cloud',
-      http,
-      clock: settings.clock,
-      logIn: () => logIn(http),
-      faultOf,
-    });
-  }
-
-  logIn(): Promise<void> {
-    return this.#rest.logIn();
   }
 
   /** Undefined if Yandex says that there is no such thing, or if nothing can have this id. */
   async find<Kind extends keyof Collections>(kind: Kind, id: string, query?: Query) {
-    return isId(id) ? this.#rest.find<Collections[Kind]>(this.#url(`${kind}/${id}`), { query }) : undefined;
+    return isId(id) ? this.rest.find<Collections[Kind]>(this.#url(`${kind}/${id}`), { query }) : undefined;
   }
 
   latestImage(folderId: string, family: string): Promise<Image | undefined> {
-    return this.#rest.find<Image>(this.#url('images:latestByFamily'), { query: { folderId, family } });
+    return this.rest.find<Image>(this.#url('images:latestByFamily'), { query: { folderId, family } });
   }
 
   /** By default, all in the account's folder. */
   async list<Kind extends keyof Collections>(kind: Kind, query: Query = { folderId: this.folderId }) {
     type Page = Partial<Record<Kind, Collections[Kind][]>> & { nextPageToken?: string };
     const items: Collections[Kind][] = [];
-    const pages = this.#rest.pages<Page>(this.#url(kind), { query: { ...query, pageSize: LARGEST_PAGE } });
+    const pages = this.rest.pages<Page>(this.#url(kind), { query: { ...query, pageSize: LARGEST_PAGE } });
     for await (const page of pages) items.push(...(page[kind] ?? []));
     return items;
   }
@@ -79,7 +66,7 @@ export class Compute {
 
   /** Asks for a change. Yandex answers a repeat of the attempt's key with the operation that it began. */
   async submit({ method, path, ...options }: Request, { key, notAfter }: Attempt): Promise<Receipt> {
-    const { id, metadata } = await this.#rest.request<Operation>(method, this.#url(path), {
+    const { id, metadata } = await this.rest.request<Operation>(method, this.#url(path), {
       ...options,
       headers: key === undefined ? {} : { 'idempotency-key': key },
       notAfter: Date.parse(notAfter),
@@ -92,12 +79,8 @@ export class Compute {
   async job(attempt: Attempt | undefined, secrets: string[] = []): Promise<Job | undefined> {
     if (attempt?.requestId === undefined) return undefined;
     const url = `${this.#endpoints.operation}/${encodeURIComponent(attempt.requestId)}`;
-    const operation = await this.#rest.find<Operation>(url);
+    const operation = await this.rest.find<Operation>(url);
     return operation && jobOf(operation, secrets);
-  }
-
-  close(): Promise<void> {
-    return this.#http.close();
   }
 
   #url(path: string): string {

@@ -1,13 +1,18 @@
 /** The three ways to an IAM token: an authorised key, federation, and the metadata server of a Yandex VM. */
-import { SignJWT } from 'jose';
 import type { AccountSpec, WorkloadIdentity } from '../../api/account.ts';
-import type { HttpClient, HttpSettings } from '../../http/client.ts';
+import type { HttpSettings } from '../../http/client.ts';
 import { CloudError } from '../../plan/errors.ts';
+import { signAssertion } from '../shared/assertions.ts';
 import { endpointsOf } from '../shared/endpoints.ts';
 import { badKeyFile, privateKeyIn, readKeyFile, textIn, type KeyFile } from '../shared/key-file.ts';
-import type { Grant } from '../shared/token-cache.ts';
+import type { LogIn } from '../shared/token-api.ts';
 import { callForToken, grantOf } from '../shared/token-calls.ts';
-import { federatedGrant, metadataGrant, type ReadPodToken } from '../shared/workload-identity.ts';
+import {
+  badIdentity,
+  federatedGrant,
+  metadataGrant,
+  type ReadPodToken,
+} from '../shared/workload-identity.ts';
 import { isId } from './resources.ts';
 
 const HOME_REGION = 'ru-central1';
@@ -23,11 +28,7 @@ const ENDPOINTS = {
 /** No wider: the domains above these also serve customers' buckets and functions. */
 const VENDOR_DOMAINS = ['api.cloud.yandex.net', 'auth.yandex.cloud', 'api.yandexcloud.kz'];
 
-/** An hour is the most that IAM takes. */
-const JWT_LIFETIME_S = 3600;
-
 type Endpoints = typeof ENDPOINTS;
-type LogIn = (http: HttpClient) => Promise<Grant<string>>;
 
 export interface Access {
   folderId: string;
@@ -35,8 +36,6 @@ export interface Access {
   endpoints: Pick<Endpoints, 'compute' | 'operation'>;
   logIn: LogIn;
 }
-
-const refusal = (message: string) => new CloudError('credentials', message);
 
 function checkKind(file: KeyFile): void {
   const { fields } = file;
@@ -59,20 +58,13 @@ function audienceOf({ token }: Endpoints): string {
 
 function withKey(file: KeyFile, endpoints: Endpoints, { clock }: HttpSettings): LogIn {
   checkKind(file);
-  const keyId = textIn(file, 'id');
-  const issuer = textIn(file, 'service_account_id');
+  const kid = textIn(file, 'id');
+  const claims = { iss: textIn(file, 'service_account_id'), aud: audienceOf(endpoints) };
   const key = privateKeyIn(file, 'private_key');
 
   return async (http) => {
     const now = clock.now();
-    const issuedAt = Math.floor(now / 1000);
-    const jwt = await new SignJWT()
-      .setProtectedHeader({ alg: 'PS256', typ: 'JWT', kid: keyId })
-      .setIssuer(issuer)
-      .setAudience(audienceOf(endpoints))
-      .setIssuedAt(issuedAt)
-      .setExpirationTime(issuedAt + JWT_LIFETIME_S)
-      .sign(key);
+    const jwt = await signAssertion({ key, alg: 'PS256', kid }, claims, now);
     const service = "Yandex's IAM service";
     const { iamToken, expiresAt } = await callForToken(
       http,
@@ -97,10 +89,9 @@ function withIdentity(
   readPodToken: ReadPodToken,
 ): LogIn {
   if (source === 'MetadataServer') return () => metadataGrant(settings, endpoints.metadata);
-  const field = 'spec.credentials.workloadIdentity';
-  if (audience !== undefined) throw refusal(`${field}.audience is for GCE. Remove it.`);
+  if (audience !== undefined) throw badIdentity('audience is for GCE. Remove it.');
   if (serviceAccount === undefined || !isId(serviceAccount)) {
-    throw refusal(`${field}.serviceAccount must be the id of the service account to act as.`);
+    throw badIdentity('serviceAccount must be the id of the service account to act as.');
   }
 
   const service = "Yandex's federation service";
@@ -118,7 +109,11 @@ export function accessOf(
 ): Access {
   const { project: folderId = '', region = HOME_REGION, credentials } = account;
   const endpoints = endpointsOf(account, ENDPOINTS, VENDOR_DOMAINS, settings.policy);
-  if (!isId(folderId)) throw refusal("spec.project must be the folder's id, such as b1g…, and not its name.");
+  if (!isId(folderId))
+    throw new CloudError(
+      'credentials',
+      "spec.project must be the folder's id, such as b1g…, and not its name.",
+    );
   if (region !== HOME_REGION && endpoints.compute === ENDPOINTS.compute) {
     const advice = `For ${region}, give its own in spec.endpoints: compute, operation and token.`;
     throw new CloudError('endpointRefused', `Drover knows the addresses of ${HOME_REGION} only. ${advice}`);
