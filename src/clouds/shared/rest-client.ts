@@ -15,6 +15,8 @@ export interface RestOptions {
   background?: boolean;
   /** The clock's time after which the request is no longer sent. */
   notAfter?: number;
+  /** Hears the headers of each reply, for a cloud that names its job there. */
+  onHeaders?: (headers: HttpReply['headers']) => void;
 }
 
 export interface RestSettings {
@@ -58,6 +60,7 @@ export class RestClient {
       const token = await this.#tokens.get();
       tokens.push(token);
       const reply = await this.#send(method, url, token, options);
+      options.onHeaders?.(reply.headers);
       if (reply.status === 401 && tokens.length === 1) this.#tokens.invalidate(token);
       else return this.#bodyOf(method, reply, [...tokens, ...(options.secrets ?? [])]) as Body;
     }
@@ -122,6 +125,7 @@ export class RestClient {
     const { status } = reply;
     const body = jsonObjectOf(reply);
     if (body && status < 300) return body;
+    if (method !== 'GET' && reply.text === '' && (status === 202 || status === 204)) return {};
 
     const fault = body && status >= 400 ? faultOf(status, body) : undefined;
     const words = safeText(fault?.message ?? reply.text, secrets);
