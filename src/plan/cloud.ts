@@ -185,6 +185,8 @@ export interface Description {
 export interface PowerHop {
   to: Power;
   step: Step;
+  /** Set on a detour that boots the guest only to stop it. Any other change of power is Live. */
+  impact?: 'Restart';
 }
 
 export interface StepContext<V extends Vm = Vm> {

@@ -33,10 +33,11 @@ export function isDrift({ intent }: Situation, { field }: Change): boolean {
 }
 
 /** Its steps depend on what else is done, so `sequence` adds them. */
-function powerChange({ policy }: Situation, vm: Vm): Change[] {
+function powerChange({ policy, route }: Situation, vm: Vm): Change[] {
   // Whether a broken VM is booted is for a person to say.
   if (policy.power === undefined || policy.power === vm.power || vm.power === 'Error') return [];
-  return [{ field: 'powerState', from: vm.power, to: policy.power, impact: 'Live', steps: [] }];
+  const impact = route(vm.power, policy.power).find((hop) => hop.impact)?.impact ?? 'Live';
+  return [{ field: 'powerState', from: vm.power, to: policy.power, impact, steps: [] }];
 }
 
 function withCostOfStop(change: Change, { stopErases = [] }: Comparison): Change {
