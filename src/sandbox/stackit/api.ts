@@ -1,0 +1,96 @@
+/** The IaaS API, v2: who may call it, and its look-ups. */
+import { createRouter, type Routes } from '../simulator/router.ts';
+import { header, type Reply, type Service, type ServiceRequest } from '../simulator/service.ts';
+import { ApiError, existing, ok, type Call } from './call.ts';
+import type { Cloud } from './cloud.ts';
+import { networkRoutes } from './networks.ts';
+import { powerRoutes } from './power.ts';
+import {
+  AFFINITY_GROUPS,
+  KEY_PAIRS,
+  MACHINE_TYPES,
+  NETWORKS,
+  PERFORMANCE_CLASSES,
+  REGION,
+  SECURITY_GROUPS,
+  ZONES,
+} from './seed.ts';
+import { serverRoutes } from './servers.ts';
+import { volumeRoutes } from './volumes.ts';
+
+const TRACKED_QUOTAS = ['vcpu', 'ram', 'volumes', 'gigabytes', 'nics', 'publicIps'] as const;
+const OTHER_QUOTAS = [
+  'snapshots',
+  'backups',
+  'backupGigabytes',
+  'networks',
+  'securityGroups',
+  'securityGroupRules',
+];
+
+const lookUps: Routes<Call> = {
+  'GET /machine-types': () => ok({ items: MACHINE_TYPES }),
+  'GET /images': ({ cloud, query }) =>
+    ok({
+      items: [...cloud.images.values()].filter(
+        ({ status }) => status === 'AVAILABLE' || query.get('all') === 'true',
+      ),
+    }),
+  'GET /images/:id': ({ cloud }, id) => ok(existing(cloud.images.get(id), `image ${id}`)),
+  'GET /networks': () =>
+    ok({ items: NETWORKS.map(({ id, name, routed }) => ({ id, name, routed, status: 'CREATED' })) }),
+  'GET /security-groups': () => ok({ items: SECURITY_GROUPS }),
+  'GET /affinity-groups': () => ok({ items: AFFINITY_GROUPS }),
+  'GET /volume-performance-classes': () => ok({ items: PERFORMANCE_CLASSES.map((name) => ({ name })) }),
+  'GET /requests/:id': ({ cloud }, id) => ok(existing(cloud.jobs.get(id), `request ${id}`)),
+  'GET /quotas': ({ cloud }) =>
+    ok({
+      quotas: Object.fromEntries([
+        ...TRACKED_QUOTAS.map((name) => [name, cloud.quota(name)] as const),
+        ...OTHER_QUOTAS.map((name) => [name, { limit: 100, usage: 0 }] as const),
+      ]),
+    }),
+};
+
+const inProject = createRouter({
+  ...lookUps,
+  ...serverRoutes,
+  ...powerRoutes,
+  ...volumeRoutes,
+  ...networkRoutes,
+});
+
+const outsideProject = createRouter<Call>({
+  'GET /keypairs': () => ok({ items: KEY_PAIRS }),
+  [`GET /regions/${REGION}/availability-zones`]: () => ok({ items: ZONES }),
+});
+
+const errorReply = (code: number, msg: string): Reply => ({ status: code, body: { code, msg } });
+
+function answer(cloud: Cloud, request: ServiceRequest): Reply | undefined {
+  const { method, path, query, body } = request;
+  const token = header(request, 'authorization')?.replace(/^Bearer /, '') ?? '';
+  if ((cloud.tokens.get(token) ?? 0) <= cloud.now) throw new ApiError(401, 'unauthorized');
+
+  const [, project, region = '', rest = ''] = /^\/projects\/([^/]+)\/regions\/([^/]+)(.*)$/.exec(path) ?? [];
+  if (project === undefined) return outsideProject(method, path, { cloud, query, body });
+  if (project !== cloud.projectId) throw new ApiError(404, `project ${project} not found`);
+  if (region !== REGION) throw new ApiError(404, `region ${region} not found`);
+  return inProject(method, rest, { cloud, query, body });
+}
+
+export function iaasService(cloud: Cloud): Service {
+  return {
+    name: 'iaas',
+    mounts: ['/v2'],
+    errorReply,
+    handle(request) {
+      try {
+        return answer(cloud, request) ?? { status: 404, body: '404 page not found' };
+      } catch (error) {
+        if (error instanceof ApiError) return errorReply(error.status, error.message);
+        throw error;
+      }
+    },
+  };
+}

@@ -1,0 +1,101 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import type { Clock } from '../../runtime/clock.ts';
+import { Timers } from '../simulator/timers.ts';
+import { ApiError } from './call.ts';
+import type { Failure, Image, Job, Nic, PublicIp, Server, Volume, Work } from './model.ts';
+import { IMAGES, MACHINE_TYPES } from './seed.ts';
+import type { Quotas, StackitSettings } from './settings.ts';
+
+const AMPLE_QUOTA = 1_000_000;
+
+const sum = (amounts: number[]) => amounts.reduce((total, amount) => total + amount, 0);
+
+/** One project in one region, and the service account that may work in it. */
+export class Cloud {
+  readonly projectId = randomUUID();
+  readonly account = { id: randomUUID(), mail: 'drover@sa.stackit.cloud', keyId: randomUUID() };
+  /** When each access token runs out. */
+  readonly tokens = new Map<string, number>();
+  /** The OIDC tokens that the account's federation accepts. */
+  readonly trustedTokens = new Set<string>();
+  readonly servers = new Map<string, Server>();
+  readonly volumes = new Map<string, Volume>();
+  readonly nics = new Map<string, Nic>();
+  readonly publicIps = new Map<string, PublicIp>();
+  readonly images = new Map<string, Image>(IMAGES.map((image) => [image.id, { ...image }]));
+  readonly jobs = new Map<string, Job>();
+  readonly failures: Failure[] = [];
+  readonly settings: StackitSettings;
+  readonly timers: Timers;
+  readonly #clock: Clock;
+  #serial = 0;
+
+  constructor(clock: Clock, settings: StackitSettings) {
+    this.#clock = clock;
+    this.settings = settings;
+    this.timers = new Timers(clock);
+  }
+
+  get now(): number {
+    return this.#clock.now() + this.settings.clockSkewMs;
+  }
+
+  get time(): string {
+    return new Date(this.now).toISOString();
+  }
+
+  nextSerial(): number {
+    return ++this.#serial;
+  }
+
+  newJob(): Job {
+    const requestId = `req-${randomBytes(16).toString('hex')}`;
+    const job: Job = {
+      requestId,
+      requestType: 'SERVER',
+      requestAction: 'UPDATE',
+      status: 'UPDATING',
+      resources: [],
+    };
+    if (this.settings.tracksRequests) this.jobs.set(requestId, job);
+    return job;
+  }
+
+  /** Uses up a failure that was ordered for this work, and gives its message. */
+  failureOf(work: Work): string | undefined {
+    const failure = this.failures.find((each) => each.work === work && each.times > 0);
+    if (failure) failure.times -= 1;
+    return failure?.message;
+  }
+
+  wrongState(message: string): ApiError {
+    return new ApiError(this.settings.wrongStateStatus, message);
+  }
+
+  volumesOf({ id }: Server): Volume[] {
+    return [...this.volumes.values()].filter(({ serverId }) => serverId === id);
+  }
+
+  quota(name: keyof Quotas): { limit: number; usage: number } {
+    const types = [...this.servers.values()].flatMap(({ machineType }) =>
+      MACHINE_TYPES.filter((type) => type.name === machineType),
+    );
+    const usage = {
+      vcpu: sum(types.map(({ vcpus }) => vcpus)),
+      ram: sum(types.map(({ ram }) => ram)),
+      volumes: this.volumes.size,
+      gigabytes: sum([...this.volumes.values()].map(({ size }) => size)),
+      nics: this.nics.size,
+      publicIps: this.publicIps.size,
+    };
+    return { limit: this.settings.quotas[name] ?? AMPLE_QUOTA, usage: usage[name] };
+  }
+
+  /** Throws, with this HTTP status, unless the project has room for these amounts. */
+  requireRoom(status: number, amounts: Partial<Quotas>): void {
+    for (const [name, amount] of Object.entries(amounts) as [keyof Quotas, number][]) {
+      const { limit, usage } = this.quota(name);
+      if (amount > 0 && usage + amount > limit) throw new ApiError(status, `Quota exceeded for ${name}`);
+    }
+  }
+}

@@ -1,0 +1,103 @@
+/** What the simulated cloud holds. But for `hidden`, the fields are those of the API. */
+
+export type Entries = Record<string, string>;
+
+export interface Server {
+  id: string;
+  name: string;
+  machineType: string;
+  availabilityZone: string;
+  status: string;
+  errorMessage?: string;
+  labels: Entries;
+  metadata: Entries;
+  imageId?: string;
+  keypairName?: string;
+  affinityGroup?: string;
+  configDrive: boolean;
+  agent?: { provisioned?: boolean };
+  userData?: string;
+  serviceAccountMails: string[];
+  createdAt: string;
+  updatedAt: string;
+  launchedAt?: string;
+  hidden: {
+    isOn: boolean;
+    /** Counts starts and restarts. */
+    boots: number;
+    listedFromMs: number;
+    bootVolumeId?: string;
+    /** In the order of attachment. */
+    nicIds: string[];
+    /** Whether the last reply had them the other way round. */
+    isReversed?: boolean;
+    /** Ends the work in hand, if there is any. */
+    abandon?: () => void;
+  };
+}
+
+export interface Volume {
+  id: string;
+  name?: string;
+  availabilityZone: string;
+  status: string;
+  size: number;
+  performanceClass: string;
+  bootable: boolean;
+  source?: { type: string; id: string };
+  labels: Entries;
+  serverId?: string;
+  createdAt: string;
+  hidden: { deleteOnTermination: boolean };
+}
+
+export interface Nic {
+  id: string;
+  name?: string;
+  networkId: string;
+  mac: string;
+  ipv4: string;
+  ipv6?: string;
+  nicSecurity: boolean;
+  securityGroups: string[];
+  labels: Entries;
+  device?: string;
+  hidden: { isImplicit: boolean };
+}
+
+export interface PublicIp {
+  id: string;
+  ip: string;
+  labels: Entries;
+  networkInterface: string | null;
+}
+
+export interface Image {
+  id: string;
+  name: string;
+  diskFormat: 'qcow2';
+  status: string;
+  minDiskSize: number;
+  minRam: number;
+}
+
+export interface Job {
+  requestId: string;
+  requestType: 'SERVER';
+  requestAction: 'UPDATE';
+  status: 'UPDATING' | 'UPDATED' | 'FAILED';
+  details?: string;
+  resources: [];
+}
+
+export type Work = 'create' | 'start' | 'stop' | 'deallocate' | 'reboot' | 'resize' | 'createVolume';
+
+export interface Failure {
+  work: Work;
+  message: string;
+  times: number;
+}
+
+export function shown<Row extends { hidden: object }>({ hidden, ...fields }: Row) {
+  return fields;
+}
