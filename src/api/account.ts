@@ -35,7 +35,7 @@ const workloadIdentity = object(
     ),
     serviceAccount: optional(
       text(
-        "For federation, the cloud's service account to act as: its id on Yandex; on GCE its e-mail, if any.",
+        "For federation, the cloud's service account to act as: its id on Yandex, its e-mail on STACKIT; on GCE its e-mail, if any.",
       ),
     ),
   },
@@ -48,7 +48,7 @@ const workloadIdentity = object(
 export const accountSpec = object(
   'How to reach one project in one region of a cloud.',
   {
-    provider: choice('The kind of cloud. It cannot be changed.', ['OpenStack', 'GCE', 'Yandex']),
+    provider: choice('The kind of cloud. It cannot be changed.', ['OpenStack', 'GCE', 'Yandex', 'STACKIT']),
     credentials: object(
       'How to log in.',
       {
@@ -67,11 +67,18 @@ export const accountSpec = object(
       exactlyOneOf('secretRef', 'workloadIdentity'),
     ),
     project: optional(
-      text("The project's id on GCE (default: that of the key file), or the folder's id on Yandex.", {
-        pattern: '^[a-z0-9][-.:a-z0-9]*$',
-      }),
+      text(
+        "The project's id on STACKIT and GCE (default there: that of the key file), or the folder's id on Yandex.",
+        {
+          pattern: '^[a-z0-9][-.:a-z0-9]*$',
+        },
+      ),
     ),
-    region: optional(text('The region. On OpenStack, the default is the first one in the credentials file.')),
+    region: optional(
+      text(
+        'The region. On OpenStack, the default is the first one in the credentials file; on STACKIT, eu01.',
+      ),
+    ),
     endpoints: optional(
       object('Addresses to use instead of those that the cloud announces.', {
         compute: endpoint('the compute service'),
@@ -79,7 +86,7 @@ export const accountSpec = object(
         network: endpoint("OpenStack's network service (Neutron)"),
         volume: endpoint("OpenStack's volume service (Cinder)"),
         operation: endpoint("Yandex's operation service"),
-        token: endpoint("the call that trades a key's signature for a token, on GCE and Yandex"),
+        token: endpoint("the call that trades a key's signature for a token, on GCE, Yandex and STACKIT"),
         federation: endpoint("the call that trades the Pod's token for one of the cloud's"),
         impersonation: endpoint("GCE's IAM credentials service"),
         metadata: endpoint("the metadata server's token call"),
@@ -123,6 +130,7 @@ export const accountSpec = object(
     implies(equals('provider', 'OpenStack'), not(anyOf(has('project'), has('credentials.workloadIdentity')))),
   ),
   rule("Yandex needs project: the folder's id", implies(equals('provider', 'Yandex'), has('project'))),
+  rule("STACKIT needs project: the project's id", implies(equals('provider', 'STACKIT'), has('project'))),
   immutable('provider'),
   immutable('fleet', DEFAULT_FLEET),
 );

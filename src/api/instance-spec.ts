@@ -31,6 +31,7 @@ import {
   text,
   type Static,
 } from './schema.ts';
+import { stackitInstance } from './stackit.ts';
 import { yandexBootDisk, yandexDataDisk, yandexInstance, yandexInterface } from './yandex.ts';
 
 const sizeGiB = (description: string) => integer(description, { minimum: 1, maximum: 1_048_576 });
@@ -69,7 +70,7 @@ const dataDisk = object(
     diskId: optional(text('Attach this existing disk. Without it, Drover makes one.')),
     sizeGiB: optional(sizeGiB('Its least size. Raising it grows the disk.')),
     type: optional(text('The volume type, by name or id.')),
-    readOnly: optional(flag('Attach it read-only. Not on OpenStack.')),
+    readOnly: optional(flag('Attach it read-only. Only on GCE and Yandex.')),
     deleteWithInstance: optional(
       flag('Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'),
     ),
@@ -181,7 +182,7 @@ export const instanceSpec = object(
         64,
       ),
     ),
-    keyPair: optional(text('The name of a key pair that the cloud holds. Only OpenStack has them.')),
+    keyPair: optional(text('The name of a key pair that the cloud holds. Not on GCE and Yandex.')),
     sshKeys: optional(
       set(
         "Public keys to keep in the VM's `ssh-keys` metadata, on GCE and Yandex. Others' keys stay.",
@@ -210,7 +211,7 @@ export const instanceSpec = object(
     ),
     labels: optional(
       map(
-        "Labels to keep on the VM, on GCE and Yandex. Others' labels stay. Keys that begin with `drover-` are reserved.",
+        "Labels to keep on the VM, on GCE, Yandex and STACKIT. Others' labels stay. Keys that begin with `drover-` are reserved.",
         text('The value.', { minLength: 0 }),
         64,
       ),
@@ -275,6 +276,7 @@ export const instanceSpec = object(
     openstack: optional(openStackInstance),
     gce: optional(gceInstance),
     yandex: optional(yandexInstance),
+    stackit: optional(stackitInstance),
   },
   rule(
     'machineType is required, unless the VM is adopted or observed',
@@ -295,7 +297,12 @@ export type NetworkInterface = Static<typeof networkInterface>;
 export type KeyRef = Static<ReturnType<typeof keyRef>>;
 
 /** The blocks that belong to one cloud each. A disk or an interface may carry a block of the same name. */
-export const CLOUD_BLOCKS = ['openstack', 'gce', 'yandex'] as const satisfies (keyof InstanceSpec)[];
+export const CLOUD_BLOCKS = [
+  'openstack',
+  'gce',
+  'yandex',
+  'stackit',
+] as const satisfies (keyof InstanceSpec)[];
 
 export type CloudBlock = (typeof CLOUD_BLOCKS)[number];
 

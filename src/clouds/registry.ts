@@ -8,6 +8,7 @@ import {
   type ReadPodToken,
   type WorkloadIdentitySettings,
 } from './shared/workload-identity.ts';
+import { Stackit } from './stackit/cloud.ts';
 import { Yandex } from './yandex/cloud.ts';
 
 type AdapterClass = new (
@@ -21,6 +22,7 @@ const ADAPTERS: Record<Provider, AdapterClass> = {
   OpenStack,
   GCE: Gce,
   Yandex,
+  STACKIT: Stackit,
 };
 
 const DEFAULT_REQUESTS_PER_SECOND = 50;

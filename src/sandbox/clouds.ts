@@ -5,6 +5,7 @@ import type { Power } from '../api/operation.ts';
 import { startGce } from './gce/simulator.ts';
 import { POWER } from './openstack/nova/model.ts';
 import { startOpenStack } from './openstack/simulator.ts';
+import { startStackit } from './stackit/simulator.ts';
 import { startYandex } from './yandex/simulator.ts';
 
 /** A VM as the cloud itself has it, whatever the operator reports. */
@@ -110,8 +111,33 @@ const yandex: StartCloud = async ({ stepMs }) => {
   };
 };
 
+const STACKIT_POWER: Record<string, Power | undefined> = {
+  ACTIVE: 'Running',
+  INACTIVE: 'Stopped',
+  DEALLOCATED: 'Shelved',
+};
+
+const stackit: StartCloud = async ({ stepMs }) => {
+  const simulator = await startStackit({ stepMs, requestLogLimit: 0 });
+  const { projectId: project, endpoints } = simulator;
+  return {
+    account: { provider: 'STACKIT', project, endpoints: { compute: endpoints.compute } },
+    secret: { 'key.json': simulator.keyFile() },
+    project,
+    vms: () =>
+      simulator.servers().map(({ id, status, machineType }) => ({
+        id,
+        power: STACKIT_POWER[status],
+        machineType,
+        image: simulator.imageOf(id)?.name,
+      })),
+    shutDown: (id) => simulator.setStatus(id, 'INACTIVE'),
+    close: simulator.close,
+  };
+};
+
 /** Each gets a CloudAccount and a Secret of its name, on which examples/<name>.yaml works. */
-export const SIMULATED_CLOUDS = { openstack, gce, yandex } satisfies Record<string, StartCloud>;
+export const SIMULATED_CLOUDS = { openstack, gce, yandex, stackit } satisfies Record<string, StartCloud>;
 
 export type CloudName = keyof typeof SIMULATED_CLOUDS;
 

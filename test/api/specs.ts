@@ -180,6 +180,7 @@ export const badInstances = {
     'spec.yandex.resources.memoryGiB',
     vm({ yandex: { resources: { memoryGiB: '2G' } } }),
   ],
+  'a service account by id': ['spec.stackit.serviceAccount', vm({ stackit: { serviceAccount: '1234' } })],
   'a server group by name': ['spec.openstack.schedulerHints.group', hints({ group: 'web' })],
 };
 
@@ -237,6 +238,7 @@ export const badAccounts = {
   ],
   'a project on OpenStack': ['spec', account({ project: 'demo' })],
   'Yandex with no folder': ['spec', account({ provider: 'Yandex' }), 'Yandex needs project'],
+  'STACKIT with no project': ['spec', account({ provider: 'STACKIT' }), 'STACKIT needs project'],
   'a rate of 0': ['spec.limits.requestsPerSecond', account({ limits: { requestsPerSecond: 0 } })],
   'a fleet in capitals': ['spec.fleet', account({ fleet: 'Blue' })],
 };

@@ -207,7 +207,8 @@ describe('conformance: plans and approvals', () => {
     await world.edit('web', { image: names.imageB });
     await world.approve('web');
     await world.reason('web', 'CloudUnavailable');
-    await world.edit('web', { description: 'An edit interrupts what is stuck.' });
+    // Any edit interrupts what is stuck.
+    await world.edit('web', { timeouts: { delete: '1h' } });
     await world.until('web', ({ history }) => expect(history[0].outcome).to.equal('Interrupted'));
     refusal.remove();
     await world.ready('web');

@@ -50,13 +50,13 @@ describe('conformance: kill -9', () => {
       const { calls, requests } = world.cloud;
       await world.apply('web', BASIC);
       await world.ready('web');
-      const [lastCall, power] = gaps.confirmedResize
-        ? [calls.start, 'Stopped']
-        : [calls.finishResize, 'Busy'];
-      const { restart } = await crashAt(world, lastCall, 'before', () =>
+      const [lastCall, power] = gaps.runningResize ? [calls.start, 'Stopped'] : [calls.finishResize, 'Busy'];
+      // A resize of one call has its middle after that call.
+      const { restart } = await crashAt(world, lastCall ?? calls.resize, lastCall ? 'before' : 'after', () =>
         world.edit('web', { machineType: names.medium }),
       );
-      expect((await world.cloud.vms())[0].power).to.equal(power);
+      if (lastCall) expect((await world.cloud.vms())[0].power).to.equal(power);
+      else expect(world.get('web').status.machineType).to.equal(names.small);
       restart();
       await expectOneVm(world, { machineType: names.medium });
       expect(requests.count(calls.resize)).to.equal(1);

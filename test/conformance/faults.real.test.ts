@@ -56,14 +56,15 @@ describe('conformance: a cloud that misbehaves', () => {
     const { id } = await world.ready('web');
 
     held.remove();
-    if (gaps.namesakes) {
-      // The cloud itself makes no second VM of that name.
+    const makesNoTwin = gaps.namesakes ?? gaps.lateTwins;
+    if (makesNoTwin) {
+      // The cloud itself makes no second VM of that name, or on that NIC.
       const late = await held.struck;
       await eventually(() => expect(late.status, 'its reply').not.to.equal(0));
       await world.sweeps(2);
     } else await untilDone(world, { goal: 'Discard', outcome: 'Succeeded' });
     await world.ready('web');
-    expectCalls(world, 'create', ...(gaps.namesakes ? [] : ['delete']));
+    expectCalls(world, 'create', ...(makesNoTwin ? [] : ['delete']));
     await expectOnlyVm(world, { id, power: 'Running' });
   });
 

@@ -72,10 +72,9 @@ describe('conformance: the order of changes', () => {
       await world.ready('web');
       expectCalls(
         world,
-        ...(gaps.rebuild ? Array(held.hits).fill('delete') : []),
-        'stop',
-        ...RESIZE_STOPPED,
-        'start',
+        ...(gaps.rebuild
+          ? [...Array(held.hits).fill('delete'), ...RESIZE_RUNNING]
+          : ['stop', ...RESIZE_STOPPED, 'start']),
       );
       await expectOnlyVm(world, { id, power: 'Running', imageId: await world.cloud.imageId(names.imageA) });
     },

@@ -5,7 +5,7 @@ import type { World } from '../support/world.ts';
 const inAStop = (calls: string[]) => ['stop', ...calls, 'start'];
 
 export const RESIZE_STOPPED = gaps.confirmedResize ? ['resize'] : ['resize', 'finishResize'];
-export const RESIZE_RUNNING = gaps.confirmedResize ? inAStop(RESIZE_STOPPED) : RESIZE_STOPPED;
+export const RESIZE_RUNNING = gaps.runningResize ? inAStop(RESIZE_STOPPED) : RESIZE_STOPPED;
 
 /** What another image or other user data takes. `call` is the one after which there is no way back. */
 export const REIMAGE = gaps.rebuild

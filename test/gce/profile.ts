@@ -20,7 +20,8 @@ export const gce: Profile = {
   gaps: {
     shelve: 'A stop already frees the compute.',
     runningRebuild: 'Only a stopped VM gives up its boot disk.',
-    confirmedResize: 'Only a stopped VM is resized, and nothing confirms that.',
+    runningResize: 'Only a stopped VM is resized.',
+    confirmedResize: 'Nothing confirms a resize.',
     errorState: 'A VM that fails is repaired, or ends up stopped.',
     lock: 'The API has no locks.',
     busyDeletion: 'A VM takes one operation at a time.',

@@ -1,5 +1,6 @@
 import { gce } from '../gce/profile.ts';
 import type { Json } from '../simulator/member.ts';
+import { stackit } from '../stackit/profile.ts';
 import { yandex } from '../yandex/profile.ts';
 
 /**
@@ -51,10 +52,14 @@ export type Ability =
   | 'lock'
   /** A VM can be deleted in the middle of another task. Without it, the test cloud has `finishSlowed`. */
   | 'busyDeletion'
-  /** A running VM is resized by one call, with no stop of ours, and another call confirms it. */
+  /** A running VM is resized by one call, with no stop of ours. */
+  | 'runningResize'
+  /** Another call confirms a resize. */
   | 'confirmedResize'
   /** A VM can rest in the state Error. */
   | 'errorState'
+  /** A create call that arrives after its repeat makes a second VM, if the name allows. */
+  | 'lateTwins'
   /** Two VMs can have one name. */
   | 'namesakes';
 
@@ -77,7 +82,7 @@ const openstack: Profile = {
   gaps: {},
 };
 
-const PROFILES: Record<string, Profile> = { openstack, gce, yandex };
+const PROFILES: Record<string, Profile> = { openstack, gce, yandex, stackit };
 
 const profile = PROFILES[provider];
 

@@ -1,0 +1,13 @@
+/** The fields that only STACKIT has. */
+import { flag, object, optional, text } from './schema.ts';
+
+export const stackitInstance = object('Settings that only STACKIT has.', {
+  affinityGroup: optional(text('The affinity group to place the server by, by name or id.')),
+  serviceAccount: optional(
+    text('The e-mail address of the service account that the guest acts as.', {
+      pattern: '^[-.a-z0-9]+@[-.a-z0-9]+$',
+    }),
+  ),
+  configDrive: optional(flag('Give the guest its metadata and user data on a drive too.')),
+  agent: optional(flag("Install STACKIT's server agent at the first boot. Default: as the image says.")),
+});

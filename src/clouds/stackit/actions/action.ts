@@ -1,0 +1,81 @@
+import type { LRUCache } from 'lru-cache';
+import type { Power } from '../../../api/operation.ts';
+import type { Call, Progress, StepContext } from '../../../plan/cloud.ts';
+import { CloudError } from '../../../plan/errors.ts';
+import { defineAction, DONE, PENDING, UNSENT, whenVisible, type Behaviour } from '../../shared/actions.ts';
+import { progressOfJob } from '../../shared/jobs.ts';
+import type { Iaas, Request } from '../client.ts';
+import { secretsOf, type StackitVm } from '../server.ts';
+
+/** What the actions of one account share. */
+export interface Session {
+  api: Iaas;
+  /** By operation, the user data of the VM that it has deleted to make room for a successor. */
+  bequests: LRUCache<string, string>;
+  /** The fingerprints of stopped VMs that STACKIT would not resize. */
+  unresizable: LRUCache<string, true>;
+}
+
+export type Context = StepContext<StackitVm>;
+type OnVm<Base> = Base & { vm: StackitVm };
+
+/** A deallocated server takes no update. */
+export const AWAKE: Power[] = ['Running', 'Stopped'];
+
+/** A server can show its earlier status for a while after a call, and attaching something shows in no status. */
+const PATIENCE_MS = 120_000;
+
+export function action<Args extends object>(name: string, behaviour: Behaviour<Session, StackitVm, Args>) {
+  return defineAction(name, behaviour);
+}
+
+export const gone = (what: string): Progress => ({ state: 'overtaken', why: `Someone else deleted ${what}` });
+
+/** For a call whose effect does not show, on something that is at rest. */
+export async function notThereYet(api: Iaas, context: Context): Promise<Progress> {
+  const { attempt, acceptedForMs, vm } = context;
+  if (acceptedForMs === undefined) return UNSENT;
+  const told = progressOfJob(await api.job(attempt, secretsOf(vm?.userData)), context);
+  if (told) return told;
+  if (acceptedForMs < PATIENCE_MS) return PENDING;
+  const request = attempt?.requestId === undefined ? 'the call' : `the request ${attempt.requestId}`;
+  return { state: 'failed', why: `it accepted ${request}, which has had no effect` };
+}
+
+interface ServerBehaviour<Args> {
+  /** The call has had its effect by the time that it is answered. */
+  isImmediate?: boolean;
+  /** So a server in error is no sign that the call has failed. */
+  beginsInError?: boolean;
+  isDone(args: Args, context: OnVm<Context>, api: Iaas): boolean | Promise<boolean>;
+  /** `path` follows the server's own. */
+  call(args: Args, call: OnVm<Call<StackitVm>>): Request;
+}
+
+/** A change to the server, judged by what the server shows once it is at rest. */
+export function serverAction<Args extends object>(name: string, behaviour: ServerBehaviour<Args>) {
+  return action<Args>(name, {
+    async check({ api }, args, context): Promise<Progress> {
+      const { vm, attempt } = context;
+      if (!vm) return gone('the VM');
+      if (vm.activity.kind !== 'idle')
+        return attempt && vm.activity.kind === 'busy'
+          ? PENDING
+          : { state: 'pending', blockedBy: vm.activity.doing };
+      if (await behaviour.isDone(args, { ...context, vm }, api)) return DONE;
+      if (behaviour.isImmediate) return whenVisible(false, context);
+      const hasBroken =
+        vm.power === 'Error' && context.acceptedForMs !== undefined && !behaviour.beginsInError;
+      return hasBroken
+        ? { state: 'failed', why: vm.fault ?? 'the VM went into error' }
+        : notThereYet(api, context);
+    },
+
+    async send({ api }, args, call) {
+      const { vm } = call;
+      if (!vm) throw new CloudError('conflict', 'Someone else deleted the VM');
+      const { path, ...request } = behaviour.call(args, { ...call, vm });
+      return api.submit({ ...request, path: `servers/${vm.id}${path}` }, call.attempt);
+    },
+  });
+}

@@ -1,0 +1,107 @@
+/** The calls that make and delete a server. */
+import type { Step } from '../../../api/operation.ts';
+import type { Progress } from '../../../plan/cloud.ts';
+import { isSameOwner, markerOf } from '../../../plan/owner.ts';
+import { DONE, idOf, PENDING, UNSENT, unlessGone, type Ref } from '../../shared/actions.ts';
+import type { Iaas } from '../client.ts';
+import type { Entries } from '../resources.ts';
+import { readAutoDeleted, readVm, secretsOf } from '../server.ts';
+import { action, gone, notThereYet, type Context } from './action.ts';
+import { NOUNS, whileHeld } from './parts.ts';
+
+interface CreateArgs {
+  /** The request, but for the marker, the user data and what follows here. */
+  server: Record<string, unknown> & { labels: Entries };
+  nics: Ref[];
+  bootVolume?: Ref;
+  volumes: Ref[];
+  inheritsUserData?: boolean;
+}
+
+/**
+ * The call takes no idempotency key, but a NIC serves one server only. So the NICs tell whether an earlier call has
+ * arrived, however far the list lags behind, and a call that arrives even later finds them taken.
+ */
+async function readiness(
+  api: Iaas,
+  { nics, bootVolume, volumes }: CreateArgs,
+  context: Context,
+): Promise<Progress> {
+  const parts = [
+    ...nics.map((ref) => ['nics', idOf(ref, context)] as const),
+    ...[...(bootVolume ? [bootVolume] : []), ...volumes].map(
+      (ref) => ['volumes', idOf(ref, context)] as const,
+    ),
+  ];
+  for (const [kind, id] of parts) {
+    const part = await api.find(kind, id);
+    if (!part) return gone(`the ${NOUNS[kind]} ${id}`);
+    const holder = 'device' in part && part.device ? await readVm(api, part.device) : undefined;
+    if (isSameOwner(holder?.owner, context.owner)) return PENDING;
+    const held = await whileHeld(api, kind, part);
+    if (held) return held;
+  }
+  return UNSENT;
+}
+
+export const createServer = action<CreateArgs>('createServer', {
+  check({ api, bequests }, args, context) {
+    const { vm, vmId, operationId } = context;
+    if (vmId === undefined) return readiness(api, args, context);
+    if (!vm) return gone('the VM while it was being built');
+    if (vm.activity.kind === 'busy') return PENDING;
+    bequests.delete(operationId);
+    return vm.power === 'Error' ? { state: 'failed', why: vm.fault ?? 'it gives no reason' } : DONE;
+  },
+
+  send({ api, bequests }, { server, nics, bootVolume, volumes, inheritsUserData }, call) {
+    const { owner, attempt, operationId, guest } = call;
+    const inherited = inheritsUserData ? bequests.get(operationId) : undefined;
+    const userData = guest.userData ? Buffer.from(guest.userData).toString('base64') : inherited;
+    const body = {
+      ...server,
+      labels: { ...server.labels, ...markerOf({ ...owner, attempt: attempt.id }) },
+      networking: { nicIds: nics.map((nic) => idOf(nic, call)) },
+      bootVolume: bootVolume && { source: { type: 'volume', id: idOf(bootVolume, call) } },
+      volumes: volumes.length > 0 ? volumes.map((volume) => idOf(volume, call)) : undefined,
+      userData,
+    };
+    return api.create({ path: 'servers', body, secrets: secretsOf(userData) }, attempt);
+  },
+});
+
+interface DeleteArgs {
+  id: string;
+  /** The only volumes that STACKIT may take along. */
+  mayErase: string[];
+  hasSuccessor?: boolean;
+}
+
+/** A deletion may cut these short. Any other task is someone else's, and is waited out. */
+const OWN_TASKS = ['CREATING', 'STARTING', 'STOPPING', 'DEALLOCATING', 'REBOOT', 'REBOOTING'];
+
+export const deleteServer = action<DeleteArgs>('deleteServer', {
+  async check({ api }, { mayErase }, context) {
+    const { vm } = context;
+    if (!vm) return DONE;
+    const { status = '' } = vm.raw;
+    if (status === 'DELETING') return PENDING;
+    if (vm.activity.kind !== 'idle' && !OWN_TASKS.includes(status))
+      return { state: 'pending', blockedBy: vm.activity.doing };
+
+    const progress = await notThereYet(api, context);
+    if (progress.state !== 'todo') return progress;
+    const endangered = (await readAutoDeleted(api, vm)).find((id) => !mayErase.includes(id));
+    if (endangered === undefined) return progress;
+    return { state: 'overtaken', why: `Someone else has set the volume ${endangered} to go with the VM` };
+  },
+
+  send({ api, bequests }, { id, hasSuccessor }, { vm, operationId, attempt }) {
+    if (hasSuccessor && vm?.userData) bequests.set(operationId, vm.userData);
+    return unlessGone(api.submit({ method: 'DELETE', path: `servers/${id}` }, attempt));
+  },
+});
+
+export function serverDeletion(args: DeleteArgs): Step {
+  return deleteServer.step(args, { summary: `delete the VM ${args.id}`, effect: 'deletesVm', erases: true });
+}

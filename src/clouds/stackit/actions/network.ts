@@ -1,0 +1,89 @@
+/** NICs and public IPs. Their own calls do not involve the server, so they work while that is deallocated. */
+import { idOf, whenVisible, type Ref } from '../../shared/actions.ts';
+import { nicPath } from '../resources.ts';
+import { nicOn } from '../server.ts';
+import { action, gone, serverAction } from './action.ts';
+import { findMade, madeFor, make, notMade, whileHeld } from './parts.ts';
+
+export interface NewNic {
+  field: string;
+  networkId: string;
+  nic: { name: string; ipv4?: string; ipv6?: string; securityGroups?: string[]; nicSecurity?: boolean };
+  /** A NIC of the VM that was replaced. Nothing tells beforehand whether it outlives that, but if so it serves. */
+  heirOf?: string;
+}
+
+export const groupsText = (ids: string[] = []) => [...new Set(ids)].sort().join(', ') || 'none';
+
+export const createNic = action<NewNic>('createNic', {
+  async check({ api }, { field, heirOf }, context) {
+    const survivor = heirOf === undefined ? undefined : await api.find('nics', heirOf);
+    if (survivor) return (await whileHeld(api, 'nics', survivor)) ?? madeFor(field, survivor);
+    const nic = await findMade(api, 'nics', field, context);
+    return nic ? madeFor(field, nic) : notMade('nics', context);
+  },
+  send: ({ api }, { field, networkId, nic }, call) =>
+    make(api, `networks/${networkId}/nics`, field, nic, call),
+});
+
+export const setGroups = action<{ nic: Ref; networkId: string; groups: string[] }>('setGroups', {
+  async check({ api }, { nic: ref, groups }, context) {
+    const nic = await api.find('nics', idOf(ref, context));
+    return nic
+      ? whenVisible(groupsText(nic.securityGroups) === groupsText(groups), context)
+      : gone('the NIC');
+  },
+  send: ({ api }, { nic, networkId, groups }, call) =>
+    api.submit(
+      {
+        method: 'PATCH',
+        path: nicPath({ networkId, id: idOf(nic, call) }),
+        body: { securityGroups: groups },
+      },
+      call.attempt,
+    ),
+});
+
+export const attachNic = serverAction<{ nic: Ref }>('attachNic', {
+  isDone: ({ nic }, context) => nicOn(context.vm, idOf(nic, context)) !== undefined,
+  call: ({ nic }, call) => ({ method: 'PUT', path: `/nics/${idOf(nic, call)}` }),
+});
+
+export const detachNic = serverAction<{ id: string }>('detachNic', {
+  isDone: ({ id }, { vm }) => !nicOn(vm, id),
+  call: ({ id }) => ({ method: 'DELETE', path: `/nics/${id}` }),
+});
+
+/** One call makes the address and binds it, so none is left lying about if the binding is refused. */
+export const createPublicIp = action<{ field: string; nic: Ref }>('createPublicIp', {
+  async check({ api }, { field }, context) {
+    const publicIp = await findMade(api, 'public-ips', field, context);
+    return publicIp ? madeFor(field, publicIp) : notMade('public-ips', context);
+  },
+  send: ({ api }, { field, nic }, call) =>
+    make(api, 'public-ips', field, { networkInterface: idOf(nic, call) }, call),
+});
+
+export const bindPublicIp = action<{ id: string; nic: Ref }>('bindPublicIp', {
+  async check({ api }, { id, nic }, context) {
+    const publicIp = await api.find('public-ips', id);
+    if (!publicIp) return gone(`the public IP ${id}`);
+    const { ip, networkInterface: holder } = publicIp;
+    if (holder && holder !== idOf(nic, context))
+      return { state: 'overtaken', why: `The NIC ${holder} has taken ${ip}` };
+    return whenVisible(Boolean(holder), context);
+  },
+  send: ({ api }, { id, nic }, call) =>
+    api.submit(
+      { method: 'PATCH', path: `public-ips/${id}`, body: { networkInterface: idOf(nic, call) } },
+      call.attempt,
+    ),
+});
+
+/** Leaves the address alone if it has moved on from the NIC `from`. */
+export const unbindPublicIp = action<{ id: string; from: string }>('unbindPublicIp', {
+  check: async ({ api }, { id, from }, context) =>
+    whenVisible((await api.find('public-ips', id))?.networkInterface !== from, context),
+  send: ({ api }, { id }, { attempt }) =>
+    api.submit({ method: 'PATCH', path: `public-ips/${id}`, body: { networkInterface: null } }, attempt),
+});

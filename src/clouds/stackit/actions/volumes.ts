@@ -1,0 +1,84 @@
+/** Drover never sets `deleteOnTermination`: it deletes a volume itself, and only when the spec says so. */
+import type { Step } from '../../../api/operation.ts';
+import { DONE, idOf, PENDING, type Ref } from '../../shared/actions.ts';
+import { DISK_KEY } from '../../shared/markers.ts';
+import { readAutoDeleted } from '../server.ts';
+import { action, AWAKE, gone, notThereYet, serverAction } from './action.ts';
+import { findMade, madeFor, make, notMade, partDeletion } from './parts.ts';
+
+export interface NewVolume {
+  name: string;
+  /** Default: that of the VM, which a deallocated one shows only once it has woken. */
+  availabilityZone: string | undefined;
+  size?: number;
+  performanceClass?: string;
+  source?: { type: 'image' | 'snapshot'; id: string };
+}
+
+export const createVolume = action<{ field: string; role: string; volume: NewVolume }>('createVolume', {
+  async check({ api }, { field }, context) {
+    const volume = await findMade(api, 'volumes', field, context);
+    if (!volume) return notMade('volumes', context);
+    const { id, status = '' } = volume;
+    if (status === 'AVAILABLE') return madeFor(field, volume);
+    if (!status.startsWith('ERROR')) return PENDING;
+    return {
+      state: 'failed',
+      why: `the volume ${id} is in ${status}`,
+      cleanup: [partDeletion('volumes', { id })],
+    };
+  },
+  send({ api }, { field, role, volume }, call) {
+    const { availabilityZone = call.vm?.zone } = volume;
+    return make(api, 'volumes', field, { ...volume, availabilityZone, labels: { [DISK_KEY]: role } }, call);
+  },
+});
+
+export const growVolume = action<{ id: string; size: number }>('growVolume', {
+  async check({ api }, { id, size }, context) {
+    const volume = await api.find('volumes', id);
+    if (!volume) return gone(`the volume ${id}`);
+    if (volume.status === 'RESIZING') return PENDING;
+    if (volume.status?.startsWith('ERROR'))
+      return { state: 'failed', why: `the volume ${id} is in ${volume.status}` };
+    return (volume.size ?? 0) >= size ? DONE : notThereYet(api, context);
+  },
+  send: ({ api }, { id, size }, { attempt }) =>
+    api.submit({ method: 'POST', path: `volumes/${id}/resize`, body: { size } }, attempt),
+});
+
+export const attachVolume = serverAction<{ volume: Ref }>('attachVolume', {
+  async isDone({ volume }, context, api) {
+    const id = idOf(volume, context);
+    return context.vm.dataVolumeIds.includes(id) && (await api.find('volumes', id))?.status === 'ATTACHED';
+  },
+  call: ({ volume }, call) => ({
+    method: 'PUT',
+    path: `/volume-attachments/${idOf(volume, call)}`,
+    body: { deleteOnTermination: false },
+  }),
+});
+
+export const detachVolume = serverAction<{ id: string }>('detachVolume', {
+  isDone: ({ id }, { vm }) => !vm.dataVolumeIds.includes(id),
+  call: ({ id }) => ({ method: 'DELETE', path: `/volume-attachments/${id}` }),
+});
+
+export const keepVolume = serverAction<{ id: string }>('keepVolume', {
+  isImmediate: true,
+  isDone: async ({ id }, { vm }, api) => !(await readAutoDeleted(api, vm)).includes(id),
+  call: ({ id }) => ({
+    method: 'PATCH',
+    path: `/volume-attachments/${id}`,
+    body: { deleteOnTermination: false },
+  }),
+});
+
+export const attachment = (volume: Ref, label: string): Step =>
+  attachVolume.step({ volume }, { summary: `attach ${label}`, allowedIn: AWAKE });
+
+export const detachment = (id: string): Step =>
+  detachVolume.step({ id }, { summary: `detach the volume ${id}`, allowedIn: AWAKE });
+
+export const keeping = (id: string): Step =>
+  keepVolume.step({ id }, { summary: `turn off deleteOnTermination for the volume ${id}, which is to stay` });

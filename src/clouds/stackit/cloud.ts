@@ -1,0 +1,98 @@
+import { LRUCache } from 'lru-cache';
+import type { AccountSpec } from '../../api/account.ts';
+import type { Location } from '../../api/operation.ts';
+import type { HttpSettings } from '../../http/client.ts';
+import type { Cloud, Comparison, Creation, Description, Intent, Removal, VmList } from '../../plan/cloud.ts';
+import { Adapter } from '../shared/adapter.ts';
+import { NameCache } from '../shared/names.ts';
+import type { ReadPodToken } from '../shared/workload-identity.ts';
+import type { Session } from './actions/action.ts';
+import { ACTIONS } from './actions/all.ts';
+import { powerRoute } from './actions/power.ts';
+import { Iaas } from './client.ts';
+import { compare } from './compare.ts';
+import { describe } from './describe.ts';
+import { Directory } from './directory.ts';
+import { readHoldings } from './holdings.ts';
+import { accessOf } from './login.ts';
+import { creation } from './plan/create.ts';
+import { deletion, vmRemoval } from './plan/delete.ts';
+import { Worksheet } from './plan/worksheet.ts';
+import { listVms, readVm, type StackitVm } from './server.ts';
+import { readSurvey } from './survey.ts';
+
+const REMEMBERED = { max: 1000 };
+
+export class Stackit extends Adapter<Session, StackitVm> implements Cloud<StackitVm> {
+  /** STACKIT publishes no limit. This is that of the OpenStack beneath it: 65,535 bytes of base64. */
+  readonly maxUserDataBytes = 49_149;
+  readonly powerRoute = powerRoute;
+  protected readonly actions = ACTIONS;
+  protected readonly session: Session;
+  readonly #api: Iaas;
+  readonly #location: Location;
+  readonly #directory: Directory;
+
+  constructor(
+    account: AccountSpec,
+    secret: Record<string, Uint8Array>,
+    http: HttpSettings,
+    readPodToken: ReadPodToken,
+  ) {
+    super();
+    const access = accessOf(account, secret, http, readPodToken);
+    this.#api = new Iaas(access, http);
+    this.#location = { project: access.project, region: access.region };
+    this.#directory = new Directory(this.#api, new NameCache(http.clock));
+    this.session = {
+      api: this.#api,
+      bequests: new LRUCache(REMEMBERED),
+      unresizable: new LRUCache(REMEMBERED),
+    };
+  }
+
+  async locate(): Promise<Location> {
+    await this.#api.logIn();
+    return this.#location;
+  }
+
+  list(): Promise<VmList> {
+    return listVms(this.#api);
+  }
+
+  read(id: string): Promise<StackitVm | undefined> {
+    return readVm(this.#api, id);
+  }
+
+  compare(intent: Intent, vm: StackitVm): Promise<Comparison> {
+    return compare(this.#directory, intent, vm, !this.session.unresizable.has(vm.fingerprint));
+  }
+
+  async planCreation(intent: Intent): Promise<Creation> {
+    const sheet = new Worksheet(await readSurvey(this.#directory, intent, undefined, true));
+    return { steps: creation(sheet), pins: sheet.pins, obstacles: sheet.obstacles };
+  }
+
+  async planDeletion(intent: Intent, vm: StackitVm | undefined): Promise<Removal> {
+    return deletion(await readHoldings(this.#api, intent, vm, true));
+  }
+
+  async planDiscard(intent: Intent, vm: StackitVm): Promise<Removal> {
+    return vmRemoval(await readHoldings(this.#api, intent, vm, false), []);
+  }
+
+  describe(vm: StackitVm): Promise<Description> {
+    return describe(this.#directory, vm);
+  }
+
+  /** The last `lines` lines, or all of them. */
+  async bootLog({ id }: StackitVm, lines: number | undefined): Promise<string> {
+    return (
+      (await this.#api.get<{ output?: string }>(`servers/${id}/log`, { length: lines ?? 0 })).output ?? ''
+    );
+  }
+
+  close(): Promise<void> {
+    return this.#api.close();
+  }
+}

@@ -1,0 +1,102 @@
+/** Looks up what a spec refers to. No list can be filtered by name, so each is read whole and shared. */
+import { found, Miss, pick, type Lookup, type NameCache, type Named } from '../shared/names.ts';
+import { ifReadable, type Iaas } from './client.ts';
+import { isId, type Image, type MachineType, type Nic, type Quotas } from './resources.ts';
+
+const KINDS = {
+  networks: 'network',
+  'security-groups': 'security group',
+  'affinity-groups': 'affinity group',
+};
+
+/** For what STACKIT knows by its name alone. */
+const byName = <Thing extends { name: string }>(things: Thing[]) =>
+  things.map((thing) => ({ ...thing, id: thing.name }));
+
+export class Directory {
+  readonly api: Iaas;
+  readonly #cache: NameCache;
+
+  constructor(api: Iaas, cache: NameCache) {
+    this.api = api;
+    this.#cache = cache;
+  }
+
+  named(collection: keyof typeof KINDS, text: string): Promise<Lookup<Named>> {
+    return this.#pick(KINDS[collection], text, () => this.api.list(collection));
+  }
+
+  /** The thing's name if that is its alone, or else its id. */
+  async nameOf(collection: keyof typeof KINDS, id: string): Promise<string> {
+    const name = found(await this.named(collection, id))?.name ?? id;
+    return found(await this.named(collection, name))?.id === id ? name : id;
+  }
+
+  zone(text: string): Promise<Lookup<Named>> {
+    return this.#pick('zone', text, async () => (await this.api.zones()).map((name) => ({ id: name, name })));
+  }
+
+  machineType(text: string): Promise<Lookup<MachineType>> {
+    return this.#pick('machine type', text, async () => byName(await this.api.list('machine-types')));
+  }
+
+  performanceClass(text: string): Promise<Lookup<Named>> {
+    return this.#pick('performance class', text, async () =>
+      byName(await this.api.list('volume-performance-classes')),
+    );
+  }
+
+  async keyPair(text: string): Promise<Lookup<Named>> {
+    const keyPair = await this.#pick('key pair', text, async () => byName(await this.api.keyPairs()));
+    if (!(keyPair instanceof Miss)) return keyPair;
+    return new Miss(
+      keyPair.reason,
+      `${keyPair.message} A service account sees only the key pairs that it made.`,
+    );
+  }
+
+  /** Never from the cache, since it tells whether the NIC is free. */
+  async nic(text: string): Promise<Lookup<Nic>> {
+    const nics = (isId(text) ? [await this.api.find('nics', text)] : await this.api.list('nics')).flatMap(
+      (nic) => nic ?? [],
+    );
+    return pick(
+      'NIC',
+      text,
+      nics.map((nic) => ({ ...nic, name: nic.name ?? '' })),
+    );
+  }
+
+  async imageById(id: string): Promise<Lookup<Image>> {
+    const image = await this.#cache.get(`image ${id}`, () => ifReadable(this.api.find('images', id)));
+    return (
+      image ??
+      new Miss('ReferenceNotFound', `the image ${id} is gone, or hidden from the account. Name another.`)
+    );
+  }
+
+  /** The full list also has retired images, which would make a current one's name ambiguous. */
+  async image(text: string): Promise<Lookup<Image>> {
+    if (isId(text)) return this.imageById(text);
+    const current = await this.#pick('image', text, () => this.api.list('images'));
+    if (!(current instanceof Miss) || current.reason !== 'ReferenceNotFound') return current;
+    return pick(
+      'image',
+      text,
+      await this.#cache.get('all images', () => this.api.list('images', { all: true })),
+    );
+  }
+
+  async quotas(): Promise<Quotas> {
+    return (await ifReadable(this.api.get<{ quotas?: Quotas }>('quotas')))?.quotas ?? {};
+  }
+
+  async #pick<Thing extends Named>(
+    kind: string,
+    text: string,
+    load: () => Promise<Thing[]>,
+  ): Promise<Lookup<Thing>> {
+    const hasIt = (things: Thing[]) => found(pick(kind, text, things)) !== undefined;
+    return pick(kind, text, await this.#cache.get(kind, load, hasIt));
+  }
+}

@@ -1,0 +1,42 @@
+import type { Impacts } from '../shared/impacts.ts';
+
+export const IMPACTS = {
+  name: 'Live',
+  labels: 'Live',
+  metadata: 'Live',
+  machineType: 'Restart',
+  zone: 'Replace',
+  image: 'Replace',
+  keyPair: 'Replace',
+  userData: 'Replace',
+  'bootDisk.sizeGiB': {
+    'to grow': 'Live',
+    'to shrink': 'Unsupported',
+    'to leave an ephemeral disk': 'Replace',
+  },
+  'bootDisk.type': 'Replace',
+  'bootDisk.diskId': { 'to boot from another': 'Replace', 'to name the present one': 'Live' },
+  'bootDisk.snapshotId': 'Replace',
+  'bootDisk.deleteWithInstance': {
+    'by itself': 'None',
+    "to turn off STACKIT's own flag": 'Live',
+    'along with a new boot disk': 'Replace',
+  },
+  'dataDisks[]': {
+    'to add': 'Live',
+    'to remove or exchange': 'Restart',
+    'along with a new zone or boot disk': 'Replace',
+  },
+  'dataDisks[].sizeGiB': { 'to grow': 'Live', 'to shrink': 'Unsupported' },
+  'dataDisks[].type': 'Unsupported',
+  'dataDisks[].deleteWithInstance': { 'by itself': 'None', "to turn off STACKIT's own flag": 'Live' },
+  'networkInterfaces[]': { 'to add': 'Live', 'to remove or move': 'Restart', 'to tidy up after one': 'Live' },
+  'networkInterfaces[].primary': 'None',
+  'networkInterfaces[].publicIP': 'Live',
+  securityGroups: 'Live',
+  deletionProtection: 'None',
+  'stackit.affinityGroup': 'Replace',
+  'stackit.serviceAccount': 'Live',
+  'stackit.configDrive': 'Replace',
+  'stackit.agent': 'Replace',
+} as const satisfies Impacts;

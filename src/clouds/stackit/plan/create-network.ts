@@ -1,0 +1,89 @@
+/** The NICs of a new VM. Those of its predecessor pass to it, with their addresses. */
+import type { Step } from '../../../api/operation.ts';
+import type { Ref } from '../../shared/actions.ts';
+import { createNic, createPublicIp } from '../actions/network.ts';
+import type { Nic } from '../resources.ts';
+import { checkRoom, partName } from './limits.ts';
+import { nicDeletion, portField, provide, regrouping, wantedGroups, type Provided } from './network.ts';
+import { isOwnNic, matchNics } from './nics.ts';
+import { assignPublicIps, publicIpDeletion, type Place } from './public-ips.ts';
+import type { Worksheet } from './worksheet.ts';
+
+export interface NetworkPlan {
+  refs: Ref[];
+  /** Before the predecessor is deleted, between that and the create call, and after it. */
+  before: Step[];
+  between: Step[];
+  after: Step[];
+}
+
+/** A NIC that we did not make may go with its server. If so, another is made in its image. */
+function heirOf(
+  sheet: Worksheet,
+  { field, publicIP }: Pick<Place, 'field' | 'publicIP'>,
+  old: Nic,
+  groups: string[] | undefined,
+): Provided {
+  const { id, networkId, ipv4, ipv6, nicSecurity } = old;
+  const ref = { made: field };
+  const nic = {
+    name: partName(sheet, 'nic'),
+    ipv4,
+    ipv6,
+    nicSecurity,
+    securityGroups: groups ?? old.securityGroups ?? [],
+  };
+  const step = createNic.step(
+    { field, networkId, nic, heirOf: id },
+    { summary: `take over the NIC ${id}`, once: true },
+  );
+  return { field, publicIP, ref, nicId: id, steps: [step, ...regrouping(sheet, ref, old, groups)] };
+}
+
+export function networkOfNewVm(sheet: Worksheet): NetworkPlan {
+  const { survey } = sheet;
+  const { wanted, former, others, unused } = matchNics(survey);
+  const groups = wantedGroups(sheet);
+  const listed = wanted.map((entry) => {
+    const provided = provide(sheet, entry, wanted, groups);
+    const isBorrowed = entry.nic && entry.spec.port === undefined && !isOwnNic(survey, entry.nic);
+    return isBorrowed && entry.nic ? heirOf(sheet, provided, entry.nic, groups) : provided;
+  });
+  const inherited = others.map((nic) =>
+    heirOf(
+      sheet,
+      { field: portField(nic.id), publicIP: undefined },
+      nic,
+      wanted.length > 0 ? undefined : groups,
+    ),
+  );
+  const places = [...listed, ...inherited];
+  if (places.length === 0)
+    sheet.unsupported('networkInterfaces', 'STACKIT has no default network. List one.');
+
+  const leaving = [...former.map(({ nic }) => nic), ...unused];
+  const { moves, surplus } = assignPublicIps(
+    sheet,
+    places,
+    leaving.map(({ id }) => id),
+  );
+  const addressing = moves.flatMap(({ steps }) => steps);
+  checkRoom(
+    sheet,
+    'networkInterfaces',
+    'publicIps',
+    addressing.filter(({ action }) => action === createPublicIp.name).length,
+  );
+
+  const isHeir = ({ ref, nicId }: Place) => 'made' in ref && nicId !== undefined;
+  const tidying = [
+    ...surplus.map(publicIpDeletion),
+    ...leaving.filter((nic) => isOwnNic(survey, nic)).flatMap((nic) => nicDeletion(survey, nic)),
+  ];
+  return {
+    refs: places.map(({ ref }) => ref),
+    before: places.filter((place) => !isHeir(place)).flatMap(({ steps }) => steps),
+    between: places.filter(isHeir).flatMap(({ steps }) => steps),
+    after: [...addressing, ...tidying],
+  };
+}

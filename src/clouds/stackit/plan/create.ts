@@ -1,0 +1,79 @@
+/** The steps that make a VM, by itself or in place of another. */
+import type { Step } from '../../../api/operation.ts';
+import type { Removal } from '../../../plan/cloud.ts';
+import { found } from '../../shared/names.ts';
+import { createServer } from '../actions/lifecycle.ts';
+import { partDeletion } from '../actions/parts.ts';
+import { bootVolumeOf } from '../holdings.ts';
+import { BOOT_VOLUME } from '../markers.ts';
+import type { Volume } from '../resources.ts';
+import { bootOfNewVm, reusableBootVolume } from './boot.ts';
+import { networkOfNewVm } from './create-network.ts';
+import { dataVolumesOfNewVm } from './data-volumes.ts';
+import { vmRemoval } from './delete.ts';
+import { entriesOfNewVm } from './entries.ts';
+import { checkLimits } from './limits.ts';
+import { isDoomedBootVolume } from './losses.ts';
+import { settingsOfNewVm } from './machine.ts';
+import { isOwn, settingAside } from './volumes.ts';
+import type { Comparing, Worksheet } from './worksheet.ts';
+
+function building(sheet: Worksheet, bootVolume: Volume | undefined) {
+  const { survey, intent } = sheet;
+  checkLimits(sheet, true);
+  const settings = settingsOfNewVm(sheet);
+  const zone = found(survey.zone)?.id ?? intent.spec.zone ?? '';
+  const boot = bootOfNewVm(sheet, zone, bootVolume);
+  const data = dataVolumesOfNewVm(sheet, zone);
+  const network = networkOfNewVm(sheet);
+  const server = {
+    ...settings,
+    imageId: boot.imageId,
+    labels: entriesOfNewVm(sheet, 'labels'),
+    metadata: entriesOfNewVm(sheet, 'metadata'),
+  };
+  const inheritsUserData = !('userData' in intent.asked || 'userData' in intent.applied);
+  const create = createServer.step(
+    { server, nics: network.refs, bootVolume: boot.ref, volumes: data.refs, inheritsUserData },
+    { summary: 'create the VM', effect: 'createsVm', once: true, carries: ['userData'] },
+  );
+  return {
+    bootRef: boot.ref,
+    parts: [...network.before, ...data.steps, ...boot.steps],
+    create: [...network.between, create],
+    finishing: network.after,
+  };
+}
+
+export function creation(sheet: Worksheet): Step[] {
+  const { parts, create, finishing } = building(sheet, reusableBootVolume(sheet, false));
+  return [...parts, ...create, ...finishing];
+}
+
+/**
+ * New volumes and NICs are made while the old VM still runs, so that a refusal costs nothing. The old boot volume
+ * goes last: if STACKIT refuses the new VM, its data is still there to go back to.
+ */
+export function replacement(sheet: Comparing): Removal {
+  const { survey } = sheet;
+  const old = bootVolumeOf(survey);
+  const isOldDoomed = old !== undefined && isDoomedBootVolume(survey, old);
+  const reused = reusableBootVolume(sheet, isOldDoomed);
+  const retired = old && old !== reused ? [old] : [];
+  const doomed = isOldDoomed ? retired : [];
+  const spared = isOldDoomed ? [] : retired.filter((volume) => isOwn(survey, volume, BOOT_VOLUME));
+
+  const { bootRef, parts, create, finishing } = building(sheet, reused);
+  const removal = vmRemoval(survey, doomed, true);
+  const undo = bootRef && 'made' in bootRef ? [partDeletion('volumes', bootRef)] : undefined;
+  const steps = [
+    ...parts,
+    ...removal.steps.map((step) => ({ ...step, undo })),
+    ...spared.map(settingAside),
+    ...create,
+    // Consent to this was spent on the VM's deletion, so no later edit holds it up.
+    ...doomed.map(({ id }) => ({ ...partDeletion('volumes', { id }), optional: true })),
+    ...finishing,
+  ];
+  return { steps, erases: removal.erases, obstacles: [...sheet.obstacles, ...removal.obstacles] };
+}

@@ -1,0 +1,89 @@
+/** Compares the marker, the name, the labels and the metadata, which one call changes. */
+import type { Step } from '../../../api/operation.ts';
+import { OWNER_FIELD } from '../../../plan/cloud.ts';
+import { removedKeys } from '../../../plan/fields.ts';
+import { isSameOwner, ownerIn } from '../../../plan/owner.ts';
+import { edited, hasEdits } from '../../shared/edits.ts';
+import { changeInBatches, entryDifferences } from '../../shared/entries.ts';
+import { diskMarker, markerEdits, withoutMarker } from '../../shared/markers.ts';
+import { AWAKE } from '../actions/action.ts';
+import { NOUNS, relabel, type PartKind } from '../actions/parts.ts';
+import { update } from '../actions/settings.ts';
+import { isMarked, roleOf, type Holdings } from '../holdings.ts';
+import { IMPACTS } from '../impacts.ts';
+import { UNMARKING } from '../markers.ts';
+import type { Entries, Labelled } from '../resources.ts';
+import { ENTRY_FAULTS } from './limits.ts';
+import type { Comparing, Worksheet } from './worksheet.ts';
+
+/** Moves our marker onto what the VM's former owner made. Only the VM's old marker tells what that is. */
+export function remarking(holdings: Holdings): Step[] {
+  const { intent, volumes, nics, publicIps } = holdings;
+  const steps = (kind: PartKind, parts: Labelled[]) =>
+    parts
+      .filter((part) => isMarked(holdings, part) && !isSameOwner(ownerIn(part.labels ?? {}), intent.owner))
+      .map(({ id }) =>
+        relabel.step(
+          { kind, id, edits: diskMarker(intent.owner) },
+          { summary: `mark the ${NOUNS[kind]} ${id}` },
+        ),
+      );
+  const made = volumes.filter((volume) => roleOf(holdings, volume));
+  return [...steps('volumes', made), ...steps('nics', nics), ...steps('public-ips', publicIps)];
+}
+
+/** For a NIC or an address that the spec has come to name. It is the user's from now on, even if we made it. */
+export function unmarking(holdings: Holdings, kind: PartKind, part: Labelled): Step[] {
+  if (!isMarked(holdings, part)) return [];
+  return [
+    relabel.step(
+      { kind, id: part.id, edits: UNMARKING },
+      { summary: `hand over the ${NOUNS[kind]} ${part.id}` },
+    ),
+  ];
+}
+
+export function compareMarker(sheet: Comparing): void {
+  const { survey } = sheet;
+  const labels = markerEdits(survey.intent.owner);
+  if (hasEdits(survey.vm.labels, labels)) return;
+  const step = update.step({ labels }, { summary: "write Drover's marker on the VM", allowedIn: AWAKE });
+  sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [...remarking(survey), step] });
+}
+
+export function compareEntries(sheet: Comparing): void {
+  const { intent, vm } = sheet.survey;
+  const { name = vm.raw.name } = intent.spec;
+  if (name !== vm.raw.name) {
+    const steps = [update.step({ name }, { summary: 'rename the VM', allowedIn: AWAKE })];
+    sheet.change({ field: 'name', from: vm.raw.name, to: name, impact: IMPACTS.name, steps });
+  }
+  for (const collection of ['labels', 'metadata'] as const) {
+    changeInBatches(
+      sheet,
+      entryDifferences(intent, collection, vm[collection]),
+      (batch) =>
+        update.step(
+          { [collection]: Object.fromEntries(batch.map(({ key, to }) => [key, to ?? null])) },
+          { summary: `change the VM's ${collection}`, allowedIn: AWAKE },
+        ),
+      IMPACTS[collection],
+    );
+  }
+}
+
+/** Those that a user could have written. STACKIT's own services write others, which its API would not take. */
+export function writableEntries(collection: 'labels' | 'metadata', entries: Entries = {}): Entries {
+  return Object.fromEntries(
+    Object.entries(withoutMarker(entries)).filter(([key, value]) => !ENTRY_FAULTS[collection](key, value)),
+  );
+}
+
+/** The spec's, over those that others gave the VM's predecessor. */
+export function entriesOfNewVm(
+  { intent, survey: { vm } }: Worksheet,
+  collection: 'labels' | 'metadata',
+): Entries {
+  const removed = Object.fromEntries(removedKeys(intent, collection).map((key) => [key, null]));
+  return edited(writableEntries(collection, vm?.[collection]), { ...removed, ...intent.spec[collection] });
+}

@@ -1,0 +1,69 @@
+/** What STACKIT would refuse, or has no place for. In a replacement, its own refusal would come too late. */
+import { entryField } from '../../../plan/fields.ts';
+import { MARKER_PREFIX } from '../../../plan/owner.ts';
+import { refuseForeignFields } from '../../shared/foreign-fields.ts';
+import type { Quotas } from '../resources.ts';
+import type { Worksheet } from './worksheet.ts';
+
+const ADVICE = {
+  description: 'a STACKIT server has none. Use spec.metadata.',
+  hostname: 'on STACKIT the guest is named after the server. Use spec.name.',
+  sshKeys: 'STACKIT takes one key pair. Use spec.keyPair, or put keys into spec.userData.',
+  adminPassword: 'STACKIT sets no passwords. Set one in spec.userData.',
+  tags: 'STACKIT has no tags. Use spec.labels.',
+  'dataDisks[].readOnly': 'STACKIT attaches no volume read-only. Remove it.',
+  'networkInterfaces[].subnet': 'a STACKIT network has no subnets. Use network.',
+  'networkInterfaces[].publicIP.pool': 'STACKIT has one pool of public addresses. Write publicIP: {}.',
+};
+
+const SERVER_NAME = /^(?=.{1,63}$)[a-z0-9]+((-+|\.)[a-z0-9]+)*$/i;
+const LABEL_WORD = /^[a-z0-9]([-\w.]{0,61}[a-z0-9])?$/i;
+const LABEL_RULE = 'up to 63 letters, digits and -_., with a letter or digit at each end';
+
+/** For each map: why an entry cannot be written, if so. */
+export const ENTRY_FAULTS = {
+  labels(key: string, value: string): string | undefined {
+    if (key.startsWith('stackit-')) return "keys that begin with stackit- are STACKIT's own. Rename it.";
+    if (!LABEL_WORD.test(key)) return `on STACKIT a key has ${LABEL_RULE}.`;
+    return value === '' || LABEL_WORD.test(value) ? undefined : `on STACKIT a value has ${LABEL_RULE}.`;
+  },
+  metadata(key: string, value: string): string | undefined {
+    if (!/^[-\w:. ]{1,255}$/.test(key))
+      return 'on STACKIT a key has up to 255 letters, digits, spaces and -_:.';
+    return /^.{0,255}$/u.test(value) ? undefined : 'on STACKIT a value is one line of up to 255 characters.';
+  },
+};
+
+export const isServerName = (name: string) => SERVER_NAME.test(name);
+
+/** A name for a volume or NIC. */
+export const partName = ({ vmName }: Worksheet, suffix: string) => `${vmName}-${suffix}`.slice(0, 127);
+
+export function checkLimits(sheet: Worksheet, isForNewVm: boolean): void {
+  const { spec } = sheet.intent;
+  refuseForeignFields(sheet, 'stackit', ADVICE);
+  if ((isForNewVm || sheet.vmName !== sheet.survey.vm?.raw.name) && !isServerName(sheet.vmName)) {
+    const rule = 'up to 63 letters, digits, hyphens and dots, as in a host name';
+    sheet.unsupported('name', `STACKIT takes no server named "${sheet.vmName}". Set a name of ${rule}.`);
+  }
+  for (const collection of ['labels', 'metadata'] as const) {
+    for (const [key, value] of Object.entries(spec[collection] ?? {})) {
+      const fault = key.startsWith(MARKER_PREFIX)
+        ? `keys that begin with ${MARKER_PREFIX} are Drover's own. Rename it.`
+        : ENTRY_FAULTS[collection](key, value);
+      if (fault !== undefined) sheet.unsupported(entryField(collection, key), fault);
+    }
+  }
+  if (spec.powerState === 'Suspended')
+    sheet.unsupported('powerState', 'STACKIT cannot suspend a VM. Use Stopped or Shelved.');
+}
+
+const UNITS = { vcpu: 'vCPUs', ram: 'MB of RAM', publicIps: 'public IPs' };
+
+/** `amount` is what `field` needs beyond what is held now. */
+export function checkRoom(sheet: Worksheet, field: string, resource: keyof Quotas, amount: number): void {
+  const { limit = -1, usage = 0 } = sheet.survey.quotas?.[resource] ?? {};
+  if (amount <= 0 || limit < 0 || usage + amount <= limit) return;
+  const message = `the quota for ${UNITS[resource]} is ${limit}, with ${usage} in use and ${amount} more needed. Free some, or have the quota raised.`;
+  sheet.obstruct(field, 'QuotaExceeded', message);
+}

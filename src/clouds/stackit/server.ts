@@ -1,0 +1,124 @@
+/** A server as the core sees it. */
+import type { Power } from '../../api/operation.ts';
+import type { Activity, Vm, VmList } from '../../plan/cloud.ts';
+import { digest } from '../../plan/digest.ts';
+import { CloudError } from '../../plan/errors.ts';
+import { ownerIn } from '../../plan/owner.ts';
+import { safeText } from '../shared/transport.ts';
+import type { Iaas } from './client.ts';
+import type { Entries, Server, ServerNic } from './resources.ts';
+
+export interface StackitVm extends Vm {
+  raw: Omit<Server, 'userData' | 'nics' | 'volumes'>;
+  labels: Entries;
+  metadata: Entries;
+  /** By id, since STACKIT keeps no order. */
+  nics: ServerNic[];
+  bootVolumeId: string | undefined;
+  dataVolumeIds: string[];
+  /** In base64. Only a direct read keeps it. */
+  userData: string | undefined;
+}
+
+const AT_REST: Record<string, Power | undefined> = {
+  ACTIVE: 'Running',
+  INACTIVE: 'Stopped',
+  DEALLOCATED: 'Shelved',
+  ERROR: 'Error',
+};
+
+const ACTIVITIES: Record<string, Activity | undefined> = {
+  CREATING: { kind: 'busy', doing: 'being built' },
+  STARTING: { kind: 'busy', doing: 'starting' },
+  STOPPING: { kind: 'busy', doing: 'stopping' },
+  DEALLOCATING: { kind: 'busy', doing: 'being deallocated' },
+  DELETING: { kind: 'busy', doing: 'being deleted' },
+  RESIZING: { kind: 'busy', doing: 'being resized' },
+  REBOOT: { kind: 'busy', doing: 'rebooting' },
+  REBOOTING: { kind: 'busy', doing: 'rebooting' },
+  MIGRATING: { kind: 'busy', doing: 'being moved to another host' },
+  UPDATING: { kind: 'busy', doing: 'being updated' },
+  RESTORING: { kind: 'busy', doing: 'being restored' },
+  'BACKING-UP': { kind: 'held', doing: 'being backed up' },
+  SNAPSHOTTING: { kind: 'held', doing: 'having a snapshot taken' },
+  RESCUE: { kind: 'awaiting', doing: 'in rescue mode' },
+  PAUSED: { kind: 'awaiting', doing: 'paused, which only STACKIT can undo' },
+};
+
+/** A failed build is removed unasked, so the lack of a launch time counts only on a server that failed this young. */
+const LONGEST_BUILD_MS = 3_600_000;
+
+/** Without it a server shows no NICs, service account or user data. */
+const DETAILS = { details: true };
+
+/** The spellings of a server's user data that its errors must not quote. */
+export const secretsOf = (userData: string | undefined) =>
+  userData ? [userData, Buffer.from(userData, 'base64').toString()] : [];
+
+function powerOf({ status = '', powerStatus }: StackitVm['raw']): Power {
+  if (status === 'ACTIVE' && (powerStatus === 'CRASHED' || powerStatus === 'ERROR')) return 'Error';
+  return AT_REST[status] ?? (powerStatus === 'STOPPED' ? 'Stopped' : 'Running');
+}
+
+function vmOf({ userData, nics: unordered, volumes, ...raw }: Server): StackitVm {
+  const { id, status = 'unknown', errorMessage, launchedAt, createdAt = '', updatedAt = createdAt } = raw;
+  const labels = raw.labels ?? {};
+  const power = powerOf(raw);
+  const bootVolumeId = raw.bootVolume?.id;
+  const dataVolumeIds = (volumes ?? []).filter((volumeId) => volumeId !== bootVolumeId).sort();
+  const nics = (unordered ?? [])
+    .map((nic) => ({ ...nic, securityGroups: nic.securityGroups?.toSorted() }))
+    .sort((a, b) => a.nicId.localeCompare(b.nicId));
+  const fault = errorMessage ?? (status === 'ACTIVE' ? 'the guest has crashed' : undefined);
+  return {
+    id,
+    owner: ownerIn(labels),
+    zone: raw.availabilityZone || undefined,
+    power,
+    activity: AT_REST[status]
+      ? { kind: 'idle' }
+      : (ACTIVITIES[status] ?? { kind: 'busy', doing: `in the state ${status}` }),
+    fault: power === 'Error' && fault ? safeText(fault, secretsOf(userData)) : undefined,
+    neverBuilt:
+      status === 'ERROR' && !launchedAt && Date.parse(updatedAt) - Date.parse(createdAt) < LONGEST_BUILD_MS,
+    fingerprint: digest([raw, nics, dataVolumeIds]),
+    hasUnlistedDetail: bootVolumeId !== undefined || dataVolumeIds.length > 0,
+    raw,
+    labels,
+    metadata: raw.metadata ?? {},
+    nics,
+    bootVolumeId,
+    dataVolumeIds,
+    userData,
+  };
+}
+
+/** STACKIT does not say when a zone is missing from its list. */
+export async function listVms(api: Iaas): Promise<VmList> {
+  const servers = await api.list('servers', DETAILS).catch((error: unknown) => {
+    const isNoProject = error instanceof CloudError && error.kind === 'notFound';
+    throw isNoProject
+      ? new CloudError('credentials', `Check spec.project and spec.region: ${error.message}`)
+      : error;
+  });
+  return { vms: servers.map((server) => ({ ...vmOf(server), userData: undefined })), unreachableZones: [] };
+}
+
+export async function readVm(api: Iaas, id: string): Promise<StackitVm | undefined> {
+  const server = await api.find('servers', id, DETAILS);
+  return server && vmOf(server);
+}
+
+export const volumeIdsOf = (vm: StackitVm | undefined): string[] =>
+  vm ? [...(vm.bootVolumeId === undefined ? [] : [vm.bootVolumeId]), ...vm.dataVolumeIds] : [];
+
+export const nicOn = (vm: StackitVm | undefined, id: string | null | undefined) =>
+  vm?.nics.find(({ nicId }) => nicId === id);
+
+/** The volumes that STACKIT would delete with the server. Either of its two accounts of a boot volume is enough. */
+export async function readAutoDeleted(api: Iaas, vm: StackitVm | undefined): Promise<string[]> {
+  if (!vm || volumeIdsOf(vm).length === 0) return [];
+  const boot = { volumeId: vm.bootVolumeId, deleteOnTermination: vm.raw.bootVolume?.deleteOnTermination };
+  const flagged = [boot, ...(await api.attachments(vm.id))].filter((each) => each.deleteOnTermination);
+  return [...new Set(flagged.flatMap(({ volumeId }) => volumeId ?? []))];
+}

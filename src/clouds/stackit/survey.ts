@@ -1,0 +1,170 @@
+/** All the reading that a plan needs, so that planning itself makes no request. */
+import type { Intent } from '../../plan/cloud.ts';
+import { interfaceFields, isEdited } from '../../plan/fields.ts';
+import { found, type Lookup, type Named } from '../shared/names.ts';
+import type { Directory } from './directory.ts';
+import {
+  bootVolumeOf,
+  givenVolumeIds,
+  readHoldings,
+  readRivals,
+  roleOf,
+  volumeIn,
+  type Holdings,
+} from './holdings.ts';
+import { BOOT_VOLUME } from './markers.ts';
+import { isId, sourceOf, type Image, type MachineType, type Nic, type Quotas } from './resources.ts';
+import type { StackitVm } from './server.ts';
+
+export interface Survey extends Holdings {
+  /** What `spec.image` stands for. */
+  image?: Lookup<Image>;
+  /** Known even if that image is gone. */
+  imageId?: string;
+  /** The image that the VM's boot disk was made from. */
+  presentImage?: Lookup<Image>;
+  /** By the field of each interface. */
+  networks: Map<string, Lookup<Named>>;
+  ports: Map<string, Lookup<Nic>>;
+  securityGroups?: Lookup<Named>[];
+  affinityGroup?: Lookup<Named>;
+  /** By name, those that no volume at hand has. */
+  performanceClasses: Map<string, Lookup<Named>>;
+  /** These three are read only for a VM that is to be made or resized. */
+  machineType?: Lookup<MachineType>;
+  presentMachineType?: MachineType;
+  quotas?: Quotas;
+  /** These two only for one that is to be made. */
+  zone?: Lookup<Named>;
+  keyPair?: Lookup<Named>;
+}
+
+export const presentImageId = (holdings: Holdings) =>
+  holdings.vm?.bootVolumeId === undefined
+    ? holdings.vm?.raw.imageId
+    : sourceOf(bootVolumeOf(holdings), 'image');
+
+/** A deallocated server shows no zone, but its volumes do, and else the record may. */
+export function presentZone(holdings: Holdings): string | undefined {
+  const { vm, intent, volumes } = holdings;
+  return (
+    vm &&
+    (vm.zone ?? volumes.find(({ serverId }) => serverId === vm.id)?.availabilityZone ?? intent.applied.zone)
+  );
+}
+
+/** Volumes are made before their server and cannot move, so STACKIT's own default is applied here. */
+function zoneOfNewVm({ api }: Directory, holdings: Holdings): string {
+  const { intent, volumes } = holdings;
+  const roles = [BOOT_VOLUME, ...(intent.spec.dataDisks ?? []).map(({ name }) => name)];
+  const anchor =
+    volumeIn(holdings, givenVolumeIds(intent)[0]) ??
+    volumes.find((volume) => roles.some((role) => role === roleOf(holdings, volume)));
+  const bootZone = volumeIn(holdings, intent.spec.bootDisk?.diskId)?.availabilityZone;
+  return (
+    intent.spec.zone ?? bootZone ?? presentZone(holdings) ?? anchor?.availabilityZone ?? `${api.region}-m`
+  );
+}
+
+/** A name that has not been edited stands for the image that the VM has, unless a pin says otherwise. */
+async function readImages(directory: Directory, holdings: Holdings) {
+  const { intent } = holdings;
+  const text = intent.spec.image;
+  const presentId = presentImageId(holdings);
+  const presentImage = presentId === undefined ? undefined : await directory.imageById(presentId);
+  if (text === undefined) return { presentImage };
+
+  const pin = intent.pins.image ?? (isId(text) ? text : isEdited(intent, 'image') ? undefined : presentId);
+  const image = await (pin === undefined ? directory.image(text) : directory.imageById(pin));
+  return { presentImage, image, imageId: pin ?? found(image)?.id };
+}
+
+async function readEach<T>(
+  texts: [key: string, text: string | undefined][],
+  read: (text: string) => Promise<T>,
+) {
+  const reads = texts.flatMap(([key, text]) =>
+    text === undefined ? [] : [read(text).then((thing) => [key, thing] as const)],
+  );
+  return new Map(await Promise.all(reads));
+}
+
+/** An interface that is on the VM keeps its network or port, whatever has that name by now. */
+async function readInterfaces(directory: Directory, { intent, vm }: Holdings) {
+  const pinOf = (field: string) =>
+    vm?.nics.flatMap(({ nicId, networkId }) => [nicId, networkId]).find((id) => id === intent.pins[field]);
+  const texts = (key: 'network' | 'port') =>
+    interfaceFields(intent.spec).map(([field, nic]): [string, string | undefined] => [
+      field,
+      nic[key] && (pinOf(field) ?? nic[key]),
+    ]);
+  const network = async (text: string) =>
+    vm?.nics.some(({ networkId }) => networkId === text)
+      ? { id: text, name: text }
+      : directory.named('networks', text);
+  const [networks, ports] = await Promise.all([
+    readEach(texts('network'), network),
+    readEach(texts('port'), (text) => directory.nic(text)),
+  ]);
+  return { networks, ports };
+}
+
+async function readSize(directory: Directory, { intent, vm }: Holdings, isForNewVm: boolean) {
+  const present = vm?.raw.machineType;
+  const wanted = intent.spec.machineType ?? present;
+  if (wanted === undefined || (wanted === present && !isForNewVm)) return {};
+  const [machineType, presentMachineType, quotas] = await Promise.all([
+    directory.machineType(wanted),
+    present === undefined ? undefined : directory.machineType(present).then(found),
+    directory.quotas(),
+  ]);
+  return { machineType, presentMachineType, quotas };
+}
+
+async function readPlacement(directory: Directory, holdings: Holdings, isForNewVm: boolean) {
+  const { intent, vm } = holdings;
+  const group = intent.spec.stackit?.affinityGroup;
+  const keyPairName = intent.spec.keyPair ?? ('keyPair' in intent.applied ? undefined : vm?.raw.keypairName);
+  const [affinityGroup, zone, keyPair] = await Promise.all([
+    group ? directory.named('affinity-groups', group) : undefined,
+    isForNewVm ? directory.zone(zoneOfNewVm(directory, holdings)) : undefined,
+    isForNewVm && keyPairName ? directory.keyPair(keyPairName) : undefined,
+  ]);
+  return { affinityGroup, zone, keyPair };
+}
+
+export async function readSurvey(
+  directory: Directory,
+  intent: Intent,
+  vm: StackitVm | undefined,
+  isForNewVm: boolean,
+): Promise<Survey> {
+  const { bootDisk, dataDisks = [], securityGroups: groups } = intent.spec;
+  const holdings = await readHoldings(directory.api, intent, vm, isForNewVm);
+  const newTypes = [bootDisk, ...dataDisks]
+    .flatMap((disk) => disk?.type ?? [])
+    .filter((type) => !holdings.volumes.some(({ performanceClass }) => performanceClass === type));
+  const [images, interfaces, size, placement, securityGroups, performanceClasses] = await Promise.all([
+    readImages(directory, holdings),
+    readInterfaces(directory, holdings),
+    readSize(directory, holdings, isForNewVm),
+    readPlacement(directory, holdings, isForNewVm),
+    groups && Promise.all(groups.map((text) => directory.named('security-groups', text))),
+    readEach(
+      newTypes.map((type) => [type, type]),
+      (type) => directory.performanceClass(type),
+    ),
+  ]);
+  const portHolders = [...interfaces.ports.values()].map((port) => found(port)?.device);
+  const rivals = [...holdings.rivals, ...(await readRivals(directory.api, vm, portHolders))];
+  return {
+    ...holdings,
+    ...images,
+    ...interfaces,
+    ...size,
+    ...placement,
+    securityGroups,
+    performanceClasses,
+    rivals,
+  };
+}
