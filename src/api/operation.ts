@@ -65,6 +65,9 @@ const step = object('One call to the cloud, and the wait for its effect.', {
   ),
   effect: optional(word<'createsVm' | 'deletesVm'>('createsVm or deletesVm, if it does either.')),
   once: optional(flag('It is not safe to send twice.')),
+  showsWithinMs: optional(
+    integer('How long its effect may stay hidden, on a cloud that is slow to show it.'),
+  ),
   erases: optional(flag('It destroys data.')),
   optional: optional(flag('The operation goes on if it fails.')),
   undo: optional(

@@ -83,7 +83,14 @@ export function unclearCall({ attempt, steps, cursor }: Operation): Attempt | un
 
 function awaitsArrival(operation: Operation, observedAt: number): boolean {
   const call = unclearCall(operation);
-  return call !== undefined && observedAt < Date.parse(call.notAfter) + ARRIVAL_GRACE_MS;
+  const hiddenMs = operation.steps[operation.cursor]?.showsWithinMs ?? 0;
+  return call !== undefined && observedAt < Date.parse(call.notAfter) + ARRIVAL_GRACE_MS + hiddenMs;
+}
+
+/** The cloud is making a VM that it may not show yet. Only the step itself knows better than to think it gone. */
+export function mayHideVm({ attempt, steps, cursor }: Operation): boolean {
+  const { effect, showsWithinMs } = steps[cursor] ?? {};
+  return effect === 'createsVm' && showsWithinMs !== undefined && attempt?.acceptedAt !== undefined;
 }
 
 /** A deletion is never given up: that would leak what it is to remove. Nor is a VM left awaiting us. */

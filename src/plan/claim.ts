@@ -2,7 +2,7 @@
 import type { InstanceSpec } from '../api/instance-spec.ts';
 import type { Binding, InstanceStatus } from '../api/instance-status.ts';
 import type { Vm } from './cloud.ts';
-import { isSameOwner, ownerKey, type Owner } from './owner.ts';
+import { HASHED_CLUSTER, isSameCluster, isSameOwner, ownerKey, type Owner } from './owner.ts';
 import { stalled, type Verdict } from './verdict.ts';
 
 export type Claim = { vm: Vm; binding: Binding } | { verdict: Verdict };
@@ -12,12 +12,11 @@ export function isKnownAs({ id, aliases = [] }: Vm, text: string | undefined): b
 }
 
 export function ownedElsewhere(vm: Vm, owner: Owner, us: Owner): Verdict {
-  const whose =
-    owner.cluster === us.cluster
-      ? `another ComputeInstance in the namespace ${owner.namespace}`
-      : `the cluster ${owner.cluster}, and this is ${us.cluster}`;
+  const whose = isSameCluster(owner, us)
+    ? `another ComputeInstance${owner.namespace && ` in the namespace ${owner.namespace}`}`
+    : `the cluster ${owner.cluster}, and this is ${us.cluster}`;
   const sameCluster =
-    owner.cluster === us.cluster
+    isSameCluster(owner, us) || owner.cluster.startsWith(HASHED_CLUSTER)
       ? ''
       : ` If this is that cluster rebuilt, run Drover with --cluster-id ${owner.cluster}.`;
   return stalled(

@@ -171,6 +171,8 @@ export interface Removal {
   /** Empty when nothing is left to remove. */
   steps: Step[];
   erases: Loss[];
+  /** It cannot help erasing a disk that is to stay, so no deletionPolicy lets it go ahead unasked. */
+  needsApproval?: boolean;
   obstacles: Obstacle[];
 }
 

@@ -52,7 +52,7 @@ export function decideDeletion(situation: Situation, vm: Vm | undefined, removal
   if (obstacle) return { record: plan(), next: { verdict: obstacle } };
 
   const id =
-    needsConsent && policy.deletion === 'Approve'
+    needsConsent && (policy.deletion === 'Approve' || removal.needsApproval)
       ? planId(vm?.id, changes, status.handled?.approve)
       : undefined;
   if (id !== undefined && !isApproved(id, approvals)) {

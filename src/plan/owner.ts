@@ -51,6 +51,15 @@ export function ownerKey(owner: Owner): string {
   return `${owner.cluster}/${owner.instance}`;
 }
 
+/** Begins the `cluster` of a marker that has room only for `clusterHash` of it. */
+export const HASHED_CLUSTER = '#';
+
+export const clusterHash = (cluster: string) => digest(cluster, 8);
+
+export function isSameCluster(found: Owner, us: Owner): boolean {
+  return found.cluster === us.cluster || found.cluster === HASHED_CLUSTER + clusterHash(us.cluster);
+}
+
 export function isSameOwner(found: Owner | undefined, us: Owner): boolean {
-  return found !== undefined && ownerKey(found) === ownerKey(us);
+  return found?.instance === us.instance && isSameCluster(found, us);
 }

@@ -5,6 +5,7 @@ import {
   advance,
   afterError,
   interrupted,
+  mayHideVm,
   pollDelayMs,
   SEND_WINDOW_MS,
   unclearCall,
@@ -77,7 +78,7 @@ class Turn {
     const isRemoval = operation.goal === 'Delete' || operation.goal === 'Discard';
     const isPermitted = policy.deletion === 'Delete' && !policy.deletionProtection;
     // Otherwise an operation that never ends would keep the deletion from ever being put up for approval.
-    const mayPreempt = isPermitted || isOverdue(operation, pass.object.spec, now);
+    const mayPreempt = (isPermitted && !mayHideVm(operation)) || isOverdue(operation, pass.object.spec, now);
     return pass.isTerminating && mayPreempt && !isRemoval && !unclearCall(operation);
   }
 

@@ -3,7 +3,7 @@ import { readyIn } from '../../plan/conditions.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { backoffMs } from '../../plan/failures.ts';
 import { editedFields, isCompared } from '../../plan/fields.ts';
-import { ownerKey } from '../../plan/owner.ts';
+import { isSameOwner } from '../../plan/owner.ts';
 import { sentence, working } from '../../plan/verdict.ts';
 import { begin } from './bookends.ts';
 import { converge } from './converge.ts';
@@ -47,7 +47,7 @@ function isAtRest(visit: Visit): boolean {
 
   const hasDouble = listing
     .marked(owner.instance)
-    .some((vm) => vm.id !== status.id && vm.owner && ownerKey(vm.owner) === ownerKey(owner));
+    .some((vm) => vm.id !== status.id && isSameOwner(vm.owner, owner));
   return !hasDouble && listing.byId.get(status.id)?.fingerprint === status.fingerprint;
 }
 
