@@ -40,6 +40,8 @@ export interface HttpRequest {
   url: string | URL;
   headers?: Record<string, string>;
   body?: string;
+  /** Gives further headers. It is called for each try, after the wait in the rate limiter, so that they are fresh. */
+  sign?: (request: HttpRequest & { url: URL }) => Record<string, string>;
   /** Yields to other requests in the rate limiter. */
   background?: boolean;
   /** The clock's time after which the request is no longer sent. */
@@ -91,13 +93,16 @@ export class HttpClient {
     let url = new URL(request.url);
     if (request.method !== 'GET') return this.#sendOnce(url, request);
 
-    let { headers } = request;
+    let { headers, sign } = request;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const reply = await this.#get(url, { ...request, headers });
+      const reply = await this.#get(url, { ...request, headers, sign });
       const target = redirectTarget(url, reply);
       if (!target) return reply;
       // We cannot know which headers hold credentials, so another origin gets none but this one.
-      if (target.origin !== url.origin) headers = headers?.accept ? { accept: headers.accept } : {};
+      if (target.origin !== url.origin) {
+        headers = headers?.accept ? { accept: headers.accept } : {};
+        sign = undefined;
+      }
       url = target;
     }
     throw new HttpError('badReply', `it redirected more than ${MAX_REDIRECTS} times`, { mayHaveLeft: true });
@@ -137,7 +142,7 @@ export class HttpClient {
           origin: url.origin,
           path: url.pathname + url.search,
           method: request.method,
-          headers: { 'user-agent': 'drover', ...request.headers },
+          headers: { 'user-agent': 'drover', ...request.headers, ...request.sign?.({ ...request, url }) },
           body: request.body,
         },
         {

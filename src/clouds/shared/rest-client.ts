@@ -1,4 +1,4 @@
-import type { HttpClient, HttpMethod, HttpReply } from '../../http/client.ts';
+import type { HttpClient, HttpMethod, HttpReply, HttpRequest } from '../../http/client.ts';
 import { CloudError, type CloudErrorKind } from '../../plan/errors.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import { TokenCache, type Grant } from './token-cache.ts';
@@ -24,7 +24,9 @@ export interface RestSettings {
   name: string;
   http: HttpClient;
   clock: Clock;
-  logIn: () => Promise<Grant<string>>;
+  /** Gets a bearer token. An API that wants each request signed has `sign` instead. */
+  logIn?: () => Promise<Grant<string>>;
+  sign?: HttpRequest['sign'];
   /** Reads an error in the cloud's own format. Gives nothing for any other, such as a proxy's. */
   faultOf: (
     status: number,
@@ -35,18 +37,18 @@ export interface RestSettings {
 /** Far above any real project. It ends a list that invents new page tokens for ever. */
 const MOST_PAGES = 4000;
 
-/** A JSON API behind a bearer token. Failures are CloudErrors. */
+/** A JSON API behind a bearer token or a signature. Failures are CloudErrors. */
 export class RestClient {
   readonly #settings: RestSettings;
-  readonly #tokens: TokenCache<string>;
+  readonly #tokens: TokenCache<string> | undefined;
 
   constructor(settings: RestSettings) {
     this.#settings = settings;
-    this.#tokens = new TokenCache(settings.clock, settings.logIn);
+    this.#tokens = settings.logIn && new TokenCache(settings.clock, settings.logIn);
   }
 
   async logIn(): Promise<void> {
-    await this.#tokens.get();
+    await this.#tokens?.get();
   }
 
   /** The reply's JSON, unchecked. A 401 comes before the service acts, so any method is sent once more with a new token. */
@@ -57,11 +59,11 @@ export class RestClient {
   ): Promise<Body> {
     const tokens: string[] = [];
     for (;;) {
-      const token = await this.#tokens.get();
-      tokens.push(token);
+      const token = await this.#tokens?.get();
+      if (token) tokens.push(token);
       const reply = await this.#send(method, url, token, options);
       options.onHeaders?.(reply.headers);
-      if (reply.status === 401 && tokens.length === 1) this.#tokens.invalidate(token);
+      if (token && reply.status === 401 && tokens.length === 1) this.#tokens?.invalidate(token);
       else return this.#bodyOf(method, reply, [...tokens, ...(options.secrets ?? [])]) as Body;
     }
   }
@@ -97,15 +99,17 @@ export class RestClient {
   #send(
     method: HttpMethod,
     address: string,
-    token: string,
+    token: string | undefined,
     { query = {}, body, headers, background, notAfter }: RestOptions,
   ) {
     const url = new URL(address);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.append(name, String(value));
+    // A space is a plus only in forms, and a server that checks a signature may read it either way.
+    url.search = url.search.replaceAll('+', '%20');
     const allHeaders = {
       accept: 'application/json',
-      authorization: `Bearer ${token}`,
+      ...(token && { authorization: `Bearer ${token}` }),
       ...(body && { 'content-type': 'application/json' }),
       ...headers,
     };
@@ -114,6 +118,7 @@ export class RestClient {
       url,
       headers: allHeaders,
       body: body && JSON.stringify(body),
+      sign: this.#settings.sign,
       background,
       notAfter,
     };
