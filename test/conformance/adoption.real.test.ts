@@ -12,6 +12,7 @@ import {
   untilEvent,
   untilVm,
 } from './support.ts';
+import { RESIZE, resized } from './ways.ts';
 
 const NO_SUCH_VM = '00000000-0000-4000-8000-000000000000';
 
@@ -80,7 +81,7 @@ describe('conformance: adoption', () => {
       const spec = { adopt: { id }, machineType: names.medium };
       await world.apply('web', spec);
       const { plan } = await world.reason('web', 'AwaitingApproval');
-      expect(plan.changes[0]).to.include({ field: 'machineType', impact: 'Restart', drift: true });
+      expect(plan.changes[0]).to.include({ field: 'machineType', impact: RESIZE.impact, drift: true });
       await world.delete('web');
       await world.gone('web');
 
@@ -89,7 +90,7 @@ describe('conformance: adoption', () => {
       expectCalls(world, 'label');
       await world.approve('web');
       await world.ready('web');
-      await expectOnlyVm(world, { id, machineType: names.medium });
+      world.cloud.keepVm((await expectOnlyVm(world, { ...resized(id), machineType: names.medium })).id);
     },
   );
 
@@ -150,7 +151,7 @@ describe('conformance: mode Observe', () => {
     await world.edit('web', {
       machineType: names.medium,
       powerState: 'Stopped',
-      ...cloud.labelled({ a: 'b' }),
+      ...cloud.labelled({ team: 'blue' }),
     });
     const { plan } = await world.reason('web', 'Drifted', 'mode to Manage');
     expect(plan.changes).to.have.length(3);

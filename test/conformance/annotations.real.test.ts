@@ -62,19 +62,19 @@ describe('conformance: annotations', () => {
     { account: { syncInterval: '1h' } },
     async (world) => {
       const { cloud } = world;
-      const { id } = await created(world, cloud.labelled({ round: '0' }));
-      await cloud.setLabels(id, { round: 'drifted' });
+      const { id } = await created(world, cloud.labelled({ team: '0' }));
+      await cloud.setLabels(id, { team: 'drifted' });
       await world.annotate('web', 'reconcileAt', 'now');
-      await untilVm(world, id, { labels: { round: '0' } });
+      await untilVm(world, id, { labels: { team: '0' } });
 
       for (let round = 1; round <= 10; round++) {
-        await world.edit('web', cloud.labelled({ round: String(round) }));
+        await world.edit('web', cloud.labelled({ team: String(round) }));
         await world.ready('web');
       }
       const summaries = world.get('web').status.history.map(({ summary }) => summary);
       expect(summaries).to.have.length(10);
-      expect(summaries[0]).to.equal(`${cloud.labelField('round')} from 9 to 10`);
-      expect(summaries[9]).to.equal(`${cloud.labelField('round')} from 0 to 1`);
+      expect(summaries[0]).to.equal(`${cloud.labelField('team')} from 9 to 10`);
+      expect(summaries[9]).to.equal(`${cloud.labelField('team')} from 0 to 1`);
     },
   );
 

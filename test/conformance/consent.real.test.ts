@@ -12,7 +12,7 @@ import {
   untilVm,
   whilePaused,
 } from './support.ts';
-import { lasting, REIMAGE, RESIZE_RUNNING, RESIZE_STOPPED } from './ways.ts';
+import { BOTH, lasting, REIMAGE, RESIZE, RESIZE_RUNNING, RESIZE_STOPPED } from './ways.ts';
 
 const AUTOMATIC = { restart: 'Automatic', rebuild: 'Automatic', replace: 'Automatic' };
 
@@ -29,13 +29,13 @@ describe('conformance: plans and approvals', () => {
         ...cloud.labelled({ team: 'blue' }),
       });
       const { plan, message } = await world.reason('web', 'AwaitingApproval');
-      expect(plan.impact).to.equal(REIMAGE.impact);
+      expect(plan.impact).to.equal(BOTH.replaces ? 'Replace' : 'Rebuild');
       expect(plan.erases).to.have.length(1);
       expect(plan.erases[0]).to.include('boot');
       expect(
         plan.changes.map(({ field, from, impact, drift }) => [field, from, impact, drift]),
       ).to.deep.equal([
-        ['machineType', names.small, 'Restart', undefined],
+        ['machineType', names.small, RESIZE.impact, undefined],
         ['image', names.imageA, REIMAGE.impact, undefined],
       ]);
       expect(message).to.include(plan.erases[0]).and.to.include(`compute.drover.dev/approve=${plan.id}`);
@@ -44,9 +44,14 @@ describe('conformance: plans and approvals', () => {
 
       await world.annotate('web', 'approve', `0123456789ab, ${plan.id},ba9876543210`);
       await world.ready('web');
-      expectCalls(world, ...(gaps.rebuild ? ['delete', 'create', 'stop'] : [...RESIZE_STOPPED, 'rebuild']));
+      expectCalls(world, ...(BOTH.replaces ? ['delete', 'create', 'stop'] : [...RESIZE_STOPPED, 'rebuild']));
       const imageId = await cloud.imageId(names.imageB);
-      await expectOnlyVm(world, { ...lasting(id), power: 'Stopped', machineType: names.medium, imageId });
+      await expectOnlyVm(world, {
+        ...(!BOTH.replaces && { id }),
+        power: 'Stopped',
+        machineType: names.medium,
+        imageId,
+      });
     },
   );
 
@@ -139,7 +144,7 @@ describe('conformance: plans and approvals', () => {
     {
       account: {
         defaults: {
-          updatePolicy: { restart: 'Never', [REIMAGE.policy]: 'Never' },
+          updatePolicy: { [RESIZE.policy]: 'Never', [REIMAGE.policy]: 'Never' },
           deletionPolicy: 'Approve',
         },
       },
@@ -148,10 +153,11 @@ describe('conformance: plans and approvals', () => {
       const { cloud } = world;
       const { id } = await created(world, cloud.replacing[0]);
       await world.edit('web', { machineType: names.medium, ...cloud.labelled({ team: 'blue' }) });
-      const { plan } = await world.reason('web', 'UpdateForbidden', 'updatePolicy.restart');
-      expect(plan).to.include({ impact: 'Restart' }).and.not.to.have.property('id');
-      await world.edit('web', { updatePolicy: { restart: 'Approve' } });
-      expect((await world.reason('web', 'AwaitingApproval')).plan).not.to.have.property('erases');
+      const { plan } = await world.reason('web', 'UpdateForbidden', `updatePolicy.${RESIZE.policy}`);
+      expect(plan).to.include({ impact: RESIZE.impact }).and.not.to.have.property('id');
+      await world.edit('web', { updatePolicy: { [RESIZE.policy]: 'Approve' } });
+      const { erases } = (await world.reason('web', 'AwaitingApproval')).plan;
+      expect(erases?.length).to.equal(gaps.resize ? 1 : undefined);
 
       await world.edit('web', { machineType: names.small, image: names.imageB });
       await world.reason('web', 'UpdateForbidden', `updatePolicy.${REIMAGE.policy}`);

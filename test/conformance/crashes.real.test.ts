@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { gaps, names } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC, type World } from '../support/world.ts';
-import { REIMAGE, REIMAGES_UNASKED } from './ways.ts';
+import { REIMAGE, REIMAGES_UNASKED, RESIZE, RESIZES_UNASKED } from './ways.ts';
 
 /** Does `cause`, kills the operator at the call that follows from it, and starts another. */
 async function crashAt(world: World, call: object, when: 'before' | 'after', cause: () => Promise<unknown>) {
@@ -48,7 +48,7 @@ describe('conformance: kill -9', () => {
     { operator: 'process' },
     async (world) => {
       const { calls, requests } = world.cloud;
-      await world.apply('web', BASIC);
+      await world.apply('web', { ...BASIC, ...RESIZES_UNASKED });
       await world.ready('web');
       const [lastCall, power] = gaps.runningResize ? [calls.start, 'Stopped'] : [calls.finishResize, 'Busy'];
       // A resize of one call has its middle after that call.
@@ -59,7 +59,7 @@ describe('conformance: kill -9', () => {
       else expect(world.get('web').status.machineType).to.equal(names.small);
       restart();
       await expectOneVm(world, { machineType: names.medium });
-      expect(requests.count(calls.resize)).to.equal(1);
+      expect(requests.count(calls[RESIZE.call])).to.equal(1);
     },
   );
 

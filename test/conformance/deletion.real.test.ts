@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { gaps, names } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
 import { created, expectCalls, expectOnlyVm, SIMULATED, takeCalls, untilEvent } from './support.ts';
-import { protecting, RESIZE_RUNNING } from './ways.ts';
+import { IN_PLACE, protecting, RESIZE_RUNNING } from './ways.ts';
 
 const BROKEN_SECRET = { notes: 'The credentials are elsewhere.' };
 
@@ -77,9 +77,10 @@ describe('conformance: deletion', () => {
       const { replacing } = world.cloud;
       const spec = { ...replacing[0], deletionProtection: true, updatePolicy: { replace: 'Automatic' } };
       const { id } = await created(world, spec);
-      await world.edit('web', { ...replacing[1], machineType: names.medium });
+      const harmless = gaps.resize ? world.cloud.labelled({ team: 'blue' }) : { machineType: names.medium };
+      await world.edit('web', { ...replacing[1], ...harmless });
       await world.reason('web', 'DeletionProtected');
-      expectCalls(world, ...RESIZE_RUNNING);
+      expectCalls(world, ...(gaps.resize ? ['label'] : RESIZE_RUNNING));
       await world.edit('web', { ...replacing[0], deletionProtection: false });
       await world.ready('web');
       await expectOnlyVm(world, { id, ...replacing[0] });
@@ -103,14 +104,14 @@ describe('conformance: deletion', () => {
 
   scenario('Orphan first finishes the change in hand', SIMULATED, async (world) => {
     const { calls, faults, keepVm } = world.cloud;
-    const { id } = await created(world, { deletionPolicy: 'Orphan' });
-    const held = faults.hang(calls.resize, { afterActing: true });
-    await world.edit('web', { machineType: names.medium });
+    const { id } = await created(world, { ...IN_PLACE.unasked, deletionPolicy: 'Orphan' });
+    const held = faults.hang(calls[IN_PLACE.call], { afterActing: true });
+    await world.edit('web', IN_PLACE.edit);
     await held.struck;
     await world.delete('web');
     held.remove();
     await world.gone('web');
-    await expectOnlyVm(world, { id: keepVm(id), power: 'Running', machineType: names.medium });
+    await expectOnlyVm(world, { id: keepVm(id), power: 'Running', ...IN_PLACE.edit });
   });
 
   scenario('Orphan in the middle of a replacement leaves a VM', SIMULATED, async (world) => {

@@ -13,12 +13,13 @@ import {
   takeCalls,
   untilDone,
   untilEvent,
+  untilFailed,
   untilVm,
 } from './support.ts';
 import { REIMAGE, REIMAGES_UNASKED } from './ways.ts';
 
 /** Longer than a create call is waited for. */
-const GIVE_UP_MS = 40_000;
+const GIVE_UP_MS = gaps.promptVm ? 160_000 : 40_000;
 
 /** Applies `web`, and cuts the operator off from its create call, which the gateway holds on to. */
 async function withCreateHeld(world: World) {
@@ -177,7 +178,7 @@ describe('conformance: a cloud that misbehaves', () => {
       const { id } = await created(world);
       await cloud.failStops(id, true);
       await world.edit('web', { powerState: 'Stopped' });
-      await world.reason('web', 'OperationFailed', /failed to stop.*reconcile-at/);
+      await untilFailed(world, /failed to stop.*reconcile-at/);
       await untilEvent(world, 'OperationFailed', 'failed to stop');
 
       await world.stopOperator();
@@ -190,7 +191,7 @@ describe('conformance: a cloud that misbehaves', () => {
       await world.edit('web', { powerState: 'Running' });
       await world.ready('web');
       await world.edit('web', { powerState: 'Stopped' });
-      await world.reason('web', 'OperationFailed');
+      await untilFailed(world);
       expectCalls(world, 'stop');
 
       await cloud.failStops(id, false);
@@ -207,7 +208,7 @@ describe('conformance: a cloud that misbehaves', () => {
     await cloud.failStops(id, true);
     // A replacement stops nothing, so there it is a resize that fails, and the edit that takes its place.
     await world.edit('web', gaps.rebuild ? { machineType: names.medium } : { image: names.imageB });
-    await world.reason('web', 'OperationFailed');
+    await untilFailed(world);
     await cloud.failStops(id, false);
     takeCalls(world);
 

@@ -3,7 +3,7 @@ import { gaps, names, powerFor } from '../support/cloud-names.ts';
 import { eventually } from '../support/eventually.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC, type World } from '../support/world.ts';
-import { lasting, REIMAGE } from './ways.ts';
+import { ASLEEP, lasting, REIMAGE, resized, RESIZES_UNASKED } from './ways.ts';
 
 /** Waits for Ready, and asserts that the cloud itself shows one VM, like this. */
 async function expectVm(world: World, expected: object) {
@@ -16,7 +16,7 @@ async function expectVm(world: World, expected: object) {
 
 describe('conformance: the life of a VM', () => {
   scenario('is created, stopped, resized, rebuilt, shelved, woken and deleted', async (world) => {
-    await world.apply('web', BASIC);
+    await world.apply('web', { ...BASIC, ...RESIZES_UNASKED });
     const { id, address } = await expectVm(world, {
       name: 'web',
       power: 'Running',
@@ -29,20 +29,20 @@ describe('conformance: the life of a VM', () => {
     expect(await expectVm(world, { id, power: 'Stopped' })).to.include({ phase: 'Stopped' });
 
     await world.edit('web', { machineType: names.medium });
-    await expectVm(world, { id, power: 'Stopped', machineType: names.medium });
+    const larger = await expectVm(world, { ...resized(id), power: 'Stopped', machineType: names.medium });
 
     await world.edit('web', { image: names.imageB });
     await world.reason('web', 'AwaitingApproval');
     expect(world.cloud.requests.count(world.cloud.calls[REIMAGE.call])).to.equal(0);
     await world.approve('web');
     const rebuilt = await expectVm(world, {
-      ...lasting(id),
+      ...lasting(larger.id),
       power: 'Stopped',
       imageId: await world.cloud.imageId(names.imageB),
     });
     expect(rebuilt).to.include({ image: names.imageB, machineType: names.medium });
 
-    await world.edit('web', { powerState: 'Shelved' });
+    await world.edit('web', { powerState: ASLEEP });
     await expectVm(world, { id: rebuilt.id, power: powerFor('Shelved') });
     await world.edit('web', { powerState: 'Running' });
     const { history } = await expectVm(world, { id: rebuilt.id, power: 'Running' });
@@ -59,28 +59,29 @@ describe('conformance: the life of a VM', () => {
   });
 
   scenario('is resized while it runs', async (world) => {
-    await world.apply('web', BASIC);
+    await world.apply('web', { ...BASIC, ...RESIZES_UNASKED });
     const { id } = await world.ready('web');
     await world.edit('web', { machineType: names.medium });
-    await expectVm(world, { id, power: 'Running', machineType: names.medium });
+    await expectVm(world, { ...resized(id), power: 'Running', machineType: names.medium });
     await world.expectQuiet('web');
   });
 
-  if (gaps.suspend) {
-    scenario('cannot be suspended, and says so', async (world) => {
-      await world.apply('web', { ...BASIC, powerState: 'Suspended' });
+  const REFUSED = [...(gaps.shelvedSpec ? ['Shelved'] : []), ...(gaps.suspend ? ['Suspended'] : [])];
+  for (const powerState of REFUSED) {
+    scenario(`cannot be ${powerState.toLowerCase()}, and says so`, async (world) => {
+      await world.apply('web', { ...BASIC, powerState });
       await world.reason('web', 'Unsupported', 'spec.powerState');
       expect(await world.cloud.vms()).to.deep.equal([]);
       await world.edit('web', { powerState: 'Running' });
       await world.ready('web');
-      await world.edit('web', { powerState: 'Suspended' });
+      await world.edit('web', { powerState });
       expect(await world.reason('web', 'Unsupported', 'spec.powerState')).to.include({
         powerState: 'Running',
       });
     });
   }
 
-  const STATES = ['Running', 'Stopped', 'Shelved', ...(gaps.suspend ? [] : ['Suspended'])];
+  const STATES = ['Running', 'Stopped', 'Shelved', 'Suspended'].filter((state) => !REFUSED.includes(state));
   for (const home of STATES) {
     scenario(`is created ${home}, and goes from there to each later power state and back`, async (world) => {
       await world.apply('web', { ...BASIC, powerState: home });

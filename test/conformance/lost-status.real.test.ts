@@ -14,7 +14,7 @@ import {
   takeCalls,
   untilEvent,
 } from './support.ts';
-import { REIMAGE, REIMAGES_UNASKED, RESIZE_RUNNING } from './ways.ts';
+import { REIMAGE, REIMAGES_UNASKED, RESIZE, RESIZE_RUNNING, resized } from './ways.ts';
 
 const userData = (value: string) => ({ userData: { value } });
 
@@ -41,7 +41,7 @@ describe('conformance: a lost or outdated status', () => {
     expectCalls(world);
 
     // Between the calls of a resize.
-    const held = cloud.faults.hang(cloud.calls.resize, { afterActing: true });
+    const held = cloud.faults.hang(cloud.calls[RESIZE.call], { afterActing: true });
     await world.annotate('web', 'approve', found.plan.id);
     await held.struck;
     await setStatus(world, () => ({}));
@@ -52,7 +52,7 @@ describe('conformance: a lost or outdated status', () => {
     await setStatus(world, () => ({}));
     await world.ready('web');
     expectCalls(world);
-    await expectOnlyVm(world, { id, power: 'Running', machineType: names.medium });
+    await expectOnlyVm(world, { ...resized(id), power: 'Running', machineType: names.medium });
   });
 
   scenario('a backup from before a rebuild does not erase the disk again', async (world) => {

@@ -2,28 +2,43 @@ import { expect } from 'chai';
 import { gaps, names } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
 import { created, expectCalls, expectOnlyVm, SIMULATED, stuckAt, takeCalls, untilDone } from './support.ts';
-import { lasting, REIMAGES_UNASKED, RESIZE_RUNNING, RESIZE_STOPPED } from './ways.ts';
+import {
+  ASLEEP,
+  BOTH,
+  IN_PLACE,
+  REIMAGES_UNASKED,
+  RESIZE,
+  RESIZE_RUNNING,
+  RESIZE_STOPPED,
+  resized,
+  RESIZES_UNASKED,
+} from './ways.ts';
 
 describe('conformance: the order of changes', () => {
   scenario('several changes share one stop', async (world) => {
-    const { id } = await created(world, REIMAGES_UNASKED);
+    const { id } = await created(world, BOTH.unasked);
     await world.edit('web', { machineType: names.medium, image: names.imageB });
     const { history } = await world.ready('web');
     expectCalls(
       world,
-      ...(gaps.rebuild ? ['delete', 'create'] : ['stop', ...RESIZE_STOPPED, 'rebuild', 'start']),
+      ...(BOTH.replaces ? ['delete', 'create'] : ['stop', ...RESIZE_STOPPED, 'rebuild', 'start']),
     );
-    expect(history.map(({ goal }) => goal)).to.deep.equal([gaps.rebuild ? 'Replace' : 'Update', 'Create']);
+    expect(history.map(({ goal }) => goal)).to.deep.equal([BOTH.replaces ? 'Replace' : 'Update', 'Create']);
     const imageId = await world.cloud.imageId(names.imageB);
-    await expectOnlyVm(world, { ...lasting(id), power: 'Running', machineType: names.medium, imageId });
+    await expectOnlyVm(world, {
+      ...(!BOTH.replaces && { id }),
+      power: 'Running',
+      machineType: names.medium,
+      imageId,
+    });
   });
 
   scenario('a shelved VM is not booted for a change, which is made when it wakes', async (world) => {
-    const { id } = await created(world, { powerState: 'Shelved' });
+    const { id } = await created(world, { ...RESIZES_UNASKED, powerState: ASLEEP });
     await world.edit('web', { machineType: names.medium, ...world.cloud.labelled({ team: 'blue' }) });
     if (gaps.shelve) {
-      await world.reason('web', 'UpToDate', 'no shelving');
-      expectCalls(world, 'label', ...RESIZE_STOPPED);
+      await world.reason('web', 'UpToDate', gaps.shelvedSpec ? '' : 'no shelving');
+      expectCalls(world, ...(gaps.resize ? [] : ['label']), ...RESIZE_STOPPED);
     } else {
       const { plan } = await world.reason('web', 'DeferredWhileShelved', 'machineType');
       expect(plan.impact).to.equal('Restart');
@@ -34,13 +49,18 @@ describe('conformance: the order of changes', () => {
     await world.edit('web', { powerState: 'Running' });
     await world.ready('web');
     expectCalls(world, ...(gaps.shelve ? ['start'] : ['unshelve', 'label', ...RESIZE_RUNNING]));
-    await expectOnlyVm(world, { id, power: 'Running', machineType: names.medium, labels: { team: 'blue' } });
+    await expectOnlyVm(world, {
+      ...resized(id),
+      power: 'Running',
+      machineType: names.medium,
+      labels: { team: 'blue' },
+    });
   });
 
   scenario('a later edit waits for the operation in flight', async (world) => {
     const { calls, faults } = world.cloud;
-    await created(world);
-    const held = faults.hang(calls.resize, { afterActing: true });
+    await created(world, RESIZES_UNASKED);
+    const held = faults.hang(calls[RESIZE.call], { afterActing: true });
     await world.edit('web', { machineType: names.medium });
     await held.struck;
     await world.edit('web', { machineType: names.large });
@@ -63,8 +83,8 @@ describe('conformance: the order of changes', () => {
       // A replacement has no earlier call to be caught at.
       const held = gaps.rebuild
         ? faults.answer(calls.delete, { status: 429 }, { times: Infinity })
-        : faults.hang(calls.resize, { afterActing: true });
-      await world.edit('web', { machineType: names.medium, image: names.imageB, powerState: 'Unmanaged' });
+        : faults.hang(gaps.resize ? calls.stop : calls.resize, { afterActing: true });
+      await world.edit('web', { ...IN_PLACE.edit, image: names.imageB, powerState: 'Unmanaged' });
       await held.struck;
       await world.edit('web', { image: names.imageA });
       if (gaps.rebuild) await world.ready('web');
@@ -102,8 +122,8 @@ describe('conformance: the order of changes', () => {
     SIMULATED,
     async (world) => {
       await created(world, REIMAGES_UNASKED);
-      await stuckAt(world, world.cloud.calls.resize, () =>
-        world.edit('web', { machineType: names.medium, image: gaps.rebuild ? names.imageA : names.imageB }),
+      await stuckAt(world, world.cloud.calls[IN_PLACE.call], () =>
+        world.edit('web', { ...IN_PLACE.edit, image: gaps.rebuild ? names.imageA : names.imageB }),
       );
       await world.edit('web', { machineType: names.small, image: names.imageA, powerState: 'Stopped' });
       await world.ready('web');
@@ -113,7 +133,7 @@ describe('conformance: the order of changes', () => {
   );
 
   scenario('an edit does not leave a resize unfinished', SIMULATED, async (world) => {
-    await created(world);
+    await created(world, RESIZES_UNASKED);
     const fault = await stuckAt(world, world.cloud.calls[RESIZE_RUNNING.at(-1)!], () =>
       world.edit('web', { machineType: names.medium }),
     );
@@ -186,7 +206,7 @@ describe('conformance: replacement', () => {
 
   scenario('leaves a sleeping VM asleep, and keeps its approval for the wake', SIMULATED, async (world) => {
     const { cloud } = world;
-    const powerState = gaps.shelve && !gaps.suspend ? 'Suspended' : 'Shelved';
+    const powerState = gaps.shelve && !gaps.suspend ? 'Suspended' : ASLEEP;
     const { id } = await created(world, { ...cloud.replacing[0], powerState });
     await world.edit('web', cloud.replacing[1]);
     const { plan } = await world.reason('web', 'AwaitingApproval');

@@ -3,6 +3,7 @@ import { expect } from 'chai';
 import { computeInstances } from '../../src/controller/cluster.ts';
 import { matches } from '../../src/sandbox/simulator/request-log.ts';
 import type { Json } from '../simulator/member.ts';
+import { gaps } from '../support/cloud-names.ts';
 import { eventually } from '../support/eventually.ts';
 import { BASIC, type World } from '../support/world.ts';
 
@@ -24,7 +25,9 @@ export function takeCalls({ cloud: { calls, requests } }: World): string[] {
     .list(write)
     .map((request) => Object.keys(named).find((name) => matches(request, named[name])) ?? request.path);
   requests.clear();
-  return made;
+  const endsBuild = (name: string, index: number) =>
+    name === 'label' && ['create', 'rebuild'].includes(made[index - 1]);
+  return gaps.markedBuild ? made.filter((name, index) => !endsBuild(name, index)) : made;
 }
 
 /** A cloud may need calls of its own beside those expected, but not where none is. */
@@ -59,6 +62,15 @@ export function untilDone(world: World, expected: object) {
     expect(history[0]).to.include(expected);
     expect(operation).to.equal(undefined);
   });
+}
+
+/** Waits until a call that the cloud accepts, and then fails, is reported. */
+export async function untilFailed(world: World, words?: RegExp) {
+  if (gaps.toldFailure) {
+    await world.until('web', ({ operation }) => expect(operation.attempt.acceptedAt).to.be.a('string'));
+    world.clock.skip(60_000);
+  }
+  return world.reason('web', 'OperationFailed', words);
 }
 
 /** Has a call fail until the fault is removed, and waits until `cause` has run into that. */

@@ -1,5 +1,5 @@
 /** How the cloud under test goes about a change, given its gaps. A list names calls in `cloud.calls`. */
-import { gaps } from '../support/cloud-names.ts';
+import { gaps, names } from '../support/cloud-names.ts';
 import type { World } from '../support/world.ts';
 
 const inAStop = (calls: string[]) => ['stop', ...calls, 'start'];
@@ -21,6 +21,17 @@ export const REIMAGES_UNASKED = { updatePolicy: { [REIMAGE.policy]: 'Automatic' 
 
 /** What a VM keeps through that. */
 export const lasting = (id: string) => (gaps.rebuild ? {} : { id });
+
+/** Another machine type and another image in one commit. */
+export const BOTH = {
+  replaces: Boolean(gaps.rebuild ?? gaps.resize),
+  unasked: { updatePolicy: { ...REIMAGES_UNASKED.updatePolicy, ...RESIZES_UNASKED.updatePolicy } },
+};
+
+/** A change that takes the guest down and keeps the VM: what lets it go ahead, its call, and the edit. */
+export const IN_PLACE = gaps.resize
+  ? { unasked: REIMAGES_UNASKED, call: 'rebuild', edit: { image: names.imageB } }
+  : { unasked: {}, call: 'resize', edit: { machineType: names.medium } };
 
 /** Where the cloud has a deletion protection of its own, the call that sets it. */
 export const protecting = ({ cloud }: World) => ('protect' in cloud.calls ? ['protect'] : []);

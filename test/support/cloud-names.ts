@@ -44,7 +44,19 @@ export type CloudNames = typeof seeded & {
 /** What conformance scenarios count on, and a cloud may lack. */
 export type Ability =
   | 'shelve'
+  /** A spec may say Shelved, even if that only stops the VM. */
+  | 'shelvedSpec'
   | 'suspend'
+  /** Another machine type keeps the VM. Without it, the test cloud's VMs show `image`, the name of theirs. */
+  | 'resize'
+  /** Labels or metadata. Without them, the test cloud has other fields stand in for `team`, `tier` and `theirs`. */
+  | 'labels'
+  /** A create or a rebuild takes the whole marker. Without it, a `label` call follows each. */
+  | 'markedBuild'
+  /** A new VM shows at once. */
+  | 'promptVm'
+  /** The cloud tells when a call that it accepted has failed. Without it, only a minute's silence does. */
+  | 'toldFailure'
   | 'rebuild'
   /** A running VM is rebuilt by one call, with no stop of ours. */
   | 'runningRebuild'

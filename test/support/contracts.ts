@@ -63,9 +63,14 @@ export function contractChecker(
     if (!contract || isOutside(request)) return;
     const { pathname, searchParams } = new URL(request.url, 'http://localhost');
     const path = pathname.slice(Math.max(pathname.search(root), 0));
-    const route = contract.routes.find(
+    const routes = contract.routes.filter(
       ({ method, pattern }) => method === request.method && pattern.test(path),
     );
+    // A literal path beats one with parameters, and operations that share a path differ by their bodies.
+    const route =
+      routes.find(
+        (each) => each.path === path && contract.faultsIn(each.request, request.body).length === 0,
+      ) ?? routes[0];
     const faults = route
       ? [
           ...[...searchParams.keys()]
