@@ -226,7 +226,7 @@ spec:
                         maxLength: 255
                       readOnly:
                         type: boolean
-                        description: Attach it read-only. Not on OpenStack.
+                        description: Attach it read-only. Only on GCE and Yandex.
                       deleteWithInstance:
                         type: boolean
                         description: 'Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'
@@ -506,7 +506,7 @@ spec:
                   x-kubernetes-list-type: set
                 keyPair:
                   type: string
-                  description: The name of a key pair that the cloud holds. Only OpenStack has them.
+                  description: The name of a key pair that the cloud holds. Not on GCE and Yandex.
                   minLength: 1
                   maxLength: 255
                 sshKeys:
@@ -597,7 +597,7 @@ spec:
                           pattern: ^[-._a-zA-Z0-9]+$
                 labels:
                   type: object
-                  description: Labels to keep on the VM, on GCE and Yandex. Others' labels stay. Keys that begin with `drover-` are reserved.
+                  description: Labels to keep on the VM, on GCE, Yandex and STACKIT. Others' labels stay. Keys that begin with `drover-` are reserved.
                   maxProperties: 64
                   additionalProperties:
                     type: string
@@ -1207,6 +1207,27 @@ spec:
                           enum:
                             - ENABLED
                             - DISABLED
+                stackit:
+                  type: object
+                  description: Settings that only STACKIT has.
+                  properties:
+                    affinityGroup:
+                      type: string
+                      description: The affinity group to place the server by, by name or id.
+                      minLength: 1
+                      maxLength: 255
+                    serviceAccount:
+                      type: string
+                      description: The e-mail address of the service account that the guest acts as.
+                      minLength: 1
+                      maxLength: 255
+                      pattern: ^[-.a-z0-9]+@[-.a-z0-9]+$
+                    configDrive:
+                      type: boolean
+                      description: Give the guest its metadata and user data on a drive too.
+                    agent:
+                      type: boolean
+                      description: "Install STACKIT's server agent at the first boot. Default: as the image says."
               x-kubernetes-validations:
                 - rule: (has(self.machineType) || (has(self.adopt) || (has(self.mode) && self.mode == "Observe")))
                   message: machineType is required, unless the VM is adopted or observed
@@ -1525,6 +1546,9 @@ spec:
                           once:
                             type: boolean
                             description: It is not safe to send twice.
+                          showsWithinMs:
+                            type: integer
+                            description: How long its effect may stay hidden, on a cloud that is slow to show it.
                           erases:
                             type: boolean
                             description: It destroys data.

@@ -108,6 +108,7 @@ spec:
                     - OpenStack
                     - GCE
                     - Yandex
+                    - STACKIT
                 credentials:
                   type: object
                   description: How to log in.
@@ -149,7 +150,7 @@ spec:
                           maxLength: 512
                         serviceAccount:
                           type: string
-                          description: "For federation, the cloud's service account to act as: its id on Yandex; on GCE its e-mail, if any."
+                          description: "For federation, the cloud's service account to act as: its id on Yandex, its e-mail on STACKIT; on GCE its e-mail, if any."
                           minLength: 1
                           maxLength: 255
                       x-kubernetes-validations:
@@ -160,13 +161,13 @@ spec:
                       message: set exactly one of secretRef, workloadIdentity
                 project:
                   type: string
-                  description: "The project's id on GCE (default: that of the key file), or the folder's id on Yandex."
+                  description: "The project's id on STACKIT and GCE (default there: that of the key file), or the folder's id on Yandex."
                   minLength: 1
                   maxLength: 255
                   pattern: ^[a-z0-9][-.:a-z0-9]*$
                 region:
                   type: string
-                  description: The region. On OpenStack, the default is the first one in the credentials file.
+                  description: The region. On OpenStack, the default is the first one in the credentials file; on STACKIT, eu01.
                   minLength: 1
                   maxLength: 255
                 endpoints:
@@ -205,7 +206,7 @@ spec:
                       pattern: ^https?://[^\s@/]+(/\S*)?$
                     token:
                       type: string
-                      description: The URL of the call that trades a key's signature for a token, on GCE and Yandex.
+                      description: The URL of the call that trades a key's signature for a token, on GCE, Yandex and STACKIT.
                       minLength: 1
                       maxLength: 2048
                       pattern: ^https?://[^\s@/]+(/\S*)?$
@@ -321,6 +322,8 @@ spec:
                   message: 'on OpenStack, clouds.yaml names the project and the login: project and workloadIdentity do not apply'
                 - rule: (!(has(self.provider) && self.provider == "Yandex") || has(self.project))
                   message: "Yandex needs project: the folder's id"
+                - rule: (!(has(self.provider) && self.provider == "STACKIT") || has(self.project))
+                  message: "STACKIT needs project: the project's id"
                 - rule: '(has(self.provider) ? self.provider : "") == (has(oldSelf.provider) ? oldSelf.provider : "")'
                   message: provider cannot be changed
                 - rule: '(has(self.fleet) ? self.fleet : "default") == (has(oldSelf.fleet) ? oldSelf.fleet : "default")'
@@ -611,7 +614,7 @@ spec:
                         maxLength: 255
                       readOnly:
                         type: boolean
-                        description: Attach it read-only. Not on OpenStack.
+                        description: Attach it read-only. Only on GCE and Yandex.
                       deleteWithInstance:
                         type: boolean
                         description: 'Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'
@@ -891,7 +894,7 @@ spec:
                   x-kubernetes-list-type: set
                 keyPair:
                   type: string
-                  description: The name of a key pair that the cloud holds. Only OpenStack has them.
+                  description: The name of a key pair that the cloud holds. Not on GCE and Yandex.
                   minLength: 1
                   maxLength: 255
                 sshKeys:
@@ -982,7 +985,7 @@ spec:
                           pattern: ^[-._a-zA-Z0-9]+$
                 labels:
                   type: object
-                  description: Labels to keep on the VM, on GCE and Yandex. Others' labels stay. Keys that begin with `drover-` are reserved.
+                  description: Labels to keep on the VM, on GCE, Yandex and STACKIT. Others' labels stay. Keys that begin with `drover-` are reserved.
                   maxProperties: 64
                   additionalProperties:
                     type: string
@@ -1592,6 +1595,27 @@ spec:
                           enum:
                             - ENABLED
                             - DISABLED
+                stackit:
+                  type: object
+                  description: Settings that only STACKIT has.
+                  properties:
+                    affinityGroup:
+                      type: string
+                      description: The affinity group to place the server by, by name or id.
+                      minLength: 1
+                      maxLength: 255
+                    serviceAccount:
+                      type: string
+                      description: The e-mail address of the service account that the guest acts as.
+                      minLength: 1
+                      maxLength: 255
+                      pattern: ^[-.a-z0-9]+@[-.a-z0-9]+$
+                    configDrive:
+                      type: boolean
+                      description: Give the guest its metadata and user data on a drive too.
+                    agent:
+                      type: boolean
+                      description: "Install STACKIT's server agent at the first boot. Default: as the image says."
               x-kubernetes-validations:
                 - rule: (has(self.machineType) || (has(self.adopt) || (has(self.mode) && self.mode == "Observe")))
                   message: machineType is required, unless the VM is adopted or observed
@@ -1910,6 +1934,9 @@ spec:
                           once:
                             type: boolean
                             description: It is not safe to send twice.
+                          showsWithinMs:
+                            type: integer
+                            description: How long its effect may stay hidden, on a cloud that is slow to show it.
                           erases:
                             type: boolean
                             description: It destroys data.

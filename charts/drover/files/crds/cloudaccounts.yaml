@@ -75,6 +75,7 @@ spec:
                     - OpenStack
                     - GCE
                     - Yandex
+                    - STACKIT
                 credentials:
                   type: object
                   description: How to log in.
@@ -116,7 +117,7 @@ spec:
                           maxLength: 512
                         serviceAccount:
                           type: string
-                          description: "For federation, the cloud's service account to act as: its id on Yandex; on GCE its e-mail, if any."
+                          description: "For federation, the cloud's service account to act as: its id on Yandex, its e-mail on STACKIT; on GCE its e-mail, if any."
                           minLength: 1
                           maxLength: 255
                       x-kubernetes-validations:
@@ -127,13 +128,13 @@ spec:
                       message: set exactly one of secretRef, workloadIdentity
                 project:
                   type: string
-                  description: "The project's id on GCE (default: that of the key file), or the folder's id on Yandex."
+                  description: "The project's id on STACKIT and GCE (default there: that of the key file), or the folder's id on Yandex."
                   minLength: 1
                   maxLength: 255
                   pattern: ^[a-z0-9][-.:a-z0-9]*$
                 region:
                   type: string
-                  description: The region. On OpenStack, the default is the first one in the credentials file.
+                  description: The region. On OpenStack, the default is the first one in the credentials file; on STACKIT, eu01.
                   minLength: 1
                   maxLength: 255
                 endpoints:
@@ -172,7 +173,7 @@ spec:
                       pattern: ^https?://[^\s@/]+(/\S*)?$
                     token:
                       type: string
-                      description: The URL of the call that trades a key's signature for a token, on GCE and Yandex.
+                      description: The URL of the call that trades a key's signature for a token, on GCE, Yandex and STACKIT.
                       minLength: 1
                       maxLength: 2048
                       pattern: ^https?://[^\s@/]+(/\S*)?$
@@ -288,6 +289,8 @@ spec:
                   message: 'on OpenStack, clouds.yaml names the project and the login: project and workloadIdentity do not apply'
                 - rule: (!(has(self.provider) && self.provider == "Yandex") || has(self.project))
                   message: "Yandex needs project: the folder's id"
+                - rule: (!(has(self.provider) && self.provider == "STACKIT") || has(self.project))
+                  message: "STACKIT needs project: the project's id"
                 - rule: '(has(self.provider) ? self.provider : "") == (has(oldSelf.provider) ? oldSelf.provider : "")'
                   message: provider cannot be changed
                 - rule: '(has(self.fleet) ? self.fleet : "default") == (has(oldSelf.fleet) ? oldSelf.fleet : "default")'
