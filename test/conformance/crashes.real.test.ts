@@ -51,9 +51,12 @@ describe('conformance: kill -9', () => {
       await world.apply('web', { ...BASIC, ...RESIZES_UNASKED });
       await world.ready('web');
       const [lastCall, power] = gaps.runningResize ? [calls.start, 'Stopped'] : [calls.finishResize, 'Busy'];
-      // A resize of one call has its middle after that call.
-      const { restart } = await crashAt(world, lastCall ?? calls.resize, lastCall ? 'before' : 'after', () =>
-        world.edit('web', { machineType: names.medium }),
+      // A resize of one call has its middle after that call, and a replacement after its deletion.
+      const { restart } = await crashAt(
+        world,
+        lastCall ?? calls[RESIZE.call],
+        lastCall ? 'before' : 'after',
+        () => world.edit('web', { machineType: names.medium }),
       );
       if (lastCall) expect((await world.cloud.vms())[0].power).to.equal(power);
       else expect(world.get('web').status.machineType).to.equal(names.small);

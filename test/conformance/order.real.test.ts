@@ -94,7 +94,7 @@ describe('conformance: the order of changes', () => {
         world,
         ...(gaps.rebuild
           ? [...Array(held.hits).fill('delete'), ...RESIZE_RUNNING]
-          : ['stop', ...RESIZE_STOPPED, 'start']),
+          : ['stop', ...(gaps.resize ? [] : RESIZE_STOPPED), 'start']),
       );
       await expectOnlyVm(world, { id, power: 'Running', imageId: await world.cloud.imageId(names.imageA) });
     },

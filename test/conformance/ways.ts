@@ -4,8 +4,24 @@ import type { World } from '../support/world.ts';
 
 const inAStop = (calls: string[]) => ['stop', ...calls, 'start'];
 
-export const RESIZE_STOPPED = gaps.confirmedResize ? ['resize'] : ['resize', 'finishResize'];
-export const RESIZE_RUNNING = gaps.runningResize ? inAStop(RESIZE_STOPPED) : RESIZE_STOPPED;
+const RESIZE_CALLS = gaps.confirmedResize ? ['resize'] : ['resize', 'finishResize'];
+const RESIZE_IN_PLACE = gaps.runningResize ? inAStop(RESIZE_CALLS) : RESIZE_CALLS;
+
+export const RESIZE_STOPPED = gaps.resize ? ['delete', 'create', 'stop'] : RESIZE_CALLS;
+export const RESIZE_RUNNING = gaps.resize ? ['delete', 'create'] : RESIZE_IN_PLACE;
+
+/** What another machine type takes. `call` is the first that changes it. */
+export const RESIZE = gaps.resize
+  ? { impact: 'Replace', policy: 'replace', call: 'delete' }
+  : { impact: 'Restart', policy: 'restart', call: 'resize' };
+
+export const RESIZES_UNASKED = gaps.resize ? { updatePolicy: { replace: 'Automatic' } } : {};
+
+/** What a VM keeps through that. */
+export const resized = (id: string) => (gaps.resize ? {} : { id });
+
+/** The deepest sleep that a spec may ask for, short of Suspended. */
+export const ASLEEP = gaps.shelvedSpec ? 'Stopped' : 'Shelved';
 
 /** What another image or other user data takes. `call` is the one after which there is no way back. */
 export const REIMAGE = gaps.rebuild
