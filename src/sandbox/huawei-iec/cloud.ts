@@ -1,0 +1,156 @@
+/** The state of one account. */
+import { randomUUID } from 'node:crypto';
+import type { Clock } from '../../runtime/clock.ts';
+import { Timers, type Process } from '../simulator/timers.ts';
+import { demand, existing } from './errors.ts';
+import { IMAGES, type Flavor, type Image, type Site, type Subnet } from './seed.ts';
+import type { IecSettings } from './settings.ts';
+
+export interface Port {
+  id: string;
+  subnet: Subnet;
+  address: string;
+  mac: string;
+  groupIds: string[];
+}
+
+export interface Volume {
+  id: string;
+  size: number;
+  type: string;
+}
+
+export interface PublicIp {
+  id: string;
+  address: string;
+  siteId: string;
+  portId?: string;
+}
+
+export interface EdgeCloud {
+  id: string;
+  name: string;
+  failure?: string;
+}
+
+export interface Server {
+  id: string;
+  originId: string;
+  name: string;
+  description: string;
+  status: string;
+  task?: string;
+  locked: boolean;
+  flavor: Flavor;
+  image: Image;
+  site: Site;
+  coverage: { operator: string; level: string; policy: string };
+  edgeCloud: EdgeCloud;
+  keyName?: string;
+  password?: string;
+  /** In base64. */
+  userData?: string;
+  /** The first is the primary one. */
+  ports: Port[];
+  /** The first is the system disk. */
+  volumes: Volume[];
+  createdAt: number;
+  launchedAt?: number;
+  visibleAt: number;
+  boots: number;
+}
+
+export interface AccessKey {
+  secretKey: string;
+  securityToken?: string;
+}
+
+export const isDeleted = ({ status }: Server) => status.endsWith('DELETED');
+
+export class Cloud {
+  readonly clock: Clock;
+  readonly timers: Timers;
+  readonly settings: IecSettings;
+  readonly domainId: string;
+  readonly keys = new Map<string, AccessKey>();
+  readonly servers = new Map<string, Server>();
+  readonly publicIps = new Map<string, PublicIp>();
+  readonly edgeClouds = new Map<string, EdgeCloud>();
+  readonly images = new Map(IMAGES.map((image) => [image.id, image]));
+  readonly #work = new Map<Server, () => void>();
+  #serial = 0;
+
+  constructor(clock: Clock, settings: IecSettings, domainId: string) {
+    this.domainId = domainId;
+    this.clock = clock;
+    this.timers = new Timers(clock);
+    this.settings = settings;
+  }
+
+  get living(): Server[] {
+    return [...this.servers.values()].filter((server) => !isDeleted(server));
+  }
+
+  isVisible({ visibleAt, site }: Server): boolean {
+    return visibleAt <= this.clock.now() && !this.settings.faultySites.includes(site.id);
+  }
+
+  /** A server that a call may act on. */
+  server(id: string): Server {
+    const server = this.servers.get(id);
+    return existing(
+      server && this.isVisible(server) && !isDeleted(server) ? server : undefined,
+      `instance ${id}`,
+      404,
+    );
+  }
+
+  /** Refuses a server that is locked, has a task, or is in none of these states. */
+  demandState({ id, status, task, locked }: Server, ...allowed: string[]): void {
+    const state = locked ? 'locked' : (task ?? status);
+    demand(
+      allowed.includes(state),
+      `The instance ${id} takes no such call in the state ${state}.`,
+      this.settings.wrongStateStatus,
+    );
+  }
+
+  /** Replaces whatever work the server had, and gives the id of the job. */
+  begin(server: Server, work: Process): string {
+    this.interrupt(server);
+    this.#work.set(server, this.timers.run(work));
+    return randomUUID();
+  }
+
+  interrupt(server: Server): void {
+    this.#work.get(server)?.();
+    this.#work.delete(server);
+    server.task = undefined;
+  }
+
+  newPort(subnet: Subnet, groupIds: string[]): Port {
+    const host = 2 + (this.#serial++ % 250);
+    const mac = `fa:16:3e:00:00:${host.toString(16).padStart(2, '0')}`;
+    return { id: randomUUID(), subnet, groupIds, mac, address: subnet.cidr.replace('0/24', String(host)) };
+  }
+
+  newPublicIp(siteId: string, portId?: string): PublicIp {
+    const ip = { id: randomUUID(), address: `203.0.113.${2 + (this.#serial++ % 250)}`, siteId, portId };
+    this.publicIps.set(ip.id, ip);
+    return ip;
+  }
+
+  publicIpsOf(port: Port): PublicIp[] {
+    return [...this.publicIps.values()].filter(({ portId }) => portId === port.id);
+  }
+
+  /** Its disks and public IPs go with it. */
+  erase(server: Server): void {
+    const { deletedShowsAs, leavesEdgeCloud } = this.settings;
+    for (const { id } of server.ports.flatMap((port) => this.publicIpsOf(port))) this.publicIps.delete(id);
+    Object.assign(server, { status: deletedShowsAs, task: undefined, ports: [], volumes: [] });
+    if (deletedShowsAs === 'notFound') this.servers.delete(server.id);
+    const isEmpty = !this.living.some(({ edgeCloud }) => edgeCloud === server.edgeCloud);
+    if (isEmpty && !leavesEdgeCloud) this.edgeClouds.delete(server.edgeCloud.id);
+  }
+}
