@@ -16,7 +16,8 @@ function load(cloud: string) {
   const file = join(FOLDER, `${cloud}.json`);
   if (process.env.DROVER_CONTRACTS === undefined && !existsSync(file)) return undefined;
   const { operations, definitions } = JSON.parse(readFileSync(file, 'utf8'));
-  const ajv = new Ajv({ strict: false, unicodeRegExp: false }).addSchema({ definitions }, cloud);
+  const formats = { 'date-time': (text: string) => !Number.isNaN(Date.parse(text)) };
+  const ajv = new Ajv({ strict: false, unicodeRegExp: false, formats }).addSchema({ definitions }, cloud);
   const faultsIn = (schema, value): string[] => {
     if (!schema)
       return value === undefined || Object.keys(value).length === 0 ? [] : ['there should be no body'];

@@ -20,7 +20,8 @@ export const createVolume = action<{ field: string; role: string; volume: NewVol
     const volume = await findMade(api, 'volumes', field, context);
     if (!volume) return notMade('volumes', context);
     const { id, status = '' } = volume;
-    if (status === 'AVAILABLE') return madeFor(field, volume);
+    // It is in use already if the record of this operation has come back from a backup.
+    if (status === 'AVAILABLE' || volume.serverId) return madeFor(field, volume);
     if (!status.startsWith('ERROR')) return PENDING;
     return {
       state: 'failed',

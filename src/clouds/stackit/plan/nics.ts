@@ -54,18 +54,47 @@ function fits({ spec, target }: Entry, nic: Nic): boolean {
   return nic.networkId === target && isSameAddress(spec.ipv4, nic.ipv4) && isSameAddress(spec.ipv6, nic.ipv6);
 }
 
-/** Among NICs that all fit: the one that was made for the entry, then any of ours, then by its public address. */
-function affinity(survey: Survey, { field, spec }: Entry, { id }: Nic): number {
+/** Among NICs that all fit, the higher the better. `familiar` are those that the spec's entries had before. */
+function affinity(
+  survey: Survey,
+  { field, spec }: Entry,
+  { id }: Nic,
+  familiar: (Nic | undefined)[],
+): number {
   const own = survey.nics.find((nic) => nic.id === id);
-  const agrees = Boolean(nicOn(survey.vm, id)?.publicIp) === Boolean(spec.publicIP);
-  return (own?.labels?.[PART_KEY] === partOf(field) ? 4 : 0) + (own ? 2 : 0) + (agrees ? 1 : 0);
+  const attached = nicOn(survey.vm, id);
+  const merits = [
+    own && attached,
+    own?.labels?.[PART_KEY] === partOf(field),
+    attached,
+    familiar.some((nic) => nic?.id === id),
+    Boolean(attached?.publicIp) === Boolean(spec.publicIP),
+  ];
+  return merits.reduce<number>((score, merit) => 2 * score + (merit ? 1 : 0), 0);
 }
 
 const precision = ({ spec }: Entry) => (spec.port ? 3 : 0) + (spec.ipv4 ? 1 : 0) + (spec.ipv6 ? 1 : 0);
 
+/** The more an entry says, the earlier it chooses. Among equals, a new one comes last. */
+function assigned(
+  survey: Survey,
+  entries: Entry[],
+  nics: Nic[],
+  familiar: (Nic | undefined)[] = [],
+): Entry[] {
+  const isNew = ({ field }: Entry) => Number(!(field in survey.intent.applied));
+  const chosen = new Map<Entry, Nic | undefined>();
+  for (const entry of entries.toSorted((a, b) => precision(b) - precision(a) || isNew(a) - isNew(b))) {
+    const free = nics.filter((nic) => fits(entry, nic) && ![...chosen.values()].includes(nic));
+    const merit = (nic: Nic) => affinity(survey, entry, nic, familiar);
+    chosen.set(entry, free.sort((a, b) => merit(b) - merit(a))[0]);
+  }
+  return entries.map((entry) => ({ ...entry, nic: chosen.get(entry) }));
+}
+
 export function matchNics(survey: Survey): Matching {
   const { intent, vm, networks, ports } = survey;
-  const wanted = interfaceFields(intent.spec).map(([field, spec]): Entry => ({
+  const listed = interfaceFields(intent.spec).map(([field, spec]): Entry => ({
     field,
     spec,
     target: (found(ports.get(field)) ?? found(networks.get(field)))?.id,
@@ -78,28 +107,26 @@ export function matchNics(survey: Survey): Matching {
       target: intent.pins[field],
     };
   });
+  const attached = vm?.nics.map(asNic) ?? [];
+  const spare = ownNics(survey).filter(({ id }) => !nicOn(vm, id));
+  const all = [...attached, ...spare];
 
-  const attached = new Set(vm?.nics.map(asNic));
-  const spare = new Set(ownNics(survey).filter(({ id }) => !nicOn(vm, id)));
-  const claim = (entry: Entry, pool: Set<Nic>) => {
-    [entry.nic] = [...pool]
-      .filter((nic) => fits(entry, nic))
-      .sort((a, b) => affinity(survey, entry, b) - affinity(survey, entry, a));
-    if (entry.nic) pool.delete(entry.nic);
-  };
-  // The more an entry says, the earlier it chooses. Among equals, a new one comes last.
-  const isNew = ({ field }: Entry) => Number(!(field in intent.applied));
-  const inOrder = (entries: Entry[]) =>
-    entries.toSorted((a, b) => precision(b) - precision(a) || isNew(a) - isNew(b));
-  for (const entry of inOrder([...wanted, ...removed])) claim(entry, attached);
-
-  // An entry that was only reworded keeps its NIC.
-  const released = new Set(removed.flatMap(({ nic }) => nic ?? []));
-  for (const pool of [released, spare]) {
-    for (const entry of inOrder(wanted).filter(({ nic }) => !nic)) claim(entry, pool);
-  }
-  const former = removed.filter(
-    (entry): entry is Entry & { nic: Nic } => entry.nic !== undefined && released.has(entry.nic),
+  // The earlier spec is matched by itself, or an entry that was only reworded would lay claim to someone else's NIC.
+  const before = assigned(
+    survey,
+    [...listed.filter(({ field }) => field in intent.applied), ...removed],
+    all,
   );
-  return { wanted, former, others: [...attached], unused: [...spare] };
+  const wanted = assigned(
+    survey,
+    listed,
+    all,
+    before.map(({ nic }) => nic),
+  );
+  const isFree = (nic: Nic) => !wanted.some((entry) => entry.nic === nic);
+  const former = before.flatMap(({ nic, ...entry }) =>
+    nic && attached.includes(nic) && isFree(nic) && !(entry.field in intent.asked) ? [{ ...entry, nic }] : [],
+  );
+  const others = attached.filter((nic) => isFree(nic) && !former.some((entry) => entry.nic === nic));
+  return { wanted, former, others, unused: spare.filter(isFree) };
 }
