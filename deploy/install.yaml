@@ -109,6 +109,7 @@ spec:
                     - GCE
                     - Yandex
                     - STACKIT
+                    - HuaweiIEC
                 credentials:
                   type: object
                   description: How to log in.
@@ -127,7 +128,7 @@ spec:
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         key:
                           type: string
-                          description: "The key that holds the credentials file. Default: clouds.yaml on OpenStack and key.json elsewhere, or the Secret's only key."
+                          description: "The key that holds the credentials file. Default: clouds.yaml on OpenStack, credentials.csv on IEC and key.json elsewhere, or the Secret's only key."
                           minLength: 1
                           maxLength: 253
                           pattern: ^[-._a-zA-Z0-9]+$
@@ -161,7 +162,7 @@ spec:
                       message: set exactly one of secretRef, workloadIdentity
                 project:
                   type: string
-                  description: "The project's id on STACKIT and GCE (default there: that of the key file), or the folder's id on Yandex."
+                  description: "The project's id on STACKIT and GCE (default there: that of the key file), the folder's id on Yandex, or the account's id on IEC."
                   minLength: 1
                   maxLength: 255
                   pattern: ^[a-z0-9][-.:a-z0-9]*$
@@ -324,6 +325,8 @@ spec:
                   message: "Yandex needs project: the folder's id"
                 - rule: (!(has(self.provider) && self.provider == "STACKIT") || has(self.project))
                   message: "STACKIT needs project: the project's id"
+                - rule: (!(has(self.provider) && self.provider == "HuaweiIEC") || !(!has(self.project) || !!(has(self.region) || (has(self.credentials) && has(self.credentials.workloadIdentity)))))
+                  message: HuaweiIEC needs project, the account's id, and has no region or workloadIdentity
                 - rule: '(has(self.provider) ? self.provider : "") == (has(oldSelf.provider) ? oldSelf.provider : "")'
                   message: provider cannot be changed
                 - rule: '(has(self.fleet) ? self.fleet : "default") == (has(oldSelf.fleet) ? oldSelf.fleet : "default")'
@@ -497,7 +500,7 @@ spec:
                   pattern: ^[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?$
                 zone:
                   type: string
-                  description: The availability zone. OpenStack admins may write `zone:host:node`.
+                  description: The availability zone; on IEC, the site. OpenStack admins may write `zone:host:node`.
                   minLength: 1
                   maxLength: 255
                 machineType:
@@ -583,7 +586,7 @@ spec:
                       message: 'type and openstack describe a volume: set sizeGiB, diskId or snapshotId too'
                 dataDisks:
                   type: array
-                  description: Further disks. One that is removed from this list is detached and kept. Disks that others attached stay.
+                  description: Further disks. One that is removed from this list is detached and kept, except on IEC, where that takes a new VM. Disks that others attached stay.
                   maxItems: 64
                   items:
                     type: object
@@ -617,7 +620,7 @@ spec:
                         description: Attach it read-only. Only on GCE and Yandex.
                       deleteWithInstance:
                         type: boolean
-                        description: 'Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'
+                        description: 'Erase the disk when the object is deleted. A replacement keeps it, except on IEC, which keeps no disk and asks for approval instead. Default: false.'
                       openstack:
                         type: object
                         description: OpenStack settings of this disk.
@@ -702,7 +705,7 @@ spec:
                     properties:
                       network:
                         type: string
-                        description: The network, by name or id.
+                        description: The network, by name or id. On IEC, the VPC.
                         minLength: 1
                         maxLength: 255
                       subnet:
@@ -962,7 +965,7 @@ spec:
                   type: object
                   required:
                     - secretKeyRef
-                  description: The guest's admin password. It is set again whenever the Secret changes.
+                  description: The guest's admin password. It is set again whenever the Secret changes, which on IEC takes a new VM.
                   properties:
                     secretKeyRef:
                       type: object
@@ -1616,6 +1619,30 @@ spec:
                     agent:
                       type: boolean
                       description: "Install STACKIT's server agent at the first boot. Default: as the image says."
+                huaweiIec:
+                  type: object
+                  description: Settings that only Huawei Cloud IEC has.
+                  properties:
+                    coverage:
+                      type: object
+                      description: How the VM is placed at its site, which `zone` names.
+                      properties:
+                        operator:
+                          type: string
+                          description: "The carrier whose line it uses, such as chinatelecom. Default: the site's only one."
+                          minLength: 1
+                          maxLength: 255
+                        level:
+                          type: string
+                          description: 'What the coverage names. Default: SITE, the only level for one VM.'
+                          enum:
+                            - SITE
+                        policy:
+                          type: string
+                          description: 'How IEC spreads VMs. Default: centralize.'
+                          enum:
+                            - centralize
+                            - discrete
               x-kubernetes-validations:
                 - rule: (has(self.machineType) || (has(self.adopt) || (has(self.mode) && self.mode == "Observe")))
                   message: machineType is required, unless the VM is adopted or observed
@@ -1760,6 +1787,12 @@ spec:
                       boot:
                         type: boolean
                         description: The VM boots from it.
+                      bootIndex:
+                        type: integer
+                        description: Its place in the boot order, where the cloud tells.
+                      device:
+                        type: string
+                        description: Its device in the guest, where the cloud tells.
                       sizeGiB:
                         type: integer
                         description: Its size.
@@ -1803,6 +1836,19 @@ spec:
                   type: string
                   description: When the cloud last changed it.
                   format: date-time
+                huaweiIec:
+                  type: object
+                  description: What only Huawei Cloud IEC tells.
+                  properties:
+                    edgeCloudId:
+                      type: string
+                      description: The id of the edge cloud, the group that the VM is in.
+                    edgeCloudName:
+                      type: string
+                      description: Its name.
+                    originServerId:
+                      type: string
+                      description: The VM's id at its site.
                 plan:
                   type: object
                   required:

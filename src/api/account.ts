@@ -1,7 +1,7 @@
 import { conditions } from './conditions.ts';
 import { openStackAccount } from './openstack.ts';
 import { DELETION_POLICIES, updatePolicy } from './policies.ts';
-import { anyOf, equals, exactlyOneOf, has, immutable, implies, not, rule } from './rules.ts';
+import { allOf, anyOf, equals, exactlyOneOf, has, immutable, implies, not, rule } from './rules.ts';
 import {
   choice,
   dataKey,
@@ -48,7 +48,13 @@ const workloadIdentity = object(
 export const accountSpec = object(
   'How to reach one project in one region of a cloud.',
   {
-    provider: choice('The kind of cloud. It cannot be changed.', ['OpenStack', 'GCE', 'Yandex', 'STACKIT']),
+    provider: choice('The kind of cloud. It cannot be changed.', [
+      'OpenStack',
+      'GCE',
+      'Yandex',
+      'STACKIT',
+      'HuaweiIEC',
+    ]),
     credentials: object(
       'How to log in.',
       {
@@ -57,7 +63,7 @@ export const accountSpec = object(
             name: objectName("The Secret's name."),
             key: optional(
               dataKey(
-                "The key that holds the credentials file. Default: clouds.yaml on OpenStack and key.json elsewhere, or the Secret's only key.",
+                "The key that holds the credentials file. Default: clouds.yaml on OpenStack, credentials.csv on IEC and key.json elsewhere, or the Secret's only key.",
               ),
             ),
           }),
@@ -68,7 +74,7 @@ export const accountSpec = object(
     ),
     project: optional(
       text(
-        "The project's id on STACKIT and GCE (default there: that of the key file), or the folder's id on Yandex.",
+        "The project's id on STACKIT and GCE (default there: that of the key file), the folder's id on Yandex, or the account's id on IEC.",
         {
           pattern: '^[a-z0-9][-.:a-z0-9]*$',
         },
@@ -131,6 +137,13 @@ export const accountSpec = object(
   ),
   rule("Yandex needs project: the folder's id", implies(equals('provider', 'Yandex'), has('project'))),
   rule("STACKIT needs project: the project's id", implies(equals('provider', 'STACKIT'), has('project'))),
+  rule(
+    "HuaweiIEC needs project, the account's id, and has no region or workloadIdentity",
+    implies(
+      equals('provider', 'HuaweiIEC'),
+      allOf(has('project'), not(anyOf(has('region'), has('credentials.workloadIdentity')))),
+    ),
+  ),
   immutable('provider'),
   immutable('fleet', DEFAULT_FLEET),
 );

@@ -1,4 +1,5 @@
 import { gceDataDisk, gceInstance, gceInterface } from './gce.ts';
+import { huaweiIecInstance } from './huawei-iec.ts';
 import { openStackBootDisk, openStackDataDisk, openStackInstance } from './openstack.ts';
 import { DELETION_POLICIES, updatePolicy } from './policies.ts';
 import {
@@ -72,7 +73,9 @@ const dataDisk = object(
     type: optional(text('The volume type, by name or id.')),
     readOnly: optional(flag('Attach it read-only. Only on GCE and Yandex.')),
     deleteWithInstance: optional(
-      flag('Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'),
+      flag(
+        'Erase the disk when the object is deleted. A replacement keeps it, except on IEC, which keeps no disk and asks for approval instead. Default: false.',
+      ),
     ),
     openstack: optional(openStackDataDisk),
     gce: optional(gceDataDisk),
@@ -95,7 +98,7 @@ const dataDisk = object(
 const networkInterface = object(
   'One interface.',
   {
-    network: optional(text('The network, by name or id.')),
+    network: optional(text('The network, by name or id. On IEC, the VPC.')),
     subnet: optional(text('The subnet to take an address from, by name or id.')),
     port: optional(text('Use this existing port, by name or id. Drover never deletes it.')),
     ipv4: optional(address('ipv4', 'A fixed IPv4 address. It is kept through a replacement.')),
@@ -151,7 +154,9 @@ export const instanceSpec = object(
         pattern: '^[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?$',
       }),
     ),
-    zone: optional(text('The availability zone. OpenStack admins may write `zone:host:node`.')),
+    zone: optional(
+      text('The availability zone; on IEC, the site. OpenStack admins may write `zone:host:node`.'),
+    ),
     machineType: optional(
       text('The size of the VM, by name or id. On OpenStack, a flavor; on Yandex, a platform.'),
     ),
@@ -163,7 +168,7 @@ export const instanceSpec = object(
     bootDisk: optional(bootDisk),
     dataDisks: optional(
       list(
-        'Further disks. One that is removed from this list is detached and kept. Disks that others attached stay.',
+        'Further disks. One that is removed from this list is detached and kept, except on IEC, where that takes a new VM. Disks that others attached stay.',
         dataDisk,
         { maxItems: 64, keyedBy: 'name' },
       ),
@@ -205,9 +210,12 @@ export const instanceSpec = object(
       ),
     ),
     adminPassword: optional(
-      object("The guest's admin password. It is set again whenever the Secret changes.", {
-        secretKeyRef: keyRef('Secret'),
-      }),
+      object(
+        "The guest's admin password. It is set again whenever the Secret changes, which on IEC takes a new VM.",
+        {
+          secretKeyRef: keyRef('Secret'),
+        },
+      ),
     ),
     labels: optional(
       map(
@@ -277,6 +285,7 @@ export const instanceSpec = object(
     gce: optional(gceInstance),
     yandex: optional(yandexInstance),
     stackit: optional(stackitInstance),
+    huaweiIec: optional(huaweiIecInstance),
   },
   rule(
     'machineType is required, unless the VM is adopted or observed',
@@ -302,6 +311,7 @@ export const CLOUD_BLOCKS = [
   'gce',
   'yandex',
   'stackit',
+  'huaweiIec',
 ] as const satisfies (keyof InstanceSpec)[];
 
 export type CloudBlock = (typeof CLOUD_BLOCKS)[number];

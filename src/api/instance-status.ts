@@ -1,4 +1,5 @@
 import { conditions } from './conditions.ts';
+import { huaweiIecFacts } from './huawei-iec.ts';
 import {
   appliedFields,
   failure,
@@ -48,6 +49,8 @@ const vmFacts = {
         id: reported('Its id.'),
         name: optional(reported('Its name in `spec.dataDisks`.')),
         boot: optional(flag('The VM boots from it.')),
+        bootIndex: optional(integer('Its place in the boot order, where the cloud tells.')),
+        device: optional(reported('Its device in the guest, where the cloud tells.')),
         sizeGiB: optional(integer('Its size.')),
         type: optional(reported('Its type.')),
       }),
@@ -61,6 +64,7 @@ const vmFacts = {
   launchedAt: optional(time('When it last booted on a host.')),
   deletionDueAt: optional(time('When the cloud deletes it at the end of its run limit.')),
   updatedAt: optional(time('When the cloud last changed it.')),
+  huaweiIec: optional(huaweiIecFacts),
 };
 
 const plan = object('The changes that are not being made, and the id that approves them.', {

@@ -2,6 +2,7 @@ import type { AccountSpec, Provider } from '../api/account.ts';
 import type { HttpSettings } from '../http/client.ts';
 import type { Cloud } from '../plan/cloud.ts';
 import { Gce } from './gce/cloud.ts';
+import { HuaweiIec } from './huawei-iec/cloud.ts';
 import { OpenStack } from './openstack/cloud.ts';
 import {
   podTokenReader,
@@ -23,6 +24,7 @@ const ADAPTERS: Record<Provider, AdapterClass> = {
   GCE: Gce,
   Yandex,
   STACKIT: Stackit,
+  HuaweiIEC: HuaweiIec,
 };
 
 const DEFAULT_REQUESTS_PER_SECOND = 50;

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import type { AccountSpec } from '../api/account.ts';
 import type { Power } from '../api/operation.ts';
 import { startGce } from './gce/simulator.ts';
+import { startIec } from './huawei-iec/simulator.ts';
 import { POWER } from './openstack/nova/model.ts';
 import { startOpenStack } from './openstack/simulator.ts';
 import { startStackit } from './stackit/simulator.ts';
@@ -136,8 +137,30 @@ const stackit: StartCloud = async ({ stepMs }) => {
   };
 };
 
+const huaweiIec: StartCloud = async ({ stepMs }) => {
+  const simulator = await startIec({ stepMs, hiddenMs: stepMs, requestLogLimit: 0 });
+  const { domainId: project, endpoint } = simulator;
+  return {
+    account: { provider: 'HuaweiIEC', project, endpoints: { compute: endpoint } },
+    secret: { 'credentials.csv': simulator.credentialsCsv() },
+    project,
+    vms: () =>
+      simulator.servers().map(({ id, status, flavor, image }) => ({
+        id,
+        power: NOVA_POWER[status],
+        machineType: flavor.name,
+        image: image.name,
+      })),
+    shutDown: (id) => simulator.alter(id, { status: 'SHUTOFF' }),
+    close: simulator.close,
+  };
+};
+
 /** Each gets a CloudAccount and a Secret of its name, on which examples/<name>.yaml works. */
-export const SIMULATED_CLOUDS = { openstack, gce, yandex, stackit } satisfies Record<string, StartCloud>;
+export const SIMULATED_CLOUDS = { openstack, gce, yandex, stackit, 'huawei-iec': huaweiIec } satisfies Record<
+  string,
+  StartCloud
+>;
 
 export type CloudName = keyof typeof SIMULATED_CLOUDS;
 

@@ -192,6 +192,7 @@ export const account = (fields = {}) => ({
 
 export const goodAccounts = {
   'a provider and a Secret': account(),
+  'an IEC account': account({ provider: 'HuaweiIEC', project: '0123456789abcdef0123456789abcdef' }),
   'empty blocks': account({ endpoints: {}, limits: {}, defaults: { updatePolicy: {} }, openstack: {} }),
   'its own settings': account({
     region: 'RegionOne',
@@ -239,6 +240,12 @@ export const badAccounts = {
   'a project on OpenStack': ['spec', account({ project: 'demo' })],
   'Yandex with no folder': ['spec', account({ provider: 'Yandex' }), 'Yandex needs project'],
   'STACKIT with no project': ['spec', account({ provider: 'STACKIT' }), 'STACKIT needs project'],
+  'IEC with no account id': ['spec', account({ provider: 'HuaweiIEC' }), 'HuaweiIEC needs project'],
+  'a region on IEC': [
+    'spec',
+    account({ provider: 'HuaweiIEC', project: 'a', region: 'cn-north-4' }),
+    'has no region',
+  ],
   'a rate of 0': ['spec.limits.requestsPerSecond', account({ limits: { requestsPerSecond: 0 } })],
   'a fleet in capitals': ['spec.fleet', account({ fleet: 'Blue' })],
 };

@@ -1,4 +1,5 @@
 import { gce } from '../gce/profile.ts';
+import { huaweiIec } from '../huawei-iec/profile.ts';
 import type { Json } from '../simulator/member.ts';
 import { stackit } from '../stackit/profile.ts';
 import { yandex } from '../yandex/profile.ts';
@@ -94,7 +95,7 @@ const openstack: Profile = {
   gaps: {},
 };
 
-const PROFILES: Record<string, Profile> = { openstack, gce, yandex, stackit };
+const PROFILES: Record<string, Profile> = { openstack, gce, yandex, stackit, 'huawei-iec': huaweiIec };
 
 const profile = PROFILES[provider];
 

@@ -76,6 +76,7 @@ spec:
                     - GCE
                     - Yandex
                     - STACKIT
+                    - HuaweiIEC
                 credentials:
                   type: object
                   description: How to log in.
@@ -94,7 +95,7 @@ spec:
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         key:
                           type: string
-                          description: "The key that holds the credentials file. Default: clouds.yaml on OpenStack and key.json elsewhere, or the Secret's only key."
+                          description: "The key that holds the credentials file. Default: clouds.yaml on OpenStack, credentials.csv on IEC and key.json elsewhere, or the Secret's only key."
                           minLength: 1
                           maxLength: 253
                           pattern: ^[-._a-zA-Z0-9]+$
@@ -128,7 +129,7 @@ spec:
                       message: set exactly one of secretRef, workloadIdentity
                 project:
                   type: string
-                  description: "The project's id on STACKIT and GCE (default there: that of the key file), or the folder's id on Yandex."
+                  description: "The project's id on STACKIT and GCE (default there: that of the key file), the folder's id on Yandex, or the account's id on IEC."
                   minLength: 1
                   maxLength: 255
                   pattern: ^[a-z0-9][-.:a-z0-9]*$
@@ -291,6 +292,8 @@ spec:
                   message: "Yandex needs project: the folder's id"
                 - rule: (!(has(self.provider) && self.provider == "STACKIT") || has(self.project))
                   message: "STACKIT needs project: the project's id"
+                - rule: (!(has(self.provider) && self.provider == "HuaweiIEC") || !(!has(self.project) || !!(has(self.region) || (has(self.credentials) && has(self.credentials.workloadIdentity)))))
+                  message: HuaweiIEC needs project, the account's id, and has no region or workloadIdentity
                 - rule: '(has(self.provider) ? self.provider : "") == (has(oldSelf.provider) ? oldSelf.provider : "")'
                   message: provider cannot be changed
                 - rule: '(has(self.fleet) ? self.fleet : "default") == (has(oldSelf.fleet) ? oldSelf.fleet : "default")'

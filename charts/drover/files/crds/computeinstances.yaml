@@ -112,7 +112,7 @@ spec:
                   pattern: ^[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?$
                 zone:
                   type: string
-                  description: The availability zone. OpenStack admins may write `zone:host:node`.
+                  description: The availability zone; on IEC, the site. OpenStack admins may write `zone:host:node`.
                   minLength: 1
                   maxLength: 255
                 machineType:
@@ -198,7 +198,7 @@ spec:
                       message: 'type and openstack describe a volume: set sizeGiB, diskId or snapshotId too'
                 dataDisks:
                   type: array
-                  description: Further disks. One that is removed from this list is detached and kept. Disks that others attached stay.
+                  description: Further disks. One that is removed from this list is detached and kept, except on IEC, where that takes a new VM. Disks that others attached stay.
                   maxItems: 64
                   items:
                     type: object
@@ -232,7 +232,7 @@ spec:
                         description: Attach it read-only. Only on GCE and Yandex.
                       deleteWithInstance:
                         type: boolean
-                        description: 'Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'
+                        description: 'Erase the disk when the object is deleted. A replacement keeps it, except on IEC, which keeps no disk and asks for approval instead. Default: false.'
                       openstack:
                         type: object
                         description: OpenStack settings of this disk.
@@ -317,7 +317,7 @@ spec:
                     properties:
                       network:
                         type: string
-                        description: The network, by name or id.
+                        description: The network, by name or id. On IEC, the VPC.
                         minLength: 1
                         maxLength: 255
                       subnet:
@@ -577,7 +577,7 @@ spec:
                   type: object
                   required:
                     - secretKeyRef
-                  description: The guest's admin password. It is set again whenever the Secret changes.
+                  description: The guest's admin password. It is set again whenever the Secret changes, which on IEC takes a new VM.
                   properties:
                     secretKeyRef:
                       type: object
@@ -1231,6 +1231,30 @@ spec:
                     agent:
                       type: boolean
                       description: "Install STACKIT's server agent at the first boot. Default: as the image says."
+                huaweiIec:
+                  type: object
+                  description: Settings that only Huawei Cloud IEC has.
+                  properties:
+                    coverage:
+                      type: object
+                      description: How the VM is placed at its site, which `zone` names.
+                      properties:
+                        operator:
+                          type: string
+                          description: "The carrier whose line it uses, such as chinatelecom. Default: the site's only one."
+                          minLength: 1
+                          maxLength: 255
+                        level:
+                          type: string
+                          description: 'What the coverage names. Default: SITE, the only level for one VM.'
+                          enum:
+                            - SITE
+                        policy:
+                          type: string
+                          description: 'How IEC spreads VMs. Default: centralize.'
+                          enum:
+                            - centralize
+                            - discrete
               x-kubernetes-validations:
                 - rule: (has(self.machineType) || (has(self.adopt) || (has(self.mode) && self.mode == "Observe")))
                   message: machineType is required, unless the VM is adopted or observed
@@ -1375,6 +1399,12 @@ spec:
                       boot:
                         type: boolean
                         description: The VM boots from it.
+                      bootIndex:
+                        type: integer
+                        description: Its place in the boot order, where the cloud tells.
+                      device:
+                        type: string
+                        description: Its device in the guest, where the cloud tells.
                       sizeGiB:
                         type: integer
                         description: Its size.
@@ -1418,6 +1448,19 @@ spec:
                   type: string
                   description: When the cloud last changed it.
                   format: date-time
+                huaweiIec:
+                  type: object
+                  description: What only Huawei Cloud IEC tells.
+                  properties:
+                    edgeCloudId:
+                      type: string
+                      description: The id of the edge cloud, the group that the VM is in.
+                    edgeCloudName:
+                      type: string
+                      description: Its name.
+                    originServerId:
+                      type: string
+                      description: The VM's id at its site.
                 plan:
                   type: object
                   required:

@@ -1,0 +1,20 @@
+/** The fields that only Huawei Cloud IEC has. */
+import { choice, object, optional, reported, text } from './schema.ts';
+
+export const huaweiIecInstance = object('Settings that only Huawei Cloud IEC has.', {
+  coverage: optional(
+    object('How the VM is placed at its site, which `zone` names.', {
+      operator: optional(
+        text("The carrier whose line it uses, such as chinatelecom. Default: the site's only one."),
+      ),
+      level: optional(choice('What the coverage names. Default: SITE, the only level for one VM.', ['SITE'])),
+      policy: optional(choice('How IEC spreads VMs. Default: centralize.', ['centralize', 'discrete'])),
+    }),
+  ),
+});
+
+export const huaweiIecFacts = object('What only Huawei Cloud IEC tells.', {
+  edgeCloudId: optional(reported('The id of the edge cloud, the group that the VM is in.')),
+  edgeCloudName: optional(reported('Its name.')),
+  originServerId: optional(reported("The VM's id at its site.")),
+});

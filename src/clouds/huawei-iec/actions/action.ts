@@ -1,0 +1,69 @@
+import type { Call, Progress, StepContext } from '../../../plan/cloud.ts';
+import { CloudError } from '../../../plan/errors.ts';
+import { defineAction, DONE, PENDING, UNSENT, type Behaviour } from '../../shared/actions.ts';
+import type { Iec, Request } from '../client.ts';
+import type { IecVm, Servers } from '../server.ts';
+
+/** What the actions of one account share. */
+export interface Session {
+  api: Iec;
+  servers: Servers;
+}
+
+export function action<Args extends object>(name: string, behaviour: Behaviour<Session, IecVm, Args>) {
+  return defineAction(name, behaviour);
+}
+
+export type OnVm<Context> = Context & { vm: IecVm };
+
+/** How long a job may wait in IEC's queue, while its VM shows no task. */
+export const QUEUED_MS = 60_000;
+
+/** How long a new VM or system disk may take to show, before a call whose reply was lost is sent again. */
+export const SHOWS_WITHIN_MS = 120_000;
+
+/** A job cannot be read, so only an effect that stays away tells that it has failed. */
+export function whenOverdue(
+  { acceptedForMs, attempt, vm }: StepContext<IecVm>,
+  patienceMs = QUEUED_MS,
+): Progress {
+  if (acceptedForMs === undefined) return UNSENT;
+  if (acceptedForMs < patienceMs) return PENDING;
+  const job = attempt?.requestId === undefined ? '' : `. Ask Huawei about the job ${attempt.requestId}`;
+  return {
+    state: 'failed',
+    why: vm?.fault ?? `IEC accepted the call, but shows no effect and no reason${job}`,
+  };
+}
+
+interface VmBehaviour<Args> {
+  /** Asked only while the VM rests. */
+  progress(args: Args, context: OnVm<StepContext<IecVm>>, api: Iec): Progress | Promise<Progress>;
+  request(args: Args, call: OnVm<Call<IecVm>>, api: Iec): Request | Promise<Request>;
+}
+
+const GONE = 'Someone else deleted the VM';
+
+/** For a call that IEC answers with a job. */
+export const whenShown = (isShown: boolean, context: StepContext<IecVm>) =>
+  isShown ? DONE : whenOverdue(context);
+
+/** A change to the VM, judged by the VM itself. */
+export function vmAction<Args extends object>(name: string, behaviour: VmBehaviour<Args>) {
+  return action<Args>(name, {
+    check({ api }, args, context) {
+      const { vm, attempt } = context;
+      if (!vm) return { state: 'overtaken', why: GONE };
+      if (vm.activity.kind === 'idle') return behaviour.progress(args, { ...context, vm }, api);
+      return vm.activity.kind === 'busy' && attempt
+        ? PENDING
+        : { state: 'pending', blockedBy: vm.activity.doing };
+    },
+
+    async send({ api }, args, call) {
+      const { vm } = call;
+      if (!vm) throw new CloudError('conflict', GONE);
+      return api.submit(await behaviour.request(args, { ...call, vm }, api), call.attempt);
+    },
+  });
+}

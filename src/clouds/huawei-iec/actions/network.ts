@@ -1,0 +1,62 @@
+import { whenVisible } from '../../shared/actions.ts';
+import type { Iec } from '../client.ts';
+import { isIn, type Subnet } from '../resources.ts';
+import type { IecVm } from '../server.ts';
+import { vmAction, whenShown } from './action.ts';
+
+export const portIn = async (api: Iec, vm: IecVm, subnet: Subnet) =>
+  (await api.portsOf(vm.id)).find((port) => isIn(port, subnet));
+
+/** As much of a subnet as a step has to hold. */
+export const frozen = ({
+  id,
+  name,
+  vpc_id,
+  site_id,
+  neutron_network_id,
+  neutron_subnet_id,
+}: Subnet): Subnet => ({
+  ...{ id, name, vpc_id, site_id },
+  ...{ neutron_network_id, neutron_subnet_id },
+});
+
+export const addNic = vmAction<{ subnet: Subnet; groupIds: string[] }>('addNic', {
+  progress: async ({ subnet }, context, api) =>
+    whenShown((await portIn(api, context.vm, subnet)) !== undefined, context),
+  request: ({ subnet, groupIds }, { vm }) => ({
+    method: 'POST',
+    path: `cloudservers/${vm.id}/nics`,
+    body: {
+      vpc_id: subnet.vpc_id,
+      subnet_id: subnet.id,
+      nic_num: 1,
+      security_groups: groupIds.map((id) => ({ id })),
+    },
+  }),
+});
+
+export const removeNic = vmAction<{ portId: string }>('removeNic', {
+  progress: async ({ portId }, context, api) =>
+    whenShown(!(await api.portsOf(context.vm.id)).some(({ id }) => id === portId), context),
+  request: ({ portId }, { vm }) => ({
+    method: 'POST',
+    path: `cloudservers/${vm.id}/nics/delete`,
+    body: { nics: [{ id: portId }] },
+  }),
+});
+
+export const areSame = (some: string[] = [], others: string[] = []) =>
+  some.toSorted().join() === others.toSorted().join();
+
+export const setGroups = vmAction<{ portId: string; groupIds: string[] }>('setGroups', {
+  async progress({ portId, groupIds }, context, api) {
+    const port = (await api.portsOf(context.vm.id)).find(({ id }) => id === portId);
+    if (!port) return { state: 'overtaken', why: `Someone else removed the port ${portId}` };
+    return whenVisible(areSame(port.security_groups, groupIds), context);
+  },
+  request: ({ portId, groupIds }) => ({
+    method: 'PUT',
+    path: `ports/${portId}`,
+    body: { port: { security_groups: groupIds } },
+  }),
+});

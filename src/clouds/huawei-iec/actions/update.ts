@@ -1,0 +1,35 @@
+import { whenVisible } from '../../shared/actions.ts';
+import { markerText, withMarker } from '../marker.ts';
+import type { IecVm } from '../server.ts';
+import type { StepContext } from '../../../plan/cloud.ts';
+import { vmAction, type OnVm } from './action.ts';
+
+/** What is left out stays as the VM has it. */
+interface UpdateArgs {
+  name?: string;
+  description?: string;
+  /** This operation has written the boot disk. */
+  stamps?: boolean;
+}
+
+function wantedOf(
+  { name, description, stamps }: UpdateArgs,
+  { vm, owner, operationId }: OnVm<StepContext<IecVm>>,
+) {
+  return { name, text: description ?? vm.text, marker: markerText(owner, stamps ? operationId : vm.builtBy) };
+}
+
+/** Every update writes the marker, so that no new name can take the only one away. */
+export const update = vmAction<UpdateArgs>('update', {
+  progress(args, context) {
+    const { vm } = context;
+    const { name = vm.raw.name, text, marker } = wantedOf(args, context);
+    return whenVisible(vm.raw.name === name && vm.text === text && vm.marker === marker, context);
+  },
+
+  request(args, call) {
+    const { name, text, marker } = wantedOf(args, call);
+    const server = { name, description: withMarker(text, marker) };
+    return { method: 'PUT', path: `cloudservers/${call.vm.id}`, body: { server } };
+  },
+});

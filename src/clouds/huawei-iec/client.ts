@@ -1,0 +1,179 @@
+import type { AccountSpec } from '../../api/account.ts';
+import type { Attempt } from '../../api/operation.ts';
+import { HttpClient, type HttpMethod, type HttpSettings } from '../../http/client.ts';
+import type { Receipt } from '../../plan/cloud.ts';
+import { CloudError } from '../../plan/errors.ts';
+import type { Clock } from '../../runtime/clock.ts';
+import { endpointsOf } from '../shared/endpoints.ts';
+import type { Named } from '../shared/names.ts';
+import { RestClient, type RestOptions } from '../shared/rest-client.ts';
+import { readAccessKey } from './access-key.ts';
+import { explainRefusal, faultOf } from './faults.ts';
+import type { Image, Port, PublicIp, Server, Site, Subnet, Vpc } from './resources.ts';
+import { signatureHeaders } from './signing.ts';
+
+const ENDPOINTS = { compute: 'https://iecs.myhuaweicloud.com/v1' };
+const LARGEST_PAGE = 1000;
+/** Huawei locks a key, for all who use it, after five failures in a row. New credentials get a new client. */
+const REFUSAL_PAUSE_MS = 60_000;
+
+interface Collections {
+  servers: Server;
+  flavors: Named;
+  images: Image;
+  sites: Site;
+  vpcs: Vpc;
+  subnets: Subnet;
+  security_groups: Named;
+  ports: Port;
+  publicips: PublicIp;
+}
+
+const PATHS: Partial<Record<keyof Collections, string>> = {
+  servers: 'cloudservers',
+  flavors: 'cloudservers/flavors',
+  security_groups: 'security-groups',
+};
+
+export interface Request extends Pick<RestOptions, 'body' | 'secrets'> {
+  method: HttpMethod;
+  path: string;
+}
+
+interface Accepted {
+  job_id?: string;
+  jobs?: { job_id?: string }[];
+  server_ids?: string[];
+  publicip?: { id?: string };
+}
+
+/** The IEC API, for one account. */
+export class Iec {
+  readonly domainId: string;
+  readonly #root: string;
+  readonly #secrets: string[];
+  readonly #clock: Clock;
+  readonly #http: HttpClient;
+  readonly #rest: RestClient;
+  #pause: { error: CloudError; until: number } | undefined;
+
+  /** Sends nothing. Throws if the account or its key cannot work. */
+  constructor(account: AccountSpec, secret: Record<string, Uint8Array>, settings: HttpSettings) {
+    const { project = '', credentials } = account;
+    if (!/^[0-9a-f]{32}$/.test(project)) {
+      const advice = 'It has 32 hex digits, and is under My Credentials in the console.';
+      throw new CloudError('credentials', `spec.project must be the account's id (its domain id). ${advice}`);
+    }
+    const key = readAccessKey(secret, credentials.secretRef?.key);
+    const { clock, policy } = settings;
+    this.domainId = project;
+    this.#root = endpointsOf(account, ENDPOINTS, [], policy).compute;
+    this.#secrets = [key.accessKey, key.secretKey, key.securityToken ?? ''];
+    this.#clock = clock;
+    this.#http = new HttpClient(settings);
+    this.#rest = new RestClient({
+      name: 'Huawei Cloud IEC',
+      http: this.#http,
+      clock,
+      faultOf,
+      sign: (request) => signatureHeaders(request, key, project, clock.now()),
+    });
+  }
+
+  get<Body extends object>(path: string, options?: RestOptions): Promise<Body> {
+    return this.#request<Body>('GET', path, options);
+  }
+
+  /** Undefined only if IEC itself says that there is no such thing. */
+  async find<Body extends object>(collection: string, id: string): Promise<Body | undefined> {
+    try {
+      return await this.get<Body>(`${collection}/${encodeURIComponent(id)}`);
+    } catch (error) {
+      if (error instanceof CloudError && error.kind === 'notFound') return undefined;
+      throw error;
+    }
+  }
+
+  /** `isComplete` is false if a site did not answer, or if the pages hold less than IEC counts. */
+  async listing<Kind extends keyof Collections>(kind: Kind, query: RestOptions['query'] = {}) {
+    const items = new Map<string, Collections[Kind]>();
+    let hasFaultySites = false;
+    let countsRows = false;
+    for (let turn = 0; ; turn++) {
+      const known = items.size;
+      const page = await this.#page(kind, {
+        ...query,
+        limit: LARGEST_PAGE,
+        offset: countsRows ? known : turn,
+      });
+      // An offset counts rows, or pages from 0, or pages from 1. What 1 gives tells which.
+      if (turn === 1) countsRows = page.items[0]?.id === [...items.keys()][1];
+      for (const item of page.items) items.set(item.id, item);
+      hasFaultySites ||= page.hasFaultySites;
+
+      const hasAll = page.count === undefined ? page.items.length < LARGEST_PAGE : items.size >= page.count;
+      if (hasAll || (items.size === known && turn !== 1)) {
+        return { items: [...items.values()], isComplete: hasAll && !hasFaultySites };
+      }
+    }
+  }
+
+  async list<Kind extends keyof Collections>(kind: Kind, query?: RestOptions['query']) {
+    return (await this.listing(kind, query)).items;
+  }
+
+  async portsOf(serverId: string): Promise<Port[]> {
+    return this.list('ports', { device_id: serverId });
+  }
+
+  /** Asks for a change. No call reads a job, so its id only serves to be quoted to Huawei. */
+  async submit({ method, path, ...options }: Request, { notAfter }: Attempt): Promise<Receipt> {
+    const reply = await this.#request<Accepted>(method, path, { ...options, notAfter: Date.parse(notAfter) });
+    return {
+      requestId: reply.job_id ?? reply.jobs?.[0]?.job_id,
+      resourceId: reply.server_ids?.[0] ?? reply.publicip?.id,
+    };
+  }
+
+  close(): Promise<void> {
+    return this.#http.close();
+  }
+
+  async #page<Kind extends keyof Collections>(kind: Kind, query: RestOptions['query']) {
+    type Page = Partial<Record<Kind, Collections[Kind][] | null>> & {
+      count?: number;
+      total?: number;
+      err_sites?: string[] | null;
+    };
+    const page = await this.get<Page>(PATHS[kind] ?? kind, { query });
+    const [items, count] = [page[kind], page.count ?? page.total];
+    if (!items && count === undefined)
+      throw new CloudError('unavailable', `IEC answered with no list of ${kind}.`);
+    return {
+      items: (items ?? []) as Collections[Kind][],
+      count,
+      hasFaultySites: Boolean(page.err_sites?.length),
+    };
+  }
+
+  async #request<Body extends object>(
+    method: HttpMethod,
+    path: string,
+    options: RestOptions = {},
+  ): Promise<Body> {
+    if (this.#pause && this.#clock.now() < this.#pause.until) throw this.#pause.error;
+    let aheadMs = NaN;
+    try {
+      return await this.#rest.request<Body>(method, `${this.#root}/${path}`, {
+        ...options,
+        secrets: [...this.#secrets, ...(options.secrets ?? [])],
+        onHeaders: ({ date = '' }) => (aheadMs = this.#clock.now() - Date.parse(date)),
+      });
+    } catch (error) {
+      if (!(error instanceof CloudError) || error.kind !== 'credentials') throw error;
+      const { kind, message } = explainRefusal(error.message, aheadMs);
+      this.#pause = { error: new CloudError(kind, message), until: this.#clock.now() + REFUSAL_PAUSE_MS };
+      throw this.#pause.error;
+    }
+  }
+}

@@ -1,0 +1,81 @@
+/** A VM in the words of a manifest. */
+import type { InstanceSpec } from '../../api/instance-spec.ts';
+import type { Description } from '../../plan/cloud.ts';
+import { found, pick, type Named } from '../shared/names.ts';
+import { areSame } from './actions/network.ts';
+import type { Directory } from './directory.ts';
+import { publicAddressOf } from './facts.ts';
+import { nicsOf } from './place.ts';
+import { dataVolumes } from './plan/disks.ts';
+import { isName } from './plan/limits.ts';
+import type { Volume } from './resources.ts';
+import { isBootDisk, type IecVm } from './server.ts';
+import { readPorts, readVolumes } from './survey.ts';
+
+/** The name, if that leads to nothing else. */
+function spellingOf(id: string, all: Named[]): string {
+  const name = all.find((each) => each.id === id)?.name;
+  return name && found(pick('thing', name, all))?.id === id ? name : id;
+}
+
+async function imageOf(directory: Directory, { imageId, raw }: IecVm): Promise<string | undefined> {
+  const name = raw.metadata?.image_name;
+  const named = name ? found(await directory.image(name)) : undefined;
+  return named && named.id === (imageId ?? named.id) ? named.name : imageId;
+}
+
+const shapeOf = ({ size, volume_type }: Volume) => ({ sizeGiB: size, type: volume_type || undefined });
+
+export async function describe(directory: Directory, vm: IecVm): Promise<Description> {
+  const { raw } = vm;
+  const [{ sites, subnets, groups }, ports, volumes, image] = await Promise.all([
+    directory.catalog(),
+    readPorts(directory.api, vm),
+    readVolumes(directory.api, vm),
+    imageOf(directory, vm),
+  ]);
+  const all = nicsOf(ports, subnets);
+  const nics = all.flatMap(({ port, subnet }, index) =>
+    subnet && all.findIndex((other) => other.subnet === subnet) === index ? [{ port, subnet }] : [],
+  );
+  const groupIds = ports[0]?.security_groups ?? [];
+  const sharesGroups = groupIds.length > 0 && ports.every((port) => areSame(port.security_groups, groupIds));
+  const sized = volumes.filter(({ size }) => size !== undefined);
+  const boot = sized.find(isBootDisk);
+  const dataDisks = dataVolumes({ volumes: sized }).map((volume, index) => ({
+    name: `data-${index + 1}`,
+    ...shapeOf(volume),
+  }));
+
+  const spec: InstanceSpec = {
+    name: isName(raw.name) ? raw.name : undefined,
+    description: vm.text || undefined,
+    zone: nics[0] && spellingOf(nics[0].subnet.site_id, sites),
+    machineType: raw.flavor?.name || raw.flavor?.id,
+    image,
+    bootDisk: boot && shapeOf(boot),
+    dataDisks: dataDisks.length > 0 ? dataDisks : undefined,
+    networkInterfaces: nics.map((nic) => {
+      const address = publicAddressOf(vm, nic);
+      return {
+        subnet: spellingOf(nic.subnet.id, subnets),
+        publicIP: address === undefined ? undefined : { address },
+      };
+    }),
+    securityGroups: sharesGroups ? groupIds.map((id) => spellingOf(id, groups)).sort() : undefined,
+    keyPair: raw.key_name || undefined,
+    huaweiIec: raw.operator?.name ? { coverage: { operator: raw.operator.name } } : undefined,
+  };
+  const omissions: [isThere: boolean, sentence: string][] = [
+    [!spec.keyPair, 'Its admin password cannot be read back. A new VM needs adminPassword or keyPair.'],
+    [Boolean(raw['OS-EXT-SRV-ATTR:user_data']), 'It has user data, which may hold secrets.'],
+    [image === undefined, 'IEC does not tell its image.'],
+    [!sharesGroups, 'Its interfaces differ in their security groups, or have none.'],
+    [
+      nics.length < all.length,
+      'It has further interfaces, in a subnet that is named already or is not listed.',
+    ],
+    [true, 'IEC does not tell its coverage policy.'],
+  ];
+  return { spec, omissions: omissions.filter(([isThere]) => isThere).map(([, sentence]) => sentence) };
+}

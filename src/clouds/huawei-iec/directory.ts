@@ -1,0 +1,70 @@
+/** Looks up what a spec refers to. */
+import { Miss, notFound, pick, type Lookup, type NameCache, type Named } from '../shared/names.ts';
+import type { Iec } from './client.ts';
+import { isId, type Image, type Quota, type Site, type Subnet, type Vpc } from './resources.ts';
+
+/** What an account has few of, and so is read whole. */
+export interface Catalog {
+  sites: Site[];
+  vpcs: Vpc[];
+  subnets: Subnet[];
+  groups: Named[];
+  volumeTypes: Named[];
+}
+
+export class Directory {
+  readonly api: Iec;
+  readonly #cache: NameCache;
+
+  constructor(api: Iec, cache: NameCache) {
+    this.api = api;
+    this.#cache = cache;
+  }
+
+  catalog(): Promise<Catalog> {
+    const { api } = this;
+    return this.#cache.get('catalog', async () => {
+      const [sites, vpcs, subnets, groups, types] = await Promise.all([
+        api.list('sites'),
+        api.list('vpcs'),
+        api.list('subnets'),
+        api.list('security_groups'),
+        api.get<{ volume_types?: { id?: string; name: string }[] }>('cloudvolumes/volume-types'),
+      ]);
+      const volumeTypes = (types.volume_types ?? []).map(({ name, id = name }) => ({ id, name }));
+      return { sites, vpcs, subnets, groups, volumeTypes };
+    });
+  }
+
+  flavorsAt(siteId: string | undefined): Promise<Named[]> {
+    return this.#cache.get(`flavors ${siteId ?? ''}`, () => this.api.list('flavors', { site_ids: siteId }));
+  }
+
+  image(text: string): Promise<Lookup<Image>> {
+    return this.#cache.get(`image ${text}`, async () => {
+      if (isId(text)) {
+        const image = await this.api.find<Image>('images', text);
+        return (
+          image ??
+          new Miss(
+            'ReferenceNotFound',
+            `the image ${text} is gone, or hidden from the account. Name another.`,
+          )
+        );
+      }
+      const named = await this.api.list('images', { name: text });
+      return pick('image', text, named.length > 0 ? named : await this.api.list('images'));
+    });
+  }
+
+  async keyPair(name: string): Promise<Lookup<string>> {
+    const found = await this.#cache.get(`key ${name}`, () => this.api.find('os-keypairs', name));
+    return found ? name : notFound('key pair', name);
+  }
+
+  async quotas(): Promise<Quota[]> {
+    return (
+      (await this.api.get<{ quotas?: { resources?: Quota[] } }>('edgeclouds/quotas')).quotas?.resources ?? []
+    );
+  }
+}

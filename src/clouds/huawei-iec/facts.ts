@@ -1,0 +1,79 @@
+/** What the status says about a VM. */
+import type { VmFacts } from '../../api/instance-status.ts';
+import { found } from '../shared/names.ts';
+import type { Nic } from './place.ts';
+import { namesOfVolumes } from './plan/disks.ts';
+import { isBootDisk, type IecVm } from './server.ts';
+import type { Survey } from './survey.ts';
+
+type Surveyed = Survey & { vm: IecVm };
+
+/** IEC leaves the zone off some of its times, which are UTC all the same. */
+function timeOf(text: string | undefined): string | undefined {
+  const ms = Date.parse(text?.replace(/(T[\d:.]+)$/, '$1Z') ?? '');
+  return Number.isNaN(ms) ? undefined : new Date(ms).toISOString();
+}
+
+export const publicAddressOf = ({ addresses }: IecVm, { port }: Nic) =>
+  addresses.find(
+    (address) => address['OS-EXT-IPS:type'] === 'floating' && address['OS-EXT-IPS:port_id'] === port.id,
+  )?.addr;
+
+function interfaceOf({ vm, vpcs }: Surveyed, nic: Nic) {
+  const { port, subnet } = nic;
+  const addresses = (port.fixed_ips ?? []).flatMap(({ ip_address }) => ip_address || []);
+  return {
+    network: vpcs.find(({ id }) => id === subnet?.vpc_id)?.name ?? port.network_id ?? '',
+    subnet: subnet?.name,
+    port: port.id,
+    mac: port.mac_address,
+    ipv4: addresses.find((address) => !address.includes(':')),
+    ipv6: addresses.find((address) => address.includes(':')),
+    publicIP: publicAddressOf(vm, nic),
+  };
+}
+
+function networkFacts(survey: Surveyed): VmFacts {
+  const networkInterfaces = survey.nics.map((nic) => interfaceOf(survey, nic));
+  const primary = survey.wanted.find(({ spec }) => spec.primary)?.port;
+  const candidates = networkInterfaces.filter(({ port }) => port === (primary?.id ?? port));
+  const first = (kind: 'publicIP' | 'ipv4' | 'ipv6') => candidates.find((nic) => nic[kind])?.[kind];
+  const [accessIPv4, accessIPv6] = [first('publicIP') ?? first('ipv4'), first('ipv6')];
+  return { networkInterfaces, accessIPv4, accessIPv6, address: accessIPv4 ?? accessIPv6 };
+}
+
+function diskFacts(survey: Surveyed): VmFacts['disks'] {
+  const names = namesOfVolumes(survey);
+  return survey.volumes.map((volume) => ({
+    id: volume.id,
+    name: names.get(volume),
+    boot: isBootDisk(volume) || undefined,
+    bootIndex: /^-?\d+$/.test(volume.bootIndex ?? '') ? Number(volume.bootIndex) : undefined,
+    device: volume.device || undefined,
+    sizeGiB: volume.size,
+    type: volume.volume_type,
+  }));
+}
+
+export function factsOf(survey: Surveyed): VmFacts {
+  const { vm, presentSite } = survey;
+  const { raw } = vm;
+  const image = found(survey.image);
+  return {
+    machineType: raw.flavor?.name || raw.flavor?.id,
+    image: image && image.id === vm.imageId ? image.name : raw.metadata?.image_name || vm.imageId,
+    zone: presentSite?.name,
+    cloudState: raw.status,
+    ...networkFacts(survey),
+    disks: diskFacts(survey),
+    fault: vm.fault,
+    createdAt: timeOf(raw.created),
+    launchedAt: timeOf(raw['OS-SRV-USG:launched_at']),
+    updatedAt: timeOf(raw.updated),
+    huaweiIec: {
+      edgeCloudId: raw.edgecloud_id,
+      edgeCloudName: raw.edgecloud_name,
+      originServerId: raw.origin_server_id,
+    },
+  };
+}

@@ -1,0 +1,55 @@
+/** IEC deletes every disk and public IP with the VM, and no flag keeps one. */
+import type { Step } from '../../../api/operation.ts';
+import type { Intent, Loss, Removal } from '../../../plan/cloud.ts';
+import { deleteEdgeCloud, deleteVm } from '../actions/delete.ts';
+import { isBootDisk, type IecVm } from '../server.ts';
+import type { Holdings } from '../survey.ts';
+import { dataVolumes, namesOfVolumes } from './disks.ts';
+import { ipsOf, isNamed, unbinding } from './public-ips.ts';
+
+const bootDiskIsToStay = ({ spec }: Intent) => spec.bootDisk?.deleteWithInstance === false;
+
+export function bootDiskLoss({ intent, vm, volumes }: Holdings): Loss {
+  const id = volumes.find(isBootDisk)?.id ?? `of the VM ${vm?.id ?? ''}`;
+  return { what: `the boot disk ${id}`, ownBootDisk: !intent.owner.adopted && !bootDiskIsToStay(intent) };
+}
+
+/** Only the edge cloud of a VM that we made is ours. */
+export function vmDeletion({ id, owner, attachments, raw }: IecVm): Step[] {
+  const mayErase = attachments.map((attachment) => attachment.id);
+  const deletion = deleteVm.step(
+    { id, mayErase },
+    { summary: `delete the VM ${id}`, effect: 'deletesVm', erases: true },
+  );
+  if (owner?.attempt === undefined || !raw.edgecloud_id) return [deletion];
+  const summary = `delete the empty edge cloud ${raw.edgecloud_id}`;
+  return [deletion, deleteEdgeCloud.step({ id: raw.edgecloud_id }, { summary, optional: true })];
+}
+
+export function removal(holdings: Holdings, vm: IecVm): Removal {
+  const { intent } = holdings;
+  const names = namesOfVolumes(holdings);
+  const data = dataVolumes(holdings).map((volume) => {
+    const name = names.get(volume);
+    return {
+      what:
+        name === undefined ? `the data disk ${volume.id}` : `the disk of dataDisks[${name}], ${volume.id}`,
+      isToStay: intent.spec.dataDisks?.find((disk) => disk.name === name)?.deleteWithInstance !== true,
+    };
+  });
+  const ips = ipsOf(holdings);
+  const asksForAny = Object.entries({ ...intent.applied, ...intent.asked }).some(
+    ([field, value]) => field.endsWith('.publicIP') && value === '{}',
+  );
+  const strangers = asksForAny ? [] : ips.filter((ip) => !isNamed(intent, ip));
+  const losses = [
+    ...data.map(({ what }) => what),
+    ...strangers.map((ip) => `the public IP ${ip.public_ip_address}`),
+  ];
+  return {
+    steps: [...ips.filter((ip) => isNamed(intent, ip)).map(unbinding), ...vmDeletion(vm)],
+    erases: [bootDiskLoss(holdings), ...losses.map((what) => ({ what, ownBootDisk: false }))],
+    needsApproval: bootDiskIsToStay(intent) || data.some(({ isToStay }) => isToStay),
+    obstacles: [],
+  };
+}

@@ -1,0 +1,56 @@
+/** The name, the description, and the marker that lives in one or the other. */
+import type { Step } from '../../../api/operation.ts';
+import { OWNER_FIELD } from '../../../plan/cloud.ts';
+import { update } from '../actions/update.ts';
+import { IMPACTS } from '../impacts.ts';
+import { markerText } from '../marker.ts';
+import { isName } from './limits.ts';
+import type { Comparing, Worksheet } from './worksheet.ts';
+
+/** Undefined if it is not managed. */
+function wantedDescription(sheet: Worksheet): string | undefined {
+  return sheet.intent.spec.description ?? (sheet.isRemoved('description') ? '' : undefined);
+}
+
+function realName({ intent, survey: { vm } }: Worksheet): string {
+  return intent.spec.name ?? (vm && !vm.hasMarkerName ? vm.raw.name : intent.objectName);
+}
+
+export function compareIdentity(sheet: Comparing): void {
+  const { vm, intent } = sheet.survey;
+  const name = realName(sheet);
+  const isRenamed = name !== vm.raw.name && isName(name);
+  const endsCreation = vm.hasMarkerName && isRenamed;
+  if (endsCreation || vm.marker !== markerText(intent.owner, vm.builtBy)) {
+    const step = update.step(
+      { name: endsCreation ? name : undefined },
+      { summary: "write Drover's marker on the VM" },
+    );
+    sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [step] });
+  }
+  if (isRenamed && !endsCreation) {
+    const steps = [update.step({ name }, { summary: 'rename the VM' })];
+    sheet.change({ field: 'name', from: vm.raw.name, to: name, impact: IMPACTS.name, steps });
+  }
+  const description = wantedDescription(sheet);
+  if (description !== undefined && description !== vm.text) {
+    const steps = [update.step({ description }, { summary: "set the VM's description" })];
+    sheet.change({
+      field: 'description',
+      from: vm.text,
+      to: description,
+      impact: IMPACTS.description,
+      steps,
+    });
+  }
+}
+
+/** Follows a create call. What the spec leaves open comes from the VM that is replaced. */
+export function naming(sheet: Worksheet): Step {
+  const name = realName(sheet);
+  const description = wantedDescription(sheet) ?? sheet.survey.vm?.text;
+  return update.step(
+    { name: isName(name) ? name : undefined, description, stamps: true },
+    { summary: 'give the VM its name, and move the marker to its description' },
+  );
+}

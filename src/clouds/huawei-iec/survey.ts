@@ -1,0 +1,109 @@
+/** All the reading that a plan needs, so that planning itself makes no request. */
+import type { Intent } from '../../plan/cloud.ts';
+import { isCompared, isEdited } from '../../plan/fields.ts';
+import { found, type Lookup, type Named } from '../shared/names.ts';
+import type { Iec } from './client.ts';
+import type { Catalog, Directory } from './directory.ts';
+import { placeOf, type Place } from './place.ts';
+import { isId, type Image, type Port, type PublicIp, type Quota, type Volume } from './resources.ts';
+import type { IecVm } from './server.ts';
+
+export interface Holdings {
+  intent: Intent;
+  vm: IecVm | undefined;
+  volumes: Volume[];
+  /** All of the account's, if the VM has one or the spec asks for one. */
+  publicIps: PublicIp[];
+}
+
+export interface Survey extends Holdings, Catalog, Place {
+  /** The image that a new system disk would get. Its id is known even if it is gone. */
+  image: Lookup<Image> | undefined;
+  imageId: string | undefined;
+  /** The key pair that a new system disk would get. */
+  keyPair: Lookup<string> | undefined;
+}
+
+/** What only a new VM needs. */
+export interface Supply {
+  flavors: Named[];
+  quotas: Quota[];
+}
+
+export function readVolumes(api: Iec, vm: IecVm | undefined): Promise<Volume[]> {
+  return Promise.all(
+    (vm?.attachments ?? []).map(async (attachment) => {
+      const { size, volume_type } =
+        (await api.find<{ volume?: Volume }>('cloudvolumes', attachment.id))?.volume ?? {};
+      return { ...attachment, size, volume_type };
+    }),
+  );
+}
+
+/** IEC does not say which interface is the first. The order of the server's addresses is the only sign. */
+export async function readPorts(api: Iec, vm: IecVm | undefined): Promise<Port[]> {
+  if (!vm) return [];
+  const order = vm.addresses.map((address) => address['OS-EXT-IPS:port_id']);
+  const rank = ({ id }: Port) => (order.includes(id) ? order.indexOf(id) : order.length);
+  return (await api.portsOf(vm.id)).sort((a, b) => rank(a) - rank(b));
+}
+
+export async function readHoldings(api: Iec, intent: Intent, vm: IecVm | undefined): Promise<Holdings> {
+  const isPublic =
+    vm?.addresses.some((address) => address['OS-EXT-IPS:type'] === 'floating') === true ||
+    intent.spec.networkInterfaces?.some(({ publicIP }) => publicIP);
+  const [volumes, publicIps] = await Promise.all([
+    readVolumes(api, vm),
+    isPublic ? api.list('publicips') : [],
+  ]);
+  return { intent, vm, volumes, publicIps };
+}
+
+/** A name that has not been edited stands for the image that the VM has, unless a pin says otherwise. */
+async function readImage(directory: Directory, intent: Intent, vm: IecVm | undefined) {
+  const text = intent.spec.image;
+  const standsForPresent = text === undefined || (!isId(text) && !isEdited(intent, 'image'));
+  const pin = text === undefined ? undefined : intent.pins.image;
+  const id = pin ?? (standsForPresent ? vm?.imageId : undefined);
+  const reference = id ?? text ?? (vm?.raw.metadata?.image_name || undefined);
+  const image = reference === undefined ? undefined : await directory.image(reference);
+  return {
+    image,
+    imageId: found(image)?.id ?? (reference !== undefined && isId(reference) ? reference : undefined),
+  };
+}
+
+/** What is in `createOnly` stays as the VM has it, for as long as the VM does. */
+function forSameVm(intent: Intent): Intent {
+  const kept = (field: 'image' | 'keyPair') => (isCompared(intent, field) ? intent.spec[field] : undefined);
+  return { ...intent, spec: { ...intent.spec, image: kept('image'), keyPair: kept('keyPair') } };
+}
+
+export async function readSystem(directory: Directory, intent: Intent, vm: IecVm | undefined) {
+  const { keyPair, adminPassword } = intent.spec;
+  const keyName = keyPair ?? (adminPassword ? undefined : vm?.raw.key_name);
+  const [image, key] = await Promise.all([
+    readImage(directory, intent, vm),
+    keyName ? directory.keyPair(keyName) : undefined,
+  ]);
+  return { ...image, keyPair: key };
+}
+
+export async function readSurvey(
+  directory: Directory,
+  intent: Intent,
+  vm: IecVm | undefined,
+): Promise<Survey> {
+  const [holdings, catalog, ports, system] = await Promise.all([
+    readHoldings(directory.api, intent, vm),
+    directory.catalog(),
+    readPorts(directory.api, vm),
+    readSystem(directory, vm ? forSameVm(intent) : intent, vm),
+  ]);
+  return { ...holdings, ...catalog, ...system, ...placeOf(intent, catalog, ports) };
+}
+
+export async function readSupply(directory: Directory, { site }: Survey): Promise<Supply> {
+  const [flavors, quotas] = await Promise.all([directory.flavorsAt(found(site)?.id), directory.quotas()]);
+  return { flavors, quotas };
+}
