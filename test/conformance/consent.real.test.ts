@@ -236,7 +236,8 @@ describe('conformance: plans and approvals', () => {
       return;
     }
     cloud.breakVm(id, 'The host caught fire');
-    await world.until('web', ({ history }) => expect(history[0].goal).to.equal('Update'));
+    // That ends a rebuild. A replacement goes on, since a broken VM can be deleted.
+    if (!gaps.rebuild) await world.until('web', ({ history }) => expect(history[0].goal).to.equal('Update'));
     await world.edit('web', { image: BASIC.image });
     await world.reason('web', 'VmInError', 'The host caught fire');
     refusal.remove();
