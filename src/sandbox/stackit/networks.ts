@@ -27,7 +27,7 @@ const CHANGEABLE = { name: NAME, labels: LABELS, securityGroups: Type.Array(UUID
 const CREATE_NIC = fields({
   ...CHANGEABLE,
   ipv4: Type.String(),
-  ipv6: Type.String(),
+  ipv6: Type.String({ pattern: '^[0-9a-f:.]+$' }),
   nicSecurity: Type.Boolean(),
 });
 const UPDATE_NIC = fields(CHANGEABLE);

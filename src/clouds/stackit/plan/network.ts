@@ -93,7 +93,8 @@ export function provide(
       steps: [...handover, ...regrouping(sheet, ref, nic, groups)],
     };
   }
-  const wanted = { name: partName(sheet, 'nic'), ipv4, ipv6, securityGroups: groups };
+  // STACKIT takes an IPv6 address in lower case only.
+  const wanted = { name: partName(sheet, 'nic'), ipv4, ipv6: ipv6?.toLowerCase(), securityGroups: groups };
   const step = createNic.step(
     { field, networkId: target ?? '', nic: wanted },
     { summary: 'create a NIC', once: true },
