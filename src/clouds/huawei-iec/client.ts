@@ -101,11 +101,8 @@ export class Iec {
     let countsRows = false;
     for (let turn = 0; ; turn++) {
       const known = items.size;
-      const page = await this.#page(kind, {
-        ...query,
-        limit: LARGEST_PAGE,
-        offset: countsRows ? known : turn,
-      });
+      const offset: number = countsRows ? known : turn;
+      const page = await this.#page(kind, { ...query, limit: LARGEST_PAGE, offset });
       // An offset counts rows, or pages from 0, or pages from 1. What 1 gives tells which.
       if (turn === 1) countsRows = page.items[0]?.id === [...items.keys()][1];
       for (const item of page.items) items.set(item.id, item);

@@ -105,6 +105,7 @@ export class Servers {
     const named = ownerInName(name);
     const power = AT_REST[status] ?? STRANDED[status] ?? this.#lastPower.get(id) ?? 'Running';
     this.#lastPower.set(id, power);
+    const addresses = Object.values(raw.addresses ?? {}).flat();
     const attachments = raw['os-extended-volumes:volumes_attached'] ?? [];
     return {
       ...description,
@@ -117,11 +118,11 @@ export class Servers {
       neverBuilt: status === 'ERROR' && named !== undefined && !raw['OS-SRV-USG:launched_at'],
       fingerprint: digest(harmless),
       // The server lists the security groups of all its ports together.
-      hasUnlistedDetail: true,
+      hasUnlistedDetail: new Set(addresses.map((address) => address['OS-EXT-IPS:port_id'])).size > 1,
       raw,
       hasMarkerName: named !== undefined,
       imageId: raw.image?.id || raw.metadata?.['metering.image_id'] || undefined,
-      addresses: Object.values(raw.addresses ?? {}).flat(),
+      addresses,
       attachments: attachments.toSorted((a, b) => (a.device ?? '').localeCompare(b.device ?? '')),
     };
   }

@@ -26,17 +26,29 @@ export function vmDeletion({ id, owner, attachments, raw }: IecVm): Step[] {
   return [deletion, deleteEdgeCloud.step({ id: raw.edgecloud_id }, { summary, optional: true })];
 }
 
+/** A server that lists no volumes at all may still have those of its spec. */
+function dataDiskLosses(holdings: Holdings): { what: string; isToStay: boolean }[] {
+  const { dataDisks = [] } = holdings.intent.spec;
+  const isToStay = (name: string | undefined) =>
+    !dataDisks.find((disk) => disk.name === name)?.deleteWithInstance;
+  if (holdings.volumes.length === 0) {
+    return dataDisks.map(({ name }) => ({
+      what: `the disk of dataDisks[${name}]`,
+      isToStay: isToStay(name),
+    }));
+  }
+  const names = namesOfVolumes(holdings);
+  return dataVolumes(holdings).map((volume) => {
+    const name = names.get(volume);
+    const what =
+      name === undefined ? `the data disk ${volume.id}` : `the disk of dataDisks[${name}], ${volume.id}`;
+    return { what, isToStay: isToStay(name) };
+  });
+}
+
 export function removal(holdings: Holdings, vm: IecVm): Removal {
   const { intent } = holdings;
-  const names = namesOfVolumes(holdings);
-  const data = dataVolumes(holdings).map((volume) => {
-    const name = names.get(volume);
-    return {
-      what:
-        name === undefined ? `the data disk ${volume.id}` : `the disk of dataDisks[${name}], ${volume.id}`,
-      isToStay: intent.spec.dataDisks?.find((disk) => disk.name === name)?.deleteWithInstance !== true,
-    };
-  });
+  const data = dataDiskLosses(holdings);
   const ips = ipsOf(holdings);
   const asksForAny = Object.entries({ ...intent.applied, ...intent.asked }).some(
     ([field, value]) => field.endsWith('.publicIP') && value === '{}',

@@ -1,5 +1,6 @@
 /** Interfaces, told apart by their subnets, and their security groups. */
 import type { Step } from '../../../api/operation.ts';
+import type { Change } from '../../../plan/cloud.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
 import { found, pick } from '../../shared/names.ts';
 import { QUEUED_MS } from '../actions/action.ts';
@@ -85,8 +86,20 @@ function adding(sheet: Comparing, nic: WantedNic & { subnet: Subnet }, groupIds:
   return [step, ...providing(sheet, nic)];
 }
 
+/** IEC may refuse these calls on a running VM, so a commit that also stops the VM makes them afterwards. */
+function afterAnyStop(sheet: Comparing, changes: Change[]): void {
+  const isStopping =
+    sheet.intent.spec.powerState === 'Stopped' &&
+    sheet.isEdited('powerState') &&
+    sheet.isCompared('powerState');
+  if (!isStopping) return;
+  for (const change of changes)
+    change.steps = change.steps.map((step) => ({ ...step, allowedIn: ['Stopped'] }));
+}
+
 export function compareNetwork(sheet: Comparing): void {
   const { survey } = sheet;
+  const earlier = sheet.changes.length;
   const [first] = survey.nics;
   const groupIds = wantedGroupIds(sheet);
   const removed = removedNics(sheet);
@@ -110,6 +123,7 @@ export function compareNetwork(sheet: Comparing): void {
     }
   }
   if (groupIds) compareGroups(sheet, groupIds);
+  afterAnyStop(sheet, sheet.changes.slice(earlier));
 }
 
 interface NewNetwork {
