@@ -36,11 +36,13 @@ function checked({ accessKey, secretKey, securityToken }: AccessKey, source: str
   return { accessKey, secretKey, securityToken };
 }
 
-/** No cell of this file can hold a separator or a quote, whichever a spreadsheet has put between them. */
+/** No cell of this file holds its separator, which a spreadsheet may have changed. */
 function fromFile(secret: Secret, name: string): AccessKey {
-  const rows = textIn(secret, name)
+  const text = textIn(secret, name);
+  const [, separator = ','] = /([,;\t|])["' ]*(secret|access)[ _]/i.exec(text) ?? [];
+  const rows = text
     .split(/[\r\n]+/)
-    .map((line) => line.split(/[,;\t|]/).map((cell) => cell.replace(/^[\s"']+|[\s"']+$/g, '')));
+    .map((line) => line.split(separator).map((cell) => cell.replace(/^[\s"']+|[\s"']+$/g, '')));
   const top = rows.findIndex((row) => row.some((cell) => HEADINGS.accessKey.test(cell)));
   const columnOf = (heading: RegExp) => rows[top]?.findIndex((cell) => heading.test(cell)) ?? -1;
   const [idColumn, secretColumn] = [columnOf(HEADINGS.accessKey), columnOf(HEADINGS.secretKey)];

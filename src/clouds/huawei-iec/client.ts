@@ -147,7 +147,7 @@ export class Iec {
     if (!items && count === undefined)
       throw new CloudError('unavailable', `IEC answered with no list of ${kind}.`);
     return {
-      items: (items ?? []) as Collections[Kind][],
+      items: items ?? [],
       count,
       hasFaultySites: Boolean(page.err_sites?.length),
     };
