@@ -108,6 +108,8 @@ spec:
                     - OpenStack
                     - GCE
                     - Yandex
+                    - STACKIT
+                    - HuaweiIEC
                 credentials:
                   type: object
                   description: How to log in.
@@ -126,7 +128,7 @@ spec:
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                         key:
                           type: string
-                          description: "The key that holds the credentials file. Default: clouds.yaml on OpenStack and key.json elsewhere, or the Secret's only key."
+                          description: "The key that holds the credentials file. Default: clouds.yaml on OpenStack, credentials.csv on IEC and key.json elsewhere, or the Secret's only key."
                           minLength: 1
                           maxLength: 253
                           pattern: ^[-._a-zA-Z0-9]+$
@@ -149,7 +151,7 @@ spec:
                           maxLength: 512
                         serviceAccount:
                           type: string
-                          description: "For federation, the cloud's service account to act as: its id on Yandex; on GCE its e-mail, if any."
+                          description: "For federation, the cloud's service account to act as: its id on Yandex, its e-mail on STACKIT; on GCE its e-mail, if any."
                           minLength: 1
                           maxLength: 255
                       x-kubernetes-validations:
@@ -160,13 +162,13 @@ spec:
                       message: set exactly one of secretRef, workloadIdentity
                 project:
                   type: string
-                  description: "The project's id on GCE (default: that of the key file), or the folder's id on Yandex."
+                  description: "The project's id on STACKIT and GCE (default there: that of the key file), the folder's id on Yandex, or the account's id on IEC."
                   minLength: 1
                   maxLength: 255
                   pattern: ^[a-z0-9][-.:a-z0-9]*$
                 region:
                   type: string
-                  description: The region. On OpenStack, the default is the first one in the credentials file.
+                  description: The region. On OpenStack, the default is the first one in the credentials file; on STACKIT, eu01.
                   minLength: 1
                   maxLength: 255
                 endpoints:
@@ -205,7 +207,7 @@ spec:
                       pattern: ^https?://[^\s@/]+(/\S*)?$
                     token:
                       type: string
-                      description: The URL of the call that trades a key's signature for a token, on GCE and Yandex.
+                      description: The URL of the call that trades a key's signature for a token, on GCE, Yandex and STACKIT.
                       minLength: 1
                       maxLength: 2048
                       pattern: ^https?://[^\s@/]+(/\S*)?$
@@ -367,6 +369,10 @@ spec:
                   message: 'on OpenStack, clouds.yaml names the project and the login: project and workloadIdentity do not apply'
                 - rule: (!(has(self.provider) && self.provider == "Yandex") || has(self.project))
                   message: "Yandex needs project: the folder's id"
+                - rule: (!(has(self.provider) && self.provider == "STACKIT") || has(self.project))
+                  message: "STACKIT needs project: the project's id"
+                - rule: (!(has(self.provider) && self.provider == "HuaweiIEC") || !(!has(self.project) || !!(has(self.region) || (has(self.credentials) && has(self.credentials.workloadIdentity)))))
+                  message: HuaweiIEC needs project, the account's id, and has no region or workloadIdentity
                 - rule: '(has(self.provider) ? self.provider : "") == (has(oldSelf.provider) ? oldSelf.provider : "")'
                   message: provider cannot be changed
                 - rule: '(has(self.fleet) ? self.fleet : "default") == (has(oldSelf.fleet) ? oldSelf.fleet : "default")'
@@ -540,7 +546,7 @@ spec:
                   pattern: ^[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?$
                 zone:
                   type: string
-                  description: The availability zone. OpenStack admins may write `zone:host:node`.
+                  description: The availability zone; on IEC, the site. OpenStack admins may write `zone:host:node`.
                   minLength: 1
                   maxLength: 255
                 machineType:
@@ -626,7 +632,7 @@ spec:
                       message: 'type and openstack describe a volume: set sizeGiB, diskId or snapshotId too'
                 dataDisks:
                   type: array
-                  description: Further disks. One that is removed from this list is detached and kept. Disks that others attached stay.
+                  description: Further disks. One that is removed from this list is detached and kept, except on IEC, where that takes a new VM. Disks that others attached stay.
                   maxItems: 64
                   items:
                     type: object
@@ -657,10 +663,10 @@ spec:
                         maxLength: 255
                       readOnly:
                         type: boolean
-                        description: Attach it read-only. Not on OpenStack.
+                        description: Attach it read-only. Only on GCE and Yandex.
                       deleteWithInstance:
                         type: boolean
-                        description: 'Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'
+                        description: 'Erase the disk when the object is deleted. A replacement keeps it, except on IEC, which keeps no disk and asks for approval instead. Default: false.'
                       openstack:
                         type: object
                         description: OpenStack settings of this disk.
@@ -745,7 +751,7 @@ spec:
                     properties:
                       network:
                         type: string
-                        description: The network, by name or id.
+                        description: The network, by name or id. On IEC, the VPC.
                         minLength: 1
                         maxLength: 255
                       subnet:
@@ -937,7 +943,7 @@ spec:
                   x-kubernetes-list-type: set
                 keyPair:
                   type: string
-                  description: The name of a key pair that the cloud holds. Only OpenStack has them.
+                  description: The name of a key pair that the cloud holds. Not on GCE and Yandex.
                   minLength: 1
                   maxLength: 255
                 sshKeys:
@@ -1005,7 +1011,7 @@ spec:
                   type: object
                   required:
                     - secretKeyRef
-                  description: The guest's admin password. It is set again whenever the Secret changes.
+                  description: The guest's admin password. It is set again whenever the Secret changes, which on IEC takes a new VM.
                   properties:
                     secretKeyRef:
                       type: object
@@ -1028,7 +1034,7 @@ spec:
                           pattern: ^[-._a-zA-Z0-9]+$
                 labels:
                   type: object
-                  description: Labels to keep on the VM, on GCE and Yandex. Others' labels stay. Keys that begin with `drover-` are reserved.
+                  description: Labels to keep on the VM, on GCE, Yandex and STACKIT. Others' labels stay. Keys that begin with `drover-` are reserved.
                   maxProperties: 64
                   additionalProperties:
                     type: string
@@ -1720,6 +1726,51 @@ spec:
                           enum:
                             - ENABLED
                             - DISABLED
+                stackit:
+                  type: object
+                  description: Settings that only STACKIT has.
+                  properties:
+                    affinityGroup:
+                      type: string
+                      description: The affinity group to place the server by, by name or id.
+                      minLength: 1
+                      maxLength: 255
+                    serviceAccount:
+                      type: string
+                      description: The e-mail address of the service account that the guest acts as.
+                      minLength: 1
+                      maxLength: 255
+                      pattern: ^[-.a-z0-9]+@[-.a-z0-9]+$
+                    configDrive:
+                      type: boolean
+                      description: Give the guest its metadata and user data on a drive too.
+                    agent:
+                      type: boolean
+                      description: "Install STACKIT's server agent at the first boot. Default: as the image says."
+                huaweiIec:
+                  type: object
+                  description: Settings that only Huawei Cloud IEC has.
+                  properties:
+                    coverage:
+                      type: object
+                      description: How the VM is placed at its site, which `zone` names.
+                      properties:
+                        operator:
+                          type: string
+                          description: "The carrier whose line it uses, such as chinatelecom. Default: the site's only one."
+                          minLength: 1
+                          maxLength: 255
+                        level:
+                          type: string
+                          description: 'What the coverage names. Default: SITE, the only level for one VM.'
+                          enum:
+                            - SITE
+                        policy:
+                          type: string
+                          description: 'How IEC spreads VMs. Default: centralize.'
+                          enum:
+                            - centralize
+                            - discrete
               x-kubernetes-validations:
                 - rule: (has(self.machineType) || (has(self.adopt) || (has(self.mode) && self.mode == "Observe")))
                   message: machineType is required, unless the VM is adopted or observed
@@ -1866,6 +1917,12 @@ spec:
                       boot:
                         type: boolean
                         description: The VM boots from it.
+                      bootIndex:
+                        type: integer
+                        description: Its place in the boot order, where the cloud tells.
+                      device:
+                        type: string
+                        description: Its device in the guest, where the cloud tells.
                       sizeGiB:
                         type: integer
                         description: Its size.
@@ -1909,6 +1966,19 @@ spec:
                   type: string
                   description: When the cloud last changed it.
                   format: date-time
+                huaweiIec:
+                  type: object
+                  description: What only Huawei Cloud IEC tells.
+                  properties:
+                    edgeCloudId:
+                      type: string
+                      description: The id of the edge cloud, the group that the VM is in.
+                    edgeCloudName:
+                      type: string
+                      description: Its name.
+                    originServerId:
+                      type: string
+                      description: The VM's id at its site.
                 plan:
                   type: object
                   required:
@@ -2058,6 +2128,9 @@ spec:
                           once:
                             type: boolean
                             description: It is not safe to send twice.
+                          showsWithinMs:
+                            type: integer
+                            description: How long its effect may stay hidden, on a cloud that is slow to show it.
                           erases:
                             type: boolean
                             description: It destroys data.

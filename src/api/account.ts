@@ -1,7 +1,7 @@
 import { conditions } from './conditions.ts';
 import { openStackAccount } from './openstack.ts';
 import { DELETION_POLICIES, updatePolicy } from './policies.ts';
-import { anyOf, equals, exactlyOneOf, has, immutable, implies, not, rule } from './rules.ts';
+import { allOf, anyOf, equals, exactlyOneOf, has, immutable, implies, not, rule } from './rules.ts';
 import {
   choice,
   dataKey,
@@ -35,7 +35,7 @@ const workloadIdentity = object(
     ),
     serviceAccount: optional(
       text(
-        "For federation, the cloud's service account to act as: its id on Yandex; on GCE its e-mail, if any.",
+        "For federation, the cloud's service account to act as: its id on Yandex, its e-mail on STACKIT; on GCE its e-mail, if any.",
       ),
     ),
   },
@@ -48,7 +48,13 @@ const workloadIdentity = object(
 export const accountSpec = object(
   'How to reach one project in one region of a cloud.',
   {
-    provider: choice('The kind of cloud. It cannot be changed.', ['OpenStack', 'GCE', 'Yandex']),
+    provider: choice('The kind of cloud. It cannot be changed.', [
+      'OpenStack',
+      'GCE',
+      'Yandex',
+      'STACKIT',
+      'HuaweiIEC',
+    ]),
     credentials: object(
       'How to log in.',
       {
@@ -57,7 +63,7 @@ export const accountSpec = object(
             name: objectName("The Secret's name."),
             key: optional(
               dataKey(
-                "The key that holds the credentials file. Default: clouds.yaml on OpenStack and key.json elsewhere, or the Secret's only key.",
+                "The key that holds the credentials file. Default: clouds.yaml on OpenStack, credentials.csv on IEC and key.json elsewhere, or the Secret's only key.",
               ),
             ),
           }),
@@ -67,11 +73,18 @@ export const accountSpec = object(
       exactlyOneOf('secretRef', 'workloadIdentity'),
     ),
     project: optional(
-      text("The project's id on GCE (default: that of the key file), or the folder's id on Yandex.", {
-        pattern: '^[a-z0-9][-.:a-z0-9]*$',
-      }),
+      text(
+        "The project's id on STACKIT and GCE (default there: that of the key file), the folder's id on Yandex, or the account's id on IEC.",
+        {
+          pattern: '^[a-z0-9][-.:a-z0-9]*$',
+        },
+      ),
     ),
-    region: optional(text('The region. On OpenStack, the default is the first one in the credentials file.')),
+    region: optional(
+      text(
+        'The region. On OpenStack, the default is the first one in the credentials file; on STACKIT, eu01.',
+      ),
+    ),
     endpoints: optional(
       object('Addresses to use instead of those that the cloud announces.', {
         compute: endpoint('the compute service'),
@@ -79,7 +92,7 @@ export const accountSpec = object(
         network: endpoint("OpenStack's network service (Neutron)"),
         volume: endpoint("OpenStack's volume service (Cinder)"),
         operation: endpoint("Yandex's operation service"),
-        token: endpoint("the call that trades a key's signature for a token, on GCE and Yandex"),
+        token: endpoint("the call that trades a key's signature for a token, on GCE, Yandex and STACKIT"),
         federation: endpoint("the call that trades the Pod's token for one of the cloud's"),
         impersonation: endpoint("GCE's IAM credentials service"),
         metadata: endpoint("the metadata server's token call"),
@@ -123,6 +136,14 @@ export const accountSpec = object(
     implies(equals('provider', 'OpenStack'), not(anyOf(has('project'), has('credentials.workloadIdentity')))),
   ),
   rule("Yandex needs project: the folder's id", implies(equals('provider', 'Yandex'), has('project'))),
+  rule("STACKIT needs project: the project's id", implies(equals('provider', 'STACKIT'), has('project'))),
+  rule(
+    "HuaweiIEC needs project, the account's id, and has no region or workloadIdentity",
+    implies(
+      equals('provider', 'HuaweiIEC'),
+      allOf(has('project'), not(anyOf(has('region'), has('credentials.workloadIdentity')))),
+    ),
+  ),
   immutable('provider'),
   immutable('fleet', DEFAULT_FLEET),
 );

@@ -1,4 +1,5 @@
 import { gceDataDisk, gceInstance, gceInterface } from './gce.ts';
+import { huaweiIecInstance } from './huawei-iec.ts';
 import { openStackBootDisk, openStackDataDisk, openStackInstance } from './openstack.ts';
 import { DELETION_POLICIES, updatePolicy } from './policies.ts';
 import {
@@ -31,6 +32,7 @@ import {
   text,
   type Static,
 } from './schema.ts';
+import { stackitInstance } from './stackit.ts';
 import { powerSchedule } from './timing.ts';
 import { yandexBootDisk, yandexDataDisk, yandexInstance, yandexInterface } from './yandex.ts';
 
@@ -70,9 +72,11 @@ const dataDisk = object(
     diskId: optional(text('Attach this existing disk. Without it, Drover makes one.')),
     sizeGiB: optional(sizeGiB('Its least size. Raising it grows the disk.')),
     type: optional(text('The volume type, by name or id.')),
-    readOnly: optional(flag('Attach it read-only. Not on OpenStack.')),
+    readOnly: optional(flag('Attach it read-only. Only on GCE and Yandex.')),
     deleteWithInstance: optional(
-      flag('Erase the disk when the object is deleted. A replacement always keeps it. Default: false.'),
+      flag(
+        'Erase the disk when the object is deleted. A replacement keeps it, except on IEC, which keeps no disk and asks for approval instead. Default: false.',
+      ),
     ),
     openstack: optional(openStackDataDisk),
     gce: optional(gceDataDisk),
@@ -95,7 +99,7 @@ const dataDisk = object(
 const networkInterface = object(
   'One interface.',
   {
-    network: optional(text('The network, by name or id.')),
+    network: optional(text('The network, by name or id. On IEC, the VPC.')),
     subnet: optional(text('The subnet to take an address from, by name or id.')),
     port: optional(text('Use this existing port, by name or id. Drover never deletes it.')),
     ipv4: optional(address('ipv4', 'A fixed IPv4 address. It is kept through a replacement.')),
@@ -151,7 +155,9 @@ export const instanceSpec = object(
         pattern: '^[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?$',
       }),
     ),
-    zone: optional(text('The availability zone. OpenStack admins may write `zone:host:node`.')),
+    zone: optional(
+      text('The availability zone; on IEC, the site. OpenStack admins may write `zone:host:node`.'),
+    ),
     machineType: optional(
       text('The size of the VM, by name or id. On OpenStack, a flavor; on Yandex, a platform.'),
     ),
@@ -163,7 +169,7 @@ export const instanceSpec = object(
     bootDisk: optional(bootDisk),
     dataDisks: optional(
       list(
-        'Further disks. One that is removed from this list is detached and kept. Disks that others attached stay.',
+        'Further disks. One that is removed from this list is detached and kept, except on IEC, where that takes a new VM. Disks that others attached stay.',
         dataDisk,
         { maxItems: 64, keyedBy: 'name' },
       ),
@@ -182,7 +188,7 @@ export const instanceSpec = object(
         64,
       ),
     ),
-    keyPair: optional(text('The name of a key pair that the cloud holds. Only OpenStack has them.')),
+    keyPair: optional(text('The name of a key pair that the cloud holds. Not on GCE and Yandex.')),
     sshKeys: optional(
       set(
         "Public keys to keep in the VM's `ssh-keys` metadata, on GCE and Yandex. Others' keys stay.",
@@ -205,13 +211,16 @@ export const instanceSpec = object(
       ),
     ),
     adminPassword: optional(
-      object("The guest's admin password. It is set again whenever the Secret changes.", {
-        secretKeyRef: keyRef('Secret'),
-      }),
+      object(
+        "The guest's admin password. It is set again whenever the Secret changes, which on IEC takes a new VM.",
+        {
+          secretKeyRef: keyRef('Secret'),
+        },
+      ),
     ),
     labels: optional(
       map(
-        "Labels to keep on the VM, on GCE and Yandex. Others' labels stay. Keys that begin with `drover-` are reserved.",
+        "Labels to keep on the VM, on GCE, Yandex and STACKIT. Others' labels stay. Keys that begin with `drover-` are reserved.",
         text('The value.', { minLength: 0 }),
         64,
       ),
@@ -277,6 +286,8 @@ export const instanceSpec = object(
     openstack: optional(openStackInstance),
     gce: optional(gceInstance),
     yandex: optional(yandexInstance),
+    stackit: optional(stackitInstance),
+    huaweiIec: optional(huaweiIecInstance),
   },
   rule(
     'machineType is required, unless the VM is adopted or observed',
@@ -298,7 +309,13 @@ export type NetworkInterface = Static<typeof networkInterface>;
 export type KeyRef = Static<ReturnType<typeof keyRef>>;
 
 /** The blocks that belong to one cloud each. A disk or an interface may carry a block of the same name. */
-export const CLOUD_BLOCKS = ['openstack', 'gce', 'yandex'] as const satisfies (keyof InstanceSpec)[];
+export const CLOUD_BLOCKS = [
+  'openstack',
+  'gce',
+  'yandex',
+  'stackit',
+  'huaweiIec',
+] as const satisfies (keyof InstanceSpec)[];
 
 export type CloudBlock = (typeof CLOUD_BLOCKS)[number];
 

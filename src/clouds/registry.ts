@@ -2,6 +2,7 @@ import type { AccountSpec, Provider } from '../api/account.ts';
 import type { HttpSettings } from '../http/client.ts';
 import type { Cloud } from '../plan/cloud.ts';
 import { Gce } from './gce/cloud.ts';
+import { HuaweiIec } from './huawei-iec/cloud.ts';
 import { OpenStack } from './openstack/cloud.ts';
 import type { Impacts } from './shared/impacts.ts';
 import {
@@ -9,6 +10,7 @@ import {
   type ReadPodToken,
   type WorkloadIdentitySettings,
 } from './shared/workload-identity.ts';
+import { Stackit } from './stackit/cloud.ts';
 import { Yandex } from './yandex/cloud.ts';
 
 interface AdapterClass {
@@ -27,6 +29,8 @@ export const ADAPTERS: Record<Provider, AdapterClass> = {
   OpenStack,
   GCE: Gce,
   Yandex,
+  STACKIT: Stackit,
+  HuaweiIEC: HuaweiIec,
 };
 
 const DEFAULT_REQUESTS_PER_SECOND = 50;

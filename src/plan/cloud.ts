@@ -175,6 +175,8 @@ export interface Removal {
   /** Empty when nothing is left to remove. */
   steps: Step[];
   erases: Loss[];
+  /** It cannot help erasing a disk that is to stay, so no deletionPolicy lets it go ahead unasked. */
+  needsApproval?: boolean;
   obstacles: Obstacle[];
 }
 
@@ -189,6 +191,8 @@ export interface Description {
 export interface PowerHop {
   to: Power;
   step: Step;
+  /** Set on a detour that boots the guest only to stop it. Any other change of power is Live. */
+  impact?: 'Restart';
 }
 
 export interface StepContext<V extends Vm = Vm> {

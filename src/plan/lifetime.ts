@@ -55,7 +55,7 @@ export function decideDeletion(situation: Situation, vm: Vm | undefined, removal
   if (obstacle) return held(obstacle);
 
   const id =
-    needsConsent && policy.deletion === 'Approve'
+    needsConsent && (policy.deletion === 'Approve' || removal.needsApproval)
       ? planId(vm?.id, changes, status.handled?.approve)
       : undefined;
   if (id !== undefined && !isApproved(id, approvals))

@@ -194,6 +194,7 @@ export const badInstances = {
     'spec.yandex.resources.memoryGiB',
     vm({ yandex: { resources: { memoryGiB: '2G' } } }),
   ],
+  'a service account by id': ['spec.stackit.serviceAccount', vm({ stackit: { serviceAccount: '1234' } })],
   'a server group by name': ['spec.openstack.schedulerHints.group', hints({ group: 'web' })],
 };
 
@@ -205,6 +206,7 @@ export const account = (fields = {}) => ({
 
 export const goodAccounts = {
   'a provider and a Secret': account(),
+  'an IEC account': account({ provider: 'HuaweiIEC', project: '0123456789abcdef0123456789abcdef' }),
   'empty blocks': account({ endpoints: {}, limits: {}, defaults: { updatePolicy: {} }, openstack: {} }),
   'its own settings': account({
     region: 'RegionOne',
@@ -251,6 +253,13 @@ export const badAccounts = {
   ],
   'a project on OpenStack': ['spec', account({ project: 'demo' })],
   'Yandex with no folder': ['spec', account({ provider: 'Yandex' }), 'Yandex needs project'],
+  'STACKIT with no project': ['spec', account({ provider: 'STACKIT' }), 'STACKIT needs project'],
+  'IEC with no account id': ['spec', account({ provider: 'HuaweiIEC' }), 'HuaweiIEC needs project'],
+  'a region on IEC': [
+    'spec',
+    account({ provider: 'HuaweiIEC', project: 'a', region: 'cn-north-4' }),
+    'has no region',
+  ],
   'a rate of 0': ['spec.limits.requestsPerSecond', account({ limits: { requestsPerSecond: 0 } })],
   'a fleet in capitals': ['spec.fleet', account({ fleet: 'Blue' })],
 };

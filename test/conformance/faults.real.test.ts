@@ -13,12 +13,13 @@ import {
   takeCalls,
   untilDone,
   untilEvent,
+  untilFailed,
   untilVm,
 } from './support.ts';
 import { REIMAGE, REIMAGES_UNASKED } from './ways.ts';
 
 /** Longer than a create call is waited for. */
-const GIVE_UP_MS = 40_000;
+const GIVE_UP_MS = gaps.promptVm ? 160_000 : 40_000;
 
 /** Applies `web`, and cuts the operator off from its create call, which the gateway holds on to. */
 async function withCreateHeld(world: World) {
@@ -56,14 +57,15 @@ describe('conformance: a cloud that misbehaves', () => {
     const { id } = await world.ready('web');
 
     held.remove();
-    if (gaps.namesakes) {
-      // The cloud itself makes no second VM of that name.
+    const makesNoTwin = gaps.namesakes ?? gaps.lateTwins;
+    if (makesNoTwin) {
+      // The cloud itself makes no second VM of that name, or on that NIC.
       const late = await held.struck;
       await eventually(() => expect(late.status, 'its reply').not.to.equal(0));
       await world.sweeps(2);
     } else await untilDone(world, { goal: 'Discard', outcome: 'Succeeded' });
     await world.ready('web');
-    expectCalls(world, 'create', ...(gaps.namesakes ? [] : ['delete']));
+    expectCalls(world, 'create', ...(makesNoTwin ? [] : ['delete']));
     await expectOnlyVm(world, { id, power: 'Running' });
   });
 
@@ -176,7 +178,7 @@ describe('conformance: a cloud that misbehaves', () => {
       const { id } = await created(world);
       await cloud.failStops(id, true);
       await world.edit('web', { powerState: 'Stopped' });
-      await world.reason('web', 'OperationFailed', /failed to stop.*reconcile-at/);
+      await untilFailed(world, /failed to stop.*reconcile-at/);
       await untilEvent(world, 'OperationFailed', 'failed to stop');
 
       await world.stopOperator();
@@ -189,7 +191,7 @@ describe('conformance: a cloud that misbehaves', () => {
       await world.edit('web', { powerState: 'Running' });
       await world.ready('web');
       await world.edit('web', { powerState: 'Stopped' });
-      await world.reason('web', 'OperationFailed');
+      await untilFailed(world);
       expectCalls(world, 'stop');
 
       await cloud.failStops(id, false);
@@ -206,7 +208,7 @@ describe('conformance: a cloud that misbehaves', () => {
     await cloud.failStops(id, true);
     // A replacement stops nothing, so there it is a resize that fails, and the edit that takes its place.
     await world.edit('web', gaps.rebuild ? { machineType: names.medium } : { image: names.imageB });
-    await world.reason('web', 'OperationFailed');
+    await untilFailed(world);
     await cloud.failStops(id, false);
     takeCalls(world);
 

@@ -1,5 +1,7 @@
 import { gce } from '../gce/profile.ts';
+import { huaweiIec } from '../huawei-iec/profile.ts';
 import type { Json } from '../simulator/member.ts';
+import { stackit } from '../stackit/profile.ts';
 import { yandex } from '../yandex/profile.ts';
 
 /**
@@ -43,7 +45,19 @@ export type CloudNames = typeof seeded & {
 /** What conformance scenarios count on, and a cloud may lack. */
 export type Ability =
   | 'shelve'
+  /** A spec may say Shelved, even if that only stops the VM. */
+  | 'shelvedSpec'
   | 'suspend'
+  /** Another machine type keeps the VM. Without it, the test cloud's VMs show `image`, the name of theirs. */
+  | 'resize'
+  /** Labels or metadata. Without them, the test cloud has other fields stand in for `team`, `tier` and `theirs`. */
+  | 'labels'
+  /** A create or a rebuild takes the whole marker. Without it, a `label` call follows each. */
+  | 'markedBuild'
+  /** A new VM shows at once. */
+  | 'promptVm'
+  /** The cloud tells when a call that it accepted has failed. Without it, only a minute's silence does. */
+  | 'toldFailure'
   | 'rebuild'
   /** A running VM is rebuilt by one call, with no stop of ours. */
   | 'runningRebuild'
@@ -51,12 +65,16 @@ export type Ability =
   | 'lock'
   /** A VM can be deleted in the middle of another task. Without it, the test cloud has `finishSlowed`. */
   | 'busyDeletion'
-  /** A running VM is resized by one call, with no stop of ours, and another call confirms it. */
+  /** A running VM is resized by one call, with no stop of ours. */
+  | 'runningResize'
+  /** Another call confirms a resize. */
   | 'confirmedResize'
   /** A VM can rest in the state Error. */
   | 'errorState'
   /** It keeps what the guest writes to its console. */
   | 'bootLog'
+  /** A create call that arrives after its repeat makes a second VM, if the name allows. */
+  | 'lateTwins'
   /** Two VMs can have one name. */
   | 'namesakes';
 
@@ -79,7 +97,7 @@ const openstack: Profile = {
   gaps: {},
 };
 
-const PROFILES: Record<string, Profile> = { openstack, gce, yandex };
+const PROFILES: Record<string, Profile> = { openstack, gce, yandex, stackit, 'huawei-iec': huaweiIec };
 
 const profile = PROFILES[provider];
 

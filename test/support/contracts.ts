@@ -16,7 +16,8 @@ function load(cloud: string) {
   const file = join(FOLDER, `${cloud}.json`);
   if (process.env.DROVER_CONTRACTS === undefined && !existsSync(file)) return undefined;
   const { operations, definitions } = JSON.parse(readFileSync(file, 'utf8'));
-  const ajv = new Ajv({ strict: false, unicodeRegExp: false }).addSchema({ definitions }, cloud);
+  const formats = { 'date-time': (text: string) => !Number.isNaN(Date.parse(text)) };
+  const ajv = new Ajv({ strict: false, unicodeRegExp: false, formats }).addSchema({ definitions }, cloud);
   const faultsIn = (schema, value): string[] => {
     if (!schema)
       return value === undefined || Object.keys(value).length === 0 ? [] : ['there should be no body'];
@@ -63,9 +64,14 @@ export function contractChecker(
     if (!contract || isOutside(request)) return;
     const { pathname, searchParams } = new URL(request.url, 'http://localhost');
     const path = pathname.slice(Math.max(pathname.search(root), 0));
-    const route = contract.routes.find(
+    const routes = contract.routes.filter(
       ({ method, pattern }) => method === request.method && pattern.test(path),
     );
+    // A literal path beats one with parameters, and operations that share a path differ by their bodies.
+    const route =
+      routes.find(
+        (each) => each.path === path && contract.faultsIn(each.request, request.body).length === 0,
+      ) ?? routes[0];
     const faults = route
       ? [
           ...[...searchParams.keys()]

@@ -1,7 +1,7 @@
 import { readyIn } from '../../plan/conditions.ts';
 import { canonical } from '../../plan/digest.ts';
 import { editedFields, isCompared } from '../../plan/fields.ts';
-import { ownerKey } from '../../plan/owner.ts';
+import { isSameOwner } from '../../plan/owner.ts';
 import type { Inquiry } from './inquiry.ts';
 
 /** The VM was found equal to this very spec, and the sweep shows that nothing has happened to it since. */
@@ -20,6 +20,6 @@ export function isAtRest(visit: Inquiry): boolean {
 
   const hasDouble = listing
     .marked(owner.instance)
-    .some((vm) => vm.id !== status.id && vm.owner && ownerKey(vm.owner) === ownerKey(owner));
+    .some((vm) => vm.id !== status.id && isSameOwner(vm.owner, owner));
   return !hasDouble && listing.byId.get(status.id)?.fingerprint === status.fingerprint;
 }
