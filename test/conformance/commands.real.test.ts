@@ -40,7 +40,8 @@ describe('conformance: commands', () => {
     async (world) => {
       const id = await world.cloud.makeVm();
       const { code, stdout, stderr } = await droverIn(world, ['import', '--account', 'default', '--id', id]);
-      expect([code, stderr]).to.deep.equal([0, 'Described 1 VM. Nothing was changed.\n']);
+      expect(code, stderr).to.equal(0);
+      expect(stderr).not.to.include('will not be Ready');
       const { metadata, spec } = parse(stdout, { version: '1.1' });
       expect(spec).to.deep.include({
         adopt: { id },

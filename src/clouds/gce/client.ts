@@ -46,7 +46,7 @@ export class Compute extends TokenApi {
 
   async serialOutput(instancePath: string): Promise<string> {
     const url = this.#url(`${instancePath}/serialPort`);
-    return (await this.#rest.request<{ contents?: string }>('GET', url)).contents ?? '';
+    return (await this.rest.request<{ contents?: string }>('GET', url)).contents ?? '';
   }
 
   /** Asks for a change. GCE ignores a repeat of the same attempt's key. */

@@ -29,16 +29,7 @@ const BETA_FIELD = 'gce.scheduling.maintenanceInterval';
 async function planReplacement(sources: Sources, present: Comparing): Promise<void> {
   const spec = successorSpec(present);
   const holdings = await readHoldings(sources.api, { ...present.intent, spec }, present.survey.vm, spec.zone);
-  const { steps, erases, obstacles } = replacement(
-    present,
-    new Worksheet(await readSurveyForNew(sources, holdings)),
-  );
-
-  const blocks = present.replacing.map(({ field }) => field);
-  present.obstacles.push(...obstacles.map((obstacle) => ({ ...obstacle, blocks })));
-  present.changes.push(
-    ...present.replacing.map((difference) => ({ ...difference, impact: 'Replace' as const, steps, erases })),
-  );
+  present.replaceBy(replacement(present, new Worksheet(await readSurveyForNew(sources, holdings))));
 }
 
 export async function compare(

@@ -23,18 +23,8 @@ async function planReplacement(directory: Directory, present: Comparing): Promis
   // The new VM gets the very image that the plan shows. Only one in createOnly is looked up now.
   const isShown = present.isCompared('image');
   const successor = new Worksheet({ ...survey, ...(isShown ? { keyPair: system.keyPair } : system) });
-  const { steps, erases, obstacles } = replacement(successor, supply);
+  present.replaceBy(replacement(successor, supply));
   if (!isShown && system.imageId !== undefined) present.pins.image = system.imageId;
-
-  const blocks = present.replacing.map(({ field }) => field);
-  present.obstacles.push(...obstacles.map((obstacle) => ({ ...obstacle, blocks })));
-  const changes = present.replacing.map((difference) => ({
-    ...difference,
-    impact: 'Replace' as const,
-    steps,
-    erases,
-  }));
-  present.changes.unshift(...changes);
 }
 
 export async function compare(directory: Directory, intent: Intent, vm: IecVm): Promise<Comparison> {

@@ -1,7 +1,8 @@
 /** A VM in the words of a manifest. */
 import type { InstanceSpec } from '../../api/instance-spec.ts';
 import type { Description } from '../../plan/cloud.ts';
-import { found, pick, type Named } from '../shared/names.ts';
+import { dataDiskName, HAS_USER_DATA, unlessEmpty } from '../shared/describing.ts';
+import { found, nameIn } from '../shared/names.ts';
 import { areSame } from './actions/network.ts';
 import type { Directory } from './directory.ts';
 import { publicAddressOf } from './facts.ts';
@@ -11,12 +12,6 @@ import { isName } from './plan/limits.ts';
 import type { Volume } from './resources.ts';
 import { isBootDisk, type IecVm } from './server.ts';
 import { readPorts, readVolumes } from './survey.ts';
-
-/** The name, if that leads to nothing else. */
-function spellingOf(id: string, all: Named[]): string {
-  const name = all.find((each) => each.id === id)?.name;
-  return name && found(pick('thing', name, all))?.id === id ? name : id;
-}
 
 async function imageOf(directory: Directory, { imageId, raw }: IecVm): Promise<string | undefined> {
   const name = raw.metadata?.image_name;
@@ -43,32 +38,32 @@ export async function describe(directory: Directory, vm: IecVm): Promise<Descrip
   const sized = volumes.filter(({ size }) => size !== undefined);
   const boot = sized.find(isBootDisk);
   const dataDisks = dataVolumes({ volumes: sized }).map((volume, index) => ({
-    name: `data-${index + 1}`,
+    name: dataDiskName(index),
     ...shapeOf(volume),
   }));
 
   const spec: InstanceSpec = {
     name: isName(raw.name) ? raw.name : undefined,
     description: vm.text || undefined,
-    zone: nics[0] && spellingOf(nics[0].subnet.site_id, sites),
+    zone: nics[0] && nameIn(sites, nics[0].subnet.site_id),
     machineType: raw.flavor?.name || raw.flavor?.id,
     image,
     bootDisk: boot && shapeOf(boot),
-    dataDisks: dataDisks.length > 0 ? dataDisks : undefined,
+    dataDisks: unlessEmpty(dataDisks),
     networkInterfaces: nics.map((nic) => {
       const address = publicAddressOf(vm, nic);
       return {
-        subnet: spellingOf(nic.subnet.id, subnets),
+        subnet: nameIn(subnets, nic.subnet.id),
         publicIP: address === undefined ? undefined : { address },
       };
     }),
-    securityGroups: sharesGroups ? groupIds.map((id) => spellingOf(id, groups)).sort() : undefined,
+    securityGroups: sharesGroups ? groupIds.map((id) => nameIn(groups, id)).sort() : undefined,
     keyPair: raw.key_name || undefined,
     huaweiIec: raw.operator?.name ? { coverage: { operator: raw.operator.name } } : undefined,
   };
   const omissions: [isThere: boolean, sentence: string][] = [
     [!spec.keyPair, 'Its admin password cannot be read back. A new VM needs adminPassword or keyPair.'],
-    [Boolean(raw['OS-EXT-SRV-ATTR:user_data']), 'It has user data, which may hold secrets.'],
+    [Boolean(raw['OS-EXT-SRV-ATTR:user_data']), HAS_USER_DATA],
     [image === undefined, 'IEC does not tell its image.'],
     [!sharesGroups, 'Its interfaces differ in their security groups, or have none.'],
     [

@@ -95,16 +95,7 @@ async function planReplacement(sources: Sources, present: Comparing): Promise<vo
     server,
     zoneOf(spec.zone ?? spec.openstack?.zoneHint),
   );
-  const { steps, erases, obstacles } = replacement(successor);
-
-  const blocks = present.replacing.map(({ field }) => field);
-  const inTheWay = [
-    ...obstacles,
-    ...successor.obstacles,
-    ...(await quotaObstacles(sources, successor.demands)),
-  ];
-  present.obstacles.push(...inTheWay.map((obstacle) => ({ ...obstacle, blocks })));
-  present.changes.push(
-    ...present.replacing.map((difference) => ({ ...difference, impact: 'Replace' as const, steps, erases })),
-  );
+  const { obstacles, ...plan } = replacement(successor);
+  const overQuota = await quotaObstacles(sources, successor.demands);
+  present.replaceBy({ ...plan, obstacles: [...obstacles, ...successor.obstacles, ...overQuota] });
 }

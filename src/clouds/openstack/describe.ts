@@ -1,8 +1,14 @@
 /** A server in the words of a manifest. */
 import type { InstanceSpec, NetworkInterface } from '../../api/instance-spec.ts';
 import type { Description, Intent } from '../../plan/cloud.ts';
-import { dataDiskName, describeMetadata, sharedGroups, unlessEmpty } from '../shared/describing.ts';
-import { found, nameIn } from '../shared/names.ts';
+import {
+  dataDiskName,
+  describeMetadata,
+  imageText,
+  sharedGroups,
+  unlessEmpty,
+} from '../shared/describing.ts';
+import { nameIn } from '../shared/names.ts';
 import type { Directory } from './directory.ts';
 import { takesGroups } from './plan/nics.ts';
 import { isSelfAssigned, type Port } from './ports.ts';
@@ -20,11 +26,6 @@ const ASKS_NOTHING: Intent = {
   createOnly: [],
   wantsReboot: false,
 };
-
-async function imageText(directory: Directory, id: string): Promise<string> {
-  const name = (await directory.imageById(id))?.name;
-  return name && found(await directory.image(name))?.id === id ? name : id;
-}
 
 function disksOf(holdings: Holdings, server: Server): InstanceSpec {
   const root = rootVolume(holdings);

@@ -3,10 +3,22 @@ import type { InstanceSpec } from '../../api/instance-spec.ts';
 import { USER_DATA_KEYS } from './edits.ts';
 import { SSH_KEYS_KEY } from './entries.ts';
 import { withoutMarker } from './markers.ts';
+import { found, type Lookup } from './names.ts';
 
 export const HAS_USER_DATA = 'It has user data, which may hold secrets.';
 
 export const dataDiskName = (index: number) => `data-${index + 1}`;
+
+interface ImageDirectory {
+  imageById(id: string): Promise<Lookup<{ name?: string }> | undefined>;
+  image(text: string): Promise<Lookup<{ id: string }>>;
+}
+
+/** The image's name, if that still leads to it. */
+export async function imageText(directory: ImageDirectory, id: string): Promise<string> {
+  const name = found(await directory.imageById(id))?.name;
+  return name && found(await directory.image(name))?.id === id ? name : id;
+}
 
 export function unlessEmpty<Items extends object>(items: Items): Items | undefined {
   return Object.values(items).some((value) => value !== undefined) ? items : undefined;

@@ -1,10 +1,12 @@
-import type { Change, Intent, Obstacle } from '../../plan/cloud.ts';
+import type { Change, Intent, Obstacle, Removal } from '../../plan/cloud.ts';
 import { isCompared, isEdited } from '../../plan/fields.ts';
 import type { Difference } from './entries.ts';
 import { Miss, type Lookup } from './names.ts';
 
 /** Collects what an adapter finds as it goes through the fields of a spec. */
-export class Findings {
+export class Findings<Survey extends { intent: Intent } = { intent: Intent }> {
+  /** All that was read for it. */
+  readonly survey: Survey;
   readonly intent: Intent;
   readonly changes: Change[] = [];
   readonly obstacles: Obstacle[] = [];
@@ -12,8 +14,9 @@ export class Findings {
   readonly replacing: Difference[] = [];
   readonly pins: Record<string, string> = {};
 
-  constructor(intent: Intent) {
-    this.intent = intent;
+  constructor(survey: Survey) {
+    this.survey = survey;
+    this.intent = survey.intent;
   }
 
   isEdited(field: string): boolean {
@@ -35,6 +38,18 @@ export class Findings {
 
   replace(difference: Difference): void {
     if (this.isCompared(difference.field)) this.replacing.push(difference);
+  }
+
+  isReplacing(...fields: string[]): boolean {
+    return this.replacing.some(({ field }) => fields.includes(field));
+  }
+
+  /** Has this one replacement serve all the differences that need a new VM. What stands in its way holds them all. */
+  replaceBy({ steps, erases, obstacles }: Removal): void {
+    const blocks = this.replacing.map(({ field }) => field);
+    this.obstacles.push(...obstacles.map((obstacle) => ({ ...obstacle, blocks })));
+    for (const difference of this.replacing)
+      this.changes.push({ ...difference, impact: 'Replace', steps, erases });
   }
 
   /** For a field that cannot be read back: what it asked for before, and now. */

@@ -1,19 +1,19 @@
 /** A server in the words of a manifest. */
 import type { InstanceSpec } from '../../api/instance-spec.ts';
 import type { Description } from '../../plan/cloud.ts';
+import {
+  dataDiskName,
+  describeMetadata,
+  HAS_USER_DATA,
+  imageText,
+  unlessEmpty,
+} from '../shared/describing.ts';
 import { withoutMarker } from '../shared/markers.ts';
-import { found } from '../shared/names.ts';
 import { groupsText } from './actions/network.ts';
 import type { Directory } from './directory.ts';
-import { unlessEmpty } from './facts.ts';
 import { writableEntries } from './plan/entries.ts';
 import { sourceOf } from './resources.ts';
 import { readAutoDeleted, type StackitVm } from './server.ts';
-
-async function imageText(directory: Directory, id: string): Promise<string> {
-  const name = found(await directory.imageById(id))?.name;
-  return name !== undefined && found(await directory.image(name))?.id === id ? name : id;
-}
 
 async function disksOf(directory: Directory, vm: StackitVm): Promise<InstanceSpec> {
   const { api } = directory;
@@ -21,7 +21,7 @@ async function disksOf(directory: Directory, vm: StackitVm): Promise<InstanceSpe
   const boot = vm.bootVolumeId === undefined ? undefined : await api.find('volumes', vm.bootVolumeId);
   const imageId = boot ? sourceOf(boot, 'image') : vm.raw.imageId;
   const dataDisks = vm.dataVolumeIds.map((diskId, index) => ({
-    name: `data-${index + 1}`,
+    name: dataDiskName(index),
     diskId,
     deleteWithInstance: autoDeleted.includes(diskId) || undefined,
   }));
@@ -31,7 +31,7 @@ async function disksOf(directory: Directory, vm: StackitVm): Promise<InstanceSpe
       ...(imageId ? { sizeGiB: boot.size, type: boot.performanceClass } : { diskId: boot.id }),
       deleteWithInstance: autoDeleted.includes(boot.id),
     },
-    dataDisks: dataDisks.length > 0 ? dataDisks : undefined,
+    dataDisks: unlessEmpty(dataDisks),
   };
 }
 
@@ -60,7 +60,7 @@ async function ownBlockOf(directory: Directory, { raw }: StackitVm): Promise<Ins
     configDrive: raw.configDrive || undefined,
     agent: raw.agent?.provisioned,
   };
-  return Object.values(block).some((value) => value !== undefined) ? block : undefined;
+  return unlessEmpty(block);
 }
 
 function omissionsOf(vm: StackitVm): string[] {
@@ -70,7 +70,7 @@ function omissionsOf(vm: StackitVm): string[] {
       .map((key) => `Its ${collection} have the key ${key}, which STACKIT's API would not take from Drover.`),
   );
   return [
-    ...(vm.userData ? ['It has user data, which may hold secrets.'] : []),
+    ...(vm.userData ? [HAS_USER_DATA] : []),
     ...(vm.zone === undefined ? ['It shows no zone while it is deallocated.'] : []),
     ...(sharesGroups(vm) ? [] : ['Its NICs have different security groups.']),
     ...unwritable,
@@ -79,6 +79,7 @@ function omissionsOf(vm: StackitVm): string[] {
 
 export async function describe(directory: Directory, vm: StackitVm): Promise<Description> {
   const { name, machineType, keypairName } = vm.raw;
+  const { metadata, omissions } = describeMetadata(writableEntries('metadata', vm.metadata));
   const spec: InstanceSpec = {
     name,
     zone: vm.zone,
@@ -87,8 +88,8 @@ export async function describe(directory: Directory, vm: StackitVm): Promise<Des
     ...(await networkOf(directory, vm)),
     keyPair: keypairName || undefined,
     labels: unlessEmpty(writableEntries('labels', vm.labels)),
-    metadata: unlessEmpty(writableEntries('metadata', vm.metadata)),
+    metadata,
     stackit: await ownBlockOf(directory, vm),
   };
-  return { spec, omissions: omissionsOf(vm) };
+  return { spec, omissions: [...omissionsOf(vm), ...omissions] };
 }

@@ -1,17 +1,15 @@
 /** What the status says about a VM. */
 import type { VmFacts } from '../../api/instance-status.ts';
+import { unlessEmpty } from '../shared/describing.ts';
+import { dataSlots } from '../shared/disk-ledger.ts';
 import { withoutMarker } from '../shared/markers.ts';
 import { found } from '../shared/names.ts';
-import { volumeIn } from './holdings.ts';
-import { dataSlots, volumeFor } from './plan/data-volumes.ts';
+import { ledgerOf, volumeIn } from './holdings.ts';
 import type { Matching } from './plan/nics.ts';
-import type { Entries } from './resources.ts';
 import { nicOn, volumeIdsOf, type StackitVm } from './server.ts';
 import { presentImageId, type Survey } from './survey.ts';
 
 type Surveyed = Survey & { vm: StackitVm };
-
-export const unlessEmpty = (entries: Entries) => (Object.keys(entries).length > 0 ? entries : undefined);
 
 /** In the order of the spec, since STACKIT's own means nothing. */
 function networkFacts(vm: StackitVm, { wanted }: Matching): VmFacts {
@@ -40,7 +38,7 @@ function networkFacts(vm: StackitVm, { wanted }: Matching): VmFacts {
 function diskFacts(survey: Surveyed): VmFacts['disks'] {
   const disks = volumeIdsOf(survey.vm).map((id) => ({
     id,
-    name: dataSlots(survey).find((slot) => volumeFor(survey, slot)?.id === id)?.role,
+    name: dataSlots(survey).find((slot) => ledgerOf(survey).diskFor(slot)?.id === id)?.role,
     boot: id === survey.vm.bootVolumeId || undefined,
     sizeGiB: volumeIn(survey, id)?.size,
     type: volumeIn(survey, id)?.performanceClass,

@@ -1,8 +1,10 @@
 /** The volumes, NICs and public IPs that an object has to do with, and whose they are. */
 import type { Intent } from '../../plan/cloud.ts';
 import { isSameOwner, MARKER_KEYS, ownerIn } from '../../plan/owner.ts';
+import { DiskLedger, givenDiskIds } from '../shared/disk-ledger.ts';
 import { DISK_KEY } from '../shared/markers.ts';
 import type { Iaas } from './client.ts';
+import { BOOT_VOLUME } from './markers.ts';
 import { sourceOf, type Labelled, type Nic, type PublicIp, type Volume } from './resources.ts';
 import { readAutoDeleted, volumeIdsOf, type StackitVm } from './server.ts';
 
@@ -43,8 +45,16 @@ export function roleOf(subject: Subject, volume: Volume): string | undefined {
   return isOriginal && isMarked(subject, volume) ? labels?.[DISK_KEY] : undefined;
 }
 
-export function givenVolumeIds({ spec: { bootDisk, dataDisks = [] } }: Intent): string[] {
-  return [bootDisk, ...dataDisks].flatMap((disk) => disk?.diskId ?? []);
+export function ledgerOf(holdings: Holdings): DiskLedger<Volume> {
+  const { intent, volumes: disks, vm } = holdings;
+  return new DiskLedger({
+    intent,
+    disks,
+    vm: vm && { bootDiskId: vm.bootVolumeId, diskIds: volumeIdsOf(vm) },
+    roleOf: (volume) => roleOf(holdings, volume),
+    bootRole: BOOT_VOLUME,
+    noun: 'volume',
+  });
 }
 
 export const volumeIn = ({ volumes }: Holdings, id: string | undefined) =>
@@ -66,7 +76,7 @@ async function readMarked<Kind extends 'volumes' | 'nics'>(api: Iaas, subject: S
 
 async function readVolumes(api: Iaas, subject: Subject, isThorough: boolean): Promise<Volume[]> {
   const { intent, vm } = subject;
-  const ids = [...new Set([...volumeIdsOf(vm), ...givenVolumeIds(intent)])];
+  const ids = [...new Set([...volumeIdsOf(vm), ...givenDiskIds(intent)])];
   const known = (await Promise.all(ids.map((id) => api.find('volumes', id)))).flatMap(
     (volume) => volume ?? [],
   );

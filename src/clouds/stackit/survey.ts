@@ -1,17 +1,10 @@
 /** All the reading that a plan needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
 import { interfaceFields, isEdited } from '../../plan/fields.ts';
+import { givenDiskIds } from '../shared/disk-ledger.ts';
 import { found, type Lookup, type Named } from '../shared/names.ts';
 import type { Directory } from './directory.ts';
-import {
-  bootVolumeOf,
-  givenVolumeIds,
-  readHoldings,
-  readRivals,
-  roleOf,
-  volumeIn,
-  type Holdings,
-} from './holdings.ts';
+import { bootVolumeOf, readHoldings, readRivals, roleOf, volumeIn, type Holdings } from './holdings.ts';
 import { BOOT_VOLUME } from './markers.ts';
 import { isId, sourceOf, type Image, type MachineType, type Nic, type Quotas } from './resources.ts';
 import type { StackitVm } from './server.ts';
@@ -58,7 +51,7 @@ function zoneOfNewVm({ api }: Directory, holdings: Holdings): string {
   const { intent, volumes } = holdings;
   const roles = [BOOT_VOLUME, ...(intent.spec.dataDisks ?? []).map(({ name }) => name)];
   const anchor =
-    volumeIn(holdings, givenVolumeIds(intent)[0]) ??
+    volumeIn(holdings, givenDiskIds(intent)[0]) ??
     volumes.find((volume) => roles.some((role) => role === roleOf(holdings, volume)));
   const bootZone = volumeIn(holdings, intent.spec.bootDisk?.diskId)?.availabilityZone;
   return (

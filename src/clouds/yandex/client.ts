@@ -66,7 +66,7 @@ export class Compute extends TokenApi {
 
   async serialOutput(id: string): Promise<string> {
     const url = this.#url(`instances/${id}:serialPortOutput`);
-    return (await this.#rest.request<{ contents?: string }>('GET', url)).contents ?? '';
+    return (await this.rest.request<{ contents?: string }>('GET', url)).contents ?? '';
   }
 
   /** Asks for a change. Yandex answers a repeat of the attempt's key with the operation that it began. */

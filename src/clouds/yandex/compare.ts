@@ -20,13 +20,7 @@ async function planReplacement(directory: Directory, present: Comparing): Promis
   // The new VM gets the very image that the plan shows.
   const pinned = { ...intent, pins: { ...intent.pins, ...present.pins } };
   const successor = new Worksheet({ ...(await readSurvey(directory, pinned, vm, true)), vm });
-  const { steps, erases, obstacles } = replacement(successor);
-
-  const blocks = present.replacing.map(({ field }) => field);
-  present.obstacles.push(...obstacles.map((obstacle) => ({ ...obstacle, blocks })));
-  present.changes.push(
-    ...present.replacing.map((difference) => ({ ...difference, impact: 'Replace' as const, steps, erases })),
-  );
+  present.replaceBy(replacement(successor));
 }
 
 export async function compare(directory: Directory, intent: Intent, vm: YandexVm): Promise<Comparison> {

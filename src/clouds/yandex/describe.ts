@@ -1,7 +1,13 @@
 /** An instance in the words of a manifest. */
 import type { InstanceSpec, NetworkInterface } from '../../api/instance-spec.ts';
 import type { Description } from '../../plan/cloud.ts';
-import { dataDiskName, describeMetadata, sharedGroups, unlessEmpty } from '../shared/describing.ts';
+import {
+  dataDiskName,
+  describeMetadata,
+  imageText,
+  sharedGroups,
+  unlessEmpty,
+} from '../shared/describing.ts';
 import { withoutMarker } from '../shared/markers.ts';
 import { found } from '../shared/names.ts';
 import { patched } from '../shared/values.ts';
@@ -10,11 +16,6 @@ import { hostnameOf, type YandexVm } from './instance.ts';
 import { natOf } from './nic.ts';
 import { inGiB, type Instance, type Nic } from './resources.ts';
 import { describedSettings } from './settings.ts';
-
-async function imageText(directory: Directory, id: string): Promise<string> {
-  const name = found(await directory.imageById(id))?.name;
-  return name && found(await directory.image(name))?.id === id ? name : id;
-}
 
 async function bootOf(directory: Directory, { bootDisk }: Instance): Promise<InstanceSpec> {
   if (!bootDisk) return {};

@@ -1,13 +1,13 @@
 /** What the status says about a VM. Metadata is left out: on Yandex it holds the user data, and often other secrets. */
 import type { VmFacts } from '../../api/instance-status.ts';
+import { dataSlots } from '../shared/disk-ledger.ts';
 import { withoutMarker } from '../shared/markers.ts';
 import { found } from '../shared/names.ts';
 import type { YandexVm } from './instance.ts';
 import { natOf } from './nic.ts';
-import { dataSlots, diskIn } from './plan/data-disks.ts';
 import type { Matching } from './plan/nics.ts';
 import { inGiB, type Nic } from './resources.ts';
-import { bootDiskOf, type Survey } from './survey.ts';
+import { bootDiskOf, ledgerOf, type Survey } from './survey.ts';
 
 type Surveyed = Survey & { vm: YandexVm };
 
@@ -46,7 +46,7 @@ function diskFacts(survey: Surveyed): VmFacts['disks'] {
     const disk = survey.disks.find((each) => each.id === id);
     return {
       id,
-      name: dataSlots(survey).find((slot) => diskIn(survey, slot)?.id === id)?.name,
+      name: dataSlots(survey).find((slot) => ledgerOf(survey).diskFor(slot)?.id === id)?.name,
       boot: id === survey.vm.raw.bootDisk?.diskId || undefined,
       sizeGiB: disk && Math.floor(inGiB(disk.size)),
       type: disk?.typeId,

@@ -2,7 +2,8 @@
 import type { Intent } from '../../plan/cloud.ts';
 import { isEdited } from '../../plan/fields.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
-import { DISK_KEY } from '../shared/markers.ts';
+import { DiskLedger, givenDiskIds } from '../shared/disk-ledger.ts';
+import { BOOT_DISK, DISK_KEY } from '../shared/markers.ts';
 import { found, type Lookup } from '../shared/names.ts';
 import type { Directory } from './directory.ts';
 import { attachmentOf, type YandexVm } from './instance.ts';
@@ -43,12 +44,20 @@ export function roleOf({ intent, vm }: Pick<Holdings, 'intent' | 'vm'>, disk: Di
   return isMarked && !isCopy ? labels[DISK_KEY] : undefined;
 }
 
+export function ledgerOf(holdings: Holdings): DiskLedger<Disk> {
+  const { intent, disks, vm } = holdings;
+  return new DiskLedger({
+    intent,
+    disks,
+    vm: vm && { bootDiskId: vm.raw.bootDisk?.diskId, diskIds: vm.attachments.map(({ diskId }) => diskId) },
+    roleOf: (disk) => roleOf(holdings, disk),
+    bootRole: BOOT_DISK,
+    noun: 'disk',
+  });
+}
+
 export const bootDiskOf = ({ vm, disks }: Holdings) =>
   disks.find(({ id }) => id === vm?.raw.bootDisk?.diskId);
-
-export function givenIds({ spec: { bootDisk, dataDisks = [] } }: Intent): string[] {
-  return [bootDisk, ...dataDisks].flatMap((disk) => disk?.diskId ?? []);
-}
 
 /** Unless `isThorough`, the folder is searched only if a disk of ours may lie there unattached. */
 export async function readHoldings(
@@ -61,7 +70,7 @@ export async function readHoldings(
   const [attached, given] = await Promise.all([
     Promise.all(attachedIds.map((id) => directory.api.find('disks', id))),
     Promise.all(
-      givenIds(intent)
+      givenDiskIds(intent)
         .filter((id) => !attachedIds.includes(id))
         .map(async (id) => [id, await directory.disk(id)] as const),
     ),

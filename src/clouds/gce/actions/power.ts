@@ -1,5 +1,6 @@
 import type { Power, Step } from '../../../api/operation.ts';
 import type { PowerHop } from '../../../plan/cloud.ts';
+import { hopsBy, type PowerVerbs } from '../../shared/power.ts';
 import { vmAction } from './action.ts';
 
 const VERBS = {
@@ -7,7 +8,7 @@ const VERBS = {
   stop: { from: 'Running', to: 'Stopped', phase: 'Stopping' },
   suspend: { from: 'Running', to: 'Suspended', phase: 'Suspending' },
   resume: { from: 'Suspended', to: 'Running', phase: 'Resuming' },
-} satisfies Record<string, { from: Power; to: Power; phase: string }>;
+} satisfies PowerVerbs<string>;
 
 type Verb = keyof typeof VERBS;
 
@@ -22,17 +23,7 @@ export const setPower = vmAction<{ verb: Verb }>('setPower', {
   },
 });
 
-function hop(from: Power, to: Power): PowerHop[] {
-  return (Object.keys(VERBS) as Verb[])
-    .filter((verb) => VERBS[verb].from === from && VERBS[verb].to === to)
-    .map((verb) => ({
-      to,
-      step: setPower.step(
-        { verb },
-        { summary: `${verb} the VM`, phase: VERBS[verb].phase, allowedIn: [from] },
-      ),
-    }));
-}
+const hop = hopsBy(VERBS, setPower);
 
 /** Every way leads through Running, so a suspended guest shuts down in good order. */
 export function powerRoute(from: Power, to: Power): PowerHop[] {

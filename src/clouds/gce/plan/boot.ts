@@ -1,6 +1,7 @@
 /** Compares the boot disk. GCE has no rebuild, so that is a swap of disks on the stopped VM. */
 import type { Step } from '../../../api/operation.ts';
 import { OWNER_FIELD } from '../../../plan/cloud.ts';
+import { BOOT_FATE } from '../../shared/disk-ledger.ts';
 import type { Difference } from '../../shared/entries.ts';
 import { BOOT_DISK } from '../../shared/markers.ts';
 import { AT_REST } from '../actions/action.ts';
@@ -21,7 +22,7 @@ import {
 } from '../holdings.ts';
 import { IMPACTS } from '../impacts.ts';
 import { nameOf, pathOf, spelling } from '../paths.ts';
-import { BOOT_FATE, isSparedByRecord } from './delete.ts';
+import { isSparedByRecord } from './delete.ts';
 import { compareInPlace, replug } from './disks.ts';
 import { isMeantToBoot } from './machine.ts';
 import {

@@ -2,6 +2,7 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Loss, Obstacle, Removal } from '../../../plan/cloud.ts';
 import { isEdited } from '../../../plan/fields.ts';
+import { BOOT_FATE } from '../../shared/disk-ledger.ts';
 import { BOOT_DISK } from '../../shared/markers.ts';
 import { AT_REST } from '../actions/action.ts';
 import { deleteVm } from '../actions/lifecycle.ts';
@@ -23,8 +24,6 @@ import type { GceVm } from '../instance.ts';
 import { nameOf } from '../paths.ts';
 import { settingAutoDelete } from './disks.ts';
 import { bootSlot, dataSlots, deleting, diskFor, identityOf, settingAside, type Slot } from './provide.ts';
-
-export const BOOT_FATE = 'bootDisk.deleteWithInstance';
 
 export interface Doomed {
   disk: KnownDisk;

@@ -5,14 +5,7 @@ import type { GceVm } from '../instance.ts';
 import type { Survey } from '../survey.ts';
 
 /** What is found while planning for one VM. */
-export class Worksheet<S extends Survey = Survey> extends Findings {
-  readonly survey: S;
-
-  constructor(survey: S) {
-    super(survey.intent);
-    this.survey = survey;
-  }
-
+export class Worksheet<S extends Survey = Survey> extends Findings<S> {
   /** It is in the spec, or has just been taken out, which puts it back to GCE's default. */
   isManaged(field: string): boolean {
     return field in this.intent.asked || field in this.intent.applied;

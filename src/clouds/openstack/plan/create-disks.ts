@@ -3,6 +3,7 @@
  * ask Nova to delete one: it would do so after a failed build too.
  */
 import type { Step } from '../../../api/operation.ts';
+import { BOOT_FATE } from '../../shared/disk-ledger.ts';
 import { BOOT_DISK } from '../../shared/markers.ts';
 import { found } from '../../shared/names.ts';
 import type { CreateArgs } from '../actions/build.ts';
@@ -10,7 +11,7 @@ import { PARKED_DISK } from '../markers.ts';
 import type { DiskTarget } from '../resolve.ts';
 import { diskNameOf, isBootable, rootVolume } from '../survey.ts';
 import { isRestoredCopy, type Volume } from '../volumes.ts';
-import { BOOT_FATE, isGiven, LOCAL_BOOT_DISK } from './losses.ts';
+import { isGiven, LOCAL_BOOT_DISK } from './losses.ts';
 import { checkDisks, provide, readying, renaming, volumeOf } from './volumes.ts';
 import type { Worksheet } from './worksheet.ts';
 

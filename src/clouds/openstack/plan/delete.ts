@@ -2,6 +2,7 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Obstacle, Removal } from '../../../plan/cloud.ts';
 import { entryField, isEdited } from '../../../plan/fields.ts';
+import { BOOT_FATE } from '../../shared/disk-ledger.ts';
 import { OPERATION_KEY } from '../../shared/markers.ts';
 import { deleteServer, purgeServer } from '../actions/delete.ts';
 import { powerRoute } from '../actions/power.ts';
@@ -12,7 +13,7 @@ import { PARKED_DISK } from '../markers.ts';
 import type { Server } from '../server.ts';
 import { attachedPorts, diskNameOf, isAttached, rootVolume, type Holdings } from '../survey.ts';
 import { isRestoredCopy, otherUsersOf, type Volume } from '../volumes.ts';
-import { BOOT_FATE, isGiven, isOwnBootVolume, localLosses, lossOfVolume } from './losses.ts';
+import { isGiven, isOwnBootVolume, localLosses, lossOfVolume } from './losses.ts';
 import { deleting, detaching, isDeletable } from './ports.ts';
 import { isReleasable, releasing } from './public-ips.ts';
 import { ownVolume, renaming } from './volumes.ts';

@@ -1,6 +1,7 @@
 /** Compares the volumes and local disks of a VM that exists. */
 import type { Power, Step } from '../../../api/operation.ts';
 import { entryField, isWithin, removedKeys } from '../../../plan/fields.ts';
+import { BOOT_FATE } from '../../shared/disk-ledger.ts';
 import { BOOT_DISK } from '../../shared/markers.ts';
 import { HOT_PLUG_STATES } from '../actions/action.ts';
 import { attachVolume, detachVolume, keepVolume } from '../actions/volumes.ts';
@@ -9,7 +10,7 @@ import { IMPACTS } from '../impacts.ts';
 import type { DiskTarget } from '../resolve.ts';
 import { isAttached, rootVolume } from '../survey.ts';
 import type { Volume } from '../volumes.ts';
-import { BOOT_FATE, LOCAL_BOOT_DISK } from './losses.ts';
+import { LOCAL_BOOT_DISK } from './losses.ts';
 import { checkDisks, handingOver, labelOf, ownVolume, provide, reshaping, volumeOf } from './volumes.ts';
 import type { Comparing, Difference } from './worksheet.ts';
 

@@ -5,8 +5,6 @@ import type { Flavor } from '../directory.ts';
 import { diskNameOf, type Holdings } from '../survey.ts';
 import type { Volume } from '../volumes.ts';
 
-export const BOOT_FATE = 'bootDisk.deleteWithInstance';
-
 export const LOCAL_BOOT_DISK =
   "the flavor's own disk never outlives its VM. Set bootDisk.sizeGiB to boot from a volume, or remove this.";
 

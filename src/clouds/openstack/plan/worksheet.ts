@@ -9,16 +9,10 @@ import type { Demand } from './quota.ts';
 export type { Difference };
 
 /** What is found while planning for one VM. */
-export class Worksheet<S extends Survey = Survey> extends Findings {
-  readonly survey: S;
+export class Worksheet<S extends Survey = Survey> extends Findings<S> {
   readonly demands: Demand[] = [];
   /** Steps of a creation that need nothing which the VM being replaced holds. */
   readonly independent = new Set<Step>();
-
-  constructor(survey: S) {
-    super(survey.intent);
-    this.survey = survey;
-  }
 
   has(feature: Feature): boolean {
     return this.survey.microversion >= SINCE[feature];

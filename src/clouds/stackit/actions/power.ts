@@ -1,5 +1,6 @@
 import type { Power, Step } from '../../../api/operation.ts';
 import type { PowerHop } from '../../../plan/cloud.ts';
+import { hopsBy, type PowerVerbs } from '../../shared/power.ts';
 import type { StackitVm } from '../server.ts';
 import { serverAction } from './action.ts';
 
@@ -7,7 +8,7 @@ const VERBS = {
   start: { from: ['Stopped', 'Shelved'], to: 'Running', phase: 'Starting' },
   stop: { from: ['Running'], to: 'Stopped', phase: 'Stopping' },
   deallocate: { from: ['Running', 'Stopped'], to: 'Shelved', phase: 'Shelving' },
-} satisfies Record<string, { from: Power[]; to: Power; phase: string }>;
+} satisfies PowerVerbs<string>;
 
 type Verb = keyof typeof VERBS;
 
@@ -44,17 +45,7 @@ export function rebootSteps({ power, raw }: StackitVm): Step[] {
   ];
 }
 
-function hop(from: Power, to: Power): PowerHop[] {
-  return (Object.keys(VERBS) as Verb[])
-    .filter((verb) => VERBS[verb].to === to && (VERBS[verb].from as Power[]).includes(from))
-    .map((verb) => ({
-      to,
-      step: setPower.step(
-        { verb },
-        { summary: `${verb} the VM`, phase: VERBS[verb].phase, allowedIn: [from] },
-      ),
-    }));
-}
+const hop = hopsBy(VERBS, setPower);
 
 export function powerRoute(from: Power, to: Power): PowerHop[] {
   if (from === 'Error' && to !== 'Error')

@@ -1,22 +1,15 @@
 /** The boot disk: ephemeral, or a volume. STACKIT has no rebuild, so most changes to it take a new VM. */
 import type { Step } from '../../../api/operation.ts';
 import type { Ref } from '../../shared/actions.ts';
+import { BOOT_FATE } from '../../shared/disk-ledger.ts';
 import type { Difference } from '../../shared/entries.ts';
 import { found } from '../../shared/names.ts';
-import { bootVolumeOf, rivalAmong } from '../holdings.ts';
+import { bootVolumeOf, ledgerOf, rivalAmong } from '../holdings.ts';
 import { BOOT_VOLUME } from '../markers.ts';
 import { sourceOf, type Image, type Volume } from '../resources.ts';
 import { presentImageId } from '../survey.ts';
-import { BOOT_FATE, EPHEMERAL_DISK_CANNOT_STAY, keepsBootDisk } from './losses.ts';
-import {
-  compareInPlace,
-  existingVolume,
-  givenVolume,
-  isGiven,
-  newVolume,
-  ownVolumes,
-  type Slot,
-} from './volumes.ts';
+import { EPHEMERAL_DISK_CANNOT_STAY, keepsBootDisk } from './losses.ts';
+import { compareInPlace, existingVolume, givenVolume, newVolume, type Slot } from './volumes.ts';
 import type { Comparing, Worksheet } from './worksheet.ts';
 
 /** Any of these asks for a volume. */
@@ -93,12 +86,12 @@ export function reusableBootVolume(sheet: Worksheet, isOldDoomed: boolean): Volu
     volume.availabilityZone === found(survey.zone)?.id &&
     !sourceDifference(sheet, volume) &&
     !kindDifference(slotOf(sheet), volume) &&
-    !isGiven(survey, volume) &&
+    !ledgerOf(survey).isGiven(volume) &&
     rivalAmong(survey, volume.serverId) === undefined;
   if (!survey.vm)
-    return ownVolumes(survey, BOOT_VOLUME).find(
-      (volume) => fits(volume) && !volume.status?.startsWith('ERROR'),
-    );
+    return ledgerOf(survey)
+      .own(BOOT_VOLUME)
+      .find((volume) => fits(volume) && !volume.status?.startsWith('ERROR'));
 
   const old = bootVolumeOf(survey);
   const isOnlySource = (image ?? snapshotId) === undefined;

@@ -4,7 +4,7 @@ import type { Removal } from '../../../plan/cloud.ts';
 import { found } from '../../shared/names.ts';
 import { createServer } from '../actions/lifecycle.ts';
 import { partDeletion } from '../actions/parts.ts';
-import { bootVolumeOf } from '../holdings.ts';
+import { bootVolumeOf, ledgerOf } from '../holdings.ts';
 import { BOOT_VOLUME } from '../markers.ts';
 import type { Volume } from '../resources.ts';
 import { bootOfNewVm, reusableBootVolume } from './boot.ts';
@@ -15,7 +15,7 @@ import { entriesOfNewVm } from './entries.ts';
 import { checkLimits } from './limits.ts';
 import { isDoomedBootVolume } from './losses.ts';
 import { settingsOfNewVm } from './machine.ts';
-import { isOwn, settingAside } from './volumes.ts';
+import { settingAside } from './volumes.ts';
 import type { Comparing, Worksheet } from './worksheet.ts';
 
 function building(sheet: Worksheet, bootVolume: Volume | undefined) {
@@ -61,7 +61,7 @@ export function replacement(sheet: Comparing): Removal {
   const reused = reusableBootVolume(sheet, isOldDoomed);
   const retired = old && old !== reused ? [old] : [];
   const doomed = isOldDoomed ? retired : [];
-  const spared = isOldDoomed ? [] : retired.filter((volume) => isOwn(survey, volume, BOOT_VOLUME));
+  const spared = isOldDoomed ? [] : retired.filter((volume) => ledgerOf(survey).isOwn(volume, BOOT_VOLUME));
 
   const { bootRef, parts, create, finishing } = building(sheet, reused);
   const removal = vmRemoval(survey, doomed, true);

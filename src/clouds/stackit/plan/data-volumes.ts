@@ -2,10 +2,10 @@
 import type { Step } from '../../../api/operation.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
 import type { Ref } from '../../shared/actions.ts';
+import { dataSlots } from '../../shared/disk-ledger.ts';
 import { attachment, detachment } from '../actions/volumes.ts';
-import { volumeIn, type Holdings } from '../holdings.ts';
+import { ledgerOf } from '../holdings.ts';
 import { IMPACTS } from '../impacts.ts';
-import type { Volume } from '../resources.ts';
 import { presentZone } from '../survey.ts';
 import {
   compareInPlace,
@@ -13,7 +13,6 @@ import {
   givenVolume,
   labelOf,
   newVolume,
-  ownVolumes,
   type Provision,
   type Slot,
 } from './volumes.ts';
@@ -21,29 +20,9 @@ import type { Comparing, Worksheet } from './worksheet.ts';
 
 const { 'to add': ADDING, 'to remove or exchange': REMOVING } = IMPACTS['dataDisks[]'];
 
-export const dataSlots = ({ intent }: Holdings): Slot[] =>
-  (intent.spec.dataDisks ?? []).map((disk) => ({
-    ...disk,
-    field: entryField('dataDisks', disk.name),
-    role: disk.name,
-  }));
-
-/** Nothing means that it has yet to be made, or that its id names nothing. */
-export function volumeFor(holdings: Holdings, { diskId, role }: Slot): Volume | undefined {
-  return diskId === undefined ? ownVolumes(holdings, role)[0] : volumeIn(holdings, diskId);
-}
-
-/** The volume that this name stood for, if it is still attached and no entry stands for it now. */
-function formerVolume(holdings: Holdings, name: string): string | undefined {
-  const recorded = holdings.intent.applied[entryField('dataDisks', name)];
-  const id = recorded === '' ? ownVolumes(holdings, name)[0]?.id : recorded;
-  const isStillUsed = dataSlots(holdings).some((slot) => volumeFor(holdings, slot)?.id === id);
-  return isStillUsed ? undefined : holdings.vm?.dataVolumeIds.find((attached) => attached === id);
-}
-
 function provide(sheet: Worksheet, slot: Slot, zone: string | undefined): Provision {
   if (slot.diskId !== undefined) return givenVolume(sheet, slot, slot.diskId, zone);
-  const volume = volumeFor(sheet.survey, slot);
+  const volume = ledgerOf(sheet.survey).diskFor(slot);
   return volume ? existingVolume(sheet, slot, volume, zone) : newVolume(sheet, slot, zone);
 }
 
@@ -70,8 +49,8 @@ function plugIn(sheet: Comparing, slot: Slot, former: string | undefined): Step[
 function compareSlot(sheet: Comparing, slot: Slot): void {
   const { survey } = sheet;
   const { field } = slot;
-  const volume = volumeFor(survey, slot);
-  const former = formerVolume(survey, slot.role);
+  const volume = ledgerOf(survey).diskFor(slot);
+  const former = ledgerOf(survey).formerId(slot.role);
   const difference = { field, from: former, to: volume?.id ?? slot.diskId ?? 'a new volume' };
 
   if (volume && survey.vm.dataVolumeIds.includes(volume.id)) {
@@ -97,7 +76,7 @@ export function compareDataVolumes(sheet: Comparing): void {
   const { survey, intent } = sheet;
   checkDoubles(sheet);
   for (const name of removedKeys(intent, 'dataDisks')) {
-    const from = formerVolume(survey, name);
+    const from = ledgerOf(survey).formerId(name);
     if (from !== undefined)
       sheet.change({
         field: entryField('dataDisks', name),
@@ -117,8 +96,8 @@ export function dataVolumesOfNewVm(sheet: Worksheet, zone: string): { steps: Ste
   const provided = slots.map((slot) => provide(sheet, slot, zone));
   const accountedFor = [
     intent.spec.bootDisk?.diskId,
-    ...slots.flatMap((slot) => [volumeFor(survey, slot)?.id, formerVolume(survey, slot.role)]),
-    ...removedKeys(intent, 'dataDisks').map((name) => formerVolume(survey, name)),
+    ...slots.flatMap((slot) => [ledgerOf(survey).diskFor(slot)?.id, ledgerOf(survey).formerId(slot.role)]),
+    ...removedKeys(intent, 'dataDisks').map((name) => ledgerOf(survey).formerId(name)),
   ];
   const others = survey.vm?.dataVolumeIds.filter((id) => !accountedFor.includes(id)) ?? [];
   for (const id of zone === presentZone(survey) ? [] : others)

@@ -5,22 +5,16 @@ import { serverDeletion } from '../actions/lifecycle.ts';
 import { partDeletion } from '../actions/parts.ts';
 import { powerRoute } from '../actions/power.ts';
 import { keeping } from '../actions/volumes.ts';
-import { rivalAmong, type Holdings } from '../holdings.ts';
+import { ledgerOf, rivalAmong, type Holdings } from '../holdings.ts';
 import { BOOT_VOLUME } from '../markers.ts';
 import type { Volume } from '../resources.ts';
 import type { StackitVm } from '../server.ts';
 import { remarking } from './entries.ts';
-import {
-  EPHEMERAL_DISK_CANNOT_STAY,
-  isDoomedBootVolume,
-  isDoomedDataVolume,
-  keepsBootDisk,
-  lossesOf,
-} from './losses.ts';
+import { EPHEMERAL_DISK_CANNOT_STAY, isDoomedBootVolume, keepsBootDisk, lossesOf } from './losses.ts';
 import { nicDeletion } from './network.ts';
 import { ownNics } from './nics.ts';
 import { ownPublicIps, publicIpDeletion } from './public-ips.ts';
-import { isOwn, settingAside } from './volumes.ts';
+import { settingAside } from './volumes.ts';
 
 function inUse(holdings: Holdings, volume: Volume): Obstacle[] {
   const rival = rivalAmong(holdings, volume.serverId);
@@ -61,10 +55,12 @@ export function vmRemoval(holdings: Holdings, doomed: Volume[], hasSuccessor?: t
 export function deletion(holdings: Holdings): Removal {
   const { intent, vm, volumes } = holdings;
   const doomed = volumes.filter(
-    (volume) => isDoomedBootVolume(holdings, volume) || isDoomedDataVolume(holdings, volume),
+    (volume) => isDoomedBootVolume(holdings, volume) || ledgerOf(holdings).isDoomedData(volume),
   );
   // Or a later object of the same name would take it for its own, and erase it.
-  const spared = volumes.filter((volume) => isOwn(holdings, volume, BOOT_VOLUME) && !doomed.includes(volume));
+  const spared = volumes.filter(
+    (volume) => ledgerOf(holdings).isOwn(volume, BOOT_VOLUME) && !doomed.includes(volume),
+  );
   const nics = ownNics(holdings);
   const ports = Object.entries(intent.pins).flatMap(([field, id]) =>
     field.startsWith('networkInterfaces[') ? [id] : [],

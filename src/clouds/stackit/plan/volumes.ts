@@ -6,7 +6,7 @@ import { DISK_KEY } from '../../shared/markers.ts';
 import { AWAKE } from '../actions/action.ts';
 import { relabel } from '../actions/parts.ts';
 import { createVolume, growVolume, keeping, type NewVolume } from '../actions/volumes.ts';
-import { givenVolumeIds, rivalAmong, roleOf, volumeIn, type Holdings } from '../holdings.ts';
+import { ledgerOf, rivalAmong, volumeIn, type Holdings } from '../holdings.ts';
 import { IMPACTS } from '../impacts.ts';
 import { BOOT_VOLUME, KEPT_VOLUME } from '../markers.ts';
 import type { Volume } from '../resources.ts';
@@ -36,21 +36,6 @@ const idFieldOf = (slot: Slot) => (isBoot(slot) ? 'bootDisk.diskId' : slot.field
 
 export const labelOf = (slot: Slot) => (isBoot(slot) ? 'the boot volume' : `the volume ${slot.role}`);
 
-/** A volume that the spec names by id is the user's, even if we once made it. */
-export const isGiven = ({ intent }: Holdings, { id }: Volume) => givenVolumeIds(intent).includes(id);
-
-export const isOwn = (holdings: Holdings, volume: Volume, role: string) =>
-  roleOf(holdings, volume) === role && !isGiven(holdings, volume);
-
-/** The volumes that we made in this role: the one on the VM, then the newest first. */
-export function ownVolumes(holdings: Holdings, role: string): Volume[] {
-  const rank = ({ id, createdAt = '' }: Volume) =>
-    `${volumeIdsOf(holdings.vm).includes(id) ? 1 : 0} ${createdAt}`;
-  return holdings.volumes
-    .filter((volume) => isOwn(holdings, volume, role) && volume.status !== 'DELETING')
-    .sort((a, b) => rank(b).localeCompare(rank(a)));
-}
-
 export function settingAside({ id }: Volume): Step {
   return relabel.step(
     { kind: 'volumes', id, edits: { [DISK_KEY]: KEPT_VOLUME } },
@@ -58,12 +43,8 @@ export function settingAside({ id }: Volume): Step {
   );
 }
 
-/** Drops our claim on a volume that the spec has come to name by id, where the claim could get it erased later. */
 function handingOver(holdings: Holdings, volume: Volume): Step[] {
-  const { dataDisks = [] } = holdings.intent.spec;
-  const claims = [BOOT_VOLUME, ...dataDisks.filter(({ diskId }) => !diskId).map(({ name }) => name)];
-  const isClaimed = claims.some((role) => role === roleOf(holdings, volume));
-  return isClaimed && isGiven(holdings, volume) ? [settingAside(volume)] : [];
+  return ledgerOf(holdings).needsHandingOver(volume) ? [settingAside(volume)] : [];
 }
 
 export function newVolume(

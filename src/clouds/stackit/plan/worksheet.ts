@@ -3,18 +3,7 @@ import type { StackitVm } from '../server.ts';
 import type { Survey } from '../survey.ts';
 
 /** What is found while planning for one VM. When a new VM is planned, the survey's is the one that it replaces. */
-export class Worksheet<S extends Survey = Survey> extends Findings {
-  readonly survey: S;
-
-  constructor(survey: S) {
-    super(survey.intent);
-    this.survey = survey;
-  }
-
-  isReplacing(...fields: string[]): boolean {
-    return this.replacing.some(({ field }) => fields.includes(field));
-  }
-
+export class Worksheet<S extends Survey = Survey> extends Findings<S> {
   /** The spec's value. A field that was never set leaves the VM's own, and one that was removed means none. */
   wanted<T>(field: string, asked: T | undefined, present: T | undefined): T | undefined {
     return asked ?? (this.isRemoved(field) ? undefined : present);

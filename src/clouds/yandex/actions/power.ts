@@ -1,13 +1,13 @@
-import type { Power, Step } from '../../../api/operation.ts';
-import type { PowerHop } from '../../../plan/cloud.ts';
+import type { Step } from '../../../api/operation.ts';
 import { DONE } from '../../shared/actions.ts';
+import { hopsBy, type PowerVerbs } from '../../shared/power.ts';
 import { attachmentOf } from '../instance.ts';
 import { action, vmAction } from './action.ts';
 
 const VERBS = {
   start: { from: 'Stopped', to: 'Running', phase: 'Starting' },
   stop: { from: 'Running', to: 'Stopped', phase: 'Stopping' },
-} satisfies Record<string, { from: Power; to: Power; phase: string }>;
+} satisfies PowerVerbs<string>;
 
 type Verb = keyof typeof VERBS;
 
@@ -16,17 +16,7 @@ export const setPower = vmAction<{ verb: Verb }>('setPower', {
   call: ({ verb }) => ({ verb: `:${verb}`, body: {} }),
 });
 
-export function powerRoute(from: Power, to: Power): PowerHop[] {
-  return (Object.keys(VERBS) as Verb[])
-    .filter((verb) => VERBS[verb].from === from && VERBS[verb].to === to)
-    .map((verb) => ({
-      to,
-      step: setPower.step(
-        { verb },
-        { summary: `${verb} the VM`, phase: VERBS[verb].phase, allowedIn: [from] },
-      ),
-    }));
-}
+export const powerRoute = hopsBy(VERBS, setPower);
 
 export const restart = vmAction<object>('restart', { call: () => ({ verb: ':restart' }) });
 

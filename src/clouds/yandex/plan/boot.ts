@@ -1,24 +1,16 @@
 /** The boot disk. It is attached when the VM is made and never comes off, so most changes to it take a new VM. */
 import type { Step } from '../../../api/operation.ts';
 import type { Ref } from '../../shared/actions.ts';
+import { BOOT_FATE } from '../../shared/disk-ledger.ts';
 import type { Difference } from '../../shared/entries.ts';
 import { BOOT_DISK } from '../../shared/markers.ts';
 import { found } from '../../shared/names.ts';
 import { updateDisk, type Plug } from '../actions/disks.ts';
 import { IMPACTS } from '../impacts.ts';
 import { inGiB, type Disk } from '../resources.ts';
-import { bootDiskOf } from '../survey.ts';
-import {
-  compareInPlace,
-  existingDisk,
-  isGiven,
-  newDisk,
-  otherUserOf,
-  ownDisks,
-  type Provision,
-  type Slot,
-} from './disks.ts';
-import { BOOT_FATE, bootDiskCannotStay } from './losses.ts';
+import { bootDiskOf, ledgerOf } from '../survey.ts';
+import { compareInPlace, existingDisk, newDisk, otherUserOf, type Provision, type Slot } from './disks.ts';
+import { bootDiskCannotStay } from './losses.ts';
 import type { Comparing, Worksheet } from './worksheet.ts';
 
 const OWN = 'bootDisk.yandex';
@@ -129,9 +121,9 @@ export function reusableBootDisk(sheet: Worksheet, zone: string, doomed: Disk | 
     disk.zoneId === zone &&
     (type ?? disk.typeId) === disk.typeId &&
     !sourceDifference(sheet, disk) &&
-    !isGiven(survey, disk) &&
+    !ledgerOf(survey).isGiven(disk) &&
     otherUserOf(survey, disk) === undefined;
-  if (!survey.vm) return ownDisks(survey, BOOT_DISK).find(fits);
+  if (!survey.vm) return ledgerOf(survey).own(BOOT_DISK).find(fits);
 
   const disk = bootDiskOf(survey);
   const isOnlySource = (image ?? snapshotId) === undefined && !survey.vm.raw.bootDisk?.autoDelete;

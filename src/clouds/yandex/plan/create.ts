@@ -5,12 +5,12 @@ import { BOOT_DISK } from '../../shared/markers.ts';
 import { diskDeletion, firmAttachment } from '../actions/disks.ts';
 import { createVm } from '../actions/lifecycle.ts';
 import type { Disk } from '../resources.ts';
-import { bootDiskOf } from '../survey.ts';
+import { bootDiskOf, ledgerOf } from '../survey.ts';
 import { bootOfNewVm, reusableBootDisk } from './boot.ts';
 import { nicsOfNewVm } from './create-network.ts';
 import { dataDisksOfNewVm } from './data-disks.ts';
 import { vmRemoval } from './delete.ts';
-import { isOwn, settingAside } from './disks.ts';
+import { settingAside } from './disks.ts';
 import { creationLabels, inheritance } from './entries.ts';
 import { checkLimits } from './limits.ts';
 import { isDoomedBootDisk } from './losses.ts';
@@ -79,7 +79,7 @@ export function replacement(sheet: Comparing): Removal {
   const condemned = old && isDoomedBootDisk(survey, old) ? old : undefined;
   const reused = reusableBootDisk(sheet, zone, condemned);
   const doomed = condemned && condemned !== reused ? [condemned] : [];
-  const isRetired = old && old !== reused && doomed.length === 0 && isOwn(survey, old, BOOT_DISK);
+  const isRetired = old && old !== reused && doomed.length === 0 && ledgerOf(survey).isOwn(old, BOOT_DISK);
   for (const [key, what] of Object.entries(NOT_HANDED_ON)) {
     if (Object.keys(survey.vm.raw[key as keyof typeof NOT_HANDED_ON] ?? {}).length === 0) continue;
     sheet.unsupported(

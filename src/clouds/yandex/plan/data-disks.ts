@@ -4,47 +4,18 @@ import type { Step } from '../../../api/operation.ts';
 import type { Change } from '../../../plan/cloud.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
 import type { Ref } from '../../shared/actions.ts';
-import { found } from '../../shared/names.ts';
+import { dataSlots } from '../../shared/disk-ledger.ts';
 import { attachment, detachment, exchange, type Plug } from '../actions/disks.ts';
 import { IMPACTS } from '../impacts.ts';
 import { attachmentOf } from '../instance.ts';
-import type { Attachment, Disk } from '../resources.ts';
-import type { Holdings } from '../survey.ts';
-import {
-  compareInPlace,
-  existingDisk,
-  labelOf,
-  newDisk,
-  ownDisks,
-  type Provision,
-  type Slot,
-} from './disks.ts';
+import type { Attachment } from '../resources.ts';
+import { ledgerOf } from '../survey.ts';
+import { compareInPlace, existingDisk, labelOf, newDisk, type Provision, type Slot } from './disks.ts';
 import type { Comparing, Worksheet } from './worksheet.ts';
 
 type DataSlot = Slot & DataDisk;
 
 const DEVICE_NAME = /^[a-z].{0,19}$/;
-
-export const dataSlots = ({ intent }: Holdings): DataSlot[] =>
-  (intent.spec.dataDisks ?? []).map((disk) => ({
-    ...disk,
-    field: entryField('dataDisks', disk.name),
-    role: disk.name,
-  }));
-
-/** Nothing means that it has yet to be made, or that its id names nothing. */
-export function diskIn(holdings: Holdings, { diskId, role }: Slot): Disk | undefined {
-  return diskId === undefined ? ownDisks(holdings, role)[0] : found(holdings.given.get(diskId));
-}
-
-/** The secondary disk that this name stood for, if it is still attached and no entry stands for it now. */
-function formerDisk(holdings: Holdings, name: string): string | undefined {
-  const { intent, vm } = holdings;
-  const recorded = intent.applied[entryField('dataDisks', name)];
-  const id = recorded === '' ? ownDisks(holdings, name)[0]?.id : recorded;
-  const isStillUsed = dataSlots(holdings).some((slot) => diskIn(holdings, slot)?.id === id);
-  return vm?.raw.secondaryDisks?.some(({ diskId }) => diskId === id) && !isStillUsed ? id : undefined;
-}
 
 function plugFor(sheet: Worksheet, slot: DataSlot, disk: Ref, present?: Attachment): Plug {
   const { field, name, readOnly, yandex } = slot;
@@ -57,7 +28,7 @@ function plugFor(sheet: Worksheet, slot: DataSlot, disk: Ref, present?: Attachme
 
 function provide(sheet: Worksheet, slot: DataSlot, zoneId: string): Provision {
   const { field, diskId } = slot;
-  const disk = diskIn(sheet.survey, slot);
+  const disk = ledgerOf(sheet.survey).diskFor(slot);
   if (disk) return existingDisk(sheet, slot, disk, zoneId);
   if (diskId === undefined) return newDisk(sheet, slot, { zoneId });
   sheet.need(field, sheet.survey.given.get(diskId));
@@ -141,9 +112,9 @@ function plugIn(
 function compareSlot(sheet: Comparing, slot: DataSlot): void {
   const { survey } = sheet;
   const { field } = slot;
-  const disk = diskIn(survey, slot);
+  const disk = ledgerOf(survey).diskFor(slot);
   const present = attachmentOf(survey.vm, disk?.id);
-  const former = formerDisk(survey, slot.name);
+  const former = ledgerOf(survey).formerId(slot.name);
   const difference = { field, from: former, to: disk?.id ?? slot.diskId ?? 'a new disk' };
 
   if (!disk || !present) {
@@ -171,7 +142,7 @@ export function compareDataDisks(sheet: Comparing): void {
   const { survey, intent } = sheet;
   checkDoubles(sheet);
   for (const name of removedKeys(intent, 'dataDisks')) {
-    const from = formerDisk(survey, name);
+    const from = ledgerOf(survey).formerId(name);
     if (from === undefined) continue;
     sheet.change({
       field: entryField('dataDisks', name),
@@ -196,15 +167,15 @@ export function dataDisksOfNewVm(sheet: Worksheet, zone: string): { steps: Step[
         sheet,
         slot,
         ref,
-        survey.vm?.raw.secondaryDisks?.find(({ diskId }) => diskId === diskIn(survey, slot)?.id),
+        survey.vm?.raw.secondaryDisks?.find(({ diskId }) => diskId === ledgerOf(survey).diskFor(slot)?.id),
       ),
     };
   });
 
   const accountedFor = [
     intent.spec.bootDisk?.diskId,
-    ...slots.flatMap((slot) => [diskIn(survey, slot)?.id, formerDisk(survey, slot.name)]),
-    ...removedKeys(intent, 'dataDisks').map((name) => formerDisk(survey, name)),
+    ...slots.flatMap((slot) => [ledgerOf(survey).diskFor(slot)?.id, ledgerOf(survey).formerId(slot.name)]),
+    ...removedKeys(intent, 'dataDisks').map((name) => ledgerOf(survey).formerId(name)),
   ];
   const others = survey.vm?.raw.secondaryDisks?.filter(({ diskId }) => !accountedFor.includes(diskId)) ?? [];
   for (const { diskId } of zone === survey.vm?.zone ? [] : others) {

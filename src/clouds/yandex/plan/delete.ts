@@ -4,10 +4,10 @@ import { BOOT_DISK } from '../../shared/markers.ts';
 import { detachment, diskDeletion } from '../actions/disks.ts';
 import { vmDeletion } from '../actions/lifecycle.ts';
 import type { Disk } from '../resources.ts';
-import type { Holdings } from '../survey.ts';
-import { isOwn, otherUserOf, settingAside } from './disks.ts';
+import { ledgerOf, type Holdings } from '../survey.ts';
+import { otherUserOf, settingAside } from './disks.ts';
 import { remarking } from './entries.ts';
-import { bootDiskCannotStay, isDoomedBootDisk, isDoomedDataDisk, lossOf } from './losses.ts';
+import { bootDiskCannotStay, isDoomedBootDisk } from './losses.ts';
 
 function obstaclesTo(holdings: Holdings, doomed: Disk[]): Obstacle[] {
   const boot = holdings.vm?.raw.bootDisk;
@@ -25,7 +25,7 @@ function obstaclesTo(holdings: Holdings, doomed: Disk[]): Obstacle[] {
 /** Its steps end with the VM gone. They detach any disk that Yandex would take along, and leave `doomed` to the caller. */
 export function vmRemoval(holdings: Holdings, doomed: Disk[], hasSuccessor?: true): Removal {
   const { vm } = holdings;
-  const erases = doomed.map((disk) => lossOf(holdings, disk));
+  const erases = doomed.map((disk) => ledgerOf(holdings).lossOf(disk));
   const obstacles = obstaclesTo(holdings, doomed);
   if (!vm) return { steps: [], erases, obstacles };
 
@@ -48,9 +48,11 @@ export function vmRemoval(holdings: Holdings, doomed: Disk[], hasSuccessor?: tru
 
 export function deletion(holdings: Holdings): Removal {
   const { disks } = holdings;
-  const doomed = disks.filter((disk) => isDoomedBootDisk(holdings, disk) || isDoomedDataDisk(holdings, disk));
+  const doomed = disks.filter(
+    (disk) => isDoomedBootDisk(holdings, disk) || ledgerOf(holdings).isDoomedData(disk),
+  );
   // Or a later object of the same name would take it for its own, and erase it.
-  const spared = disks.filter((disk) => isOwn(holdings, disk, BOOT_DISK) && !doomed.includes(disk));
+  const spared = disks.filter((disk) => ledgerOf(holdings).isOwn(disk, BOOT_DISK) && !doomed.includes(disk));
   const { steps, ...rest } = vmRemoval(holdings, doomed);
   const erasing = doomed.map(({ id }) => ({ ...diskDeletion({ id }), erases: true }));
   return { ...rest, steps: [...steps, ...erasing, ...spared.map(settingAside)] };

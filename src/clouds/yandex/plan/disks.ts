@@ -5,9 +5,8 @@ import type { Difference } from '../../shared/entries.ts';
 import { BOOT_DISK, DISK_KEY, KEPT_DISK } from '../../shared/markers.ts';
 import { createDisk, updateDisk, type NewDisk } from '../actions/disks.ts';
 import { IMPACTS } from '../impacts.ts';
-import { attachmentOf } from '../instance.ts';
 import { inBytes, inGiB, type Disk } from '../resources.ts';
-import { givenIds, roleOf, type Holdings } from '../survey.ts';
+import { ledgerOf, type Holdings } from '../survey.ts';
 import type { Worksheet } from './worksheet.ts';
 
 /** The part of a spec that describes one disk. */
@@ -38,22 +37,8 @@ export const labelOf = ({ role }: Slot) => (role === BOOT_DISK ? 'the boot disk'
 
 export const idFieldOf = ({ field, role }: Slot) => (role === BOOT_DISK ? 'bootDisk.diskId' : field);
 
-/** A disk that the spec names by id is the user's, even if we once made it. */
-export const isGiven = ({ intent }: Holdings, { id }: Disk) => givenIds(intent).includes(id);
-
-export const isOwn = (holdings: Holdings, disk: Disk, role: string) =>
-  roleOf(holdings, disk) === role && !isGiven(holdings, disk);
-
 export const otherUserOf = ({ vm }: Holdings, { instanceIds = [] }: Disk) =>
   instanceIds.find((id) => id !== vm?.id);
-
-/** The disks that we made in this role: the one on the VM, then the newest first. */
-export function ownDisks(holdings: Holdings, role: string): Disk[] {
-  const rank = ({ id, createdAt = '' }: Disk) => `${attachmentOf(holdings.vm, id) ? 1 : 0} ${createdAt}`;
-  return holdings.disks
-    .filter((disk) => isOwn(holdings, disk, role) && disk.status !== 'DELETING')
-    .sort((a, b) => rank(b).localeCompare(rank(a)));
-}
 
 export function settingAside({ id }: Disk): Step {
   return updateDisk.step(
@@ -62,12 +47,8 @@ export function settingAside({ id }: Disk): Step {
   );
 }
 
-/** Drops our claim on a disk that the spec has come to name by id, where the claim could get it erased later. */
 export function handingOver(holdings: Holdings, disk: Disk): Step[] {
-  const { dataDisks = [] } = holdings.intent.spec;
-  const claims = [BOOT_DISK, ...dataDisks.filter(({ diskId }) => !diskId).map(({ name }) => name)];
-  const isClaimed = claims.some((role) => role === roleOf(holdings, disk));
-  return isClaimed && isGiven(holdings, disk) ? [settingAside(disk)] : [];
+  return ledgerOf(holdings).needsHandingOver(disk) ? [settingAside(disk)] : [];
 }
 
 function roundedUp(sizeGiB: number, type = ''): number {
