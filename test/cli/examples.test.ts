@@ -29,6 +29,11 @@ describe('the examples', () => {
       const { address, networkInterfaces } = statusOf('web-2');
       expect(networkInterfaces).to.have.length(2);
       expect(networkInterfaces.map(({ publicIP }) => publicIP)).to.include(address);
+      for (const name of ['gce-web-1', 'yandex-web-1'])
+        expect(
+          statusOf(name).disks.map(({ sizeGiB }) => sizeGiB),
+          name,
+        ).to.deep.equal([20, 50]);
     } finally {
       await sandbox.stop();
     }

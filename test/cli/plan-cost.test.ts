@@ -1,14 +1,14 @@
 import { expect } from 'chai';
+import { crdOf } from '../../src/api/crd.ts';
+import { KINDS } from '../../src/api/kinds.ts';
 import { severalAtATime } from '../../src/cli/several.ts';
 import { computeInstances } from '../../src/controller/cluster.ts';
+import { installCrds } from '../../src/sandbox/control-plane/crds.ts';
 import { startApiProxy } from '../kube/api-proxy.ts';
 import { kubeconfigWith } from '../kube/fixtures.ts';
 import { startCluster } from '../support/cluster.ts';
 import { droverIn, manifestOf, yamlOf } from '../support/drover.ts';
 import { BASIC, World } from '../support/world.ts';
-import { installCrds } from '../../src/sandbox/control-plane/crds.ts';
-import { KINDS } from '../../src/api/kinds.ts';
-import { crdOf } from '../../src/api/crd.ts';
 
 const VMS = 1000;
 

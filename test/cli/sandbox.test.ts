@@ -61,46 +61,6 @@ describe('drover sandbox', function () {
       expect(await readFile(log, 'utf8')).to.include('OperationStarted');
     });
 
-    it('makes, resizes and deletes the VM of examples/gce.yaml', async () => {
-      await kubectl('apply', '-f', exampleFile('gce'));
-      await allReady();
-      const { status } = await get('ci', 'gce-web-1');
-      expect(status).to.include({ phase: 'Running', machineType: 'e2-small', zone: 'us-central1-a' });
-      expect(status.disks.map(({ sizeGiB }) => sizeGiB)).to.deep.equal([20, 50]);
-      await kubectl('patch', 'ci', 'gce-web-1', '--type=merge', '-p', '{"spec":{"machineType":"e2-medium"}}');
-      await kubectl(
-        'wait',
-        'ci/gce-web-1',
-        '--for=jsonpath={.status.machineType}=e2-medium',
-        '--timeout=60s',
-      );
-      await kubectl('delete', '-f', exampleFile('gce'), '--timeout=60s');
-    });
-
-    it('makes, resizes and deletes the VM of examples/yandex.yaml', async () => {
-      await kubectl('apply', '-f', exampleFile('yandex'));
-      await allReady();
-      const { status } = await get('ci', 'yandex-web-1');
-      expect(status).to.include({ phase: 'Running', machineType: 'standard-v3', zone: 'ru-central1-a' });
-      expect(status.address).to.equal(status.networkInterfaces[0].publicIP);
-      expect(status.disks.map(({ sizeGiB }) => sizeGiB)).to.deep.equal([20, 50]);
-      await kubectl(
-        'patch',
-        'ci',
-        'yandex-web-1',
-        '--type=merge',
-        '-p',
-        '{"spec":{"machineType":"standard-v2"}}',
-      );
-      await kubectl(
-        'wait',
-        'ci/yandex-web-1',
-        '--for=jsonpath={.status.machineType}=standard-v2',
-        '--timeout=60s',
-      );
-      await kubectl('delete', '-f', exampleFile('yandex'), '--timeout=60s');
-    });
-
     it('finds examples/account.yaml valid', async () => {
       const created = await kubectl('apply', '--dry-run=server', '-o', 'name', '-f', exampleFile('account'));
       expect(created).to.equal('secret/my-cloud\ncloudaccount.compute.drover.dev/default\n');

@@ -10,7 +10,7 @@ describe('conformance: time', () => {
     'an approved change waits for its window, through a restart, and a power change does not',
     SIMULATED,
     async (world) => {
-      const opening = inMinutes(world, 60);
+      const opening = inMinutes(world, 20);
       await created(world, { updatePolicy: { window: { cron: opening.cron, duration: '30m' } } });
       await world.edit('web', { image: names.imageB });
       await world.annotate('web', 'approve', (await world.reason('web', 'AwaitingApproval')).plan.id);
@@ -39,7 +39,7 @@ describe('conformance: time', () => {
     'a schedule puts a VM to sleep and wakes it, and misses nothing while the operator is away',
     SIMULATED,
     async (world) => {
-      const [evening, morning] = [inMinutes(world, 60), inMinutes(world, 120)];
+      const [evening, morning] = [inMinutes(world, 15), inMinutes(world, 30)];
       const rules = [
         { cron: evening.cron, powerState: ASLEEP },
         { cron: morning.cron, powerState: 'Running' },
@@ -57,7 +57,7 @@ describe('conformance: time', () => {
       await expectOnlyVm(world, { id, power: powerFor(ASLEEP) });
 
       await world.stopOperator();
-      skipTo(world, inMinutes(world, 90));
+      skipTo(world, inMinutes(world, 20));
       world.startOperator();
       await world.ready('web', ({ powerState }) => expect(powerState).to.equal('Running'));
       await expectOnlyVm(world, { id, power: 'Running' });

@@ -50,26 +50,33 @@ describe('a disruption group', () => {
     'halts at a failure, and goes on once that is mended',
     names.failKey ? {} : SIMULATED,
     async (world) => {
-      const [first, ...rest] = await members(world, 3, grouped({ maxUnavailable: 2 }));
-      const { id } = await world.ready(first);
-      await world.cloud.setLabels(id, { [names.failKey!]: 'migrate' });
-      await world.edit(first, RESIZED);
-      await world.reason(first, 'OperationFailed');
+      const all = await members(world, 4, grouped({ maxUnavailable: 2 }));
+      const failing = (step: string) =>
+        Promise.all(
+          all.map((name) => world.cloud.setLabels(world.get(name).status.id, { [names.failKey!]: step })),
+        );
+      await failing('migrate');
+      await Promise.all(all.map((name) => world.edit(name, { ...RESIZED, tags: ['live'] })));
 
-      await Promise.all(rest.map((name) => world.edit(name, { ...RESIZED, tags: ['live'] })));
-      for (const name of rest) {
-        const { tags } = await world.reason(name, 'WaitingForGroup', `a change of ${first} failed`);
-        expect(tags).to.deep.equal(['live']);
+      const failed: string[] = [];
+      for (const name of all) {
+        await world.until(name, ({ tags }, { reason, message }) => {
+          expect(`${reason}: ${message}`).to.match(
+            /^OperationFailed|^WaitingForGroup.* a change of web-\d failed/,
+          );
+          expect(tags).to.deep.equal(['live']);
+        });
+        if (world.get(name).status.failures) failed.push(name);
       }
       await world.stopOperator();
       world.startOperator();
-      await world.expectQuiet(rest[0]);
-      expect(resizes(world)).to.equal(1);
+      await world.expectQuiet(all.find((name) => !failed.includes(name))!);
+      expect(resizes(world)).to.equal(failed.length).and.be.within(1, 2);
 
-      await world.cloud.setLabels(id, { [names.failKey!]: '' });
-      await world.annotate(first, 'reconcileAt', 'mended');
-      for (const name of [first, ...rest]) await world.ready(name);
-      expect(resizes(world)).to.equal(4);
+      await failing('');
+      for (const name of failed) await world.annotate(name, 'reconcileAt', 'mended');
+      for (const name of all) expect(await world.ready(name)).to.include(RESIZED);
+      expect(resizes(world)).to.equal(all.length + failed.length);
     },
   );
 

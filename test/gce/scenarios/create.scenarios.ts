@@ -1,22 +1,22 @@
 import { expect } from 'chai';
 import { created } from '../../conformance/support.ts';
+import { described } from '../../support/described.ts';
 import { SCOPE } from '../simulator/client.ts';
-import { expectAtRest, gceScenario, N2, walk } from './support.ts';
+import {
+  AFFINITIES,
+  expectAtRest,
+  gce,
+  gceScenario,
+  N2,
+  scheduling,
+  SORTED_AFFINITIES,
+  walk,
+} from './support.ts';
 
 const KEYS = ['ann:ssh-ed25519 AAAAann', 'bob:ssh-ed25519 AAAAbob', 'eve:ssh-ed25519 AAAAeve'];
 const T4 =
   'https://www.googleapis.com/compute/beta/projects/demo/zones/us-central1-a/acceleratorTypes/nvidia-tesla-t4';
 const SPECIFIC = { key: 'compute.googleapis.com/reservation-name', values: ['ours'] };
-const AFFINITIES = [
-  { key: 'zone', operator: 'NOT_IN', values: ['y', 'x'] },
-  { key: 'rack', operator: 'IN', values: ['2', '1', '3'] },
-];
-const SORTED_AFFINITIES = AFFINITIES.map((each) => ({
-  ...each,
-  values: each.values.toSorted(),
-})).toReversed();
-const gce = (fields: object) => ({ gce: fields });
-const scheduling = (fields: object) => gce({ scheduling: fields });
 
 describe('GCE: the settings of a new VM', () => {
   gceScenario(
@@ -60,6 +60,13 @@ describe('GCE: the settings of a new VM', () => {
           totalEgressBandwidthTier: 'TIER_1',
         },
         networkInterfaces: [{ network: 'default', gce: { nicType: 'GVNIC' } }],
+      });
+      expect(await described(world, status.id)).to.deep.nested.include({
+        'gce.scheduling.maxRunDuration': '1h30m',
+        'gce.guestAccelerators': [{ type: 'nvidia-tesla-t4', count: 2 }],
+        'gce.reservationAffinity': { type: 'SPECIFIC_RESERVATION', ...SPECIFIC },
+        'networkInterfaces[0].gce': { nicType: 'GVNIC' },
+        omissions: ['It has user data, which may hold secrets.'],
       });
       const vm = simulator.instance('web')!;
       expect(vm.resource).to.deep.nested.include({

@@ -1,17 +1,17 @@
 import { expect } from 'chai';
 import { created } from '../../conformance/support.ts';
-import { expectWrites, gceScenario, inAStop, N2, resource, walk } from './support.ts';
-
-const AFFINITIES = [
-  { key: 'zone', operator: 'NOT_IN', values: ['y', 'x'] },
-  { key: 'rack', operator: 'IN', values: ['2', '1', '3'] },
-];
-const SORTED_AFFINITIES = AFFINITIES.map((each) => ({
-  ...each,
-  values: each.values.toSorted(),
-})).toReversed();
-const gce = (fields: object) => ({ gce: fields });
-const scheduling = (fields: object) => gce({ scheduling: fields });
+import {
+  AFFINITIES,
+  expectWrites,
+  gce,
+  gceScenario,
+  inAStop,
+  N2,
+  resource,
+  scheduling,
+  SORTED_AFFINITIES,
+  walk,
+} from './support.ts';
 
 describe('GCE: the settings', () => {
   gceScenario(

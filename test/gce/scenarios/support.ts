@@ -23,6 +23,17 @@ export function gceScenario(title: string, ...rest: [Play] | [Options, Play]) {
 export const N2 = { machineType: 'n2-standard-2' };
 export const AUTOMATIC = { updatePolicy: { rebuild: 'Automatic', replace: 'Automatic' } };
 
+export const AFFINITIES = [
+  { key: 'zone', operator: 'NOT_IN', values: ['y', 'x'] },
+  { key: 'rack', operator: 'IN', values: ['2', '1', '3'] },
+];
+export const SORTED_AFFINITIES = AFFINITIES.map((each) => ({
+  ...each,
+  values: each.values.toSorted(),
+})).toReversed();
+export const gce = (fields: object) => ({ gce: fields });
+export const scheduling = (fields: object) => gce({ scheduling: fields });
+
 export const call = (verb: string) => ({ method: /POST|PATCH/, path: new RegExp(`/${verb}$`) });
 export const inAStop = (...verbs: string[]) => ['stop', ...verbs, 'start'];
 

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { described } from '../../support/described.ts';
 import { eventually } from '../../support/eventually.ts';
 import { BASIC } from '../../support/world.ts';
 import {
@@ -57,6 +58,12 @@ describe('Yandex: the settings of a VM', () => {
         },
       });
       expect(vm.placementPolicy.placementGroupId).to.equal(placementGroup);
+      expect(await described(world, vm.id)).to.deep.nested.include({
+        hostname: 'shop',
+        'yandex.resources': { cores: 2, memoryGiB: 0.5, coreFraction: 5 },
+        'yandex.preemptible': true,
+        'yandex.maintenanceGracePeriod': '1m',
+      });
       expect(vm.metadataOptions).to.include({ gceHttpToken: 'DISABLED', gceHttpEndpoint: 'ENABLED' });
       expect(vm.reported).to.deep.include({
         ...{
