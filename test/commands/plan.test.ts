@@ -95,7 +95,13 @@ describe('drover plan', () => {
       for (const name of [...Object.keys(policies), 'unlabelled']) await world.ready(name);
       world.cloud.keepVm(world.get('stays').status.id);
 
-      const { code, summary, plain, asks } = await planIn(world, [objects[0]], '--prune', '-l', 'app=shop');
+      const { code, summary, plain, asks } = await planIn(
+        world,
+        [objects[0], manifestOf('plain', BASIC)],
+        '--prune',
+        '-l',
+        'app=shop',
+      );
       expect([code, plain.plan.id, plain.plan.erases.length]).to.deep.equal([1, undefined, 1]);
       expect(summary).to.include({ delete: 2, release: 1, none: 1 });
       await world.delete('asks');

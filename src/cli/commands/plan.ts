@@ -57,11 +57,15 @@ async function entriesFor(client: KubeClient, reading: Reading, flags: PlanFlags
   ).flat();
   const liveByKey = new Map(live.map((object) => [keyOf(object.metadata), object]));
 
-  const surplus = flags.prune ? live.filter(({ metadata }) => !wanted.has(keyOf(metadata))) : [];
+  // As under kubectl, a manifest that has lost the label is not applied, so its object is pruned.
+  for (const [key, { metadata }] of wanted) if (!isSelected(metadata.labels)) wanted.delete(key);
+  const isSurplus = ({ metadata }: ComputeInstance) =>
+    isSelected(metadata.labels) && !wanted.has(keyOf(metadata));
+  const surplus = flags.prune ? live.filter(isSurplus) : [];
   const futures = [
     ...[...wanted].map(([key, manifest]) => applied(manifest, liveByKey.get(key))),
     ...surplus.map((object) => pruned(object, timeText(Date.now()))),
-  ].filter(({ object }) => isSelected(object.metadata.labels));
+  ];
   return forecast({ client, flags, live, accounts, files: filesAmong(reading.others, namespace) }, futures);
 }
 
