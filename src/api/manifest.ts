@@ -26,8 +26,8 @@ const metadata: SchemaNode = {
   required: ['name'],
   additionalProperties: false,
   properties: {
-    name: objectName("The object's name.") as SchemaNode,
-    namespace: label('Its namespace.') as SchemaNode,
+    name: objectName("The object's name."),
+    namespace: label('Its namespace.'),
     labels: entries('Labels to select it by.', 'a-z', { pattern: `^(${SEGMENT})?$` }),
     annotations: entries('Annotations, such as an approval.', 'a-zA-Z', {}),
     ...Object.fromEntries(OTHER_METADATA.map((field) => [field, {}])),

@@ -21,9 +21,10 @@ export async function accountNamed(client: Reader, ref: Required<Ref>): Promise<
 
 async function credentialsOf(client: Reader, { metadata: { namespace }, spec }: CloudAccount) {
   const name = spec.credentials.secretRef?.name;
-  const secret = name === undefined ? {} : await client.get(secrets, { namespace, name });
-  if (!secret) throw new Error(`The Secret ${name ?? ''} does not exist in the namespace ${namespace}.`);
-  const files = Object.entries('data' in secret ? (secret.data ?? {}) : {});
+  if (name === undefined) return {};
+  const secret = await client.get(secrets, { namespace, name });
+  if (!secret) throw new Error(`The Secret ${name} does not exist in the namespace ${namespace}.`);
+  const files = Object.entries(secret.data ?? {});
   return Object.fromEntries(files.map(([file, data]) => [file, Buffer.from(data, 'base64')]));
 }
 

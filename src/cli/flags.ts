@@ -71,8 +71,8 @@ export const cloudFlags = () => [
   new Option(
     '--allowed-endpoints <list>',
     'the only hosts, *.domains and CIDRs that accounts may lead to',
-  ).argParser((text, earlier: string[] = []) => [
-    ...earlier,
+  ).argParser((text, earlier: string[] | undefined) => [
+    ...(earlier ?? []),
     ...asArgument(() => parseAllowedEndpoints(text)),
   ]),
   new Option(

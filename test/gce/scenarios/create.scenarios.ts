@@ -2,16 +2,7 @@ import { expect } from 'chai';
 import { created } from '../../conformance/support.ts';
 import { described } from '../../support/described.ts';
 import { SCOPE } from '../simulator/client.ts';
-import {
-  AFFINITIES,
-  expectAtRest,
-  gce,
-  gceScenario,
-  N2,
-  scheduling,
-  SORTED_AFFINITIES,
-  walk,
-} from './support.ts';
+import { AFFINITIES, expectAtRest, gceScenario, N2, scheduling, SORTED_AFFINITIES, walk } from './support.ts';
 
 const KEYS = ['ann:ssh-ed25519 AAAAann', 'bob:ssh-ed25519 AAAAbob', 'eve:ssh-ed25519 AAAAeve'];
 const T4 =
