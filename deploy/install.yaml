@@ -347,6 +347,17 @@ spec:
                         - Delete
                         - Approve
                         - Orphan
+                allowedNamespaces:
+                  type: array
+                  description: Other namespaces whose ComputeInstances may use this account. They can adopt no VM, and name no disk, port or address of others.
+                  maxItems: 1024
+                  items:
+                    type: string
+                    description: A namespace's name.
+                    minLength: 1
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  x-kubernetes-list-type: set
                 fleet:
                   type: string
                   description: 'Part of the marker on each VM. Give clusters different fleets if they share a project and object names, but not VMs. It cannot be changed. Default: default.'
@@ -519,7 +530,7 @@ spec:
                   type: object
                   required:
                     - name
-                  description: The CloudAccount, in this namespace, that the VM lives in.
+                  description: The CloudAccount that the VM lives in.
                   properties:
                     name:
                       type: string
@@ -527,6 +538,12 @@ spec:
                       minLength: 1
                       maxLength: 253
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    namespace:
+                      type: string
+                      description: "The account's namespace, if its allowedNamespaces has this one. Default: this one."
+                      minLength: 1
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 name:
                   type: string
                   description: The VM's name in the cloud. If unset, it is created under this object's name.
@@ -2083,6 +2100,9 @@ spec:
                         region:
                           type: string
                           description: The region.
+                        account:
+                          type: string
+                          description: The CloudAccount, if that is another namespace's.
                     vmId:
                       type: string
                       description: The VM that it acts on.
@@ -2397,6 +2417,9 @@ spec:
                     region:
                       type: string
                       description: The region.
+                    account:
+                      type: string
+                      description: The CloudAccount, if that is another namespace's.
                 handled:
                   type: object
                   description: The annotation values that have had their effect.

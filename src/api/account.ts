@@ -12,6 +12,7 @@ import {
   objectName,
   optional,
   reported,
+  set,
   text,
   type Static,
 } from './schema.ts';
@@ -122,6 +123,13 @@ export const accountSpec = object(
           ),
         ),
       }),
+    ),
+    allowedNamespaces: optional(
+      set(
+        'Other namespaces whose ComputeInstances may use this account. They can adopt no VM, and name no disk, port or address of others.',
+        label("A namespace's name."),
+        1024,
+      ),
     ),
     fleet: optional(
       label(

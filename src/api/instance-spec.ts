@@ -139,8 +139,11 @@ export const instanceSpec = object(
   'The VM as it should be. A field that was never set is not managed.',
   {
     accountRef: optional(
-      object('The CloudAccount, in this namespace, that the VM lives in.', {
+      object('The CloudAccount that the VM lives in.', {
         name: objectName("The account's name. Without accountRef: `default`."),
+        namespace: optional(
+          label("The account's namespace, if its allowedNamespaces has this one. Default: this one."),
+        ),
       }),
     ),
     name: optional(
@@ -325,4 +328,14 @@ export const RECORDED_WHOLE = [
   'gce.serviceAccount',
   'gce.reservationAffinity',
   'gce.localSsds',
+];
+
+/** Fields that would give an object in another namespace's account what others in that project have: data, rights, addresses. */
+export const NOT_FOR_GUESTS = [
+  'bootDisk.snapshotId',
+  'dataDisks[].openstack.snapshotId',
+  'gce.serviceAccount',
+  'networkInterfaces[].gce.ipv6AccessConfig.externalIpv6',
+  'yandex.serviceAccountId',
+  'stackit.serviceAccount',
 ];

@@ -43,7 +43,11 @@ export const pins = (description: string) =>
   );
 
 export const location = (description: string) =>
-  object(description, { project: reported("The project's id."), region: reported('The region.') });
+  object(description, {
+    project: reported("The project's id."),
+    region: reported('The region.'),
+    account: optional(reported("The CloudAccount, if that is another namespace's.")),
+  });
 
 export const failure = object('A failure that keeps a change from being repeated.', {
   reason: word<Reason>('The reason to report.'),

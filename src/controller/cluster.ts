@@ -10,7 +10,8 @@ import { GROUP, VERSION } from '../api/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { indexBy, type Index } from '../kube/index-by.ts';
 import { Informer } from '../kube/informer.ts';
-import { keyOf, secrets, type Resource, type Secret } from '../kube/resources.ts';
+import { keyOf, secrets, type Ref, type Resource, type Secret } from '../kube/resources.ts';
+import { admits } from '../plan/guests.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
 
@@ -19,9 +20,11 @@ const resourceOf = ({ kind, plural }: Kind) => ({ group: GROUP, version: VERSION
 export const computeInstances: Resource<ComputeInstance> = resourceOf(instanceKind);
 export const cloudAccounts: Resource<CloudAccount> = resourceOf(accountKind);
 
-export function accountKeyOf({ metadata, spec }: ComputeInstance): string {
-  return keyOf({ namespace: metadata.namespace, name: spec.accountRef?.name ?? 'default' });
+export function accountRefOf({ metadata, spec }: ComputeInstance): Required<Ref> {
+  return { namespace: metadata.namespace, name: 'default', ...spec.accountRef };
 }
+
+export const accountKeyOf = (instance: ComputeInstance) => keyOf(accountRefOf(instance));
 
 /** None if it logs in by workload identity. */
 export function secretKeysOf({ metadata: { namespace }, spec }: CloudAccount): string[] {
@@ -75,6 +78,21 @@ export class Cluster {
 
   get isCurrent(): boolean {
     return this.#informers.every((informer) => informer.healthy);
+  }
+
+  /** To an object that it does not admit, an account does not exist. */
+  accountOf(instance: ComputeInstance): CloudAccount | undefined {
+    const account = this.accounts.get(accountKeyOf(instance));
+    return account && admits(account, instance) ? account : undefined;
+  }
+
+  /** Whether an object that it admits names the account. */
+  isInUse(accountKey: string): boolean {
+    for (const key of this.instancesOfAccount(accountKey)) {
+      const instance = this.instances.get(key);
+      if (instance && this.accountOf(instance)) return true;
+    }
+    return false;
   }
 
   secretOf(account: CloudAccount): Secret | undefined {

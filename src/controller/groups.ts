@@ -77,7 +77,7 @@ export class Groups {
   }
 
   #memberOf(object: ComputeInstance): Member | undefined {
-    const group = groupOf(object, this.#cluster.accounts.get(accountKeyOf(object)));
+    const group = groupOf(object, this.#cluster.accountOf(object));
     return group && { name: object.metadata.name, group, status: object.status ?? {} };
   }
 

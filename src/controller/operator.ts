@@ -127,7 +127,7 @@ export class Operator {
   census(): Census {
     const { cluster, clock } = this.#context;
     const isCounted = (instance: ComputeInstance) =>
-      this.#isLeading && this.#accounts.isOurs(cluster.accounts.get(accountKeyOf(instance)));
+      this.#isLeading && this.#accounts.isOurs(cluster.accountOf(instance));
     return {
       instances: cluster.instances.values().filter(isCounted).map(standingOf),
       accounts: this.#accounts.entries().map(([key, { connection }]) => {
@@ -148,7 +148,7 @@ export class Operator {
   /** Each account has its own workers, so a slow cloud holds up no other. */
   #laneOf(key: string): string {
     const instance = this.#context.cluster.instances.get(key);
-    return instance ? accountKeyOf(instance) : '';
+    return instance && this.#context.cluster.accountOf(instance) ? accountKeyOf(instance) : '';
   }
 
   #wake(keys: Iterable<string>, priority?: Priority): void {
@@ -176,7 +176,11 @@ export class Operator {
 
   #onAccount(current: CloudAccount | undefined, previous: CloudAccount | undefined): void {
     for (const account of [previous, current]) if (account) this.#reviewHolds(account);
-    if (current && !isDeepStrictEqual(current.metadata.finalizers, previous?.metadata.finalizers)) {
+    const termsOf = (account?: CloudAccount) => [
+      account?.metadata.finalizers,
+      account?.spec.allowedNamespaces,
+    ];
+    if (current && !isDeepStrictEqual(termsOf(current), termsOf(previous))) {
       this.#wake(this.#context.cluster.instancesOfAccount(keyOf(current.metadata)));
     }
   }

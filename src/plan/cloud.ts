@@ -36,6 +36,9 @@ export interface Cloud<V extends Vm = Vm> {
   /** Pure. `zone` is where a VM that has given up its host should wake. */
   powerRoute(from: Power, to: Power, zone: string | undefined): PowerHop[];
 
+  /** Whether the thing carries the marker of the intent's owner. A cloud on which nothing can has no such method. */
+  wasMadeFor?(intent: Intent, thing: Possession): Promise<boolean>;
+
   describe(vm: V): Promise<Description>;
   /** What the guest has written to its console, if the cloud keeps that. It may hold more than the last `lines`. */
   bootLog?(vm: V, lines: number | undefined): Promise<string>;
@@ -178,6 +181,12 @@ export interface Removal {
   /** It cannot help erasing a disk that is to stay, so no deletionPolicy lets it go ahead unasked. */
   needsApproval?: boolean;
   obstacles: Obstacle[];
+}
+
+/** Something that a spec can name, and that may be someone else's. An address is its own id. */
+export interface Possession {
+  kind: 'disk' | 'port' | 'address';
+  id: string;
 }
 
 /** A VM in the words of a manifest. An object that adopts the VM with this spec changes nothing but the marker. */

@@ -138,7 +138,7 @@ describe('drover plan', () => {
         'error',
       ]);
       expect(result.b.message).to.include("sends none of the cluster's credentials");
-      expect(result.stderr).to.include('Only its defaults come from the manifest');
+      expect(result.stderr).to.include('Only its policies come from the manifest');
     },
   );
 

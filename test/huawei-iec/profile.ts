@@ -33,6 +33,7 @@ export const huaweiIec: Profile = {
     markedBuild: 'A create takes no marker but the name, and change-os none at all.',
     promptVm: 'A new server answers 404 for a while.',
     toldFailure: 'No call reads a job.',
+    givenDisks: 'No call attaches a disk.',
     bootLog: 'The API has no such call.',
     lock: 'The API has no call that locks.',
   },

@@ -71,6 +71,8 @@ export type Ability =
   | 'confirmedResize'
   /** A VM can rest in the state Error. */
   | 'errorState'
+  /** A spec can name a disk that exists. */
+  | 'givenDisks'
   /** It keeps what the guest writes to its console. */
   | 'bootLog'
   /** A create call that arrives after its repeat makes a second VM, if the name allows. */

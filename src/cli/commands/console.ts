@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { accountKeyOf } from '../../controller/cluster.ts';
+import { accountRefOf } from '../../controller/cluster.ts';
 import { accountNamed, withCloud } from '../account.ts';
 import type { CloudFlags, ClusterFlags } from '../flags.ts';
 import { instanceNamed, withCluster } from '../fleet.ts';
@@ -21,8 +21,7 @@ export function showConsole(name: string, flags: ConsoleFlags): Promise<number> 
     const instance = await instanceNamed(client, name, flags);
     const id = instance.status?.id;
     if (id === undefined) throw new Error(`${name} has no VM yet.`);
-    const [namespace = '', accountName = ''] = accountKeyOf(instance).split('/');
-    const account = await accountNamed(client, { namespace, name: accountName });
+    const account = await accountNamed(client, accountRefOf(instance));
 
     const log = await withCloud(client, account, flags, async (cloud) => {
       if (!cloud.bootLog) throw new Error(`${account.spec.provider} keeps no boot log.`);

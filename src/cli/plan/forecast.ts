@@ -1,14 +1,16 @@
 /** Runs the operator's planner over objects as they would be, one account at a time. */
-import { isDeepStrictEqual } from 'node:util';
 import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
 import { accountKeyOf, cloudAccounts } from '../../controller/cluster.ts';
+import { noAccount } from '../../controller/instance/admit.ts';
 import { Dossier } from '../../controller/instance/dossier.ts';
 import { Inquiry } from '../../controller/instance/inquiry.ts';
-import { preview, type Preview } from '../../controller/instance/preview.ts';
+import { ofVerdict, preview, type Preview } from '../../controller/instance/preview.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { keyOf, secrets } from '../../kube/resources.ts';
+import { canonical } from '../../plan/digest.ts';
+import { admits, locationFor } from '../../plan/guests.ts';
 import { sourcesFrom, withCloud } from '../account.ts';
 import { readClusterId } from '../cluster-id.ts';
 import type { CloudFlags } from '../flags.ts';
@@ -55,9 +57,9 @@ async function accountAt({ client, accounts, files }: Setting, key: string) {
   const [manifest, live] = [accounts.get(key), await client.get(cloudAccounts, { namespace, name })];
   if (live) {
     const account = appliedAccount(manifest, live);
-    if (manifest && !isDeepStrictEqual({ defaults: undefined, ...manifest.spec }, account.spec))
+    if (manifest && canonical(manifest.spec) !== canonical(account.spec))
       warn(
-        `The CloudAccount ${key} is reached as the cluster has it. Only its defaults come from the manifest.`,
+        `The CloudAccount ${key} is reached as the cluster has it. Only its policies come from the manifest.`,
       );
     return { account, credentials: client };
   }
@@ -102,7 +104,14 @@ async function forecastAccount(setting: Setting, key: string, futures: Future[])
       const { metadata, spec } = future.object;
       const password =
         spec.adminPassword && keyOf({ ...metadata, name: spec.adminPassword.secretKeyRef.name });
-      const sources = { ...shared, memory: {}, passwordVersion: password && versions.get(password) };
+      if (!admits(account, future.object)) return entryOf(future, ofVerdict(noAccount(future.object)));
+      const location = locationFor(future.object, account, shared.location);
+      const sources = {
+        ...shared,
+        location,
+        memory: {},
+        passwordVersion: password && versions.get(password),
+      };
       const found = await preview(new Inquiry(new Dossier(future.object), sources)).catch(
         (error: unknown) =>
           ({ action: 'error', reason: 'CloudUnavailable', message: messageOf(error) }) as const,

@@ -30,10 +30,11 @@ export function pruned(live: ComputeInstance, now: string): Future {
 
 /**
  * A pull request must not be able to send the cluster's credentials elsewhere. So an account that exists is reached as
- * it is now, and takes only its defaults from the manifest.
+ * it is now, and takes only its policies from the manifest.
  */
 export function appliedAccount(manifest: CloudAccount | undefined, live: CloudAccount): CloudAccount {
-  return manifest ? { ...live, spec: { ...live.spec, defaults: manifest.spec.defaults } } : live;
+  const { defaults, allowedNamespaces } = (manifest ?? live).spec;
+  return { ...live, spec: { ...live.spec, defaults, allowedNamespaces } };
 }
 
 const entriesOf = (value: unknown) => Object.entries(isObject(value) ? value : {});

@@ -1,7 +1,17 @@
 import type { AccountSpec } from '../../api/account.ts';
 import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
-import type { Cloud, Comparison, Creation, Description, Intent, Removal, VmList } from '../../plan/cloud.ts';
+import type {
+  Cloud,
+  Comparison,
+  Creation,
+  Description,
+  Intent,
+  Possession,
+  Removal,
+  VmList,
+} from '../../plan/cloud.ts';
+import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import { Adapter } from '../shared/adapter.ts';
 import { NameCache } from '../shared/names.ts';
@@ -16,6 +26,7 @@ import { describe } from './describe.ts';
 import { IMPACTS } from './impacts.ts';
 import { listVms, readVm, type GceVm } from './instance.ts';
 import { accessOf } from './login.ts';
+import { locate } from './paths.ts';
 import { construction } from './plan/create.ts';
 import { deletion, discard } from './plan/delete.ts';
 import { checkLimits, MOST_VALUE_BYTES } from './plan/limits.ts';
@@ -88,6 +99,12 @@ export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
 
   async planDiscard(intent: Intent, vm: GceVm): Promise<Removal> {
     return discard(await readHoldings(this.#api, intent, vm), vm);
+  }
+
+  async wasMadeFor({ owner, spec }: Intent, { kind, id }: Possession): Promise<boolean> {
+    const path = locate('disks', id, { project: this.#api.project, zone: spec.zone ?? '' });
+    const disk = kind === 'disk' ? await this.#api.find<Disk>(path) : undefined;
+    return isSameOwner(ownerIn(disk?.labels ?? {}), owner);
   }
 
   async describe(vm: GceVm): Promise<Description> {

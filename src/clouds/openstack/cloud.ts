@@ -1,7 +1,16 @@
 import type { AccountSpec } from '../../api/account.ts';
 import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
-import type { Cloud, Comparison, Creation, Description, Intent, Removal, VmList } from '../../plan/cloud.ts';
+import type {
+  Cloud,
+  Comparison,
+  Creation,
+  Description,
+  Intent,
+  Possession,
+  Removal,
+  VmList,
+} from '../../plan/cloud.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import { Adapter } from '../shared/adapter.ts';
 import { refuseOtherEndpoints } from '../shared/endpoints.ts';
@@ -17,6 +26,7 @@ import { creationSteps } from './plan/create.ts';
 import { deletion, discard } from './plan/delete.ts';
 import { quotaObstacles } from './plan/quota.ts';
 import { Worksheet } from './plan/worksheet.ts';
+import { wasMadeFor } from './possessions.ts';
 import { resolve, zoneOf, type Sources } from './resolve.ts';
 import { listServers, readConsole, readServer, type Server } from './server.ts';
 import { OpenStackClient } from './session/client.ts';
@@ -91,6 +101,10 @@ export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud
 
   async planDiscard(intent: Intent, server: Server): Promise<Removal> {
     return discard({ ...(await readHoldings(this.#sources, intent, server, false)), server });
+  }
+
+  wasMadeFor({ owner }: Intent, thing: Possession): Promise<boolean> {
+    return wasMadeFor(this.#sources, owner, thing);
   }
 
   describe(server: Server): Promise<Description> {

@@ -2,7 +2,17 @@ import { LRUCache } from 'lru-cache';
 import type { AccountSpec } from '../../api/account.ts';
 import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
-import type { Cloud, Comparison, Creation, Description, Intent, Removal, VmList } from '../../plan/cloud.ts';
+import type {
+  Cloud,
+  Comparison,
+  Creation,
+  Description,
+  Intent,
+  Possession,
+  Removal,
+  VmList,
+} from '../../plan/cloud.ts';
+import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import { Adapter } from '../shared/adapter.ts';
 import { NameCache } from '../shared/names.ts';
 import type { ReadPodToken } from '../shared/workload-identity.ts';
@@ -82,6 +92,14 @@ export class Stackit extends Adapter<Session, StackitVm> implements Cloud<Stacki
 
   async planDiscard(intent: Intent, vm: StackitVm): Promise<Removal> {
     return vmRemoval(await readHoldings(this.#api, intent, vm, false), []);
+  }
+
+  async wasMadeFor({ owner }: Intent, { kind, id }: Possession): Promise<boolean> {
+    const thing =
+      kind === 'address'
+        ? (await this.#api.list('public-ips')).find(({ ip }) => ip === id)
+        : await this.#api.find(kind === 'disk' ? 'volumes' : 'nics', id);
+    return isSameOwner(ownerIn(thing?.labels ?? {}), owner);
   }
 
   describe(vm: StackitVm): Promise<Description> {

@@ -1,9 +1,19 @@
 import type { AccountSpec } from '../../api/account.ts';
 import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
-import type { Cloud, Comparison, Creation, Description, Intent, Removal, VmList } from '../../plan/cloud.ts';
+import type {
+  Cloud,
+  Comparison,
+  Creation,
+  Description,
+  Intent,
+  Possession,
+  Removal,
+  VmList,
+} from '../../plan/cloud.ts';
+import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import { Adapter } from '../shared/adapter.ts';
-import { NameCache } from '../shared/names.ts';
+import { found, NameCache } from '../shared/names.ts';
 import type { ReadPodToken } from '../shared/workload-identity.ts';
 import type { Session } from './actions/action.ts';
 import { ACTIONS } from './actions/all.ts';
@@ -76,6 +86,11 @@ export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm
 
   async planDiscard(intent: Intent, vm: YandexVm): Promise<Removal> {
     return vmRemoval(await readHoldings(this.#directory, intent, vm, false), []);
+  }
+
+  async wasMadeFor({ owner }: Intent, { kind, id }: Possession): Promise<boolean> {
+    const disk = kind === 'disk' ? found(await this.#directory.disk(id)) : undefined;
+    return isSameOwner(ownerIn(disk?.labels ?? {}), owner);
   }
 
   describe(vm: YandexVm): Promise<Description> {

@@ -123,7 +123,7 @@ export class Accounts {
     const secret = name === undefined ? undefined : await cluster.client.get(secrets, { namespace, name });
 
     // Our own finalizer gives the Secret a new version too, and that is no reason to log in again.
-    const { defaults, limits, ...connectionSpec } = spec;
+    const { defaults, limits, allowedNamespaces, ...connectionSpec } = spec;
     const faults = specFaults(accountKind, spec);
     const settings = digest(
       [connectionSpec, faults, limits?.requestsPerSecond, secret && { ...secret.data }],

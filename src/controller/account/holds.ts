@@ -40,13 +40,10 @@ async function setHold<T extends KubeObject>(
 }
 
 export function holdAccount(cluster: Cluster, key: string): Promise<void> {
-  const isInUse = cluster.instancesOfAccount(key).size > 0;
-  return setHold(cluster.client, cloudAccounts, cluster.accounts, key, isInUse);
+  return setHold(cluster.client, cloudAccounts, cluster.accounts, key, cluster.isInUse(key));
 }
 
 export function holdSecret(cluster: Cluster, key: string): Promise<void> {
-  const isInUse = [...cluster.accountsOfSecret(key)].some(
-    (account) => cluster.instancesOfAccount(account).size > 0,
-  );
+  const isInUse = [...cluster.accountsOfSecret(key)].some((account) => cluster.isInUse(account));
   return setHold(cluster.client, secrets, cluster.secrets, key, isInUse);
 }

@@ -1,14 +1,16 @@
 /** All that can end a pass before it reaches the cloud. */
 import type { InstanceStatus } from '../../api/instance-status.ts';
-import { instanceKind, type CloudAccount } from '../../api/kinds.ts';
+import { instanceKind, type CloudAccount, type ComputeInstance } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
 import type { Goal, Location } from '../../api/operation.ts';
 import { validateSpec } from '../../api/validate.ts';
 import { readyIn } from '../../plan/conditions.ts';
 import { canonical } from '../../plan/digest.ts';
+import { locationFor } from '../../plan/guests.ts';
 import { invalidSpec, stalled, working, type Verdict } from '../../plan/verdict.ts';
 import type { Link } from '../account/accounts.ts';
 import { isHeld } from '../account/holds.ts';
+import { accountRefOf } from '../cluster.ts';
 import { policyFor } from './inquiry.ts';
 import type { Memory } from './memory.ts';
 import { quiet, type Outcome, type Pass } from './pass.ts';
@@ -59,18 +61,16 @@ async function connect(
   if (invalid) return invalid;
   if (context.crds.problem) return stalled('CrdOutdated', context.crds.problem);
 
-  const name = object.spec.accountRef?.name ?? 'default';
-  if (!account) {
-    const message = `The CloudAccount ${name} does not exist in this namespace. Create it, or set spec.accountRef.`;
-    return stalled('AccountNotReady', message);
-  }
+  if (!account) return noAccount(object);
+  const { name } = account.metadata;
   const health = link?.refusal ?? link?.connection?.health;
   if (health && health.state !== 'ready') {
     return { ...health, reason: 'AccountNotReady', message: `CloudAccount ${name}: ${health.message}` };
   }
-  const location = link?.connection?.inventory.listing?.location;
-  if (!link?.connection || !location || !isHeld(context.cluster, account)) return quiet();
+  const listing = link?.connection?.inventory.listing;
+  if (!link?.connection || !listing || !isHeld(context.cluster, account)) return quiet();
 
+  const location = locationFor(object, account, listing.location);
   const moved = accountChanged(name, status, location);
   if (moved) return moved;
 
@@ -80,6 +80,17 @@ async function connect(
   return new Visit(pass, { account, cloud, inventory, location, slots: link.slots, memory });
 }
 
+export function noAccount(object: ComputeInstance): Verdict {
+  const { namespace, name } = accountRefOf(object);
+  const own = object.metadata.namespace;
+  return stalled(
+    'AccountNotReady',
+    namespace === own
+      ? `The CloudAccount ${name} does not exist in this namespace. Create it, or set spec.accountRef.`
+      : `There is no CloudAccount ${name} in the namespace ${namespace} that has ${own} in its allowedNamespaces.`,
+  );
+}
+
 export function accountChanged(
   account: string,
   status: InstanceStatus,
@@ -87,7 +98,8 @@ export function accountChanged(
 ): Verdict | undefined {
   const home = status.location ?? status.operation?.location;
   if (!home || canonical(home) === canonical(found)) return undefined;
-  const place = ({ project, region }: Location) => `project ${project}${region && ` in ${region}`}`;
+  const place = ({ project, region, account: lender }: Location) =>
+    `project ${project}${region && ` in ${region}`}${lender ? ` as a guest of ${lender}` : ''}`;
   return stalled(
     'AccountChanged',
     `The VM is in ${place(home)}, but the CloudAccount ${account} leads to ${place(found)}. Nothing is changed until the credentials lead back. To leave the VM behind, set spec.deletionPolicy to Orphan and delete this object.`,

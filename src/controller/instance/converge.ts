@@ -8,6 +8,7 @@ import { invalidSpec, stalled } from '../../plan/verdict.ts';
 import { ORPHANED } from './admit.ts';
 import { findVm } from './find-vm.ts';
 import { carriedBy, readGuestData } from './guest-data.ts';
+import { vetGuest } from './guest.ts';
 import type { Inquiry } from './inquiry.ts';
 import type { Unsure } from './look.ts';
 
@@ -21,7 +22,8 @@ export async function converge(visit: Inquiry): Promise<Decision | Unsure | Rele
   if (pass.isTerminating && visit.policy.deletion === 'Orphan') return { release: ORPHANED };
   // Only here, so that a mistyped cron line strands no operation and holds up no deletion.
   const invalid = pass.isTerminating ? undefined : invalidSpec(visit.faults);
-  if (invalid) return { outcome: invalid };
+  const refusal = invalid ?? (await vetGuest(visit));
+  if (refusal) return { outcome: refusal };
   const finding = await findVm(visit);
   if ('outcome' in finding) {
     const isAnothers = finding.outcome.state === 'stalled' && finding.outcome.reason === 'OwnedElsewhere';

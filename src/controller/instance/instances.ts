@@ -8,7 +8,6 @@ import type { Accounts } from '../account/accounts.ts';
 import { syncIntervalMs } from '../account/connection.ts';
 import type { Listing } from '../account/listing.ts';
 import { needsSlot, type Slots } from '../account/slots.ts';
-import { accountKeyOf } from '../cluster.ts';
 import type { Context } from '../context.ts';
 import { groupOf } from '../groups.ts';
 import { admit } from './admit.ts';
@@ -42,7 +41,7 @@ export class Instances {
     const { cluster, groups, clock, log } = this.#context;
     const startedAt = clock.now();
     const object = cluster.instances.get(key);
-    const account = object && cluster.accounts.get(accountKeyOf(object));
+    const account = object && cluster.accountOf(object);
     const isOurs = object !== undefined && this.#accounts.isOurs(account);
     if (!isOurs || this.#known.get(key)?.uid !== object.metadata.uid) this.#forget(key);
     if (!isOurs) return undefined;

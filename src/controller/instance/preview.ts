@@ -42,7 +42,7 @@ export interface Preview {
 /** These leave the plan as it is shown. Any other cause to stall keeps it from being carried out. */
 const PLAN_STANDS: Reason[] = ['AwaitingApproval', 'Drifted'];
 
-function ofVerdict({ state, reason, message }: Verdict): Preview {
+export function ofVerdict({ state, reason, message }: Verdict): Preview {
   return { action: state === 'stalled' ? 'stalled' : 'unknown', reason, message };
 }
 

@@ -314,6 +314,17 @@ spec:
                         - Delete
                         - Approve
                         - Orphan
+                allowedNamespaces:
+                  type: array
+                  description: Other namespaces whose ComputeInstances may use this account. They can adopt no VM, and name no disk, port or address of others.
+                  maxItems: 1024
+                  items:
+                    type: string
+                    description: A namespace's name.
+                    minLength: 1
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  x-kubernetes-list-type: set
                 fleet:
                   type: string
                   description: 'Part of the marker on each VM. Give clusters different fleets if they share a project and object names, but not VMs. It cannot be changed. Default: default.'

@@ -85,7 +85,7 @@ spec:
                   type: object
                   required:
                     - name
-                  description: The CloudAccount, in this namespace, that the VM lives in.
+                  description: The CloudAccount that the VM lives in.
                   properties:
                     name:
                       type: string
@@ -93,6 +93,12 @@ spec:
                       minLength: 1
                       maxLength: 253
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    namespace:
+                      type: string
+                      description: "The account's namespace, if its allowedNamespaces has this one. Default: this one."
+                      minLength: 1
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 name:
                   type: string
                   description: The VM's name in the cloud. If unset, it is created under this object's name.
@@ -1649,6 +1655,9 @@ spec:
                         region:
                           type: string
                           description: The region.
+                        account:
+                          type: string
+                          description: The CloudAccount, if that is another namespace's.
                     vmId:
                       type: string
                       description: The VM that it acts on.
@@ -1963,6 +1972,9 @@ spec:
                     region:
                       type: string
                       description: The region.
+                    account:
+                      type: string
+                      description: The CloudAccount, if that is another namespace's.
                 handled:
                   type: object
                   description: The annotation values that have had their effect.

@@ -1,0 +1,22 @@
+import type { Possession } from '../../plan/cloud.ts';
+import type { Owner } from '../../plan/owner.ts';
+import { found } from '../shared/names.ts';
+import { isUuid } from './directory.ts';
+import { descriptionMarker } from './markers.ts';
+import { readPort } from './ports.ts';
+import type { Sources } from './resolve.ts';
+import { isMarkedBy, readVolume } from './volumes.ts';
+
+/** A port's name will not do, since it could come to mean another's. */
+export async function wasMadeFor(
+  { api, directory }: Sources,
+  owner: Owner,
+  { kind, id }: Possession,
+): Promise<boolean> {
+  if (kind === 'address')
+    return found(await directory.floatingIp(id))?.description === descriptionMarker(owner);
+  if (!isUuid(id)) return false;
+  if (kind === 'port') return (await readPort(api, id))?.description === descriptionMarker(owner);
+  const volume = await readVolume(api, id);
+  return volume !== undefined && isMarkedBy(volume, owner);
+}
