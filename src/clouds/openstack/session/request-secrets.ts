@@ -1,14 +1,16 @@
 const SECRET_FIELD = /\b(adminPass|admin_pass|user_data|personality|contents)\b/;
+const BASE64_FIELDS = ['user_data', 'contents'];
 const SCHEMA_ERROR = /Invalid input for field\/attribute ([\w:-]+)\./;
 /** The endings of jsonschema's messages, which say what is wrong and hold none of the value. */
 const SCHEMA_REASON =
   /(is too (long|short)|is not (a|of type) '\w+'(, '\w+')*|is not valid under any of the given schemas|'\w+' is a required property|Additional properties are not allowed \([\w', :-]+ unexpected\))$/;
 
-/** The passwords, user data and injected files in a request body. */
-export function secretsIn(body: unknown, isSecret = false): string[] {
-  if (typeof body === 'string') return isSecret ? [body] : [];
-  if (typeof body !== 'object' || body === null) return [];
-  return Object.entries(body).flatMap(([name, value]) => secretsIn(value, SECRET_FIELD.test(name)));
+/** The passwords, user data and injected files in a request body, both as they are sent and as Nova decodes them. */
+export function secretsIn(value: unknown, field = ''): string[] {
+  if (typeof value === 'object' && value !== null)
+    return Object.entries(value).flatMap(([name, inner]) => secretsIn(inner, name));
+  if (typeof value !== 'string' || !SECRET_FIELD.test(field)) return [];
+  return BASE64_FIELDS.includes(field) ? [value, Buffer.from(value, 'base64').toString()] : [value];
 }
 
 /**
