@@ -23,7 +23,7 @@ export interface Cloud<V extends Vm = Vm> {
   /** Logs in if need be, and says where the credentials lead. */
   locate(): Promise<Location>;
   list(): Promise<VmList>;
-  /** Undefined only if the service itself says that the VM is not found or deleted. An ambiguous alias is `invalid`. */
+  /** Undefined only if the service itself says that the VM is not found or deleted. An ambiguous alias is a `conflict`. */
   read(id: string): Promise<V | undefined>;
 
   compare(intent: Intent, vm: V): Promise<Comparison>;

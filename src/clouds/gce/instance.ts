@@ -130,7 +130,7 @@ async function searchAliases(api: Compute, alias: string): Promise<GceVm | undef
   const known = vms.filter(({ aliases }) => aliases?.includes(alias));
   if (known.length > 1) {
     const ids = known.map(({ id }) => id).join(', ');
-    throw new CloudError('invalid', `${known.length} VMs are named "${alias}". Use one of: ${ids}.`);
+    throw new CloudError('conflict', `${known.length} VMs are named "${alias}". Use one of: ${ids}.`);
   }
   if (unreachableZones.length > 0 && (known.length === 0 || isName(alias))) {
     throw new CloudError(

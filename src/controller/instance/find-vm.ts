@@ -127,8 +127,9 @@ async function adopt(visit: Inquiry, adoptId: string, mayTake: boolean): Promise
   try {
     vm = await visit.read(adoptId);
   } catch (error) {
-    if (!(error instanceof CloudError) || error.kind !== 'invalid') throw error;
-    return { verdict: stalled('ReferenceAmbiguous', `spec.adopt.id: ${error.message}`, 'later') };
+    if (!(error instanceof CloudError) || !['invalid', 'conflict'].includes(error.kind)) throw error;
+    const reason = error.kind === 'conflict' ? 'ReferenceAmbiguous' : 'ReferenceNotFound';
+    return { verdict: stalled(reason, `spec.adopt.id: ${error.message}`, 'later') };
   }
   if (!vm) {
     const message = `spec.adopt.id: the project ${visit.location.project} has no VM ${adoptId}.`;
