@@ -68,6 +68,7 @@ const step = object('One call to the cloud, and the wait for its effect.', {
     list('It is sent only while the VM rests in one of these states.', word<Power>('A power state.')),
   ),
   effect: optional(word<'createsVm' | 'deletesVm'>('createsVm or deletesVm, if it does either.')),
+  leadsTo: optional(word<Power>('The power state that it brings about, if that is its job.')),
   once: optional(flag('It is not safe to send twice.')),
   showsWithinMs: optional(
     integer('How long its effect may stay hidden, on a cloud that is slow to show it.'),

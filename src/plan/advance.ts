@@ -81,8 +81,14 @@ export function unclearCall({ attempt, steps, cursor }: Operation): Attempt | un
   return steps[cursor]?.once && attempt?.acceptedAt === undefined ? attempt : undefined;
 }
 
+/** A stop that arrives after its repeat, and after the start that follows, would take the guest down once more. */
+function straggler({ attempt, steps, cursor }: Operation): Attempt | undefined {
+  const isTakenBack = steps[cursor]?.leadsTo && steps.slice(cursor + 1).some(({ leadsTo }) => leadsTo);
+  return isTakenBack && attempt?.acceptedAt === undefined ? attempt : undefined;
+}
+
 function awaitsArrival(operation: Operation, observedAt: number): boolean {
-  const call = unclearCall(operation);
+  const call = unclearCall(operation) ?? straggler(operation);
   const hiddenMs = operation.steps[operation.cursor]?.showsWithinMs ?? 0;
   return call !== undefined && observedAt < Date.parse(call.notAfter) + ARRIVAL_GRACE_MS + hiddenMs;
 }

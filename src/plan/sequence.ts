@@ -23,11 +23,11 @@ export function isAllowedIn(change: Change, power: Power): boolean {
 }
 
 function stopsOf(hops: PowerHop[], fields: string[]): Stop[] {
-  return hops.map(({ to, step }) => ({ power: to, entry: { ...step, fields } }));
+  return hops.map(({ to, step }) => ({ power: to, entry: { ...step, fields, leadsTo: to } }));
 }
 
 export function powerSteps(route: Route, from: Power, to: Power): Step[] {
-  return route(from, to).map(({ step }) => ({ ...step, fields: ['powerState'] }));
+  return route(from, to).map(({ step, to: leadsTo }) => ({ ...step, fields: ['powerState'], leadsTo }));
 }
 
 /** The states from `from` to `to`, with a detour through Stopped if changes need one or can share one. */

@@ -1700,6 +1700,9 @@ spec:
                           effect:
                             type: string
                             description: createsVm or deletesVm, if it does either.
+                          leadsTo:
+                            type: string
+                            description: The power state that it brings about, if that is its job.
                           once:
                             type: boolean
                             description: It is not safe to send twice.
