@@ -35,7 +35,7 @@ export interface RestSettings {
 }
 
 /** Far above any real project. It ends a list that invents new page tokens for ever. */
-const MOST_PAGES = 4000;
+export const MOST_PAGES = 4000;
 
 /** A JSON API behind a bearer token or a signature. Failures are CloudErrors. */
 export class RestClient {
@@ -71,7 +71,12 @@ export class RestClient {
   /** A GET that gives undefined only if the service itself says that there is no such thing. */
   async find<Body extends object>(url: string, options?: RestOptions): Promise<Body | undefined> {
     try {
-      return await this.request<Body>('GET', url, options);
+      const thing = await this.request<Body>('GET', url, options);
+      if ('id' in thing || 'name' in thing) return thing;
+      throw new CloudError(
+        'unavailable',
+        `${this.#settings.name} answered, but not with what was asked for. Check its endpoint, and any proxy in front of it.`,
+      );
     } catch (error) {
       if (error instanceof CloudError && error.kind === 'notFound') return undefined;
       throw error;
