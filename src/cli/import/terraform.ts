@@ -73,7 +73,15 @@ function inShownModule(module: unknown): TerraformResource[] {
   return [...own, ...objectsIn(childOf(module, 'child_modules')).flatMap(inShownModule)];
 }
 
-export function readTerraformState({ name, text }: TextFile): TerraformResource[] {
+export function readTerraformState(file: TextFile): TerraformResource[] {
+  try {
+    return resourcesIn(file);
+  } catch (cause) {
+    throw cause instanceof RangeError ? new Error(`${file.name} is nested too deeply.`, { cause }) : cause;
+  }
+}
+
+function resourcesIn({ name, text }: TextFile): TerraformResource[] {
   const wayOut = 'Give what "terraform state pull" or "terraform show -json" prints.';
   let state: unknown;
   try {

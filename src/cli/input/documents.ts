@@ -1,12 +1,13 @@
 /** Reads YAML or JSON as kubectl does, and remembers where each field stood. */
 import {
+  Composer,
   isAlias,
   isMap,
   isNode,
   isScalar,
   isSeq,
   LineCounter,
-  parseAllDocuments,
+  Parser,
   Schema,
   type Document,
 } from 'yaml';
@@ -68,33 +69,29 @@ function offsetOf(document: Document.Parsed, field: string): number {
   return offset;
 }
 
-export function readDocuments({ name: file, text }: TextFile): (Source | Unreadable)[] {
-  const lineCounter = new LineCounter();
-  const options = {
-    version: '1.1',
-    customTags: () => KUBERNETES_YAML,
-    prettyErrors: false,
-    logLevel: 'error',
-  } as const;
-  const documents = parseAllDocuments(text.replace(/\r\n?/g, '\n'), { ...options, lineCounter });
-  const placeAt = (offset: number) => ({ file, line: lineCounter.linePos(offset).line });
+function sourceOf(document: Document.Parsed, placeAt: (offset: number) => Place): Source | Unreadable {
+  const [error] = document.errors.filter(({ code }) => code !== 'DUPLICATE_KEY');
+  if (error?.code === 'RESOURCE_EXHAUSTION')
+    return { ...placeAt(error.pos[0]), message: 'is nested too deeply' };
+  // The parser may go on to quote the text, which could be a Secret's.
+  if (error)
+    return { ...placeAt(error.pos[0]), message: `is not valid YAML: ${error.message.replace(/: .*/s, '')}` };
+  try {
+    return {
+      value: document.toJS({ maxAliasCount: MOST_ALIASES }) as unknown,
+      placeOf: (field) => placeAt(offsetOf(document, field)),
+      repeatedKeys: document.errors.map(({ pos }) => placeAt(pos[0])),
+    };
+  } catch (cause) {
+    return { ...placeAt(document.range[0]), message: `is not valid YAML: ${messageOf(cause)}` };
+  }
+}
 
-  return documents.map((document) => {
-    const [error] = document.errors.filter(({ code }) => code !== 'DUPLICATE_KEY');
-    // The parser may go on to quote the text, which could be a Secret's.
-    if (error)
-      return {
-        ...placeAt(error.pos[0]),
-        message: `is not valid YAML: ${error.message.replace(/: .*/s, '')}`,
-      };
-    try {
-      return {
-        value: document.toJS({ maxAliasCount: MOST_ALIASES }) as unknown,
-        placeOf: (field) => placeAt(offsetOf(document, field)),
-        repeatedKeys: document.errors.map(({ pos }) => placeAt(pos[0])),
-      };
-    } catch (cause) {
-      return { ...placeAt(document.range[0]), message: `is not valid YAML: ${messageOf(cause)}` };
-    }
-  });
+/** One at a time, since a parsed document takes many times the memory of its text. */
+export function* readDocuments({ name: file, text }: TextFile): Generator<Source | Unreadable> {
+  const lineCounter = new LineCounter();
+  const placeAt = (offset: number) => ({ file, line: lineCounter.linePos(offset).line });
+  const tokens = new Parser(lineCounter.addNewLine).parse(text.replace(/\r\n?/g, '\n'));
+  const composer = new Composer({ version: '1.1', customTags: () => KUBERNETES_YAML, logLevel: 'error' });
+  for (const document of composer.compose(tokens)) yield sourceOf(document, placeAt);
 }

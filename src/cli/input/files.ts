@@ -1,6 +1,6 @@
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { getSystemErrorMap } from 'node:util';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { messageOf } from '../../kube/errors.ts';
@@ -11,6 +11,7 @@ export interface TextFile {
 }
 
 const STDIN = '-';
+const MOST_MANIFEST_MIB = 32;
 
 async function orExplain<T>(path: string, reading: Promise<T>): Promise<T> {
   try {
@@ -21,9 +22,24 @@ async function orExplain<T>(path: string, reading: Promise<T>): Promise<T> {
   }
 }
 
-export async function readText(path: string): Promise<TextFile> {
+/** A pipe tells no size beforehand. */
+async function bytesOf(stream: AsyncIterable<Buffer>, mostMiB: number): Promise<Buffer> {
+  const chunks = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > mostMiB * 2 ** 20) throw new Error(`it is larger than ${mostMiB} MiB`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export async function readText(path: string, mostMiB: number): Promise<TextFile> {
   const name = path === STDIN ? 'standard input' : path;
-  const bytes = await orExplain(name, path === STDIN ? buffer(process.stdin) : readFile(path));
+  const bytes = await orExplain(
+    name,
+    bytesOf(path === STDIN ? process.stdin : createReadStream(path), mostMiB),
+  );
   try {
     return { name, text: new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes) };
   } catch {
@@ -45,6 +61,6 @@ async function filesAt(path: string, recursive: boolean): Promise<string[]> {
 export async function readFiles(paths: string[], recursive: boolean): Promise<TextFile[]> {
   const found = await Promise.all(paths.map((path) => filesAt(path, recursive)));
   const files = [];
-  for (const path of new Set(found.flat())) files.push(await readText(path));
+  for (const path of new Set(found.flat())) files.push(await readText(path, MOST_MANIFEST_MIB));
   return files;
 }

@@ -4,6 +4,7 @@ import { CloudError } from '../../plan/errors.ts';
 import { isObject } from './transport.ts';
 
 const DEFAULT_KEY = 'key.json';
+export const MOST_KIB = 64;
 /** No cloud hands out a shorter key, and none can sign a JWT. */
 const LEAST_RSA_BITS = 2048;
 
@@ -47,6 +48,11 @@ export function readKeyFile(secret: Record<string, Uint8Array>, key: string | un
       `The Secret has no key "${name}" (its keys: ${keys.join(', ') || 'none'}). ${advice}`,
     );
   }
+  if ((secret[name]?.length ?? 0) > MOST_KIB * 1024)
+    throw badKeyFile(
+      { name },
+      `is larger than ${MOST_KIB} KiB, which no key file is. Use the file that the cloud hands out.`,
+    );
   const text = new TextDecoder().decode(secret[name]);
   if (/[\0\uFFFD]/.test(text))
     throw badKeyFile({ name }, 'is not UTF-8 text. Save the JSON key as UTF-8, and update the Secret.');
