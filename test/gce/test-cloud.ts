@@ -125,6 +125,8 @@ export async function openTestCloud(namespace: string, options?: GceOptions, clo
       cloud.keepDisk(name);
       return cloud.keepVm(idOf(await api.get(`${zone}/instances/${name}`)));
     },
+    /** Simulated only: every VM, with how often its guest has booted. */
+    guests: () => simulator!.instances().map((vm) => ({ id: idOf(vm), boots: vm.boots })),
     keepVm: (id: string) => (kept.add(id), id),
     setLabels: editLabels,
     removeLabel: (id: string, label: string) => editLabels(id, { [label]: undefined }),

@@ -116,6 +116,8 @@ export async function openTestCloud(namespace: string, options?: IecOptions, clo
       setLabels(id, labels);
       return cloud.keepVm(id);
     },
+    /** Simulated only: every VM, with how often its guest has booted. */
+    guests: () => simulator.servers().map(({ id, boots }) => ({ id, boots })),
     keepVm: (id: string): string => cloud.keep(id),
     setLabels: async (id: string, labels: Entries) => setLabels(id, labels),
     removeLabel: async (id: string, key: string) => setLabels(id, { [key]: undefined }),

@@ -83,6 +83,8 @@ export async function openTestCloud(namespace: string, options?: StackitOptions,
       labels: Record<string, string> = {},
       fields: object = {},
     ): Promise<string> => cloud.keep(await makeServer({ name, labels, ...fields })),
+    /** Simulated only: every VM, with how often its guest has booted. */
+    guests: () => simulator.servers().map(({ id, boots }) => ({ id, boots })),
     keepVm: (id: string): string => cloud.keep(id),
     setLabels: (id: string, labels: Record<string, string>) => patch(id, { labels }),
     removeLabel: (id: string, key: string) => patch(id, { labels: { [key]: null } }),

@@ -24,6 +24,8 @@ const POWER_ACTIONS = {
   pause: 'pause',
 };
 
+const BOOTING_ACTIONS = ['create', 'start', 'reboot', 'rebuild', 'resize', 'unshelve'];
+
 /** In the order in which they can be deleted. */
 const COLLECTIONS = {
   servers: { service: 'nova', list: '/servers/detail' },
@@ -140,6 +142,16 @@ export async function openTestCloud(namespace: string, options?: OpenStackOption
         },
       });
       return (await cloud.restingIn(cloud.keepVm(body.server.id), 'ACTIVE')).id;
+    },
+    /** Every VM, with how often its guest has booted. On a real cloud: this test's, by Nova's log of actions. */
+    async guests(): Promise<{ id: string; boots: number }[]> {
+      const servers = simulator?.servers().filter(({ status }) => status !== 'DELETED');
+      if (servers) return servers.map(({ id, boots }) => ({ id, boots }));
+      const guests = (await cloud.vms()).map(async ({ id }) => {
+        const { instanceActions = [] } = (await nova.get(`/servers/${id}/os-instance-actions`)).body;
+        return { id, boots: instanceActions.filter(({ action }) => BOOTING_ACTIONS.includes(action)).length };
+      });
+      return Promise.all(guests);
     },
     keepVm: (id: string): string => cloud.keep('servers', id),
     setLabels: (id: string, metadata: Record<string, string>) =>

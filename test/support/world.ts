@@ -101,8 +101,8 @@ export class World {
     return (this.operator = startOperator(settings, this.logs));
   }
 
-  spawnOperator(extraArgs: string[] = []) {
-    return (this.operator = spawnOperator([...this.#installation.args, ...extraArgs], this.logs));
+  spawnOperator(extraArgs: string[] = [], env = process.env) {
+    return (this.operator = spawnOperator([...this.#installation.args, ...extraArgs], this.logs, env));
   }
 
   async stopOperator(signal?: NodeJS.Signals) {

@@ -108,6 +108,8 @@ export async function openTestCloud(namespace: string, options?: YandexOptions, 
       });
       return cloud.keepVm(instanceId);
     },
+    /** Simulated only: every VM, with how often its guest has booted. */
+    guests: () => simulator!.instances().map(({ id, boots }) => ({ id, boots })),
     keepVm: (id: string): string => cloud.keep(id),
     setLabels: async (id: string, labels: Record<string, string>) =>
       patch(id, { labels: { ...(await labelsOf(id)), ...labels } }),

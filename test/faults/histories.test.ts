@@ -1,0 +1,141 @@
+import { Readable } from 'node:stream';
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { computeInstances } from '../../src/controller/cluster.ts';
+import { gaps, names, powerFor, provider } from '../support/cloud-names.ts';
+import { conditionOf } from '../support/conditions.ts';
+import { eventually } from '../support/eventually.ts';
+import { BASIC, type World } from '../support/world.ts';
+import { SEED } from './seed.ts';
+import type { Wire } from './wire.ts';
+import { inWiredWorld } from './wired-world.ts';
+
+const RUNS = Number(process.env.DROVER_FAULT_HISTORIES ?? 5);
+const POWERS = ['Running', 'Stopped', !gaps.shelvedSpec && 'Shelved', !gaps.suspend && 'Suspended'].filter(
+  Boolean,
+);
+const START = { ...BASIC, dataDisks: [{ name: 'data', sizeGiB: 10, deleteWithInstance: true }] };
+
+const event = fc.oneof(
+  fc.record({ edit: fc.record({ powerState: fc.constantFrom(...POWERS) }) }),
+  fc.record({ edit: fc.record({ machineType: fc.constantFrom(names.medium, names.large) }) }),
+  fc.record({ edit: fc.record({ image: fc.constantFrom(names.imageA, names.imageB) }) }),
+  fc.record({ label: fc.constantFrom('red', 'blue') }),
+  fc.record({ act: fc.constantFrom('approve', 'approve', 'stop outside', 'delete outside') }),
+  fc.record({ act: fc.constantFrom('rotate credentials', 'lose status', 'crash') }),
+);
+
+/** After each event, the operator gets so many milliseconds, or all that it needs. */
+const history = fc.array(fc.tuple(event, fc.constantFrom(0, 20, 60, 150, 'all')), {
+  minLength: 4,
+  maxLength: 10,
+});
+
+class Player {
+  readonly counts = { approve: 0, 'delete outside': 0, 'lose status': 0 };
+  readonly #world: World;
+  readonly #wire: Wire;
+  #turn = 0;
+
+  constructor(world: World, wire: Wire) {
+    [this.#world, this.#wire] = [world, wire];
+  }
+
+  async play({ edit, label, act }: { edit?: object; label?: string; act?: string }) {
+    const world = this.#world;
+    const { cloud, cluster } = world;
+    if (!act) return world.edit('web', edit ?? cloud.labelled({ team: label! }));
+    if (act === 'crash') return this.#wire.kill();
+    if (act === 'rotate credentials')
+      return world.applySecret('cloud', { ...cloud.secret, turn: String(this.#turn++) });
+    if (act === 'approve') return this.approve();
+    if (act === 'lose status') {
+      this.counts[act]++;
+      await world.stopOperator();
+      await eventually(async () => {
+        const object = await cluster.client.get(computeInstances, world.ref('web'));
+        await world.seen(await cluster.client.replaceStatus(computeInstances, { ...object!, status: {} }));
+      });
+      return this.#wire.onRebirth();
+    }
+    // Someone else's call would be refused while the VM is busy, so the operator is let finish first.
+    await this.rest();
+    const [vm] = await cloud.vms();
+    if (act === 'stop outside' && vm?.power === 'Running') await cloud.changePower(vm.id, 'stop');
+    if (act !== 'delete outside' || !vm) return;
+    this.counts[act]++;
+    if (gaps.givenDisks) cloud.keep(cloud.simulator.server(vm.id).edgeCloud.id);
+    await cloud.deleteVm(vm.id);
+  }
+
+  async approve() {
+    const id = this.#world.get('web').status?.plan?.id;
+    if (!id) return;
+    this.counts.approve++;
+    await this.#world.annotate('web', 'approve', id);
+  }
+
+  /** Waits until the operator has looked at the VM afresh, and has nothing left that it may do. */
+  async rest() {
+    const token = `look ${this.#turn++}`;
+    await this.#world.annotate('web', 'reconcileAt', token);
+    await this.#world.until('web', ({ handled }, { reason }) => {
+      expect(handled?.reconcileAt).to.equal(token);
+      expect(reason).to.match(/^(UpToDate|AwaitingApproval|DeferredWhile)/);
+    });
+    return conditionOf(this.#world.get('web')).reason;
+  }
+}
+
+const dataDiskOf = ({ disks }) => disks.find(({ name }) => name === 'data').id;
+
+function live(events) {
+  return inWiredWorld({}, async (world, { wire, tally }) => {
+    await world.apply('web', START);
+    const first = await world.ready('web');
+    const player = new Player(world, wire);
+    const { counts } = player;
+    for (const [happening, pause] of events) {
+      await player.play(happening);
+      await (pause === 'all' ? player.rest() : delay(pause));
+    }
+
+    await player.rest();
+    const unasked = await tally();
+    const images = new Set(world.versions.map(({ status }) => status?.image).filter(Boolean));
+    expect(unasked.vmsEver, 'VMs made').to.be.at.most(1 + counts.approve + counts['delete outside']);
+    if (counts.approve + counts['delete outside'] === 0)
+      expect([...images], 'images without consent').to.deep.equal([first.image]);
+
+    await world.edit('web', { powerState: 'Running' });
+    for (let round = 0; (await player.rest()) !== 'UpToDate'; round++) {
+      expect(round, 'approvals needed at the end').to.be.below(2);
+      await player.approve();
+    }
+    const [status, { spec }] = [await world.expectQuiet('web'), world.get('web')];
+    const vms = await world.cloud.vms();
+    expect(vms.map(({ id, power, machineType }) => [id, power, machineType])).to.deep.equal([
+      [status.id, powerFor('Running'), spec.machineType],
+    ]);
+    // With no record, a name stands for the image that the VM has.
+    if (counts['lose status'] === 0) expect(vms[0].imageId).to.equal(await world.cloud.imageId(spec.image));
+    if (!gaps.givenDisks) expect(dataDiskOf(status), 'the data disk').to.equal(dataDiskOf(first));
+    expect((await tally()).mostAtOnce, 'VMs at once').to.equal(1);
+  });
+}
+
+describe(`random histories, on ${provider}`, () => {
+  it(`all ${RUNS} end with one VM that equals its spec, and has lost nothing unasked`, async () => {
+    const failures = [];
+    // Timing has a say in each run, so a failing history is reported whole instead of being shrunk.
+    const attempt = (events) =>
+      live(events).catch((error) =>
+        failures.push(`${JSON.stringify(events)}: ${error.message} ${JSON.stringify(error.actual ?? '')}`),
+      );
+    await Readable.from(fc.sample(history, { seed: SEED, numRuns: RUNS })).forEach(attempt, {
+      concurrency: 4,
+    });
+    expect(failures.length, `\n${failures.join('\n')}\n`).to.equal(0);
+  }).timeout(3_600_000);
+});

@@ -1,0 +1,54 @@
+/** Takes one journey in a world of its own, with at most one fault, and says what the cloud saw of it. */
+import { expect } from 'chai';
+import { names } from '../support/cloud-names.ts';
+import type { World } from '../support/world.ts';
+import type { Journey } from './journeys.ts';
+import type { Fault } from './wire.ts';
+import { inWiredWorld } from './wired-world.ts';
+
+const dataDiskIds = (status) => status?.disks?.filter(({ name }) => name).map(({ id }) => id) ?? [];
+
+async function endState(world: World, before) {
+  // Its read of the VM also shows what a late call has done, and the wait lets the operator mend that.
+  if (world.get('web')) {
+    await world.annotate('web', 'reconcileAt', 'after the fault');
+    await world.ready('web', ({ handled }) => expect(handled?.reconcileAt).to.equal('after the fault'));
+  }
+  const status = world.get('web') && (await world.expectQuiet('web'));
+  const vms = await world.cloud.vms();
+  // A simulator draws new ids each time it starts.
+  const images = [await world.cloud.imageId(names.imageA), await world.cloud.imageId(names.imageB)];
+  return {
+    vms: vms.map(({ name, power, machineType, imageId, zone }) => ({
+      name,
+      power,
+      machineType,
+      image: images.indexOf(imageId),
+      zone,
+    })),
+    disks: status?.disks?.map(({ name, sizeGiB }) => [name, sizeGiB]).sort(),
+    addresses: status?.networkInterfaces?.map(({ publicIP }) => Boolean(publicIP)),
+    keptDataDisks: dataDiskIds(before).filter((id) => dataDiskIds(status).includes(id)).length,
+  };
+}
+
+export function replay(journey: Journey, target?: { name: string; fault: Fault }) {
+  return inWiredWorld({}, async (world, { wire, tally }) => {
+    await journey.prepare?.(world);
+    const before = world.get('web')?.status;
+    wire.arm(target);
+    await journey.travel(world);
+    const points = [...wire.points];
+    await wire.disarm();
+    return { points, hasStruck: wire.hasStruck, end: await endState(world, before), ...(await tally()) };
+  });
+}
+
+export type Run = Awaited<ReturnType<typeof replay>>;
+
+export function expectNoWorse(run: Run, clean: Run) {
+  expect(run.mostAtOnce, 'VMs at once').to.be.at.most(1);
+  expect(run.vmsEver, 'VMs ever made').to.be.at.most(clean.vmsEver);
+  expect(run.boots, 'boots of the guest').to.be.at.most(clean.boots);
+  expect(run.end, 'the end state').to.deep.equal(clean.end);
+}
