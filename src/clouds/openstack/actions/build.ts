@@ -4,6 +4,7 @@ import type { GuestData } from '../../../plan/cloud.ts';
 import { markerOf } from '../../../plan/owner.ts';
 import { DONE, idOf, PENDING, UNSENT, type Ref } from '../../shared/actions.ts';
 import { OPERATION_KEY } from '../../shared/markers.ts';
+import { readServer } from '../server.ts';
 import { action, expectingId, serverAction, submit, submitServerAction, treating } from './action.ts';
 import { brokenBy, failureIn, isInMotion, notThereYet, readAction } from './outcome.ts';
 
@@ -83,8 +84,12 @@ export const rebuild = serverAction<RebuildArgs>('rebuild', {
     if (vm.power === 'Error') return brokenBy(context);
     // A stopped server is shown running, with no task, just before Nova stops it again.
     const logged = await readAction(api, vm.id, attempt?.requestId);
-    const isUnfinished = logged?.events?.some((event) => event.finish_time === null);
-    return failureIn(logged, context) ?? (isUnfinished ? PENDING : DONE);
+    const failure = failureIn(logged, context);
+    if (failure) return failure;
+    if (logged?.events?.some((event) => event.finish_time === null)) return PENDING;
+    // The log is newer than `vm`, which may therefore still be from that moment.
+    const latest = await readServer(api, vm.id);
+    return latest?.power === vm.power && !isInMotion(latest) ? DONE : PENDING;
   },
 
   send(api, { microversion, imageId, keyName, setsUserData, setsPersonality }, call) {
