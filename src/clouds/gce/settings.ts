@@ -210,9 +210,14 @@ export function describedSettings(instance: Instance): Patch {
   const given = SETTINGS.map((setting) => [setting, valueAt(instance, setting.path)] as const).filter(
     ([setting, value]) => shown(setting, value) !== shown(setting, undefined),
   );
-  return Object.fromEntries(
-    given.map(([setting, value]) => [setting.field, setting.decode?.(value) ?? value]),
-  );
+  // Beside a run limit, the schema wants even the default action spelled out.
+  const action = instance.scheduling?.maxRunDuration && {
+    'gce.scheduling.instanceTerminationAction': 'STOP',
+  };
+  return {
+    ...action,
+    ...Object.fromEntries(given.map(([setting, value]) => [setting.field, setting.decode?.(value) ?? value])),
+  };
 }
 
 export function holds(instance: Instance, patch: Patch): boolean {

@@ -54,6 +54,7 @@ describe('GCE: the settings of a new VM', () => {
       });
       expect(await described(world, status.id)).to.deep.nested.include({
         'gce.scheduling.maxRunDuration': '1h30m',
+        'gce.scheduling.instanceTerminationAction': 'STOP',
         'gce.guestAccelerators': [{ type: 'nvidia-tesla-t4', count: 2 }],
         'gce.reservationAffinity': { type: 'SPECIFIC_RESERVATION', ...SPECIFIC },
         'networkInterfaces[0].gce': { nicType: 'GVNIC' },
