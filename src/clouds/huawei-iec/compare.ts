@@ -38,7 +38,11 @@ export async function compare(directory: Directory, intent: Intent, vm: IecVm): 
   compareSystem(sheet);
   if (sheet.replacing.length > 0) await planReplacement(directory, sheet);
 
-  const { changes, obstacles, pins } = sheet;
+  const { obstacles, pins } = sheet;
+  // A plan leads with what takes a new VM.
+  const changes = sheet.changes.toSorted(
+    (a, b) => Number(b.impact === 'Replace') - Number(a.impact === 'Replace'),
+  );
   const reboot = intent.wantsReboot && vm.power !== 'Stopped' ? [rebootStep()] : [];
   return { facts: factsOf(sheet.survey), changes, obstacles, pins, reboot };
 }
