@@ -30,6 +30,8 @@ describe('GCE: the boot disk', () => {
     async (world, simulator) => {
       const { id } = await created(world, { image: FAMILY, ...AUTOMATIC });
       simulator.addImage({ name: 'debian-12-newer', family: 'debian-12' });
+      // Drover remembers for a few seconds what a name led to.
+      world.clock.skip(5000);
       await walk(world, [[{}, []]]);
       await setStatus(world, () => ({}));
       await world.ready('web');
