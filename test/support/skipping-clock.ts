@@ -3,26 +3,27 @@ import { systemClock, type Clock } from '../../src/runtime/clock.ts';
 /** Runs as the real clock does, and can also leap over a long wait. */
 export class SkippingClock implements Clock {
   #skippedMs = 0;
-  readonly #timers = new Set<{ arm: () => void }>();
+  readonly #timers = new Set<{ dueAt: number; arm: () => void; fire: () => void }>();
 
   now() {
     return Date.now() + this.#skippedMs;
   }
 
   after(delayMs: number, callback: () => void) {
-    const dueAt = this.now() + delayMs;
     let disarm = () => {};
     const cancel = () => {
       disarm();
       this.#timers.delete(timer);
     };
     const timer = {
+      dueAt: this.now() + delayMs,
       arm: () => {
         disarm();
-        disarm = systemClock.after(Math.max(dueAt - this.now(), 0), () => {
-          cancel();
-          callback();
-        });
+        disarm = systemClock.after(Math.max(timer.dueAt - this.now(), 0), timer.fire);
+      },
+      fire: () => {
+        cancel();
+        callback();
       },
     };
     this.#timers.add(timer);
@@ -30,8 +31,13 @@ export class SkippingClock implements Clock {
     return cancel;
   }
 
+  /** The timers that it leaps over fire before it returns, or the test's next request would race with them. */
   skip(ms: number) {
     this.#skippedMs += ms;
-    for (const timer of this.#timers) timer.arm();
+    for (const timer of [...this.#timers].sort((a, b) => a.dueAt - b.dueAt)) {
+      if (!this.#timers.has(timer)) continue;
+      if (timer.dueAt <= this.now()) timer.fire();
+      else timer.arm();
+    }
   }
 }
