@@ -87,6 +87,11 @@ describe('OpenStack: floating addresses', () => {
     for (const edit of [unrouted, { ...unrouted, ...REPLACING }]) {
       await world.edit('web', edit);
       await world.reason('web', 'OperationFailed', words);
+      // The next try finds the port that the first has made.
+      const token = `again ${world.versions.length}`;
+      await world.annotate('web', 'reconcileAt', token);
+      await world.until('web', ({ handled }) => expect(handled.reconcileAt).to.equal(token));
+      expect(await world.reason('web', 'OperationFailed', words)).to.include({ id: status.id });
       await world.edit('web', { networkInterfaces: BASIC.networkInterfaces, openstack: null });
       expect(await settled(world)).to.include({ id: status.id });
       expect(await portsOf(world, status.id)).to.deep.equal(ports);

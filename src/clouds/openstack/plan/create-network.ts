@@ -142,7 +142,13 @@ function existingPlug(wiring: Wiring, nic: NicTarget, port: Port): Plug {
       wiring.droppedPublicIp(nic, port) ? publicIps.takeAway(unassigned) : moving(unassigned, ref),
     );
   }
-  return { steps: [...steps, ...lenient(survey, addressing)], network: { port: ref } };
+  // A port that an earlier try has made must not spare this one the refusal that stopped it.
+  const isFree = port.device_id === '' && !fixedIps;
+  for (const step of isFree ? addressing : []) sheet.independent.add(step);
+  return {
+    steps: [...steps, ...(isFree ? addressing : lenient(survey, addressing))],
+    network: { port: ref },
+  };
 }
 
 function inheritedPlug({ sheet: { survey }, publicIps }: Wiring, key: string, port: Port): Plug {
