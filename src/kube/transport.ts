@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Pool, ProxyAgent, type Dispatcher } from 'undici';
+import { errors, Pool, ProxyAgent, type Dispatcher } from 'undici';
 import { sleep, type Clock } from '../runtime/clock.ts';
 import { CredentialSource, type Credentials } from './credentials.ts';
 import { KubeError, messageOf, type Status } from './errors.ts';
@@ -27,6 +27,8 @@ interface Pools {
 const REQUEST_CONNECTIONS = 32;
 /** Below the idle limits of the API server (90 s) and of common load balancers (60 s). */
 const KEEP_ALIVE_MS = 30_000;
+/** A page of 500 objects of 512 KiB each. A watch that reaches it is resumed, like any other that is cut. */
+const MOST_REPLY_MIB = 256;
 const THROTTLED_RETRIES = 5;
 const LONGEST_RETRY_AFTER_S = 4;
 
@@ -141,9 +143,10 @@ export class Transport {
     try {
       return await Promise.race([stopped, work(controller.signal)]);
     } catch (cause) {
-      throw cause instanceof KubeError
-        ? cause
-        : new Error(`${subject} failed: ${messageOf(cause)}`, { cause });
+      if (cause instanceof KubeError) throw cause;
+      const isTooLarge = cause instanceof errors.ResponseExceededMaxSizeError;
+      const why = isTooLarge ? `the reply is larger than ${MOST_REPLY_MIB} MiB` : messageOf(cause);
+      throw new Error(`${subject} failed: ${why}`, { cause });
     } finally {
       clearDeadline();
       outer?.removeEventListener('abort', cancel);
@@ -166,7 +169,8 @@ export class Transport {
   }
 
   #newPool(tls: Credentials['tls'], connections: number | null): Dispatcher {
-    const options = { connections, keepAliveTimeout: KEEP_ALIVE_MS, allowH2: false };
+    const maxResponseSize = MOST_REPLY_MIB * 2 ** 20;
+    const options = { connections, maxResponseSize, keepAliveTimeout: KEEP_ALIVE_MS, allowH2: false };
     const { proxyUrl } = this.#access.cluster;
     return proxyUrl
       ? new ProxyAgent({ ...options, uri: proxyUrl, requestTls: tls })

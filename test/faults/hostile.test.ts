@@ -1,4 +1,3 @@
-import { Readable } from 'node:stream';
 import { expect } from 'chai';
 import { computeInstances } from '../../src/controller/cluster.ts';
 import { accountOf } from '../account/support.ts';
@@ -6,11 +5,10 @@ import { provider } from '../support/cloud-names.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
 import { BASIC, type World } from '../support/world.ts';
-import { answering, rewriting } from './impostors.ts';
+import { answering, endless, rewriting } from './impostors.ts';
 import type { Impostor } from './wire.ts';
 import { inWiredWorld } from './wired-world.ts';
 
-const MIB = Buffer.alloc(2 ** 20, ' ');
 const PAGE = '<html><head><title>Sign in</title></head><body><h1>Not Found</h1></body></html>';
 
 const IMPOSTORS: Record<string, Impostor> = {
@@ -21,12 +19,7 @@ const IMPOSTORS: Record<string, Impostor> = {
   'answers that all is well': answering(200, { status: 'ok' }),
   'cuts every body off': ({ response }) =>
     void response.writeHead(200, { 'content-length': 1000 }).write('{"servers": [', () => response.destroy()),
-  'sends bodies that never end': ({ response }) =>
-    void new Readable({
-      read() {
-        this.push(MIB);
-      },
-    }).pipe(response.writeHead(200)),
+  'sends bodies that never end': ({ response }) => endless(response),
   hangs: () => undefined,
   'refuses every token': answering(401, { error: { code: 401, message: 'The token has expired.' } }),
 };

@@ -1,3 +1,5 @@
+import type { ServerResponse } from 'node:http';
+import { Readable } from 'node:stream';
 import type { Impostor } from './wire.ts';
 
 export function answering(status: number, content: string | object): Impostor {
@@ -18,4 +20,14 @@ export function rewriting(change: (body: object, url: string) => object): Impost
       body: Buffer.from(JSON.stringify(change(JSON.parse(reply.body.toString()), url))),
     };
   };
+}
+
+const MIB = Buffer.alloc(2 ** 20, ' ');
+
+export function endless(response: ServerResponse): undefined {
+  new Readable({
+    read() {
+      this.push(MIB);
+    },
+  }).pipe(response.writeHead(200));
 }

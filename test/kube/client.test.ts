@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { isAlreadyExists, isConflict, isNotFound, KubeError } from '../../src/kube/errors.ts';
 import { addFinalizer, removeFinalizer } from '../../src/kube/finalizers.ts';
 import { configMaps, namespaces, secrets } from '../../src/kube/resources.ts';
+import { endless } from '../faults/impostors.ts';
 import { ManualClock } from '../support/manual-clock.ts';
 import { answer, cut, startApiProxy } from './api-proxy.ts';
 import { clusterWithWidgets, rejection, until, widgets } from './fixtures.ts';
@@ -129,6 +130,15 @@ describe('KubeClient', () => {
       await until(() => proxy.calls[0].response.destroyed);
     });
   }
+
+  it('gives up on a reply, and on a line of a watch, that never ends', async () => {
+    proxy.onRequest = ({ response }) => (endless(response), 'handled');
+    const proxied = await proxy.connect({ timeoutMs: 150_000 });
+    expect((await rejection(proxied.get(secrets, ref))).message).to.include('larger than 256 MiB');
+    const { signal } = new AbortController();
+    const events = await proxied.watch(secrets, { resourceVersion: '0', timeoutSeconds: 600, signal });
+    expect((await rejection(events[Symbol.asyncIterator]().next())).message).to.include('max size');
+  });
 
   it('does not quote a reply that is not JSON', async () => {
     proxy.onRequest = (call) => answer(call, 200, 'hunter2');
