@@ -102,8 +102,9 @@ export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
   }
 
   async wasMadeFor({ owner, spec }: Intent, { kind, id }: Possession): Promise<boolean> {
+    if (kind !== 'disk') return false;
     const path = locate('disks', id, { project: this.#api.project, zone: spec.zone ?? '' });
-    const disk = kind === 'disk' ? await this.#api.find<Disk>(path) : undefined;
+    const disk = await this.#api.find<Disk>(path);
     return isSameOwner(ownerIn(disk?.labels ?? {}), owner);
   }
 

@@ -82,6 +82,11 @@ export function jsonObjectOf(reply: HttpReply): Record<string, unknown> | undefi
   }
 }
 
+/** A secret that is sent in base64 may be quoted back as it was sent, or decoded. */
+export function encodedSecret(base64: string | undefined): string[] {
+  return base64 ? [base64, Buffer.from(base64, 'base64').toString()] : [];
+}
+
 /** Makes a cloud's words fit for status and logs: one short line of plain text with none of `secrets`. */
 export function safeText(text: string, secrets: readonly string[]): string {
   const spellings = [...new Set(secrets.flatMap(spellingsOf))]

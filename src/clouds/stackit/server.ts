@@ -4,7 +4,7 @@ import type { Activity, Vm, VmList } from '../../plan/cloud.ts';
 import { digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
-import { safeText } from '../shared/transport.ts';
+import { encodedSecret, safeText } from '../shared/transport.ts';
 import type { Iaas } from './client.ts';
 import type { Entries, Server, ServerNic } from './resources.ts';
 
@@ -51,10 +51,6 @@ const LONGEST_BUILD_MS = 3_600_000;
 /** Without it a server shows no NICs, service account or user data. */
 const DETAILS = { details: true };
 
-/** The spellings of a server's user data that its errors must not quote. */
-export const secretsOf = (userData: string | undefined) =>
-  userData ? [userData, Buffer.from(userData, 'base64').toString()] : [];
-
 function powerOf({ status = '', powerStatus }: StackitVm['raw']): Power {
   if (status === 'ACTIVE' && (powerStatus === 'CRASHED' || powerStatus === 'ERROR')) return 'Error';
   return AT_REST[status] ?? (powerStatus === 'STOPPED' ? 'Stopped' : 'Running');
@@ -78,7 +74,7 @@ function vmOf({ userData, nics: unordered, volumes, ...raw }: Server): StackitVm
     activity: AT_REST[status]
       ? { kind: 'idle' }
       : (ACTIVITIES[status] ?? { kind: 'busy', doing: `in the state ${status}` }),
-    fault: power === 'Error' && fault ? safeText(fault, secretsOf(userData)) : undefined,
+    fault: power === 'Error' && fault ? safeText(fault, encodedSecret(userData)) : undefined,
     neverBuilt:
       status === 'ERROR' && !launchedAt && Date.parse(updatedAt) - Date.parse(createdAt) < LONGEST_BUILD_MS,
     fingerprint: digest([raw, nics, dataVolumeIds]),

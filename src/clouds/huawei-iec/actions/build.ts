@@ -2,6 +2,7 @@
 import type { GuestData, Progress, Receipt } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import { DONE, PENDING, UNSENT } from '../../shared/actions.ts';
+import { encodedSecret } from '../../shared/transport.ts';
 import { markerName } from '../marker.ts';
 import { isBootDisk } from '../server.ts';
 import { action, vmAction, whenOverdue } from './action.ts';
@@ -12,9 +13,7 @@ const BUILD_PATIENCE_MS = 30 * 60_000;
 const base64 = ({ userData }: GuestData) => userData && Buffer.from(userData).toString('base64');
 
 const secretsIn = (guest: GuestData) =>
-  [base64(guest), guest.userData && Buffer.from(guest.userData).toString(), guest.adminPassword].filter(
-    (text) => text !== undefined,
-  );
+  [...encodedSecret(base64(guest)), guest.adminPassword].filter((text) => text !== undefined);
 
 function refuseWeakPassword({ adminPassword: password }: GuestData): void {
   if (password === undefined) return;

@@ -1,3 +1,5 @@
+import { encodedSecret } from '../../shared/transport.ts';
+
 const SECRET_FIELD = /\b(adminPass|admin_pass|user_data|personality|contents)\b/;
 const BASE64_FIELDS = ['user_data', 'contents'];
 const SCHEMA_ERROR = /Invalid input for field\/attribute ([\w:-]+)\./;
@@ -10,7 +12,7 @@ export function secretsIn(value: unknown, field = ''): string[] {
   if (typeof value === 'object' && value !== null)
     return Object.entries(value).flatMap(([name, inner]) => secretsIn(inner, name));
   if (typeof value !== 'string' || !SECRET_FIELD.test(field)) return [];
-  return BASE64_FIELDS.includes(field) ? [value, Buffer.from(value, 'base64').toString()] : [value];
+  return BASE64_FIELDS.includes(field) ? encodedSecret(value) : [value];
 }
 
 /**

@@ -3,9 +3,10 @@ import type { Step } from '../../../api/operation.ts';
 import type { Progress } from '../../../plan/cloud.ts';
 import { isSameOwner, markerOf } from '../../../plan/owner.ts';
 import { DONE, idOf, PENDING, UNSENT, unlessGone, type Ref } from '../../shared/actions.ts';
+import { encodedSecret } from '../../shared/transport.ts';
 import type { Iaas } from '../client.ts';
 import type { Entries } from '../resources.ts';
-import { readAutoDeleted, readVm, secretsOf } from '../server.ts';
+import { readAutoDeleted, readVm } from '../server.ts';
 import { action, gone, notThereYet, type Context } from './action.ts';
 import { NOUNS, whileHeld } from './parts.ts';
 
@@ -66,7 +67,7 @@ export const createServer = action<CreateArgs>('createServer', {
       volumes: volumes.length > 0 ? volumes.map((volume) => idOf(volume, call)) : undefined,
       userData,
     };
-    return api.create({ path: 'servers', body, secrets: secretsOf(userData) }, attempt);
+    return api.create({ path: 'servers', body, secrets: encodedSecret(userData) }, attempt);
   },
 });
 
