@@ -13,6 +13,9 @@ const { DROVER_FAULT_CASES: CASES = '2', DROVER_FAULT_ONLY: ONLY = '' } = proces
 const IS_EXHAUSTIVE = provider === 'openstack' && !isRealCloud;
 const TRIED = isRealCloud ? (['dies after'] as const) : FAULTS;
 
+/** These differ from another fault only in whether the call reaches the cloud, which a read leaves as it was. */
+const UNSEEN_IN_A_READ = ['dies after', 'arrives late', 'dies, and it arrives late'];
+
 const titleOf = ({ name, fault }) => `${name}: ${fault}`;
 const lotOf = (target) =>
   createHash('sha256')
@@ -24,10 +27,11 @@ describe(`one fault at any call, on ${provider}`, () => {
     it(`leaves "${title}" no worse off than a clean run`, async () => {
       const clean = await replay(journey);
       const points = clean.points.filter(
-        ({ side, isChange }) => IS_EXHAUSTIVE || (side === 'cloud' && isChange),
+        ({ side, isChange }) => (IS_EXHAUSTIVE && !journey.isAdaptersOnly) || (side === 'cloud' && isChange),
       );
       const cases = points
         .flatMap((point) => TRIED.map((fault) => ({ ...point, fault })))
+        .filter(({ isChange, fault }) => isChange || !UNSEEN_IN_A_READ.includes(fault))
         .filter((target) => titleOf(target).includes(ONLY))
         .sort((a, b) => lotOf(a).localeCompare(lotOf(b)))
         .slice(0, CASES === 'all' ? Infinity : Number(CASES));

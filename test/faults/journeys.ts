@@ -1,13 +1,18 @@
 /** The changes that are spoiled at each of their calls. Nothing here names a call: those are found by running them. */
 import { expect } from 'chai';
+import { DEMO_NETWORK } from '../../src/sandbox/yandex/seed.ts';
 import { gaps, names, provider } from '../support/cloud-names.ts';
 import { BASIC, type World } from '../support/world.ts';
 
 export interface Journey {
+  /** The core does nothing in it that other journeys lack, so only the calls that change the cloud are spoiled. */
+  isAdaptersOnly?: boolean;
   /** Leaves things at rest, before any fault. */
   prepare?(world: World): Promise<unknown>;
   /** Makes the change, and waits until the operator says that it is done. */
   travel(world: World): Promise<unknown>;
+  /** Runs after the end state is taken, with no fault. `before` is the status that `prepare` left. */
+  epilogue?(world: World, before): Promise<unknown>;
 }
 
 const RICH = {
@@ -15,6 +20,8 @@ const RICH = {
   dataDisks: [{ name: 'data', sizeGiB: 10, deleteWithInstance: true }],
   networkInterfaces: [{ ...BASIC.networkInterfaces[0], publicIP: {} }],
 };
+
+export const dataDiskIds = (status) => status?.disks?.filter(({ name }) => name).map(({ id }) => id) ?? [];
 
 const create = async (world: World, spec: object) => world.apply('web', spec).then(() => world.ready('web'));
 
@@ -55,6 +62,23 @@ function powerJourneys(): Record<string, Journey> {
 /** Only OpenStack's volumes can follow a VM to another zone. */
 const MOVABLE = provider === 'openstack' ? RICH : BASIC;
 
+const SECOND_INTERFACE = {
+  openstack: { network: names.otherNetwork },
+  stackit: { network: names.otherNetwork },
+  yandex: { subnet: DEMO_NETWORK.subnets.dualStack },
+  'huawei-iec': { subnet: 'hangzhou-back' },
+}[provider];
+
+/** All that the cloud can add to a VM that exists. IEC adds no disk, and cannot say whose a new address is. */
+const furnished = ({ cloud }: World) => ({
+  ...BASIC,
+  ...(!gaps.givenDisks && RICH),
+  ...cloud.labelled({ team: 'red' }),
+  networkInterfaces: [(gaps.givenDisks ? BASIC : RICH).networkInterfaces[0], SECOND_INTERFACE].filter(
+    Boolean,
+  ),
+});
+
 export const JOURNEYS: Record<string, Journey> = {
   create: { travel: (world) => create(world, RICH) },
   ...powerJourneys(),
@@ -64,6 +88,21 @@ export const JOURNEYS: Record<string, Journey> = {
   replace: {
     prepare: (world) => create(world, { ...MOVABLE, ...world.cloud.replacing[0] }),
     travel: (world) => commit(world, world.cloud.replacing[1], true),
+  },
+  'add parts': {
+    isAdaptersOnly: true,
+    prepare: (world) => create(world, BASIC),
+    travel: (world) => commit(world, furnished(world), false),
+  },
+  'remove parts': {
+    isAdaptersOnly: true,
+    prepare: (world) => create(world, furnished(world)),
+    travel: (world) => create(world, BASIC),
+    async epilogue(world, before) {
+      const { dataDisks } = furnished(world);
+      const after = await create(world, { ...BASIC, dataDisks });
+      expect(dataDiskIds(after), 'a removed disk, named again').to.deep.equal(dataDiskIds(before));
+    },
   },
   adopt: {
     travel: async (world) => create(world, { adopt: { id: await world.cloud.makeVm('found') } }),

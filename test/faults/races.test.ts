@@ -3,11 +3,22 @@ import { expect } from 'chai';
 import { names, provider } from '../support/cloud-names.ts';
 import { BASIC } from '../support/world.ts';
 import { rewriting } from './impostors.ts';
+import { JOURNEYS } from './journeys.ts';
+import { expectNoWorse, replay } from './replay.ts';
 import { inWiredWorld } from './wired-world.ts';
 
 const RUNNING = { status: 'ACTIVE', 'OS-EXT-STS:vm_state': 'active', 'OS-EXT-STS:power_state': 1 };
 
 if (provider === 'openstack') {
+  describe('a stop that arrives late', () => {
+    it('does not take down the guest that was started after its repeat', async () => {
+      const journey = JOURNEYS['resize and rebuild'];
+      const clean = await replay(journey);
+      const { name } = clean.points.find((point) => point.name.includes('os-stop'))!;
+      expectNoWorse(await replay(journey, { name, fault: 'arrives late' }), clean);
+    });
+  });
+
   describe('a stopped server that Nova shows running at the end of its rebuild', () => {
     it('is not taken for started, though the log of actions has ended since', () =>
       inWiredWorld({}, async (world, { wire }) => {

@@ -2,11 +2,9 @@
 import { expect } from 'chai';
 import { names } from '../support/cloud-names.ts';
 import type { World } from '../support/world.ts';
-import type { Journey } from './journeys.ts';
+import { dataDiskIds, type Journey } from './journeys.ts';
 import type { Fault } from './wire.ts';
 import { inWiredWorld } from './wired-world.ts';
-
-const dataDiskIds = (status) => status?.disks?.filter(({ name }) => name).map(({ id }) => id) ?? [];
 
 async function endState(world: World, before) {
   // Its read of the VM also shows what a late call has done, and the wait lets the operator mend that.
@@ -19,8 +17,9 @@ async function endState(world: World, before) {
   // A simulator draws new ids each time it starts.
   const images = [await world.cloud.imageId(names.imageA), await world.cloud.imageId(names.imageB)];
   return {
-    vms: vms.map(({ name, power, machineType, imageId, zone }) => ({
+    vms: vms.map(({ name, labels, power, machineType, imageId, zone }) => ({
       name,
+      labels,
       power,
       machineType,
       image: images.indexOf(imageId),
@@ -40,7 +39,9 @@ export function replay(journey: Journey, target?: { name: string; fault: Fault }
     await journey.travel(world);
     const points = [...wire.points];
     await wire.disarm();
-    return { points, hasStruck: wire.hasStruck, end: await endState(world, before), ...(await tally()) };
+    const run = { points, hasStruck: wire.hasStruck, end: await endState(world, before), ...(await tally()) };
+    await journey.epilogue?.(world, before);
+    return run;
   });
 }
 

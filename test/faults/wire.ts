@@ -10,6 +10,7 @@ export const FAULTS = [
   'dies after',
   'reply lost',
   'arrives late',
+  'dies, and it arrives late',
   '429',
   '503',
   'stale read',
@@ -166,10 +167,11 @@ export class Wire {
     if (fault === '429' || fault === '503') return refusal(Number(fault));
     if (fault === 'stale read' && point?.side === 'cluster') this.#holdWatches();
     else if (fault === 'stale read') this.#isStale = true;
-    if (fault === 'arrives late') return void this.#later(forward);
+    if (fault?.endsWith('arrives late')) this.#later(forward);
+    if (fault === 'arrives late') return undefined;
     if (fault === 'dies after' || fault === 'reply lost') await forward();
     if (fault === 'reply lost') return undefined;
-    if (fault === 'dies before' || fault === 'dies after') this.#die();
+    if (fault?.startsWith('dies')) this.#die();
     // A refusal lets the dead operator end at once, where silence would have it try again.
     if (this.#isDead) return refusal(403);
 
