@@ -53,8 +53,9 @@ describe(`one fault at any call, on ${provider}`, () => {
       await Readable.from(cases).forEach(attempt, {
         concurrency: Number(process.env.DROVER_TEST_PARALLEL ?? 4),
       });
-      if (CASES === 'all')
-        console.log(`      ${points.length} points, ${cases.length} cases, ${struck} struck`);
+      // Mocha tells the details only at the end, which in a whole run is long in coming.
+      const counts = `      ${points.length} points, ${cases.length} cases, ${struck} struck`;
+      if (CASES === 'all') console.log([counts, ...failures].join('\n'));
       expect(failures.length, `\n${failures.join('\n')}\n`).to.equal(0);
     }).timeout(3_600_000);
   }

@@ -23,7 +23,8 @@ async function endState(world: World, before) {
       power,
       machineType,
       image: images.indexOf(imageId),
-      zone,
+      // Where the spec names none, a real scheduler picks.
+      zone: world.get('web')?.spec.zone && zone,
     })),
     disks: status?.disks?.map(({ name, sizeGiB }) => [name, sizeGiB]).sort(),
     addresses: status?.networkInterfaces?.map(({ publicIP }) => Boolean(publicIP)),
