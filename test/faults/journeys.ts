@@ -81,6 +81,8 @@ const furnished = ({ cloud }: World) => ({
 
 export const JOURNEYS: Record<string, Journey> = {
   create: { travel: (world) => create(world, RICH) },
+  // With no port or disk that only one VM can have, the cloud itself does nothing to stop a twin.
+  'create bare': { isAdaptersOnly: true, travel: (world) => create(world, BASIC) },
   ...powerJourneys(),
   resize: edit(BASIC, { machineType: names.medium }, Boolean(gaps.resize)),
   rebuild: edit(RICH, { image: names.imageB }, true),
