@@ -4,7 +4,6 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { computeInstances } from '../../src/controller/cluster.ts';
 import { gaps, names, powerFor, provider } from '../support/cloud-names.ts';
-import { conditionOf } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
 import { BASIC, type World } from '../support/world.ts';
 import { SEED } from './seed.ts';
@@ -15,6 +14,7 @@ const RUNS = Number(process.env.DROVER_FAULT_HISTORIES ?? 5);
 const POWERS = ['Running', 'Stopped', !gaps.shelvedSpec && 'Shelved', !gaps.suspend && 'Suspended'].filter(
   Boolean,
 );
+const AT_REST = /^(UpToDate|AwaitingApproval|DeferredWhile)/;
 const START = { ...BASIC, dataDisks: [{ name: 'data', sizeGiB: 10, deleteWithInstance: true }] };
 
 const event = fc.oneof(
@@ -78,13 +78,27 @@ class Player {
 
   /** Waits until the operator has looked at the VM afresh, and has nothing left that it may do. */
   async rest() {
+    const world = this.#world;
     const token = `look ${this.#turn++}`;
-    await this.#world.annotate('web', 'reconcileAt', token);
-    await this.#world.until('web', ({ handled }, { reason }) => {
+    await world.annotate('web', 'reconcileAt', token);
+    let ready;
+    await world.until('web', ({ handled }, condition) => {
+      ready = condition;
       expect(handled?.reconcileAt).to.equal(token);
-      expect(reason).to.match(/^(UpToDate|AwaitingApproval|DeferredWhile)/);
+      if (!this.#needsPresentFlavor(ready)) expect(ready.reason).to.match(AT_REST);
     });
-    return conditionOf(this.#world.get('web')).reason;
+    if (this.#needsPresentFlavor(ready)) {
+      const [{ machineType }] = await world.cloud.vms();
+      await world.edit('web', { machineType });
+      await world.until('web', (_status, condition) => expect((ready = condition).reason).to.match(AT_REST));
+    }
+    return ready.reason;
+  }
+
+  /** Two dead ends that the docs name. With no record, a resize to another flavor than the spec's is someone else's. */
+  #needsPresentFlavor({ reason, message }) {
+    if (reason === 'Unsupported') return /^spec.machineType: .* a disk never shrinks/.test(message);
+    return this.counts['lose status'] > 0 && reason === 'VmBusy' && message.includes('to be confirmed');
   }
 }
 

@@ -38,8 +38,10 @@ async function tapAll(world: World, wire: Wire, syncInterval: string) {
 
   await world.applySecret('cloud', world.cloud.secret);
   await world.applyAccount('default', { endpoints, syncInterval });
+  // One that is still starting ends with the wire's refusal as its error.
+  wire.onDeath = async () =>
+    void (await world.stopOperator('SIGKILL').catch((error) => expect(error.status).to.equal(403)));
   // A real cloud cannot be hurried, so there the operator is a process, and really killed.
-  wire.onDeath = async () => void (await world.stopOperator('SIGKILL'));
   wire.onRebirth = () =>
     isRealCloud ? world.spawnOperator(['--kubeconfig', kubeconfig]) : world.startOperator({ kubeconfig });
 }
