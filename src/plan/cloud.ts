@@ -17,6 +17,9 @@ export interface Cloud<V extends Vm = Vm> {
   /** The default of `limits.concurrentOperations`, where the cloud has a cap of its own. */
   readonly concurrentOperations?: number;
 
+  /** The VMs on one page of its list, where that is under 1,000. */
+  readonly vmsPerPage?: number;
+
   /** What a wanted state is on this cloud, where that is another: a stop may free all that shelving would. */
   readonly equivalentPower?: Partial<Record<Power, Power>>;
 

@@ -39,6 +39,7 @@ export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
   static readonly terraform = { type: 'google_compute_instance', idAttribute: 'id' };
   /** Binary data has to fit into one value of the metadata as base64. */
   readonly maxUserDataBytes = (MOST_VALUE_BYTES / 4) * 3;
+  readonly vmsPerPage = 500;
   readonly equivalentPower = { Shelved: 'Stopped' } as const;
   readonly powerRoute = powerRoute;
   protected readonly actions = ACTIONS;

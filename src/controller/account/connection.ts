@@ -26,12 +26,13 @@ export function accountFailure({ kind, message }: CloudError): Verdict {
 export class Connection {
   readonly cloud: Cloud;
   readonly inventory: Inventory;
-  readonly rotation = new Rotation();
+  readonly rotation: Rotation;
   readonly #stop = new AbortController();
   readonly #sweeping: Promise<void>;
 
   constructor(options: InventoryOptions) {
     this.cloud = options.cloud;
+    this.rotation = new Rotation(options.cloud.vmsPerPage);
     this.inventory = new Inventory(options);
     this.#sweeping = this.inventory.run(this.#stop.signal);
   }
