@@ -6,6 +6,7 @@ import { startGce } from './gce/simulator.ts';
 import { startIec } from './huawei-iec/simulator.ts';
 import { POWER } from './openstack/nova/model.ts';
 import { startOpenStack } from './openstack/simulator.ts';
+import type { SimulatorServer, TrafficSettings } from './simulator/server.ts';
 import { startStackit } from './stackit/simulator.ts';
 import { startYandex } from './yandex/simulator.ts';
 
@@ -28,7 +29,8 @@ export interface SimulatedCloud {
   vms(): SimulatedVm[];
   /** As a `poweroff` inside the guest would. */
   shutDown(id: string): void;
-  close(): Promise<void>;
+  /** What all simulators have in common. */
+  simulator: Omit<SimulatorServer, 'url'> & { configure(changes: Partial<TrafficSettings>): void };
 }
 
 /** `stepMs` is the length of each phase of the cloud's asynchronous work. */
@@ -59,7 +61,7 @@ const openstack: StartCloud = async ({ stepMs }) => {
           image: simulator.imageName(imageId),
         })),
     shutDown: (id) => simulator.setServerState(id, { vmState: 'stopped', powerState: POWER.shutdown }),
-    close: simulator.close,
+    simulator,
   };
 };
 
@@ -86,7 +88,7 @@ const gce: StartCloud = async ({ stepMs }) => {
         image,
       })),
     shutDown: (id) => simulator.shutDownGuest(id.replace(/.*\//, ''), project),
-    close: simulator.close,
+    simulator,
   };
 };
 
@@ -108,7 +110,7 @@ const yandex: StartCloud = async ({ stepMs }) => {
         image: simulator.image(simulator.disk(bootDisk.diskId)?.sourceImageId ?? '')?.name,
       })),
     shutDown: (id) => simulator.shutDownGuest(id),
-    close: simulator.close,
+    simulator,
   };
 };
 
@@ -133,7 +135,7 @@ const stackit: StartCloud = async ({ stepMs }) => {
         image: simulator.imageOf(id)?.name,
       })),
     shutDown: (id) => simulator.setStatus(id, 'INACTIVE'),
-    close: simulator.close,
+    simulator,
   };
 };
 
@@ -152,7 +154,7 @@ const huaweiIec: StartCloud = async ({ stepMs }) => {
         image: image.name,
       })),
     shutDown: (id) => simulator.alter(id, { status: 'SHUTOFF' }),
-    close: simulator.close,
+    simulator,
   };
 };
 

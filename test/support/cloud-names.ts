@@ -99,7 +99,7 @@ const openstack: Profile = {
   gaps: {},
 };
 
-const PROFILES: Record<string, Profile> = { openstack, gce, yandex, stackit, 'huawei-iec': huaweiIec };
+export const PROFILES: Record<string, Profile> = { openstack, gce, yandex, stackit, 'huawei-iec': huaweiIec };
 
 const profile = PROFILES[provider];
 

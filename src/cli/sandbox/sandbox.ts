@@ -55,7 +55,7 @@ export async function withSandbox(
     let remade = 0;
     for (const name of CLOUD_NAMES) {
       const cloud = (clouds[name] = await SIMULATED_CLOUDS[name](options));
-      cleanups.push(() => cloud.close());
+      cleanups.push(cloud.simulator.close);
       remade += await installAccount(client, name, cloud);
     }
 

@@ -1,0 +1,55 @@
+/** `npm run bench`. docs/performance.md has the method. */
+import { resolve } from 'node:path';
+import { Option, program } from 'commander';
+import { CLOUD_NAMES } from '../src/sandbox/clouds.ts';
+import { startTable } from './report.ts';
+import { withRig } from './rig/rig.ts';
+import { hangingAccount, killedShard } from './trials/many-accounts.ts';
+import { OneAccount } from './trials/one-account.ts';
+import { sweepCost } from './trials/sweeps.ts';
+
+const ON_ONE_ACCOUNT = ['rest', 'edit', 'drift', 'finish', 'churn', 'restart', 'secrets'];
+const TRIALS = ['create', ...ON_ONE_ACCOUNT, 'sweeps', 'hanging', 'shards'];
+
+const options = program
+  .name('npm run bench --')
+  .option('--sizes <count...>', 'the fleets of one account, of 100 VMs or more', ['100', '1000', '10000'])
+  .addOption(new Option('--only <trial...>', 'what to measure').choices(TRIALS).default(TRIALS, 'all'))
+  .option('--churn-minutes <number>', 'how long the largest fleet is churned', Number, 20)
+  .option('--sweep-size <count>', 'the fleet on each of the five clouds', Number, 1000)
+  .option('--profile <dir>', 'where each operator leaves a CPU profile', (dir) => resolve(dir))
+  .parse()
+  .opts();
+const sizes = options.sizes.map(Number).toSorted((a, b) => a - b);
+if (!sizes.every((size) => size >= 100)) program.error('--sizes takes numbers from 100 up.');
+
+const wants = (trial: string) => options.only.includes(trial);
+const report = startTable();
+
+function oneAccount(size: number) {
+  return withRig(options, async (rig) => {
+    const trial = new OneAccount(rig, size, report);
+    const msPerVm = await trial.create();
+    for (const name of ['rest', 'edit', 'drift', 'finish'].filter(wants)) await trial[name]();
+    if (wants('churn') && size === sizes.at(-1)) await trial.churn(options.churnMinutes);
+    const peakMiB = await trial.memory();
+    if (wants('restart')) await trial.restart();
+    if (wants('secrets') && size === sizes[0]) await trial.unrelatedSecrets();
+    return { size, msPerVm, kibPerVm: (1024 * peakMiB) / size };
+  });
+}
+
+const costs = [];
+for (const size of ['create', ...ON_ONE_ACCOUNT].some(wants) ? sizes : []) costs.push(await oneAccount(size));
+if (costs.length > 1) {
+  const [smaller, larger] = costs.slice(-2);
+  const name = (what: string) =>
+    `${what} for each VM, at ${larger.size.toLocaleString('en')} (target: as at ${smaller.size.toLocaleString('en')})`;
+  report({ name: name('Time to create'), value: larger.msPerVm, unit: 'ms', atMost: smaller.msPerVm });
+  report({ name: name('Peak RSS'), value: larger.kibPerVm, unit: 'KiB', atMost: smaller.kibPerVm });
+}
+
+for (const name of wants('sweeps') ? CLOUD_NAMES : [])
+  report(await withRig(options, (rig) => sweepCost(rig, name, options.sweepSize)));
+if (wants('hanging')) (await withRig(options, hangingAccount)).forEach(report);
+if (wants('shards')) (await withRig(options, killedShard)).forEach(report);
