@@ -2,7 +2,7 @@ import { evenly } from './pace.ts';
 
 export const isChange = ({ service, method }) => method !== 'GET' && service !== 'identity';
 
-export const isList = ({ path }) => path === '/servers/detail';
+export const isList = ({ path }) => path.endsWith('/servers/detail');
 
 /** From each moment to the arrival of the first call after it that changes that VM. */
 export function delaysMs(moments: { vmId: string; at: number }[], requests): number[] {
