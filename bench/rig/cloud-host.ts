@@ -4,14 +4,14 @@ import { SIMULATED_CLOUDS } from '../../src/sandbox/clouds.ts';
 
 const LATENCY_MS = 20;
 const STEP_MS = 100;
-const UNLIMITED = { instances: 1e6, edgeclouds: 1e6 };
+const QUOTAS = { stackit: { ram: 1e9 }, 'huawei-iec': { instances: 1e6, edgeclouds: 1e6 } };
 
 const [name] = process.argv.slice(2);
 const { account, secret, simulator, shutDown, vms } = await SIMULATED_CLOUDS[name]({ stepMs: STEP_MS });
 simulator.configure({
   latencyMs: LATENCY_MS,
   requestLogLimit: 100_000,
-  ...(name === 'huawei-iec' && { quotas: UNLIMITED }),
+  ...(QUOTAS[name] && { quotas: QUOTAS[name] }),
 });
 
 const calls = {
