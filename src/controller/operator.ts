@@ -56,7 +56,7 @@ export class Operator {
       ...options,
       onChange: (key) => this.#wake(cluster.instancesOfAccount(key)),
       onSweep: (key, connection, sweep) => this.#onSweep(key, connection, sweep),
-      onSlotFree: (key) => this.#wake([key]),
+      onDue: (keys) => this.#wake(keys),
     });
     this.#instances = new Instances(this.#context, this.#accounts);
 
@@ -199,7 +199,11 @@ export class Operator {
     this.#wake(cluster.instancesOfSecret(key), 'edit');
   }
 
-  #onSweep(accountKey: string, { inventory, rotation }: Connection, { waiting, isScheduled }: Sweep): void {
+  #onSweep(
+    accountKey: string,
+    { inventory, rotation, poll }: Connection,
+    { waiting, isScheduled }: Sweep,
+  ): void {
     const { cluster } = this.#context;
     const { listing } = inventory;
     this.#queues.cloudaccount.add(accountKey);
@@ -207,7 +211,7 @@ export class Operator {
     if (!listing || inventory.error) return;
 
     const keys = [...cluster.instancesOfAccount(accountKey)];
-    this.#wake(keys.filter((key) => this.#instances.isBehind(key, listing)));
+    this.#wake(keys.filter((key) => !poll.has(key) && this.#instances.isBehind(key, listing)));
     const due = isScheduled ? rotation.next(listing).flatMap((id) => [...cluster.instancesOfVm(id)]) : [];
     for (const key of due) this.#instances.markForRead(key);
     this.#wake(due);

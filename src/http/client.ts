@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Dispatcher } from 'undici';
-import type { Clock } from '../runtime/clock.ts';
+import { sleep, type Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
 import type { TlsSettings } from './connector.ts';
 import type { EndpointPolicy } from './endpoint-policy.ts';
@@ -42,7 +42,7 @@ export interface HttpRequest {
   body?: string;
   /** Gives further headers. It is called for each try, after the wait in the rate limiter, so that they are fresh. */
   sign?: (request: HttpRequest & { url: URL }) => Record<string, string>;
-  /** Yields to other requests in the rate limiter. */
+  /** Gives way to other requests. */
   background?: boolean;
   /** The clock's time after which the request is no longer sent. */
   notAfter?: number;
@@ -55,6 +55,8 @@ export interface HttpRequest {
 const DEFAULT_TIMEOUT_MS = 60_000;
 const DEFAULT_MAX_REPLY_BYTES = 32 * 2 ** 20;
 const MAX_CONNECTIONS_PER_ORIGIN = 64;
+/** About what a change needs for its next few requests. */
+const GIVE_WAY_MS = 100;
 const MAX_REDIRECTS = 5;
 const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 
@@ -68,6 +70,7 @@ export class HttpClient {
   readonly #limiter: RateLimiter | undefined;
   readonly #onAbort = () => void this.close();
   #closing: Promise<void> | undefined;
+  #lastForegroundAt = -Infinity;
 
   constructor(settings: HttpSettings, tls: TlsSettings = {}) {
     const { policy, clock, requestsPerSecond, signal, proxy = proxyFromEnvironment() } = settings;
@@ -130,7 +133,7 @@ export class HttpClient {
 
   async #sendOnce(url: URL, request: HttpRequest, agent = this.#agent): Promise<HttpReply> {
     const { clock } = this.#settings;
-    if (!this.#objection(request)) await this.#limiter?.turn(request.background);
+    if (!this.#objection(request)) await this.#turn(request);
     const objection = this.#objection(request);
     if (objection) throw objection;
 
@@ -159,6 +162,15 @@ export class HttpClient {
       if (error instanceof HttpError) this.#report(request.method, url, startedAt, 0, error.failure);
       throw error;
     }
+  }
+
+  /** A page of a long list keeps both ends busy. Sent back to back, pages would delay each request of a change. */
+  async #turn({ background }: HttpRequest): Promise<void> {
+    const { clock } = this.#settings;
+    if (!background) this.#lastForegroundAt = clock.now();
+    else if (clock.now() - this.#lastForegroundAt < 2 * GIVE_WAY_MS)
+      await sleep(clock, GIVE_WAY_MS, this.#signal);
+    await this.#limiter?.turn(background);
   }
 
   #objection({ notAfter }: HttpRequest): HttpError | undefined {

@@ -20,12 +20,17 @@ export interface Cloud<V extends Vm = Vm> {
   /** The VMs on one page of its list, where that is under 1,000. */
   readonly vmsPerPage?: number;
 
+  /** What it takes to compare a VM that has unlisted detail, with no name cached, where that is over 6. */
+  readonly requestsPerComparison?: number;
+
   /** What a wanted state is on this cloud, where that is another: a stop may free all that shelving would. */
   readonly equivalentPower?: Partial<Record<Power, Power>>;
 
   /** Logs in if need be, and says where the credentials lead. */
   locate(): Promise<Location>;
   list(): Promise<VmList>;
+  /** The VMs whose state has changed since then, where that costs less than `list`. Absence proves nothing. */
+  listChanged?(since: number): Promise<VmList>;
   /** Undefined only if the service itself says that the VM is not found or deleted. An ambiguous alias is a `conflict`. */
   read(id: string): Promise<V | undefined>;
 

@@ -1,16 +1,22 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
-function withSortedKeys(_key: string, value: unknown): unknown {
-  if (value === null || typeof value !== 'object' || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+function withSortedKeys(value: unknown): unknown {
+  if (value === null || typeof value !== 'object') return value;
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  const record = value as Record<string, unknown>;
+  return Object.fromEntries(
+    Object.keys(record)
+      .sort()
+      .map((key) => [key, withSortedKeys(record[key])]),
+  );
 }
 
-/** JSON that is the same for equal values, whatever the order of their keys. */
+/** For JSON values: a text that is the same for equal values, whatever the order of their keys. */
 export function canonical(value: unknown): string {
-  return JSON.stringify(value, withSortedKeys);
+  return JSON.stringify(withSortedKeys(value));
 }
 
 /** Markers, plan ids and stored records depend on this: it must never change. */
 export function digest(value: unknown, length = 16): string {
-  return createHash('sha256').update(canonical(value)).digest('hex').slice(0, length);
+  return hash('sha256', canonical(value)).slice(0, length);
 }

@@ -23,6 +23,7 @@ export class HuaweiIec extends Adapter<Session, IecVm> implements Cloud<IecVm> {
   static readonly terraform = { type: 'huaweicloud_iec_server', idAttribute: 'id' };
   /** IEC states no limit. This is that of Huawei's other servers. */
   readonly maxUserDataBytes = 32 * 1024;
+  readonly requestsPerComparison = 12;
   readonly powerRoute = powerRoute;
   protected readonly actions = ACTIONS;
   protected readonly session: Session;

@@ -26,6 +26,7 @@ import { creationSteps } from './plan/create.ts';
 import { deletion, discard } from './plan/delete.ts';
 import { quotaObstacles } from './plan/quota.ts';
 import { Worksheet } from './plan/worksheet.ts';
+import { batchedLists } from './ports.ts';
 import { wasMadeFor } from './possessions.ts';
 import { resolve, zoneOf, type Sources } from './resolve.ts';
 import { listServers, readConsole, readServer, type Server } from './server.ts';
@@ -37,6 +38,7 @@ export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud
   static readonly terraform = { type: 'openstack_compute_instance_v2', idAttribute: 'id' };
   /** Nova takes 65,535 characters of base64. */
   readonly maxUserDataBytes = 49_149;
+  readonly requestsPerComparison = 10;
   readonly powerRoute = powerRoute;
   protected readonly actions = ACTIONS;
   protected readonly session: OpenStackClient;
@@ -65,7 +67,11 @@ export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud
   }
 
   list(): Promise<VmList> {
-    return listServers(this.session);
+    return listServers(this.session, { background: true });
+  }
+
+  listChanged(since: number): Promise<VmList> {
+    return listServers(this.session, { query: { 'changes-since': new Date(since).toISOString() } });
   }
 
   read(id: string): Promise<Server | undefined> {
@@ -121,6 +127,7 @@ export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud
 
   #freshSources(): Sources {
     const cache = new NameCache(this.#clock);
-    return { api: this.session, cache, directory: new Directory(this.session, cache) };
+    const api = this.session;
+    return { api, cache, directory: new Directory(api, cache), neutron: batchedLists(api, this.#clock) };
   }
 }

@@ -1,5 +1,7 @@
 /** Reading Neutron's ports and floating addresses. */
 import ipaddr from 'ipaddr.js';
+import type { Clock } from '../../runtime/clock.ts';
+import { Batches } from './batches.ts';
 import { path, type OpenStackClient, type Query } from './session/client.ts';
 
 export interface FixedIp {
@@ -55,6 +57,22 @@ export async function listPorts(api: OpenStackClient, query: Query): Promise<Por
 
 export function listFloatingIps(api: OpenStackClient, query: Query): Promise<FloatingIp[]> {
   return listExactly(api, 'floatingips', query);
+}
+
+/** The lists that every comparison and deletion needs. */
+export function batchedLists(api: OpenStackClient, clock: Clock) {
+  const by = <T>(list: (api: OpenStackClient, query: Query) => Promise<T[]>, field: keyof T & string) =>
+    new Batches(
+      clock,
+      (values) => list(api, { [field]: values }),
+      (item) => item[field],
+    );
+  return {
+    portsByDevice: by(listPorts, 'device_id'),
+    portsByDescription: by(listPorts, 'description'),
+    addressesByPort: by(listFloatingIps, 'port_id'),
+    addressesByDescription: by(listFloatingIps, 'description'),
+  };
 }
 
 /** One IPv6 address has many spellings. */

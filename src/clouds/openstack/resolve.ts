@@ -13,7 +13,7 @@ import {
   type Snapshot,
   type Subnet,
 } from './directory.ts';
-import type { FloatingIp, Port } from './ports.ts';
+import type { batchedLists, FloatingIp, Port } from './ports.ts';
 import type { OpenStackClient } from './session/client.ts';
 import { readVolume, type Volume } from './volumes.ts';
 
@@ -59,6 +59,7 @@ export interface Sources {
   api: OpenStackClient;
   cache: NameCache;
   directory: Directory;
+  neutron: ReturnType<typeof batchedLists>;
 }
 
 const ifSet = <T>(text: string | undefined, look: (text: string) => Promise<T>) =>

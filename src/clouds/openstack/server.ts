@@ -7,7 +7,7 @@ import { ownerIn } from '../../plan/owner.ts';
 import { OPERATION_KEY } from '../shared/markers.ts';
 import { isObject, safeText } from '../shared/transport.ts';
 import { PASSWORD_KEY } from './markers.ts';
-import { path, type OpenStackClient } from './session/client.ts';
+import { path, type ListOptions, type OpenStackClient } from './session/client.ts';
 import { withoutQuotedSecrets } from './session/request-secrets.ts';
 
 /** Old microversions and the stubs of an unreachable cell leave out almost anything. */
@@ -187,7 +187,10 @@ export async function readConsole(
   return reply.body.output ?? '';
 }
 
-export async function listServers(api: OpenStackClient): Promise<VmList> {
+export async function listServers(
+  api: OpenStackClient,
+  options: Pick<ListOptions<Vm>, 'query' | 'background'>,
+): Promise<VmList> {
   const unreachableZones = new Set<string>();
   const map = (item: unknown): Vm[] => {
     const listed = checked(item);
@@ -196,6 +199,6 @@ export async function listServers(api: OpenStackClient): Promise<VmList> {
     const { raw, task, metadata, tags, imageId, volumes, ...vm } = serverOf(listed);
     return [vm];
   };
-  const vms = await api.list('compute', '/servers/detail', 'servers', { map, background: true });
+  const vms = await api.list('compute', '/servers/detail', 'servers', { ...options, map });
   return { vms: vms.flat(), unreachableZones: [...unreachableZones] };
 }

@@ -5,7 +5,7 @@ import { BOOT_DISK, DISK_KEY } from '../shared/markers.ts';
 import { found, type Named } from '../shared/names.ts';
 import { isUuid, type Flavor, type Network } from './directory.ts';
 import { descriptionMarker } from './markers.ts';
-import { listFloatingIps, listPorts, type FloatingIp, type Port } from './ports.ts';
+import { listFloatingIps, type FloatingIp, type Port } from './ports.ts';
 import { bootsFromVolume, type Sources, type Target } from './resolve.ts';
 import { readRawServer, type RawServer, type Server } from './server.ts';
 import { path, type OpenStackClient } from './session/client.ts';
@@ -46,7 +46,7 @@ const unique = <T extends { id: string }>(items: T[]) =>
 
 /** `isThorough`: look for leftovers even where the spec gives no cause to expect any. */
 export async function readHoldings(
-  { api }: Sources,
+  { api, neutron }: Sources,
   intent: Intent,
   server: Server | undefined,
   isThorough: boolean,
@@ -61,8 +61,8 @@ export async function readHoldings(
   const mayOwnVolumes = isThoroughAnyway || bootsFromVolume(spec) || mentions(/^dataDisks/);
 
   const [attachedPorts, ownPorts, attachedVolumes, ownVolumes] = await Promise.all([
-    server ? listPorts(api, { device_id: server.id }) : [],
-    mayOwnPorts ? listPorts(api, { description }) : [],
+    server ? neutron.portsByDevice.with([server.id]) : [],
+    mayOwnPorts ? neutron.portsByDescription.with(description) : [],
     readVolumes(api, server?.volumes.map(({ id }) => id) ?? []),
     mayOwnVolumes && (await api.hasService('volume'))
       ? Promise.all(owners.map((owner) => listMarkedVolumes(api, owner)))
@@ -78,8 +78,8 @@ export async function readHoldings(
   const mayHavePublicIps = isThoroughAnyway || showsPublicIp || hasSparePorts || mentions(/\.publicIP$/);
   const isRootInDoubt = server?.imageId === undefined && attachedVolumes.filter(isBootable).length > 1;
   const [onPorts, ownIps, devices] = await Promise.all([
-    mayHavePublicIps && ports.length > 0 ? listFloatingIps(api, { port_id: ports.map(({ id }) => id) }) : [],
-    mayHavePublicIps ? listFloatingIps(api, { description }) : [],
+    mayHavePublicIps && ports.length > 0 ? neutron.addressesByPort.with(ports.map(({ id }) => id)) : [],
+    mayHavePublicIps ? neutron.addressesByDescription.with(description) : [],
     server && isRootInDoubt ? readDevices(api, server) : {},
   ]);
   return {

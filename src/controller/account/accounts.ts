@@ -37,7 +37,8 @@ export interface AccountListeners {
   /** Its health or its settings have changed, or it is gone. */
   onChange(accountKey: string): void;
   onSweep(accountKey: string, connection: Connection, sweep: Sweep): void;
-  onSlotFree(instanceKey: string): void;
+  /** What these objects waited for has come: a slot, or the end of a task in the cloud. */
+  onDue: (instanceKeys: string[]) => void;
 }
 
 export interface AccountsOptions extends AccountListeners {
@@ -104,7 +105,7 @@ export class Accounts {
   /** Work that an earlier operator began is counted before any more can start. */
   #slotsFor(accountKey: string): Slots {
     const { cluster } = this.#context;
-    const slots = new Slots((waiter) => this.#options.onSlotFree(waiter));
+    const slots = new Slots((waiter) => this.#options.onDue([waiter]));
     for (const key of cluster.instancesOfAccount(accountKey)) {
       if (needsSlot(cluster.instances.get(key)?.status)) slots.keep(key);
     }
@@ -156,6 +157,7 @@ export class Accounts {
         clock,
         log: log.child({ account: key }),
         onSweep: (sweep) => this.#options.onSweep(key, connection, sweep),
+        onDue: this.#options.onDue,
       });
       link.connection = connection;
     } catch (error) {

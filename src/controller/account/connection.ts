@@ -4,6 +4,7 @@ import type { Cloud } from '../../plan/cloud.ts';
 import type { CloudError } from '../../plan/errors.ts';
 import { ready, stalled, working, type Verdict } from '../../plan/verdict.ts';
 import { Inventory, type InventoryOptions } from './inventory.ts';
+import { Poll, type PollOptions } from './poll.ts';
 import { Rotation } from './rotation.ts';
 
 export function syncIntervalMs({ syncInterval = '30s' }: AccountSpec): number {
@@ -27,12 +28,14 @@ export class Connection {
   readonly cloud: Cloud;
   readonly inventory: Inventory;
   readonly rotation: Rotation;
+  readonly poll: Poll;
   readonly #stop = new AbortController();
   readonly #sweeping: Promise<void>;
 
-  constructor(options: InventoryOptions) {
+  constructor(options: InventoryOptions & PollOptions) {
     this.cloud = options.cloud;
-    this.rotation = new Rotation(options.cloud.vmsPerPage);
+    this.rotation = new Rotation(options.cloud);
+    this.poll = new Poll(options, this.#stop.signal);
     this.inventory = new Inventory(options);
     this.#sweeping = this.inventory.run(this.#stop.signal);
   }

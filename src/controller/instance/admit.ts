@@ -76,8 +76,8 @@ async function connect(
 
   // From here on there may be a VM to answer for.
   if (object.spec.mode !== 'Observe' && !(await pass.hold())) return quiet();
-  const { cloud, inventory } = link.connection;
-  return new Visit(pass, { account, cloud, inventory, location, slots: link.slots, memory });
+  const { cloud, inventory, poll } = link.connection;
+  return new Visit(pass, { account, cloud, inventory, poll, location, slots: link.slots, memory });
 }
 
 export function noAccount(object: ComputeInstance): Verdict {

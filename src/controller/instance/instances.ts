@@ -49,6 +49,7 @@ export class Instances {
     const memory = this.#known.get(key) ?? { uid: object.metadata.uid };
     this.#known.set(key, memory);
     const link = account && this.#accounts.linkOf(account);
+    link?.connection?.poll.leave(key);
     const listing = link?.connection?.inventory.listing;
     memory.markerHash = account && markerHashOf(object, account);
     memory.view = listing && viewOf(object, memory, listing);

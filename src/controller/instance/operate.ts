@@ -13,7 +13,7 @@ import {
   type Move,
 } from '../../plan/advance.ts';
 import { isOutdatedBy, rivalOwner } from '../../plan/claim.ts';
-import type { StepContext, Vm } from '../../plan/cloud.ts';
+import type { Activity, StepContext, Vm } from '../../plan/cloud.ts';
 import { CloudError } from '../../plan/errors.ts';
 import * as journal from '../../plan/journal.ts';
 import { isSameOwner } from '../../plan/owner.ts';
@@ -26,9 +26,8 @@ import type { Outcome } from './pass.ts';
 import type { Visit } from './visit.ts';
 
 const ARRIVAL_POLL_MS = 2000;
-const SHARED_POLL_MS = 750;
 /** In case the list does not show what a step waits for. */
-const SHARED_POLL_FALLBACK_MS = 10_000;
+const SHARED_POLL_FALLBACK_MS = 30_000;
 
 /** Gives nothing once the operation is over. */
 export async function operate(visit: Visit): Promise<Outcome | undefined> {
@@ -178,7 +177,9 @@ class Turn {
         guest,
       });
       this.#record(journal.accepted(this.#status, attempt, receipt, this.#visit.now));
-      outcome = this.#verdict(pollDelayMs(0));
+      const occupiesVm = (this.#step.effect ?? this.#step.phase) !== undefined;
+      const activity = this.#vm?.activity.kind === 'awaiting' ? 'awaiting' : 'busy';
+      outcome = this.#awaitEffect(pollDelayMs(0), occupiesVm ? activity : undefined);
     } catch (error) {
       if (!(error instanceof CloudError)) throw error;
       outcome = await this.#make(afterError(this.#moment, error));
@@ -189,7 +190,7 @@ class Turn {
   }
 
   #wait(move: Extract<Move, { kind: 'wait' }>): Verdict {
-    const { memory, inventory, slots, sweepWithin, now } = this.#visit;
+    const { memory, now } = this.#visit;
     const { attempt, retry, startedAt } = this.#status.operation;
     const pollMs = pollDelayMs(now - Date.parse(attempt?.acceptedAt ?? startedAt));
     switch (move.for) {
@@ -200,13 +201,24 @@ class Turn {
         return this.#verdict(ARRIVAL_POLL_MS);
       case 'others':
         return this.#verdict(pollMs, move.doing);
-      case 'effect': {
-        const listIsCheaper = slots.inUse > 10 + (inventory.listing?.byId.size ?? 0) / 100;
-        if (!listIsCheaper || this.#vm?.activity.kind !== 'busy') return this.#verdict(pollMs);
-        sweepWithin(Math.max(pollMs, SHARED_POLL_MS));
-        return this.#verdict(SHARED_POLL_FALLBACK_MS);
-      }
+      case 'effect':
+        return this.#awaitEffect(pollMs, this.#vm?.activity.kind);
     }
+  }
+
+  /** `activity` is what the VM shows meanwhile. If that will end with the step, a list can tell when. */
+  #awaitEffect(pollMs: number, activity: Activity['kind'] | undefined): Verdict {
+    const { pass, inventory, poll, slots } = this.#visit;
+    const { vmId, attempt, startedAt } = this.#status.operation;
+    const isListed = vmId !== undefined && (activity === 'busy' || activity === 'awaiting');
+    if (!isListed || !poll.pays(slots.inUse, inventory.listing?.byId.size ?? 0)) return this.#verdict(pollMs);
+    poll.join(pass.key, {
+      vmId,
+      activity,
+      operationStartedAt: Date.parse(startedAt),
+      stepStartedAt: Date.parse(attempt?.acceptedAt ?? startedAt),
+    });
+    return this.#verdict(SHARED_POLL_FALLBACK_MS);
   }
 
   #verdict(lookAgain: number, blockedBy?: string): Verdict {

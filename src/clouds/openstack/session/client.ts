@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { HttpClient, type HttpMethod, type HttpReply, type HttpSettings } from '../../../http/client.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import type { Clock } from '../../../runtime/clock.ts';
@@ -14,6 +15,9 @@ import { serviceUrls, withQuery, type Query, type ServiceUrls } from './urls.ts'
 
 export { path } from './urls.ts';
 export type { Query, Service };
+
+/** A page of servers takes tens of milliseconds to digest, and edits should not wait for that. */
+const ITEMS_BETWEEN_BREAKS = 100;
 
 export interface OpenStackClientOptions extends CredentialSource {
   http: HttpSettings;
@@ -34,7 +38,7 @@ export interface RequestOptions {
   microversion?: number;
   /** Further values to keep out of errors. The credentials, and secret fields of `body`, always are. */
   secrets?: string[];
-  /** Yields to other requests in the rate limiter. */
+  /** Gives way to other requests. */
   background?: boolean;
   /** The clock's time after which the request is no longer sent. */
   notAfter?: number;
@@ -129,7 +133,10 @@ export class OpenStackClient {
     };
     const items: Item[] = [];
     for await (const page of pagesOf(SERVICES[service].name, key, fetchPage)) {
-      for (const item of page) items.push(map ? map(item as Raw) : (item as Item));
+      for (const item of page) {
+        items.push(map ? map(item as Raw) : (item as Item));
+        if (items.length % ITEMS_BETWEEN_BREAKS === 0) await setImmediate();
+      }
     }
     return items;
   }

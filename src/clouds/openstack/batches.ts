@@ -1,0 +1,42 @@
+/** Neutron takes many values for a filter, so VMs that ask the same at once can share a request. */
+import { sleep, type Clock } from '../../runtime/clock.ts';
+
+/** Keeps a URL well under the 8 KiB that web servers take. */
+const MOST_VALUES = 25;
+/** A request that hangs holds up nobody for longer. */
+const LONGEST_WAIT_MS = 500;
+
+type Load<Item> = (values: string[]) => Promise<Item[]>;
+
+/** Gathers questions while a request is out. Unlike a cache, it answers with a request sent after the question. */
+export class Batches<Item> {
+  readonly #clock: Clock;
+  readonly #load: Load<Item>;
+  readonly #valueOf: (item: Item) => unknown;
+  #gathering?: { values: string[]; items: Promise<Item[]> };
+  #latest: Promise<unknown> = Promise.resolve();
+
+  constructor(clock: Clock, load: Load<Item>, valueOf: (item: Item) => unknown) {
+    this.#clock = clock;
+    this.#load = load;
+    this.#valueOf = valueOf;
+  }
+
+  async with(values: string[]): Promise<Item[]> {
+    if (!this.#gathering || this.#gathering.values.length + values.length > MOST_VALUES) {
+      const gathered: string[] = [];
+      this.#gathering = { values: gathered, items: this.#send(gathered) };
+    }
+    this.#gathering.values.push(...values);
+    const items = await this.#gathering.items;
+    return items.filter((item) => values.some((value) => value === this.#valueOf(item)));
+  }
+
+  async #send(values: string[]): Promise<Item[]> {
+    const turn = new AbortController();
+    void Promise.allSettled([this.#latest]).then(() => turn.abort());
+    await sleep(this.#clock, LONGEST_WAIT_MS, turn.signal);
+    if (this.#gathering?.values === values) this.#gathering = undefined;
+    return (this.#latest = this.#load(values));
+  }
+}

@@ -1,0 +1,105 @@
+import { pollDelayMs } from '../../plan/advance.ts';
+import type { Cloud, Vm } from '../../plan/cloud.ts';
+import { sleep, type Clock } from '../../runtime/clock.ts';
+import type { Logger } from '../../runtime/log.ts';
+
+export interface PollOptions {
+  cloud: Pick<Cloud, 'list' | 'listChanged'>;
+  clock: Clock;
+  log: Logger;
+  /** These keys have left the poll: their VMs are worth a direct read. */
+  onDue: (keys: string[]) => void;
+}
+
+export interface Wait {
+  vmId: string;
+  /** What the VM shows for as long as the step is under way. */
+  activity: 'busy' | 'awaiting';
+  /** The VM has changed since this time. */
+  operationStartedAt: number;
+  stepStartedAt: number;
+}
+
+const TICK_MS = 250;
+const SHORTEST_PAUSE_MS = 2 * TICK_MS;
+/** The cloud's clock may be behind ours. If it is further behind, VMs are missed, and so read directly. */
+const CLOCK_SKEW_MS = 2000;
+
+/** One list in place of a read of each VM that is busy. It only tells when to read, so it may be wrong or fail. */
+export class Poll {
+  readonly #options: PollOptions;
+  readonly #signal: AbortSignal;
+  readonly #waits = new Map<string, Wait>();
+  #isRunning = false;
+
+  constructor(options: PollOptions, signal: AbortSignal) {
+    this.#options = options;
+    this.#signal = signal;
+  }
+
+  /** Whether it costs less than direct reads. A list of all VMs grows with the fleet; one of changes does not. */
+  pays(operations: number, fleetSize: number): boolean {
+    return operations > (this.#options.cloud.listChanged ? 3 : 10 + fleetSize / 100);
+  }
+
+  has(key: string): boolean {
+    return this.#waits.has(key);
+  }
+
+  join(key: string, wait: Wait): void {
+    this.#waits.set(key, wait);
+    if (!this.#isRunning) void this.#run();
+  }
+
+  leave(key: string): void {
+    this.#waits.delete(key);
+  }
+
+  async #run(): Promise<void> {
+    const { clock } = this.#options;
+    this.#isRunning = true;
+    let tookMs = 0;
+    while (await this.#pause(tookMs)) {
+      const startedAt = clock.now();
+      await this.#look([...this.#waits]);
+      tookMs = clock.now() - startedAt;
+    }
+  }
+
+  /** At least as long as the last list took, and longer while all waits are old. False once nobody waits. */
+  async #pause(tookMs: number): Promise<boolean> {
+    const { clock } = this.#options;
+    const startedAt = clock.now();
+    while (this.#waits.size > 0 && !this.#signal.aborted) {
+      const pausedMs = clock.now() - startedAt;
+      const isDue = ({ stepStartedAt }: Wait) => pausedMs >= pollDelayMs(clock.now() - stepStartedAt);
+      if (pausedMs >= Math.max(tookMs, SHORTEST_PAUSE_MS) && [...this.#waits.values()].some(isDue))
+        return true;
+      await sleep(clock, TICK_MS, this.#signal);
+    }
+    this.#isRunning = false;
+    return false;
+  }
+
+  async #look(waits: [string, Wait][]): Promise<void> {
+    const since = waits.reduce((earliest, [, wait]) => Math.min(earliest, wait.operationStartedAt), Infinity);
+    const vms = await this.#list(since - CLOCK_SKEW_MS);
+    const shown = new Map(vms.map(({ id, activity }) => [id, activity.kind]));
+    // A key that has joined anew meanwhile waits for a later call than this list knows of.
+    const due = waits.filter(
+      ([key, wait]) => this.#waits.get(key) === wait && shown.get(wait.vmId) !== wait.activity,
+    );
+    for (const [key] of due) this.leave(key);
+    this.#options.onDue(due.map(([key]) => key));
+  }
+
+  async #list(since: number): Promise<Vm[]> {
+    const { cloud, log } = this.#options;
+    try {
+      return (await (cloud.listChanged?.(since) ?? cloud.list())).vms;
+    } catch (err) {
+      log.debug({ err }, 'Cannot poll the VMs together');
+      return [];
+    }
+  }
+}
