@@ -1,7 +1,9 @@
 /** `npm run bench`. docs/performance.md has the method. */
+import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { Option, program } from 'commander';
 import { CLOUD_NAMES } from '../src/sandbox/clouds.ts';
+import { plotMemory, type Reading } from './plot.ts';
 import { startTable } from './report.ts';
 import { withRig } from './rig/rig.ts';
 import { hangingAccount, killedShard } from './trials/many-accounts.ts';
@@ -9,6 +11,7 @@ import { OneAccount } from './trials/one-account.ts';
 import { sweepCost } from './trials/sweeps.ts';
 
 const ON_ONE_ACCOUNT = ['rest', 'edit', 'drift', 'finish', 'churn', 'restart', 'secrets'];
+const READING_EVERY_MS = 5000;
 const TRIALS = ['create', ...ON_ONE_ACCOUNT, 'sweeps', 'hanging', 'shards'];
 
 const options = program
@@ -18,6 +21,7 @@ const options = program
   .option('--churn-minutes <number>', 'how long the largest fleet is churned', Number, 20)
   .option('--sweep-size <count>', 'the fleet on each of the five clouds', Number, 1000)
   .option('--profile <dir>', 'where each operator leaves a CPU profile', (dir) => resolve(dir))
+  .option('--plot <file>', "where to draw the operator's memory with the largest fleet, as SVG")
   .parse()
   .opts();
 const sizes = options.sizes.map(Number).toSorted((a, b) => a - b);
@@ -29,9 +33,24 @@ const report = startTable();
 function oneAccount(size: number) {
   return withRig(options, async (rig) => {
     const trial = new OneAccount(rig, size, report);
-    const msPerVm = await trial.create();
-    for (const name of ['rest', 'edit', 'drift', 'finish'].filter(wants)) await trial[name]();
-    if (wants('churn') && size === sizes.at(-1)) await trial.churn(options.churnMinutes);
+    const isLargest = size === sizes.at(-1);
+    const readings: Reading[] = [];
+    const startedAt = Date.now();
+    async function run(name: string, ...args: unknown[]) {
+      const read = async () =>
+        readings.push({ minute: (Date.now() - startedAt) / 60_000, mib: await trial.rssMiB(), trial: name });
+      const timer = setInterval(read, READING_EVERY_MS);
+      return trial[name](...args).finally(() => clearInterval(timer));
+    }
+
+    const msPerVm = await run('create');
+    for (const name of ['rest', 'edit', 'drift', 'finish'].filter(wants)) await run(name);
+    if (wants('churn') && isLargest) await run('churn', options.churnMinutes);
+    if (options.plot && isLargest)
+      await writeFile(
+        options.plot,
+        plotMemory(`The operator's RSS with ${size.toLocaleString('en')} VMs`, readings),
+      );
     const peakMiB = await trial.memory();
     if (wants('restart')) await trial.restart();
     if (wants('secrets') && size === sizes[0]) await trial.unrelatedSecrets();

@@ -1,4 +1,5 @@
 /** The process of a simulated cloud. It answers the calls of `remote-cloud.ts`. */
+import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as delay } from 'node:timers/promises';
 import { SIMULATED_CLOUDS } from '../../src/sandbox/clouds.ts';
 
@@ -14,6 +15,9 @@ simulator.configure({
   ...(QUOTAS[name] && { quotas: QUOTAS[name] }),
 });
 
+const stalls = monitorEventLoopDelay();
+stalls.enable();
+
 const calls = {
   login: () => ({ account, secret }),
   countVms: () => vms().length,
@@ -23,6 +27,13 @@ const calls = {
     const taken = simulator.requests.list({ userAgent: 'drover' });
     simulator.requests.clear();
     return taken.map(({ timeMs, service, method, path, url }) => ({ timeMs, service, method, path, url }));
+  },
+
+  /** It has one thread, so it answers nobody while it writes a page of a list. */
+  takeLongestStallMs() {
+    const longestMs = stalls.max / 1e6;
+    stalls.reset();
+    return longestMs;
   },
 
   /** Gives the time at which it happened. */

@@ -89,9 +89,11 @@ export class OneAccount {
     await this.#sweepEvery(BUSY_INTERVAL_MS);
     const floors = await evenly(range(SAMPLES), SAMPLE_EVERY_MS, this.#floor.editMs);
     await this.#cloud.ask('takeRequests');
+    await this.#cloud.ask('takeLongestStallMs');
     const moments = [];
     for (let round = 0; round < 2; round++)
       moments.push(...(await editEach(this.#rig.fleet, this.#sample(SAMPLES), SAMPLE_EVERY_MS)));
+    const stallMs = await this.#cloud.ask('takeLongestStallMs');
     const delays = delaysMs(moments, await this.#cloud.ask('takeRequests'));
     for (const [title, share, atMost] of [
       ['median', 0.5],
@@ -100,6 +102,7 @@ export class OneAccount {
       const [value, floor] = [quantile(delays, share), quantile(floors, share)];
       this.#report({ name: `edit to first changing call, ${title}`, value, unit: 'ms', floor, atMost });
     }
+    this.#report({ name: "the simulator's longest stall meanwhile", value: stallMs, unit: 'ms' });
   }
 
   /** Guests shut down at even steps over two intervals, so that one just misses a sweep. */
@@ -179,6 +182,10 @@ export class OneAccount {
       mean(samples.slice((index * samples.length) / 4, ((index + 1) * samples.length) / 4));
     const name = `RSS in ${minutes} minutes of churn, last quarter beyond the second`;
     this.#report({ name, value: quarter(3) - quarter(1), unit: 'MiB', atMost: 0 });
+  }
+
+  async rssMiB(): Promise<number> {
+    return this.#operator ? (await this.#operator.memory()).nowMiB : 0;
   }
 
   /** Gives the peak since the process started. */

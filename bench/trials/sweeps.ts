@@ -7,7 +7,7 @@ import { range } from '../rig/numbers.ts';
 import { NO_LIMITS, type Rig } from '../rig/rig.ts';
 
 const INTERVAL_MS = 2000;
-const SWEEPS = 12;
+const SWEEPS = 30;
 
 const DATA_DISK = { dataDisks: [{ name: 'data', sizeGiB: 10 }] };
 
