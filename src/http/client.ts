@@ -56,7 +56,7 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 const DEFAULT_MAX_REPLY_BYTES = 32 * 2 ** 20;
 const MAX_CONNECTIONS_PER_ORIGIN = 64;
 /** About what a change needs for its next few requests. */
-const GIVE_WAY_MS = 100;
+const GIVE_WAY_MS = 150;
 const MAX_REDIRECTS = 5;
 const REDIRECT_STATUSES = [301, 302, 303, 307, 308];
 
