@@ -175,6 +175,7 @@ export class OneAccount {
       await Promise.all([fleet.create(passing, BASIC), editEach(fleet, edited, 300)]);
       await fleet.ready(passing);
       await fleet.delete(passing);
+      await fleet.gone(passing);
       await this.#cloud.ask('takeRequests');
       return (await this.#operator.memory()).nowMiB;
     });
