@@ -83,10 +83,11 @@ networkPolicy:
   # Egress rules, which must cover the API server and the clouds. DNS is added. [] leaves egress open.
   egress: []
 
+# Enough for 10,000 VMs: see docs/performance.md.
 resources:
   requests:
     cpu: 100m
-    memory: 256Mi
+    memory: 384Mi
   limits:
     memory: 1Gi
 
