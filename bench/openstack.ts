@@ -60,7 +60,7 @@ async function byDrover({ fleet, namespace, applyAccount, accountsReady, startOp
   return results;
 }
 
-async function byBareCalls(prefix: string, size: number) {
+async function byBareCalls(prefix: string, size: number, whileRunning?: () => Promise<void>) {
   const ours = `/servers/detail?name=^${prefix}-`;
   const [makeServer, flavorRef, imageRef] = [
     await nova.maker(BASIC),
@@ -97,7 +97,7 @@ async function byBareCalls(prefix: string, size: number) {
       );
       await allIn('ACTIVE');
     });
-    await reportListCosts(size);
+    await whileRunning?.();
     tookMs.resize = await timeMs(() =>
       act({ resize: { flavorRef } }, 'VERIFY_RESIZE').then(() => act({ confirmResize: null }, 'ACTIVE')),
     );
@@ -127,12 +127,14 @@ async function reportListCosts(size: number) {
   }
 }
 
+// A cloud that has been idle is slow at first, which would count against whoever goes first.
+await byBareCalls(`drover-warm-up-${process.pid}`, 2);
 for (const size of sizes.map(Number)) {
   const [steps, prefix] = await withRig({}, async (rig) => [
     await byDrover(rig, size),
     `${rig.namespace}-floor`,
   ]);
-  const floorsMs = await byBareCalls(prefix, size);
+  const floorsMs = await byBareCalls(prefix, size, () => reportListCosts(size));
   for (const [step, { tookMs, requests }] of Object.entries(steps)) {
     const floor = floorsMs[step] / 1000;
     const name = `${size} at once: ${step}, in ${requests} requests`;

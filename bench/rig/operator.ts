@@ -1,16 +1,26 @@
 import { readFile } from 'node:fs/promises';
+import { setTimeout as delay } from 'node:timers/promises';
 import { spawnOperator } from '../../test/support/operators.ts';
 import { sumOf } from './numbers.ts';
 
+const COLLECT_ON_SIGNAL = ['--expose-gc', '--import', 'data:text/javascript,process.on("SIGUSR2",()=>gc())'];
+const SIGNAL_DELIVERY_MS = 100;
+
 /** `drover run` as a process, and what can be read off it from outside. Memory is read from Linux's /proc. */
 export function startOperator(args: string[], profileDir?: string) {
-  const nodeFlags = profileDir ? ['--cpu-prof', `--cpu-prof-dir=${profileDir}`] : [];
-  const { child, url, stop } = spawnOperator(args, [], process.env, nodeFlags);
+  const profiling = profileDir ? ['--cpu-prof', `--cpu-prof-dir=${profileDir}`] : [];
+  const { child, url, stop } = spawnOperator(args, [], process.env, [...COLLECT_ON_SIGNAL, ...profiling]);
   const scrape = async () => (await fetch(`${await url}/metrics`)).text();
   return {
     stop,
     scrape,
     metric: async (series: RegExp) => sumOf(await scrape(), series),
+    /** What survives a full collection. Unlike RSS, it grows only if something is kept. */
+    async liveMiB() {
+      child.kill('SIGUSR2');
+      await delay(SIGNAL_DELIVERY_MS);
+      return sumOf(await scrape(), /^nodejs_(heap_size_used|external_memory)_bytes/) / 2 ** 20;
+    },
     async memory() {
       const status = await readFile(`/proc/${child.pid}/status`, 'utf8');
       const mibOf = (field: string) => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)[1]) / 1024;
