@@ -3,6 +3,7 @@ import { CloudError } from '../../plan/errors.ts';
 import { backoffMs } from '../../plan/failures.ts';
 import { sleep, type Clock } from '../../runtime/clock.ts';
 import type { Logger } from '../../runtime/log.ts';
+import { ListPace } from './list-pace.ts';
 import { Listing } from './listing.ts';
 
 export interface Sweep {
@@ -76,6 +77,7 @@ export class Inventory {
     const { clock, intervalMs, onSweep } = this.#options;
     const isStopped = () => signal.aborted;
     signal.addEventListener('abort', () => this.#alarm.abort());
+    const pace = new ListPace();
     let scheduledAt = clock.now();
     while (!isStopped()) {
       const startedAt = clock.now();
@@ -86,8 +88,8 @@ export class Inventory {
       if (isStopped()) return;
       onSweep({ waiting: this.#takeServed(), isScheduled });
 
-      // However much is asked of it, the cloud spends at most half of the time listing for us.
-      await sleep(clock, retryMs ?? Math.max(clock.now() - startedAt, SHORTEST_PAUSE_MS), signal);
+      const restMs = retryMs ?? Math.max(pace.restAfter(clock.now() - startedAt), SHORTEST_PAUSE_MS);
+      await sleep(clock, restMs, signal);
       while (retryMs === undefined && !isStopped()) {
         const delayMs = Math.min(scheduledAt, this.#wantedAt) - clock.now();
         if (delayMs <= 0) break;

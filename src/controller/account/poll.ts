@@ -2,6 +2,7 @@ import { pollDelayMs } from '../../plan/advance.ts';
 import type { Cloud, Vm } from '../../plan/cloud.ts';
 import { sleep, type Clock } from '../../runtime/clock.ts';
 import type { Logger } from '../../runtime/log.ts';
+import { ListPace } from './list-pace.ts';
 
 export interface PollOptions {
   cloud: Pick<Cloud, 'list' | 'listChanged'>;
@@ -30,6 +31,7 @@ export class Poll {
   readonly #options: PollOptions;
   readonly #signal: AbortSignal;
   readonly #waits = new Map<string, Wait>();
+  readonly #pace = new ListPace();
   #isRunning = false;
 
   constructor(options: PollOptions, signal: AbortSignal) {
@@ -58,22 +60,22 @@ export class Poll {
   async #run(): Promise<void> {
     const { clock } = this.#options;
     this.#isRunning = true;
-    let tookMs = 0;
-    while (await this.#pause(tookMs)) {
+    let restMs = 0;
+    while (await this.#pause(restMs)) {
       const startedAt = clock.now();
       await this.#look([...this.#waits]);
-      tookMs = clock.now() - startedAt;
+      restMs = this.#pace.restAfter(clock.now() - startedAt);
     }
   }
 
-  /** At least as long as the last list took, and longer while all waits are old. False once nobody waits. */
-  async #pause(tookMs: number): Promise<boolean> {
+  /** Longer than `restMs` while all waits are old. False once nobody waits. */
+  async #pause(restMs: number): Promise<boolean> {
     const { clock } = this.#options;
     const startedAt = clock.now();
     while (this.#waits.size > 0 && !this.#signal.aborted) {
       const pausedMs = clock.now() - startedAt;
       const isDue = ({ stepStartedAt }: Wait) => pausedMs >= pollDelayMs(clock.now() - stepStartedAt);
-      if (pausedMs >= Math.max(tookMs, SHORTEST_PAUSE_MS) && [...this.#waits.values()].some(isDue))
+      if (pausedMs >= Math.max(restMs, SHORTEST_PAUSE_MS) && [...this.#waits.values()].some(isDue))
         return true;
       await sleep(clock, TICK_MS, this.#signal);
     }
