@@ -1,11 +1,11 @@
 import { expect } from 'chai';
-import { pino } from 'pino';
 import { Inventory } from '../../src/controller/account/inventory.ts';
 import { Poll } from '../../src/controller/account/poll.ts';
 import { sleep } from '../../src/runtime/clock.ts';
+import { createLogger } from '../../src/runtime/log.ts';
 import { ManualClock } from '../support/manual-clock.ts';
 
-const log = pino({ level: 'silent' });
+const log = createLogger('silent');
 const BUSY_VM = { id: 'a', activity: { kind: 'busy' } };
 
 /** Each lists as often as it may. */

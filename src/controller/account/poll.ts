@@ -68,7 +68,7 @@ export class Poll {
     }
   }
 
-  /** Longer than `restMs` while all waits are old. False once nobody waits. */
+  /** Lasts `restMs` at least, and longer while all waits are old. False once nobody waits. */
   async #pause(restMs: number): Promise<boolean> {
     const { clock } = this.#options;
     const startedAt = clock.now();

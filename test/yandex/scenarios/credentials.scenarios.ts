@@ -182,7 +182,7 @@ describe('Yandex: a workload identity', () => {
       await applyIdentity(world, { source: 'MetadataServer' });
       await accountReason(world, 'InvalidCredentials', 'may not use workload identity');
 
-      // Without leave for loopback, the simulator is as foreign as any host.
+      // An operator that does not allow loopback endpoints takes the simulator for any foreign host.
       await world.stopOperator();
       world.startOperator({
         workloadIdentity: { namespaces: [world.namespace], tokenFile: '' },
