@@ -1,7 +1,7 @@
 /** A Nova server in our terms. */
 import type { Power } from '../../api/operation.ts';
 import { ANY_ZONE, type Activity, type Vm, type VmList } from '../../plan/cloud.ts';
-import { digest } from '../../plan/digest.ts';
+import { digestOfText } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
 import { OPERATION_KEY } from '../shared/markers.ts';
@@ -92,56 +92,67 @@ function activityOf(raw: RawServer, task: string | undefined): Activity {
   };
 }
 
-/** Over what both a list and a single read show, whatever their order. */
-function fingerprintOf(
-  raw: RawServer,
-  { task, metadata, tags, imageId, volumes, zone }: Omit<Server, 'fingerprint'>,
-): string {
-  const { [PASSWORD_KEY]: password, ...shownMetadata } = metadata;
-  return digest([
-    [raw.status, task, raw.locked, raw.updated, zone],
-    [raw.name, raw.description, raw['OS-EXT-SRV-ATTR:hostname'], raw.key_name, shownMetadata, tags],
-    [imageId, raw.flavor?.original_name ?? raw.flavor?.id, raw.accessIPv4, raw.accessIPv6],
-    volumes.map(({ id, autoDelete }) => `${id}${autoDelete ? '!' : ''}`).sort(),
-    Object.values(raw.addresses ?? {})
-      .flatMap((addresses) =>
-        addresses.map((entry) => `${entry['OS-EXT-IPS-MAC:mac_addr'] ?? ''}/${entry.addr}`),
-      )
+const taskOf = (raw: RawServer) => raw['OS-EXT-STS:task_state'] ?? undefined;
+const imageIdOf = ({ image }: RawServer) => (image ? image.id : undefined);
+const volumesOf = (raw: RawServer) => raw['os-extended-volumes:volumes_attached'] ?? [];
+
+/** Over what both a list and a single read show, whatever their order. Every sweep takes it of every VM. */
+function fingerprintOf(raw: RawServer): string {
+  const { addresses, flavor } = raw;
+  const metadata = raw.metadata ?? {};
+  const keys = Object.keys(metadata).filter((key) => key !== PASSWORD_KEY);
+  const shown = [
+    [raw.status, taskOf(raw), raw.locked, raw.updated, raw['OS-EXT-AZ:availability_zone'] || undefined],
+    [raw.name, raw.description, raw['OS-EXT-SRV-ATTR:hostname'], raw.key_name],
+    [imageIdOf(raw), flavor?.original_name ?? flavor?.id, raw.accessIPv4, raw.accessIPv6],
+    keys.sort().map((key) => [key, metadata[key]]),
+    (raw.tags ?? []).toSorted(),
+    volumesOf(raw)
+      .map(({ id, delete_on_termination }) => `${id}${delete_on_termination ? '!' : ''}`)
+      .sort(),
+    Object.values(addresses ?? {})
+      .flat()
+      .map((entry) => `${entry['OS-EXT-IPS-MAC:mac_addr'] ?? ''}/${entry.addr}`)
       .sort(),
     (raw.security_groups ?? []).map(({ name }) => name).sort(),
-  ]);
+  ];
+  return digestOfText(JSON.stringify(shown));
 }
 
-function serverOf(raw: RawServer): Server {
-  const task = raw['OS-EXT-STS:task_state'] ?? undefined;
+function vmOf(raw: RawServer): Vm {
   const metadata = raw.metadata ?? {};
   const power =
     POWER_AT_REST[raw.status] ??
     (raw['OS-EXT-STS:power_state'] === HYPERVISOR_SHUTDOWN ? 'Stopped' : 'Running');
-  const volumes = (raw['os-extended-volumes:volumes_attached'] ?? []).map((volume) => ({
-    id: volume.id,
-    autoDelete: volume.delete_on_termination,
-  }));
   const fault = power === 'Error' ? raw.fault?.message : undefined;
-  const server = {
+  return {
     id: raw.id,
     owner: ownerIn(metadata),
     zone: raw['OS-EXT-AZ:availability_zone'] || undefined,
     power,
-    activity: activityOf(raw, task),
+    activity: activityOf(raw, taskOf(raw)),
     fault: fault && safeText(withoutQuotedSecrets(fault), []),
     // Only an explicit null counts: a cloud that hides the field must not have its VMs taken for empty.
     neverBuilt: power === 'Error' && raw['OS-SRV-USG:launched_at'] === null,
     builtBy: metadata[OPERATION_KEY],
-    hasUnlistedDetail: volumes.length > 0,
-    raw,
-    task,
-    metadata,
-    tags: (raw.tags ?? []).toSorted(),
-    imageId: raw.image ? raw.image.id : undefined,
-    volumes,
+    fingerprint: fingerprintOf(raw),
+    hasUnlistedDetail: volumesOf(raw).length > 0,
   };
-  return { ...server, fingerprint: fingerprintOf(raw, server) };
+}
+
+function serverOf(raw: RawServer): Server {
+  return {
+    ...vmOf(raw),
+    raw,
+    task: taskOf(raw),
+    metadata: raw.metadata ?? {},
+    tags: (raw.tags ?? []).toSorted(),
+    imageId: imageIdOf(raw),
+    volumes: volumesOf(raw).map(({ id, delete_on_termination }) => ({
+      id,
+      autoDelete: delete_on_termination,
+    })),
+  };
 }
 
 function checked(raw: unknown): RawServer {
@@ -195,9 +206,7 @@ export async function listServers(
   const map = (item: unknown): Vm[] => {
     const listed = checked(item);
     if (isStub(listed)) unreachableZones.add(ANY_ZONE);
-    if (isStub(listed) || isDeleted(listed)) return [];
-    const { raw, task, metadata, tags, imageId, volumes, ...vm } = serverOf(listed);
-    return [vm];
+    return isStub(listed) || isDeleted(listed) ? [] : [vmOf(listed)];
   };
   const vms = await api.list('compute', '/servers/detail', 'servers', { ...options, map });
   return { vms: vms.flat(), unreachableZones: [...unreachableZones] };
