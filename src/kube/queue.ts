@@ -8,6 +8,7 @@ import { Lane, type Priority, type Ticket } from './lane.ts';
 export type { Priority };
 
 export interface WorkResult {
+  /** At the latest. If the key runs sooner, that run says anew when it is due. */
   requeueAfterMs?: number;
 }
 
@@ -39,12 +40,6 @@ export interface AddOptions {
   priority?: Priority;
 }
 
-interface Timer {
-  dueAt: number;
-  priority: Priority;
-  cancel: () => void;
-}
-
 const DEFAULT_BACKOFF: Backoff = { firstMs: 250, longestMs: 300_000 };
 
 /** A queue of keys in which a key waits at most once and never runs twice at the same time. */
@@ -58,7 +53,8 @@ export class WorkQueue {
   /** When each waiting key was queued, and when each running one started. */
   readonly #since = new Map<string, number>();
   readonly #addedWhileRunning = new Map<string, Priority>();
-  readonly #timers = new Map<string, Timer>();
+  /** What cancels each key's timer. */
+  readonly #timers = new Map<string, () => void>();
   readonly #failures = new Map<string, number>();
   #signal?: AbortSignal;
   #dispatchScheduled = false;
@@ -100,33 +96,9 @@ export class WorkQueue {
     this.#review(lane);
   }
 
-  /** A key has one timer: the earliest wins. */
-  addAfter(key: string, delayMs: number, { priority = 'background' }: AddOptions = {}): void {
-    if (this.#signal?.aborted) return;
-    const { clock } = this.#options;
-    const dueAt = clock.now() + delayMs;
-    const held = this.#timers.get(key);
-    const wanted = higher(priority, held?.priority);
-    if (held && held.dueAt <= dueAt) {
-      held.priority = wanted;
-      return;
-    }
-    held?.cancel();
-    const timer: Timer = {
-      dueAt,
-      priority: wanted,
-      cancel: clock.after(Math.max(0, delayMs), () => {
-        this.#timers.delete(key);
-        this.add(key, timer);
-      }),
-    };
-    this.#timers.set(key, timer);
-  }
-
   /** Drops the key's timer and its back-off. A run that is already due still happens. */
   forget(key: string): void {
-    this.#timers.get(key)?.cancel();
-    this.#timers.delete(key);
+    this.#cancelTimer(key);
     this.#failures.delete(key);
   }
 
@@ -135,9 +107,20 @@ export class WorkQueue {
     this.#signal = signal;
     this.#scheduleDispatch();
     if (!signal.aborted) await once(signal, 'abort');
-    for (const timer of this.#timers.values()) timer.cancel();
+    for (const cancel of this.#timers.values()) cancel();
     this.#timers.clear();
     await Promise.all(this.#running.values());
+  }
+
+  #addAfter(key: string, delayMs: number, options?: AddOptions): void {
+    if (this.#signal?.aborted) return;
+    const cancel = this.#options.clock.after(Math.max(0, delayMs), () => this.add(key, options));
+    this.#timers.set(key, cancel);
+  }
+
+  #cancelTimer(key: string): void {
+    this.#timers.get(key)?.();
+    this.#timers.delete(key);
   }
 
   #elapsedMs(key: string): number {
@@ -177,6 +160,7 @@ export class WorkQueue {
 
   #start(ticket: Ticket): void {
     this.#waiting.delete(ticket.key);
+    this.#cancelTimer(ticket.key);
     this.#options.observer?.started(this.#elapsedMs(ticket.key));
     this.#since.set(ticket.key, this.#options.clock.now());
     // Deferred, so that the key counts as running before `process` can add it.
@@ -192,7 +176,7 @@ export class WorkQueue {
     try {
       const result = await process(key);
       this.#failures.delete(key);
-      if (result?.requeueAfterMs !== undefined) this.addAfter(key, result.requeueAfterMs);
+      if (result?.requeueAfterMs !== undefined) this.#addAfter(key, result.requeueAfterMs);
       observer?.ended(
         result?.requeueAfterMs === undefined ? 'success' : 'requeue_after',
         this.#elapsedMs(key),
@@ -202,7 +186,7 @@ export class WorkQueue {
       const failures = (this.#failures.get(key) ?? 0) + 1;
       const retryInMs = backoffMs(backoff, failures, random);
       this.#failures.set(key, failures);
-      this.addAfter(key, retryInMs, { priority });
+      this.#addAfter(key, retryInMs, { priority });
       // Losing a race with another writer is routine.
       this.#log[isConflict(err) ? 'debug' : 'error']({ err, key, failures, retryInMs }, 'Work failed');
     }

@@ -36,8 +36,7 @@ describe('many operations at once', () => {
     await world.sweeps(2);
     requests.clear();
     await polls(world, 4);
-    // A timer left from its creation may still have each VM read, once.
-    expect(requests.count(READ)).to.be.at.most(NAMES.length);
+    expect(requests.count(READ)).to.equal(0);
     requests.clear();
     await endStops(world);
     expect(requests.count(POLL), 'polls after the end').to.be.at.most(2);

@@ -121,15 +121,19 @@ describe('WorkQueue', () => {
     expect(started).to.deep.equal([...'aba']);
   });
 
-  it("keeps only a key's earliest timer", async () => {
+  it('runs a key again when its latest run asked for it, and for no earlier run', async () => {
     const queue = start();
-    for (const delayMs of [5000, 1000, 3000]) queue.addAfter('a', delayMs);
-    expect(clock.pendingMs).to.deep.equal([1000]);
-    await clock.advance(999);
-    expect(started).to.deep.equal([]);
-    await clock.advance(1);
+    queue.add('a');
+    await finish('a', { requeueAfterMs: 1000 });
+    queue.add('a');
     await finish('a', { requeueAfterMs: 7000 });
-    expect(clock.pendingMs).to.deep.equal([7000]);
+    await clock.advance(6999);
+    expect(started).to.deep.equal([...'aa']);
+    await clock.advance(1);
+    await finish('a', { requeueAfterMs: 1000 });
+    queue.add('a');
+    await finish('a');
+    expect({ started, timers: clock.pendingMs }).to.deep.equal({ started: [...'aaaa'], timers: [] });
   });
 
   it('doubles the wait after each failure up to a limit, for that key only, until a success', async () => {
@@ -188,9 +192,8 @@ describe('WorkQueue', () => {
 
   it('finishes the work in hand when stopped, and starts no more', async () => {
     const queue = start();
-    for (const key of 'ab') queue.add(key);
-    queue.addAfter('c', 1000);
-    await settle();
+    for (const key of 'cab') queue.add(key);
+    await finish('c', { requeueAfterMs: 1000 });
     let drained = false;
     void running.then(() => (drained = true));
     stop.abort();
@@ -199,7 +202,7 @@ describe('WorkQueue', () => {
     await finish('a', { requeueAfterMs: 1000 });
     expect({ drained, started, timers: clock.pendingMs }).to.deep.equal({
       drained: true,
-      started: ['a'],
+      started: ['c', 'a'],
       timers: [],
     });
   });
