@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect } from 'chai';
 import { computeInstances } from '../../src/controller/cluster.ts';
 import { startApiProxy } from '../kube/api-proxy.ts';
@@ -85,4 +86,24 @@ describe('what an account costs', () => {
         await world.ready('vm-7', ({ history }) => expect(history).to.have.length(2));
       }),
   );
+
+  scenario('a missing VM is not read again until a list can tell', { simulator: {} }, async (world) => {
+    const { requests, faults, calls } = world.cloud;
+    await world.apply('web', BASIC);
+    const { id } = await world.ready('web');
+    const held = faults.hang(calls.list);
+    await held.struck;
+    await world.cloud.deleteVm(id);
+    requests.clear();
+    const reads = () => requests.count({ method: 'GET', path: `/servers/${id}` });
+    for (const turn of 'abcd') {
+      await world.annotate('web', 'reconcileAt', turn);
+      await eventually(() => expect(reads()).to.be.at.least(1));
+      await delay(100);
+    }
+    expect(reads()).to.equal(1);
+
+    held.remove();
+    await world.ready('web', (status) => expect(status.id).not.to.equal(id));
+  });
 });

@@ -24,6 +24,8 @@ function incompleteList(consequence: string): Unsure {
 /** `vm` is undefined if it is proven gone. */
 export async function lookUp(visit: Inquiry, id: string): Promise<{ vm: Vm | undefined } | Unsure> {
   const { memory, pass } = visit;
+  // It was not there a moment ago, and the list that has to agree is still on its way.
+  if (memory.absentSince !== undefined && !freshListing(visit)) return { outcome: quiet() };
   const vm = await visit.read(id);
   if (id === pass.status.id) memory.fingerprint = vm?.fingerprint;
   if (vm) {
