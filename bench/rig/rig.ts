@@ -13,8 +13,8 @@ import { startOperator } from './operator.ts';
 import { until } from './pace.ts';
 import { startRemoteCloud } from './remote-cloud.ts';
 
-/** A floor has no rate limit either. Only the creation of a larger fleet than 1,000 waits for slots. */
-export const NO_LIMITS = { limits: { requestsPerSecond: 100_000, concurrentOperations: 1000 } };
+/** A floor has none either. */
+export const NO_LIMITS = { limits: { requestsPerSecond: 100_000, concurrentOperations: 100_000 } };
 
 const WRITES = /^apiserver_request_total.*resource="RESOURCE".*verb="(POST|PUT|PATCH|APPLY|DELETE)"/;
 

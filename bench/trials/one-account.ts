@@ -169,7 +169,8 @@ export class OneAccount {
   async churn(minutes: number) {
     const { fleet } = this.#rig;
     await this.#sweepEvery(DEFAULT_INTERVAL_MS);
-    const liveAtHalf = delay(minutes * 30_000).then(this.#operator.liveMiB);
+    // Not in between: a forced collection would lower the RSS of the later samples.
+    const liveBefore = await this.#operator.liveMiB();
     const samples = await evenly(range(minutes * 60), 1000, async (second) => {
       const passing = [`passing-${second}`];
       const edited = range(3, 3 * second).map((index) => this.#names[index % this.#size]);
@@ -184,8 +185,8 @@ export class OneAccount {
       mean(samples.slice((index * samples.length) / 4, ((index + 1) * samples.length) / 4));
     const name = `RSS in ${minutes} minutes of churn, last quarter beyond the second`;
     this.#report({ name, value: quarter(3) - quarter(1), unit: 'MiB', atMost: 0 });
-    const value = (await this.#operator.liveMiB()) - (await liveAtHalf);
-    this.#report({ name: 'live heap added by the second half of the churn', value, unit: 'MiB' });
+    const value = (await this.#operator.liveMiB()) - liveBefore;
+    this.#report({ name: 'live heap added by the churn', value, unit: 'MiB' });
   }
 
   async rssMiB(): Promise<number> {
