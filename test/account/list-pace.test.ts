@@ -50,3 +50,21 @@ for (const [title, start] of Object.entries(LISTERS)) {
     });
   });
 }
+
+describe('a pause of the shared poll', () => {
+  it('is no longer for timers that fire a millisecond early', async () => {
+    const [clock, stop, times] = [new ManualClock(), new AbortController(), []];
+    const hasty = {
+      now: () => clock.now(),
+      after: (delayMs, callback) => clock.after(Math.max(delayMs - 1, 1), callback),
+    };
+    async function list() {
+      times.push(clock.now());
+      return { vms: [BUSY_VM] };
+    }
+    LISTERS['the shared poll']({ list }, hasty, stop.signal);
+    await clock.advance(10_000);
+    stop.abort();
+    expect(times.at(-1) - times.at(-2)).to.equal(750);
+  });
+});

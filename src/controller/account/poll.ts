@@ -21,8 +21,9 @@ export interface Wait {
   stepStartedAt: number;
 }
 
+/** How soon a pause notices a newcomer, which may shorten it. */
 const TICK_MS = 250;
-const SHORTEST_PAUSE_MS = 2 * TICK_MS;
+const SHORTEST_PAUSE_MS = 500;
 /** The cloud's clock may be behind ours. If it is further behind, VMs are missed, and so read directly. */
 const CLOCK_SKEW_MS = 2000;
 
@@ -73,11 +74,11 @@ export class Poll {
     const { clock } = this.#options;
     const startedAt = clock.now();
     while (this.#waits.size > 0 && !this.#signal.aborted) {
-      const pausedMs = clock.now() - startedAt;
-      const isDue = ({ stepStartedAt }: Wait) => pausedMs >= pollDelayMs(clock.now() - stepStartedAt);
-      if (pausedMs >= Math.max(restMs, SHORTEST_PAUSE_MS) && [...this.#waits.values()].some(isDue))
-        return true;
-      await sleep(clock, TICK_MS, this.#signal);
+      const now = clock.now();
+      const newest = [...this.#waits.values()].reduce((at, wait) => Math.max(at, wait.stepStartedAt), 0);
+      const leftMs = startedAt + Math.max(restMs, SHORTEST_PAUSE_MS, pollDelayMs(now - newest)) - now;
+      if (leftMs <= 0) return true;
+      await sleep(clock, Math.min(leftMs, TICK_MS), this.#signal);
     }
     this.#isRunning = false;
     return false;
