@@ -102,7 +102,9 @@ describe('high availability', () => {
       requests.clear();
       leader.child.kill('SIGCONT');
       expect(await leader.exited).to.equal(1);
-      expect(leader.logs.at(-1)).to.include('Lost the Lease');
+      // Work in hand may still log at debug level, which users do not see by default.
+      const lastWords = leader.logs.findLast((line) => !line.includes('"level":"debug"'));
+      expect(lastWords).to.include('Lost the Lease');
       expect(requests.list().map(({ method, path }) => `${method} ${path}`)).to.deep.equal([]);
       expect(requests.count(calls.write)).to.equal(0);
       expect(world.get('web').metadata.resourceVersion).to.equal(metadata.resourceVersion);
