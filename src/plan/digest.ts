@@ -16,11 +16,7 @@ export function canonical(value: unknown): string {
   return JSON.stringify(withSortedKeys(value));
 }
 
-export function digestOfText(text: string, length = 16): string {
-  return hash('sha256', text).slice(0, length);
-}
-
 /** Markers, plan ids and stored records depend on this: it must never change. */
-export function digest(value: unknown, length?: number): string {
-  return digestOfText(canonical(value), length);
+export function digest(value: unknown, length = 16): string {
+  return hash('sha256', canonical(value)).slice(0, length);
 }

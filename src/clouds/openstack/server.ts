@@ -1,7 +1,7 @@
 /** A Nova server in our terms. */
 import type { Power } from '../../api/operation.ts';
 import { ANY_ZONE, type Activity, type Vm, type VmList } from '../../plan/cloud.ts';
-import { digestOfText } from '../../plan/digest.ts';
+import { digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
 import { OPERATION_KEY } from '../shared/markers.ts';
@@ -76,7 +76,12 @@ const HYPERVISOR_SHUTDOWN = 4;
 /** Tasks that leave the guest as it is. */
 const BACKGROUND_TASKS = /^(image_(snapshot|pending_upload|uploading|backup)|migrating$)/;
 
-function activityOf(raw: RawServer, task: string | undefined): Activity {
+const taskOf = (raw: RawServer) => raw['OS-EXT-STS:task_state'] ?? undefined;
+const imageIdOf = ({ image }: RawServer) => (image ? image.id : undefined);
+const volumesOf = (raw: RawServer) => raw['os-extended-volumes:volumes_attached'] ?? [];
+
+function activityOf(raw: RawServer): Activity {
+  const task = taskOf(raw);
   if (task !== undefined) {
     const doing = `in the task "${safeText(task, [])}"`;
     return { kind: BACKGROUND_TASKS.test(task) ? 'held' : 'busy', doing };
@@ -92,16 +97,12 @@ function activityOf(raw: RawServer, task: string | undefined): Activity {
   };
 }
 
-const taskOf = (raw: RawServer) => raw['OS-EXT-STS:task_state'] ?? undefined;
-const imageIdOf = ({ image }: RawServer) => (image ? image.id : undefined);
-const volumesOf = (raw: RawServer) => raw['os-extended-volumes:volumes_attached'] ?? [];
-
 /** Over what both a list and a single read show, whatever their order. Every sweep takes it of every VM. */
 function fingerprintOf(raw: RawServer): string {
   const { addresses, flavor } = raw;
   const metadata = raw.metadata ?? {};
   const keys = Object.keys(metadata).filter((key) => key !== PASSWORD_KEY);
-  const shown = [
+  return digest([
     [raw.status, taskOf(raw), raw.locked, raw.updated, raw['OS-EXT-AZ:availability_zone'] || undefined],
     [raw.name, raw.description, raw['OS-EXT-SRV-ATTR:hostname'], raw.key_name],
     [imageIdOf(raw), flavor?.original_name ?? flavor?.id, raw.accessIPv4, raw.accessIPv6],
@@ -115,8 +116,7 @@ function fingerprintOf(raw: RawServer): string {
       .map((entry) => `${entry['OS-EXT-IPS-MAC:mac_addr'] ?? ''}/${entry.addr}`)
       .sort(),
     (raw.security_groups ?? []).map(({ name }) => name).sort(),
-  ];
-  return digestOfText(JSON.stringify(shown));
+  ]);
 }
 
 function vmOf(raw: RawServer): Vm {
@@ -130,7 +130,7 @@ function vmOf(raw: RawServer): Vm {
     owner: ownerIn(metadata),
     zone: raw['OS-EXT-AZ:availability_zone'] || undefined,
     power,
-    activity: activityOf(raw, taskOf(raw)),
+    activity: activityOf(raw),
     fault: fault && safeText(withoutQuotedSecrets(fault), []),
     // Only an explicit null counts: a cloud that hides the field must not have its VMs taken for empty.
     neverBuilt: power === 'Error' && raw['OS-SRV-USG:launched_at'] === null,
