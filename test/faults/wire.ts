@@ -35,15 +35,17 @@ export interface Reply {
   body: Buffer;
 }
 
-/** Answers in the cloud's place. It gives nothing if it has dealt with `response` itself. */
-export type Impostor = (call: {
+export interface Call {
   method: string;
   url: string;
   headers: http.IncomingHttpHeaders;
   body: Buffer;
-  forward(): Promise<Reply>;
-  response: http.ServerResponse;
-}) => Reply | undefined | Promise<Reply | undefined>;
+}
+
+/** Answers in the cloud's place. It gives nothing if it has dealt with `response` itself. */
+export type Impostor = (
+  call: Call & { forward(): Promise<Reply>; response: http.ServerResponse },
+) => Reply | undefined | Promise<Reply | undefined>;
 
 const refusal = (status: number): Reply => ({ status, headers: {}, body: Buffer.from('Not now.') });
 
@@ -54,6 +56,8 @@ export class Wire {
   impostor?: Impostor;
   /** Called after each call that has reached the cloud. */
   onCloudCall: (method: string) => unknown = () => {};
+  /** Hears each call that was passed on, with its reply. */
+  onExchange?: (side: Point['side'], call: Call, reply: Reply) => void;
   /** Has to stop the operator. Until then, none of its calls gets through. */
   onDeath = async () => {};
   onRebirth = () => {};
@@ -132,8 +136,9 @@ export class Wire {
 
     const forward = async (): Promise<Reply> => {
       const incoming = await open();
-      const { 'transfer-encoding': encoding, ...headers } = incoming.headers;
-      const reply = { status: incoming.statusCode!, headers, body: await buffer(incoming) };
+      const { 'transfer-encoding': encoding, ...headersBack } = incoming.headers;
+      const reply = { status: incoming.statusCode!, headers: headersBack, body: await buffer(incoming) };
+      this.onExchange?.(side, { method, url, headers, body }, reply);
       if (side === 'cloud') await this.onCloudCall(method);
       if (side === 'cloud' && method === 'GET') this.#lastReplies.set(origin + url, reply);
       return reply;

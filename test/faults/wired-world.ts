@@ -13,7 +13,7 @@ const MOST_LEAPT_MS = 45 * 60_000;
 const LOGINS = ['token', 'federation'];
 
 /** Hurries the clock whenever the operator is only waiting. Gives the function that ends this. */
-function hurry(world: World, wire: Wire) {
+export function hurry(world: World, wire: Wire) {
   let [leaptMs, lastLull] = [0, wire.lull];
   const timer = setInterval(() => {
     const { lull } = wire;
@@ -24,7 +24,7 @@ function hurry(world: World, wire: Wire) {
   return () => clearInterval(timer);
 }
 
-async function tapAll(world: World, wire: Wire, syncInterval: string) {
+export async function tapAll(world: World, wire: Wire, syncInterval: string) {
   const { controlPlane, dir } = world.cluster;
   const ca = Buffer.from(
     parse(controlPlane.kubeconfigText).clusters[0].cluster['certificate-authority-data'],
@@ -44,6 +44,7 @@ async function tapAll(world: World, wire: Wire, syncInterval: string) {
   // A real cloud cannot be hurried, so there the operator is a process, and really killed.
   wire.onRebirth = () =>
     isRealCloud ? world.spawnOperator(['--kubeconfig', kubeconfig]) : world.startOperator({ kubeconfig });
+  return { kubeconfig, endpoints };
 }
 
 /** Follows every VM that the cloud ever has, by the cloud's own books. */

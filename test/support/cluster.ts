@@ -28,8 +28,8 @@ export interface Cluster {
   client: KubeClient;
   /** Runs the real kubectl. A failure is in the result, not thrown. */
   kubectl(args: string[], options?: { input?: string }): Promise<CommandResult>;
-  /** Creates a namespace and returns its name. */
-  newNamespace(): Promise<string>;
+  /** Creates a namespace, unless it exists, and returns its name. */
+  newNamespace(name?: string): Promise<string>;
 }
 
 let shared: ReturnType<typeof startCluster> | undefined;
@@ -71,9 +71,8 @@ export async function startCluster(
       ]);
       return { code, stdout, stderr };
     },
-    async newNamespace() {
-      const name = `test-${randomBytes(4).toString('hex')}`;
-      await client.create(namespaces, { metadata: { name } });
+    async newNamespace(name = `test-${randomBytes(4).toString('hex')}`) {
+      await client.apply(namespaces, { metadata: { name } });
       return name;
     },
     async stop() {

@@ -18,10 +18,10 @@ export interface Installation {
 let withCrds: Promise<Cluster> | undefined;
 
 /** The default: an administrator's kubeconfig, and one namespace of the cluster that all tests share. */
-export async function installAsAdministrator(ownCluster?: Cluster): Promise<Installation> {
+export async function installAsAdministrator(ownCluster?: Cluster, name?: string): Promise<Installation> {
   const cluster = ownCluster ?? (await (withCrds ??= clusterWithCrds()));
   const { kubeconfig } = cluster;
-  const namespace = await cluster.newNamespace();
+  const namespace = await cluster.newNamespace(name);
   const scope = ['--namespace', namespace, '--cluster-id', namespace];
   return {
     cluster,

@@ -36,15 +36,17 @@ export function startOperator(settings: Omit<OperatorSettings, 'log'>, logs: str
 }
 
 /** `drover run` as a process of its own, which can be killed or frozen. */
-export function spawnOperator(args: string[], logs: string[], env = process.env, nodeFlags: string[] = []) {
-  const child = spawn(
-    process.execPath,
-    [...nodeFlags, builtMain(), 'run', '--listen', '127.0.0.1:0', ...args],
-    {
-      env,
-      stdio: ['ignore', 'pipe', 'pipe'],
-    },
-  );
+export function spawnOperator(
+  args: string[],
+  logs: string[],
+  env = process.env,
+  nodeFlags: string[] = [],
+  main = builtMain(),
+) {
+  const child = spawn(process.execPath, [...nodeFlags, main, 'run', '--listen', '127.0.0.1:0', ...args], {
+    env,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   const exited = once(child, 'close').then(([code]) => code as number | null);
   const killAtExit = () => child.kill('SIGKILL');
   process.on('exit', killAtExit);

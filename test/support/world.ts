@@ -26,6 +26,9 @@ export interface WorldOptions {
   operator?: 'process' | false;
   /** It must have the CRDs. Default: the one that all tests share. */
   cluster?: Cluster;
+  /** Default: a new one. */
+  namespace?: string;
+  clock?: SkippingClock;
 }
 
 export { BASIC } from './cloud-names.ts';
@@ -59,10 +62,10 @@ export class World {
   readonly #instances: Informer<Json>;
 
   static async start(options: WorldOptions = {}) {
-    const installation = await World.install(options.cluster);
+    const installation = await World.install(options.cluster, options.namespace);
     const { openTestCloud } = await import(TEST_CLOUD);
     // A cloud that checks the times in a signed login has to leap along.
-    const clock = new SkippingClock();
+    const { clock = new SkippingClock() } = options;
     const cloud = await openTestCloud(installation.namespace, options.simulator, clock);
     const world = new World(installation, cloud, clock);
     await world.#instances.synced;

@@ -1,4 +1,5 @@
 import type { Clock } from '../../runtime/clock.ts';
+import { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { Tokens } from './auth/tokens.ts';
 import { Collection, type Resource } from './collection.ts';
@@ -11,12 +12,14 @@ export class Cloud {
   readonly clock: Clock;
   readonly settings: GceSettings;
   readonly timers: Timers;
+  readonly ids: Ids;
   readonly tokens: Tokens;
   readonly projects = new Map<string, Project>();
   /** The same for every project, so their paths begin at the zone. */
   readonly machineTypes = new Collection<MachineType>();
 
-  constructor(clock: Clock, settings: GceSettings) {
+  constructor(clock: Clock, settings: GceSettings, ids: Ids) {
+    this.ids = ids;
     this.clock = clock;
     this.settings = settings;
     this.timers = new Timers(clock);
@@ -25,7 +28,7 @@ export class Cloud {
 
   newResource(project: Project, scope: string, kind: string, name: string): Resource {
     const path = `projects/${project.name}/${scope}/${kind}/${name}`;
-    return { id: newId(), name, scope, path, createdAtMs: this.clock.now() };
+    return { id: newId(this.ids, kind), name, scope, path, createdAtMs: this.clock.now() };
   }
 
   findProject(test: (project: Project) => boolean): Project | undefined {

@@ -59,7 +59,15 @@ export function addMachineType(cloud: Cloud, name: string, cpus: number, memoryM
     if (cloud.machineTypes.get(scope, name))
       throw new Error(`The simulator has a machine type ${name} already.`);
     const path = `${scope}/machineTypes/${name}`;
-    cloud.machineTypes.add({ id: newId(), name, scope, path, createdAtMs: 0, cpus, memoryMb });
+    cloud.machineTypes.add({
+      id: newId(cloud.ids, 'machineTypes'),
+      name,
+      scope,
+      path,
+      createdAtMs: 0,
+      cpus,
+      memoryMb,
+    });
   }
 }
 

@@ -1,5 +1,6 @@
 import { systemClock, type Clock } from '../../runtime/clock.ts';
 import type { Fault, FaultOptions, Faults } from '../simulator/faults.ts';
+import { Ids } from '../simulator/ids.ts';
 import { serviceAccountKey } from '../simulator/jwt.ts';
 import type { RequestLog, RequestMatch } from '../simulator/request-log.ts';
 import { startSimulatorServer, type ListenOptions, type SimulatorServer } from '../simulator/server.ts';
@@ -28,6 +29,8 @@ import { addImage, addMachineType, IMAGE_PROJECT, seedCloud, seedProject, type N
 import { applySettings, type GceSettings, type Quotas } from './settings.ts';
 
 export interface GceOptions extends ListenOptions, Partial<GceSettings> {
+  /** Decides the ids that it hands out. Default: a random one. */
+  seed?: string;
   clock?: Clock;
 }
 
@@ -35,8 +38,8 @@ const DEFAULT_PROJECT = 'demo';
 
 /** Starts Compute Engine and its token services on one loopback port, with projects `demo` and `other`. */
 export async function startGce(options: GceOptions = {}): Promise<GceSimulator> {
-  const { clock = systemClock, port, tls, onExchange, ...chosen } = options;
-  const cloud = new Cloud(clock, applySettings(chosen));
+  const { clock = systemClock, seed, port, tls, onExchange, ...chosen } = options;
+  const cloud = new Cloud(clock, applySettings(chosen), new Ids(seed));
   seedCloud(cloud);
   const services = [compute, oauth, sts, iamCredentials, metadataServer].map((service) => service(cloud));
   const { settings, timers } = cloud;

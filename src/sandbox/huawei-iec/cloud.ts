@@ -1,6 +1,7 @@
 /** The state of one account. */
 import { randomUUID } from 'node:crypto';
 import type { Clock } from '../../runtime/clock.ts';
+import { Ids } from '../simulator/ids.ts';
 import { Timers, type Process } from '../simulator/timers.ts';
 import { demand, existing } from './errors.ts';
 import { IMAGES, type Flavor, type Image, type Site, type Subnet } from './seed.ts';
@@ -70,6 +71,7 @@ export const isDeleted = ({ status }: Server) => status.endsWith('DELETED');
 export class Cloud {
   readonly clock: Clock;
   readonly timers: Timers;
+  readonly ids: Ids;
   readonly settings: IecSettings;
   readonly domainId: string;
   readonly keys = new Map<string, AccessKey>();
@@ -80,7 +82,8 @@ export class Cloud {
   readonly #work = new Map<Server, () => void>();
   #serial = 0;
 
-  constructor(clock: Clock, settings: IecSettings, domainId: string) {
+  constructor(clock: Clock, settings: IecSettings, domainId: string, ids: Ids) {
+    this.ids = ids;
     this.domainId = domainId;
     this.clock = clock;
     this.timers = new Timers(clock);
@@ -131,11 +134,22 @@ export class Cloud {
   newPort(subnet: Subnet, groupIds: string[]): Port {
     const host = 2 + (this.#serial++ % 250);
     const mac = `fa:16:3e:00:00:${host.toString(16).padStart(2, '0')}`;
-    return { id: randomUUID(), subnet, groupIds, mac, address: subnet.cidr.replace('0/24', String(host)) };
+    return {
+      id: this.ids.uuid('port'),
+      subnet,
+      groupIds,
+      mac,
+      address: subnet.cidr.replace('0/24', String(host)),
+    };
   }
 
   newPublicIp(siteId: string, portId?: string): PublicIp {
-    const ip = { id: randomUUID(), address: `203.0.113.${2 + (this.#serial++ % 250)}`, siteId, portId };
+    const ip = {
+      id: this.ids.uuid('public IP'),
+      address: `203.0.113.${2 + (this.#serial++ % 250)}`,
+      siteId,
+      portId,
+    };
     this.publicIps.set(ip.id, ip);
     return ip;
   }

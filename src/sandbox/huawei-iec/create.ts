@@ -86,10 +86,10 @@ function placeOf({ settings }: Cloud, request: Fields) {
   return { site, coverage: { level, policy, operator: existing(pool, 'pool', 400).operator.name } };
 }
 
-function volumeOf(fields: Fields, leastSize: number, mostSize: number): Volume {
+function volumeOf(cloud: Cloud, fields: Fields, leastSize: number, mostSize: number): Volume {
   const type = fields.text('volume_type');
   demand(VOLUME_TYPES.includes(type), `The volume type ${type} does not exist.`);
-  return { id: randomUUID(), size: fields.integer('size', leastSize, mostSize), type };
+  return { id: cloud.ids.uuid('volume'), size: fields.integer('size', leastSize, mostSize), type };
 }
 
 /** Checks all of a create request, and only then adds its server, in the state BUILD. */
@@ -103,8 +103,8 @@ export function addServer(cloud: Cloud, request: Fields): Server {
   demand(flavor.siteIds.includes(place.site.id), `The site does not sell the flavor ${flavor.id}.`);
   const image = existing(cloud.images.get(request.text('image_ref')), 'image', 400);
   const volumes = [
-    volumeOf(request.object('root_volume'), Math.max(image.min_disk, 40), 100),
-    ...request.objects('data_volumes').map((volume) => volumeOf(volume, 1, 500)),
+    volumeOf(cloud, request.object('root_volume'), Math.max(image.min_disk, 40), 100),
+    ...request.objects('data_volumes').map((volume) => volumeOf(cloud, volume, 1, 500)),
   ];
   demand(volumes.length <= 3, 'An instance takes at most 2 data volumes.');
 
@@ -123,12 +123,12 @@ export function addServer(cloud: Cloud, request: Fields): Server {
 
   const isBare = request.is('with_prefix', false) && settings.heedsWithPrefix;
   const server: Server = {
-    ...{ id: randomUUID(), originId: randomUUID(), ...place, ...guest, flavor, image, volumes },
+    ...{ id: cloud.ids.uuid('server'), originId: randomUUID(), ...place, ...guest, flavor, image, volumes },
     name: isBare ? name : `IEC-ZS01-${name}`,
     description: '',
     status: 'BUILD',
     locked: false,
-    edgeCloud: { id: randomUUID(), name: `edgecloud-${name}` },
+    edgeCloud: { id: cloud.ids.uuid('edge cloud'), name: `edgecloud-${name}` },
     ports: subnets.map((subnet) => cloud.newPort(subnet, groupIds)),
     createdAt: clock.now(),
     visibleAt: clock.now() + settings.hiddenMs,

@@ -26,7 +26,7 @@ function* changingOs(cloud: Cloud, server: Server, system: Partial<Server>): Pro
   if (settings.duringChangeOs === 'REBUILD') Object.assign(server, { status: 'REBUILD', task: 'rebuilding' });
   yield settings.stepMs;
   server.volumes = server.volumes.map((volume, index) =>
-    index === 0 ? { ...volume, id: randomUUID() } : volume,
+    index === 0 ? { ...volume, id: cloud.ids.uuid('volume') } : volume,
   );
   Object.assign(server, system, { status: 'SHUTOFF', task: undefined, password: undefined });
   if (settings.failing.includes('changeOs')) breakDown(server, 'The image did not reach the site');

@@ -1,6 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { systemClock, type Clock } from '../../runtime/clock.ts';
 import type { Faults } from '../simulator/faults.ts';
+import { Ids } from '../simulator/ids.ts';
 import type { RequestLog } from '../simulator/request-log.ts';
 import { createRouter } from '../simulator/router.ts';
 import { startSimulatorServer, type ListenOptions, type SimulatorServer } from '../simulator/server.ts';
@@ -17,6 +18,8 @@ import { serverRoutes } from './servers.ts';
 import { DEFAULT_SETTINGS, type IecSettings } from './settings.ts';
 
 export interface IecOptions extends ListenOptions, Partial<IecSettings> {
+  /** Decides the ids that it hands out. Default: a random one. */
+  seed?: string;
   clock?: Clock;
   /** The account's id. Default: a random one. */
   domainId?: string;
@@ -39,15 +42,17 @@ function answer(cloud: Cloud, request: ServiceRequest): Reply {
 
 /** Starts IEC, with one account, behind its API gateway. A fault's error is the gateway's, not IEC's own. */
 export async function startIec(options: IecOptions = {}): Promise<IecSimulator> {
+  const ids = new Ids(options.seed);
   const {
     clock = systemClock,
-    domainId = randomBytes(16).toString('hex'),
+    seed,
+    domainId = ids.hex('domain'),
     port,
     tls,
     onExchange,
     ...chosen
   } = options;
-  const cloud = new Cloud(clock, { ...DEFAULT_SETTINGS, ...chosen }, domainId);
+  const cloud = new Cloud(clock, { ...DEFAULT_SETTINGS, ...chosen }, domainId, ids);
   const { settings, timers } = cloud;
   const service: Service = {
     name: 'iec',

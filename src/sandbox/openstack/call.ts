@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { header, type Reply, type Service, type ServiceRequest } from '../simulator/service.ts';
 import type { Cloud } from './cloud.ts';
 import { ApiError, keystoneError, refuse, UNAUTHORIZED } from './errors.ts';
@@ -56,7 +55,7 @@ export function protectedService(cloud: Cloud, definition: ServiceDefinition): S
     projectOf: (request) => tokenOf(request)?.project?.name,
     errorReply: (status, message, request) => render(new ApiError(status, message), request),
     handle(request) {
-      const requestId = `req-${randomUUID()}`;
+      const requestId = `req-${cloud.ids.uuid(`${request.method} request`)}`;
       const reply = answer(request, requestId);
       return { ...reply, headers: { ...reply.headers, 'X-OpenStack-Request-Id': requestId } };
     },

@@ -1,4 +1,5 @@
 import type { Clock } from '../../runtime/clock.ts';
+import { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { Storage } from './cinder/storage.ts';
 import { Images } from './glance/images.ts';
@@ -12,19 +13,22 @@ export class Cloud {
   readonly clock: Clock;
   readonly settings: OpenStackSettings;
   readonly timers: Timers;
+  readonly ids: Ids;
   readonly directory: Directory;
   readonly images: Images;
   readonly networking: Networking;
-  readonly storage = new Storage();
+  readonly storage: Storage;
   readonly compute = new Compute();
 
-  constructor(clock: Clock, settings: OpenStackSettings) {
+  constructor(clock: Clock, settings: OpenStackSettings, ids: Ids) {
+    this.ids = ids;
     this.clock = clock;
     this.settings = settings;
     this.timers = new Timers(clock);
-    this.directory = new Directory(clock);
-    this.images = new Images(clock);
-    this.networking = new Networking(clock);
+    this.directory = new Directory(clock, ids);
+    this.images = new Images(clock, ids);
+    this.networking = new Networking(clock, ids);
+    this.storage = new Storage(ids);
   }
 
   quotasOf(projectId: string): Quotas {

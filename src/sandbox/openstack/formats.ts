@@ -1,5 +1,3 @@
-import { randomBytes } from 'node:crypto';
-
 /** `2030-01-02T03:04:05Z` */
 export function zuluTime(timeMs: number): string {
   return `${new Date(timeMs).toISOString().slice(0, 19)}Z`;
@@ -8,11 +6,6 @@ export function zuluTime(timeMs: number): string {
 /** `2030-01-02T03:04:05.000000`: UTC, though it does not say so. */
 export function naiveTime(timeMs: number | undefined): string | null {
   return timeMs === undefined ? null : zuluTime(timeMs).replace('Z', '.000000');
-}
-
-/** Keystone's ids have no dashes. */
-export function hexId(): string {
-  return randomBytes(16).toString('hex');
 }
 
 /** Text compares as in MariaDB's default collation, which ignores case. */

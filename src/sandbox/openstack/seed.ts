@@ -61,7 +61,7 @@ export function seedProject(
 
 export function addFlavor(cloud: Cloud, fields: Partial<Flavor> & { name: string }): string {
   const sizes = { vcpus: 1, ramMiB: 1024, diskGiB: 10, ephemeralGiB: 0, swapMiB: 0 };
-  const flavor = { id: randomUUID(), ...sizes, extraSpecs: {}, ...fields };
+  const flavor = { id: cloud.ids.uuid('flavor'), ...sizes, extraSpecs: {}, ...fields };
   cloud.compute.flavors.set(flavor.id, flavor);
   return flavor.id;
 }

@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import { systemClock, type Clock } from '../../runtime/clock.ts';
 import type { Faults } from '../simulator/faults.ts';
+import { Ids } from '../simulator/ids.ts';
 import type { RequestLog } from '../simulator/request-log.ts';
 import { startSimulatorServer, type ListenOptions, type SimulatorServer } from '../simulator/server.ts';
 import { cinder } from './cinder/api.ts';
@@ -17,6 +18,8 @@ import { addFlavor, addImage, seedCloud, seedProject, type SeededNetwork } from 
 import { applySettings, type OpenStackSettings, type Quotas } from './settings.ts';
 
 export interface OpenStackOptions extends ListenOptions, Partial<OpenStackSettings> {
+  /** Decides the ids that it hands out. Default: a random one. */
+  seed?: string;
   clock?: Clock;
 }
 
@@ -32,8 +35,8 @@ const DEFAULT_PROJECT = 'demo';
 
 /** Starts Keystone, Nova, Glance, Neutron and Cinder on one loopback port, with projects `demo` and `other`. */
 export async function startOpenStack(options: OpenStackOptions = {}): Promise<OpenStackSimulator> {
-  const { clock = systemClock, port, tls, ...chosen } = options;
-  const cloud = new Cloud(clock, applySettings(chosen));
+  const { clock = systemClock, seed, port, tls, ...chosen } = options;
+  const cloud = new Cloud(clock, applySettings(chosen), new Ids(seed));
   seedCloud(cloud);
   seedProject(cloud, DEFAULT_PROJECT);
   seedProject(cloud, 'other');

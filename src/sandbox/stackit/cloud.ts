@@ -1,5 +1,6 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Clock } from '../../runtime/clock.ts';
+import { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { ApiError } from './call.ts';
 import type { Failure, Image, Job, Nic, PublicIp, Server, Volume, Work } from './model.ts';
@@ -12,7 +13,7 @@ const sum = (amounts: number[]) => amounts.reduce((total, amount) => total + amo
 
 /** One project in one region, and the service account that may work in it. */
 export class Cloud {
-  readonly projectId = randomUUID();
+  readonly projectId: string;
   readonly account = { id: randomUUID(), mail: 'drover@sa.stackit.cloud', keyId: randomUUID() };
   /** When each access token runs out. */
   readonly tokens = new Map<string, number>();
@@ -27,10 +28,13 @@ export class Cloud {
   readonly failures: Failure[] = [];
   readonly settings: StackitSettings;
   readonly timers: Timers;
+  readonly ids: Ids;
   readonly #clock: Clock;
   #serial = 0;
 
-  constructor(clock: Clock, settings: StackitSettings) {
+  constructor(clock: Clock, settings: StackitSettings, ids: Ids) {
+    this.ids = ids;
+    this.projectId = ids.uuid('project');
     this.#clock = clock;
     this.settings = settings;
     this.timers = new Timers(clock);
@@ -49,7 +53,7 @@ export class Cloud {
   }
 
   newJob(): Job {
-    const requestId = `req-${randomBytes(16).toString('hex')}`;
+    const requestId = `req-${this.ids.hex('request')}`;
     const job: Job = {
       requestId,
       requestType: 'SERVER',

@@ -1,5 +1,4 @@
 /** The create call. It takes no idempotency key, and a name twice makes two servers. */
-import { randomUUID } from 'node:crypto';
 import * as Type from 'typebox/type';
 import type { Process } from '../simulator/timers.ts';
 import {
@@ -128,7 +127,7 @@ export function createServer(cloud: Cloud, request: ServerRequest): Server {
   const server: Server = {
     configDrive: false,
     ...plain,
-    ...{ id: randomUUID(), name, machineType, availabilityZone, serviceAccountMails },
+    ...{ id: cloud.ids.uuid('server'), name, machineType, availabilityZone, serviceAccountMails },
     labels: merged({}, labels),
     metadata: merged({}, metadata),
     status: 'CREATING',

@@ -1,5 +1,4 @@
 /** NICs and public IPs. */
-import { randomUUID } from 'node:crypto';
 import ipaddr from 'ipaddr.js';
 import * as Type from 'typebox/type';
 import type { Routes } from '../simulator/router.ts';
@@ -75,7 +74,7 @@ export function addNic(cloud: Cloud, networkId: string, request: NicRequest, isI
     request;
   cloud.requireRoom(409, { nics: 1 });
   const nic = {
-    ...{ id: randomUUID(), name, networkId, nicSecurity },
+    ...{ id: cloud.ids.uuid('nic'), name, networkId, nicSecurity },
     mac: ['fa:16:3e:00', ...[high, low].map((byte) => byte.toString(16).padStart(2, '0'))].join(':'),
     ipv4: checkAddress(cloud, ipv4, `${network.ipv4}.`),
     ipv6: ipv6 && checkAddress(cloud, ipv6, network.ipv6),
@@ -120,7 +119,11 @@ export function addPublicIp(cloud: Cloud, request: PublicIpRequest): PublicIp {
   const serial = cloud.nextSerial();
   const ip = `198.18.${Math.floor(serial / 250)}.${1 + (serial % 250)}`;
   cloud.requireRoom(409, { publicIps: 1 });
-  const publicIp = change(cloud, { id: randomUUID(), ip, labels: {}, networkInterface: null }, request);
+  const publicIp = change(
+    cloud,
+    { id: cloud.ids.uuid('public IP'), ip, labels: {}, networkInterface: null },
+    request,
+  );
   cloud.publicIps.set(publicIp.id, publicIp);
   return publicIp;
 }

@@ -1,5 +1,6 @@
 import { systemClock, type Clock } from '../../runtime/clock.ts';
 import type { Faults } from '../simulator/faults.ts';
+import { Ids } from '../simulator/ids.ts';
 import type { RequestLog } from '../simulator/request-log.ts';
 import { startSimulatorServer, type ListenOptions, type SimulatorServer } from '../simulator/server.ts';
 import { iaasService } from './api.ts';
@@ -30,13 +31,15 @@ import { addVolume, type VolumeRequest } from './volumes.ts';
 import { serverIn, setStatus } from './work.ts';
 
 export interface StackitOptions extends ListenOptions, Partial<StackitSettings> {
+  /** Decides the ids that it hands out. Default: a random one. */
+  seed?: string;
   clock?: Clock;
 }
 
 /** Starts the IaaS API and both token calls on one loopback port. */
 export async function startStackit(options: StackitOptions = {}): Promise<StackitSimulator> {
-  const { clock = systemClock, port, tls, onExchange, ...chosen } = options;
-  const cloud = new Cloud(clock, { ...DEFAULT_SETTINGS, ...chosen });
+  const { clock = systemClock, seed, port, tls, onExchange, ...chosen } = options;
+  const cloud = new Cloud(clock, { ...DEFAULT_SETTINGS, ...chosen }, new Ids(seed));
   const services = [iaasService, tokenService, federationService].map((service) => service(cloud));
   const { settings, timers } = cloud;
   const server = await startSimulatorServer({ services, settings, timers, clock, port, tls, onExchange });

@@ -1,5 +1,4 @@
 /** Volumes, and their attachment to servers. */
-import { randomUUID } from 'node:crypto';
 import * as Type from 'typebox/type';
 import type { Routes } from '../simulator/router.ts';
 import {
@@ -61,7 +60,7 @@ export function addVolume(cloud: Cloud, request: VolumeRequest): Volume {
     throw new ApiError(404, `performance class ${performanceClass} not found`);
   cloud.requireRoom(413, { volumes: 1, gigabytes: size });
   const volume = {
-    ...{ id: randomUUID(), name, size, performanceClass, source },
+    ...{ id: cloud.ids.uuid('volume'), name, size, performanceClass, source },
     availabilityZone: checkZone(required(request.availabilityZone, 'availabilityZone')),
     status: 'AVAILABLE',
     bootable: source !== undefined,

@@ -1,4 +1,5 @@
 import type { Clock } from '../../runtime/clock.ts';
+import { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { Collection } from './collection.ts';
 import { Directory } from './directory.ts';
@@ -16,6 +17,7 @@ export class Cloud {
   readonly clock: Clock;
   readonly settings: YandexSettings;
   readonly timers: Timers;
+  readonly ids: Ids;
   readonly directory: Directory;
   readonly operations: Operations;
   readonly vpc = new Vpc();
@@ -27,7 +29,8 @@ export class Cloud {
   /** Image ids, oldest first. `createdAt` is too coarse to tell which is the latest. */
   readonly imageOrder: string[] = [];
 
-  constructor(clock: Clock, settings: YandexSettings) {
+  constructor(clock: Clock, settings: YandexSettings, ids: Ids) {
+    this.ids = ids;
     this.clock = clock;
     this.settings = settings;
     this.timers = new Timers(clock);

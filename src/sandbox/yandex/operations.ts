@@ -219,7 +219,7 @@ export class Operations {
     const { instanceId } = metadata;
     const now = this.#cloud.now();
     const view = {
-      id: newId((instanceId ?? locks[0] ?? '').slice(0, 3)),
+      id: newId(this.#cloud.ids, 'operation', (instanceId ?? locks[0] ?? '').slice(0, 3)),
       description: DESCRIPTIONS[type],
       createdAt: now,
       createdBy,

@@ -34,7 +34,7 @@ export function addInstance(
     networkInterfaceSpecs: [{ subnetId, primaryV4AddressSpec: {} }],
     ...fields,
   });
-  const id = newZonalId(request.zoneId);
+  const id = newZonalId(cloud.ids, 'instance', request.zoneId);
   runToEnd(planCreate(new Caller(cloud, account), id, request));
   return id;
 }

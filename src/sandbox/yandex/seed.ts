@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { Ids } from '../simulator/ids.ts';
 import { STANDARD_IMAGES, type Cloud } from './cloud.ts';
 import type { ServiceAccount } from './directory.ts';
 import { ZONES, type Image } from './model.ts';
@@ -28,11 +29,14 @@ export const DEMO_NETWORK: Pick<FolderFacts, 'subnets' | 'securityGroups'> = {
   securityGroups: { web: 'enpgroup0http0000000', ssh: 'enpgroup0ssh00000000' },
 };
 
-function newNetwork(): typeof DEMO_NETWORK {
-  const subnet = (zoneId: string) => newId(ZONES.get(zoneId)?.subnet ?? '');
+function newNetwork(ids: Ids): typeof DEMO_NETWORK {
+  const subnet = (zoneId: string) => newId(ids, 'subnet', ZONES.get(zoneId)?.subnet ?? '');
   return {
     subnets: { a: subnet(ZONE_A), dualStack: subnet(ZONE_A), b: subnet(ZONE_B) },
-    securityGroups: { web: newId('enp'), ssh: newId('enp') },
+    securityGroups: {
+      web: newId(ids, 'security group', 'enp'),
+      ssh: newId(ids, 'security group', 'enp'),
+    },
   };
 }
 
@@ -44,11 +48,11 @@ function newSubjectToken(): string {
 }
 
 export function seedFolder(
-  { directory, vpc, placementGroups }: Cloud,
+  { directory, vpc, placementGroups, ids }: Cloud,
   name: string,
-  { subnets, securityGroups } = newNetwork(),
+  { subnets, securityGroups } = newNetwork(ids),
 ): FolderFacts {
-  const folderId = newId('b1g');
+  const folderId = newId(ids, 'folder', 'b1g');
   const subjectToken = newSubjectToken();
   const add = <Fields>(
     rows: { set(id: string, row: NoInfer<Fields> & { id: string; folderId: string }): unknown },
@@ -61,7 +65,7 @@ export function seedFolder(
   const subnet = (id: string, zoneId: string, v4: string, v6?: string) =>
     add(vpc.subnets, id, { zoneId, v4, v6 });
   const account = (fields: Partial<ServiceAccount> & { name: string }) =>
-    add(directory.accounts, newId('aje'), {
+    add(directory.accounts, newId(ids, 'account', 'aje'), {
       roles: new Set<string>(),
       subjectTokens: new Set<string>(),
       ...fields,
@@ -83,7 +87,7 @@ export function seedFolder(
     serviceAccounts: {
       operator: account({
         name: 'operator',
-        keyId: newId('aje'),
+        keyId: newId(ids, 'key', 'aje'),
         roles: new Set([folderId]),
         subjectTokens: new Set([subjectToken]),
       }),
@@ -91,14 +95,14 @@ export function seedFolder(
       backup: account({ name: 'backup' }),
     },
     reservedAddresses: { a: [address(ZONE_A), address(ZONE_A)], b: [address(ZONE_B)] },
-    placementGroup: add(placementGroups, newId('fd8'), {}),
+    placementGroup: add(placementGroups, newId(ids, 'placement group', 'fd8'), {}),
     subjectToken,
   };
 }
 
 export function addImage(cloud: Cloud, fields: Partial<Image> & { family: string }): string {
   const image: Image = {
-    id: newId('fd8'),
+    id: newId(cloud.ids, 'image', 'fd8'),
     folderId: STANDARD_IMAGES,
     createdAt: cloud.now(),
     name: `${fields.family || 'image'}-v${cloud.imageOrder.length + 1}`,

@@ -1,5 +1,6 @@
 import { systemClock, type Clock } from '../../runtime/clock.ts';
 import type { Faults } from '../simulator/faults.ts';
+import { Ids } from '../simulator/ids.ts';
 import type { RequestLog } from '../simulator/request-log.ts';
 import { startSimulatorServer, type ListenOptions, type SimulatorServer } from '../simulator/server.ts';
 import { Cloud, STANDARD_IMAGES } from './cloud.ts';
@@ -24,6 +25,8 @@ import { addImage, DEMO_NETWORK, seedFolder, seedImages, type FolderFacts } from
 import { applySettings, type Quotas, type YandexSettings } from './settings.ts';
 
 export interface YandexOptions extends ListenOptions, Partial<YandexSettings> {
+  /** Decides the ids that it hands out. Default: a random one. */
+  seed?: string;
   clock?: Clock;
 }
 
@@ -35,8 +38,8 @@ const DEFAULT_FOLDER = 'demo';
 
 /** Starts Compute, Operation, IAM, the federation and a VM's metadata server on one loopback port. */
 export async function startYandex(options: YandexOptions = {}): Promise<YandexSimulator> {
-  const { clock = systemClock, port, tls, onExchange, ...chosen } = options;
-  const cloud = new Cloud(clock, applySettings(chosen));
+  const { clock = systemClock, seed, port, tls, onExchange, ...chosen } = options;
+  const cloud = new Cloud(clock, applySettings(chosen), new Ids(seed));
   seedImages(cloud);
   const services = [computeService, operationService, iamService, federationService, metadataService].map(
     (service) => service(cloud),

@@ -1,7 +1,7 @@
 /** How proto3 messages look in JSON. */
-import { randomBytes } from 'node:crypto';
 import { Ajv, type ErrorObject } from 'ajv';
 import type { Static, TObject, TSchema } from 'typebox/type';
+import { Ids } from '../simulator/ids.ts';
 import { isRecord } from '../simulator/service.ts';
 import { invalid } from './errors.ts';
 import type { YandexSettings } from './settings.ts';
@@ -11,10 +11,9 @@ export const GIB = 2 ** 30;
 const ID_LETTERS = '0123456789abcdefghijklmnopqrstuv';
 
 /** Twenty characters, of which the first three tell the service and zone. */
-export function newId(prefix: string): string {
-  return (
-    prefix + Array.from(randomBytes(20 - prefix.length), (byte) => ID_LETTERS.charAt(byte % 32)).join('')
-  );
+export function newId(ids: Ids, kind: string, prefix: string): string {
+  const bytes = ids.bytes(kind, 20 - prefix.length);
+  return prefix + Array.from(bytes, (byte) => ID_LETTERS.charAt(byte % 32)).join('');
 }
 
 /** Resources carry whole seconds. */

@@ -1,5 +1,4 @@
 /** Every change is an operation: checked and accepted at once, then PENDING for a step, RUNNING, and DONE. */
-import { randomBytes } from 'node:crypto';
 import type { Process } from '../../simulator/timers.ts';
 import type { Cloud } from '../cloud.ts';
 import type { Operation, Project, Target } from '../model.ts';
@@ -87,7 +86,7 @@ function admit(cloud: Cloud, target: Target, plan: () => Work): { work: Work; re
 }
 
 function newOperation(cloud: Cloud, type: string, target: Target, user: string): Operation {
-  const name = `${user === 'system' ? 'systemevent' : 'operation'}-${cloud.clock.now()}-${randomBytes(8).toString('hex')}`;
+  const name = `${user === 'system' ? 'systemevent' : 'operation'}-${cloud.ids.hex('operation name')}`;
   return target.project.operations.add({
     ...cloud.newResource(target.project, target.scope, 'operations', name),
     type,

@@ -1,5 +1,6 @@
 /** How Compute Engine spells things. */
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
+import { Ids } from '../../simulator/ids.ts';
 import { isRecord } from '../../simulator/service.ts';
 import { invalid } from './errors.ts';
 
@@ -39,8 +40,8 @@ export function checkLabels(labels: Record<string, string> = {}): Record<string,
 }
 
 /** Odd and above 2^62, so that a client that makes a number of it always gets it wrong. */
-export function newId(): string {
-  return String((randomBytes(8).readBigUInt64BE() >> 2n) | (1n << 62n) | 1n);
+export function newId(ids: Ids, kind: string): string {
+  return String((ids.bytes(kind, 8).readBigUInt64BE() >> 2n) | (1n << 62n) | 1n);
 }
 
 export function timestamp(timeMs: number | undefined): string | undefined {

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Cloud } from '../cloud.ts';
 import { refuse } from '../errors.ts';
 import { volumeStatus, type Snapshot, type Volume } from './storage.ts';
@@ -38,7 +37,7 @@ export function createVolume(cloud: Cloud, fields: NewVolume): Volume {
     );
   }
   const volume = storage.volumes.add({
-    id: randomUUID(),
+    id: cloud.ids.uuid('volume'),
     name: null,
     description: null,
     metadata: new Map(),

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Routes } from '../../simulator/router.ts';
 import type { Reply } from '../../simulator/service.ts';
 import { ACCEPTED, ok, readBody, type Call } from '../call.ts';
@@ -60,7 +59,7 @@ function create(call: Call): Reply {
     refuse(413, `SnapshotLimitExceeded: Maximum number of snapshots allowed (${allowed}) exceeded`);
   }
   const snapshot = cloud.storage.snapshots.add({
-    id: randomUUID(),
+    id: cloud.ids.uuid('snapshot'),
     projectId,
     volume,
     name: wanted.name ?? null,

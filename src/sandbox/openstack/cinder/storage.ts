@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { Ids } from '../../simulator/ids.ts';
 import { Table } from '../../simulator/table.ts';
 import { refuse } from '../errors.ts';
 import { sameText } from '../formats.ts';
@@ -56,12 +56,14 @@ export class Storage {
   readonly volumes = new Table<Volume>((volume) => volume.projectId);
   readonly snapshots = new Table<Snapshot>((snapshot) => snapshot.projectId);
   readonly snapshotsByVolume = new Table<Snapshot>((snapshot) => snapshot.volume.id);
-  readonly defaultType: VolumeType = { id: randomUUID(), name: '__DEFAULT__', multiattach: false };
-  readonly types: VolumeType[] = [
-    this.defaultType,
-    { id: randomUUID(), name: 'fast', multiattach: false },
-    { id: randomUUID(), name: 'multiattach', multiattach: true },
-  ];
+  readonly defaultType: VolumeType;
+  readonly types: VolumeType[];
+
+  constructor(ids: Ids) {
+    const type = (name: string, multiattach = false) => ({ id: ids.uuid('volume type'), name, multiattach });
+    this.defaultType = type('__DEFAULT__');
+    this.types = [this.defaultType, type('fast'), type('multiattach', true)];
+  }
 
   findType(nameOrId: string): VolumeType | undefined {
     return this.types.find(({ id, name }) => id === nameOrId || sameText(name, nameOrId));

@@ -1,5 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import type { Clock } from '../../../runtime/clock.ts';
+import { Ids } from '../../simulator/ids.ts';
 import { Table } from '../../simulator/table.ts';
 import { zuluTime } from '../formats.ts';
 
@@ -40,15 +40,17 @@ export const UPLOADED = {
 export class Images {
   readonly table = new Table<Image>((image) => image.owner);
   readonly #clock: Clock;
+  readonly #ids: Ids;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, ids: Ids) {
+    this.#ids = ids;
     this.#clock = clock;
   }
 
   add(fields: Partial<Image> & { owner: string }): Image {
     const now = zuluTime(this.#clock.now());
     return this.table.add({
-      id: randomUUID(),
+      id: this.#ids.uuid('image'),
       name: null,
       status: 'queued',
       visibility: 'shared',

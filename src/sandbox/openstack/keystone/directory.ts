@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Clock } from '../../../runtime/clock.ts';
-import { hexId, sameText } from '../formats.ts';
+import { Ids } from '../../simulator/ids.ts';
+import { sameText } from '../formats.ts';
 import type { Quotas } from '../settings.ts';
 
 export interface Project {
@@ -41,15 +42,17 @@ export class Directory {
   readonly credentials = new Map<string, ApplicationCredential>();
   readonly #tokens = new Map<string, Token>();
   readonly #clock: Clock;
+  readonly #ids: Ids;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, ids: Ids) {
+    this.#ids = ids;
     this.#clock = clock;
   }
 
   addMember(name: string): User {
     if (this.userNamed(name)) throw new Error(`The simulator already has a project named ${name}.`);
-    const project = { id: hexId(), name };
-    const user = { id: hexId(), name, password: `${name}-password`, project };
+    const project = { id: this.#ids.hex('project'), name };
+    const user = { id: this.#ids.hex('user'), name, password: `${name}-password`, project };
     this.projects.set(project.id, project);
     this.users.set(user.id, user);
     return user;
@@ -64,7 +67,7 @@ export class Directory {
     name: string,
     secret = randomBytes(32).toString('base64url'),
   ): ApplicationCredential {
-    const credential = { id: hexId(), name, secret, user };
+    const credential = { id: this.#ids.hex('credential'), name, secret, user };
     this.credentials.set(credential.id, credential);
     return credential;
   }

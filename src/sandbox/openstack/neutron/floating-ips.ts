@@ -36,7 +36,7 @@ export function createFloatingIp(cloud: Cloud, projectId: string, wanted: Floati
     cloud.quotasOf(projectId).floatingIps,
   );
   const address: FloatingIp = {
-    ...networking.newResource(projectId),
+    ...networking.newResource('floating IP', projectId),
     description: wanted.description ?? '',
     floating_ip_address: pickAddress(networking, network, wanted.floating_ip_address),
     floating_network_id: network.id,

@@ -1,5 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import type { Clock } from '../../../runtime/clock.ts';
+import { Ids } from '../../simulator/ids.ts';
 import { Table } from '../../simulator/table.ts';
 import { refuse } from '../errors.ts';
 import { zuluTime } from '../formats.ts';
@@ -24,17 +24,19 @@ export class Networking {
   notify: (deviceId: string) => void = () => {};
   readonly #pools = new WeakMap<Subnet, AddressPool>();
   readonly #clock: Clock;
+  readonly #ids: Ids;
   #macCount = 0;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, ids: Ids) {
+    this.#ids = ids;
     this.#clock = clock;
   }
 
-  newResource(projectId: string): Resource {
+  newResource(kind: string, projectId: string): Resource {
     const now = zuluTime(this.#clock.now());
     const owner = { tenant_id: projectId, project_id: projectId };
     return {
-      id: randomUUID(),
+      id: this.#ids.uuid(kind),
       ...owner,
       description: '',
       tags: [],
@@ -56,7 +58,7 @@ export class Networking {
 
   addNetwork(projectId: string, fields: Partial<Network>): Network {
     return this.networks.add({
-      ...this.newResource(projectId),
+      ...this.newResource('network', projectId),
       name: '',
       status: 'ACTIVE',
       admin_state_up: true,
@@ -72,7 +74,7 @@ export class Networking {
   addSubnet(network: Network, cidr: string, fields: Partial<Subnet>): Subnet {
     const pool = new AddressPool(cidr);
     const subnet = this.subnets.add({
-      ...this.newResource(network.project_id),
+      ...this.newResource('subnet', network.project_id),
       name: '',
       network_id: network.id,
       ip_version: pool.version,
@@ -92,7 +94,11 @@ export class Networking {
 
   addSecurityGroup(projectId: string, fields: Partial<SecurityGroup>): SecurityGroup {
     const defaults = { name: '', stateful: true, shared: false, security_group_rules: [] };
-    return this.securityGroups.add({ ...this.newResource(projectId), ...defaults, ...fields });
+    return this.securityGroups.add({
+      ...this.newResource('security group', projectId),
+      ...defaults,
+      ...fields,
+    });
   }
 
   poolOf(subnet: Subnet): AddressPool {

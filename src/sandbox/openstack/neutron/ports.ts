@@ -15,7 +15,7 @@ export function createPort(cloud: Cloud, projectId: string, network: Network, fi
   const secured = fields.port_security_enabled ?? network.port_security_enabled;
   const defaultGroups = networking.securityGroups.ownedBy(projectId).filter(({ name }) => name === 'default');
   const port: Port = {
-    ...networking.newResource(projectId),
+    ...networking.newResource('port', projectId),
     name: '',
     network_id: network.id,
     mac_address: networking.newMacAddress(),

@@ -1,4 +1,4 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import type { Reply } from '../../simulator/service.ts';
 import { readBody, type Call } from '../call.ts';
 import { refuse, refuseByPolicy } from '../errors.ts';
@@ -33,7 +33,7 @@ export function createServer(call: Call): Reply {
   const group = hints.group ? findGroup(call, hints.group, 400) : undefined;
   checkQuota(call, { instances: 1, cores: flavor.vcpus, ram: flavor.ramMiB });
 
-  const id = randomUUID();
+  const id = cloud.ids.uuid('server');
   const now = cloud.clock.now();
   const server = cloud.compute.add({
     id,

@@ -1,5 +1,4 @@
 /** From the specs of network interfaces to the interfaces themselves, and back. */
-import { randomBytes } from 'node:crypto';
 import ipaddr from 'ipaddr.js';
 import type { Caller } from '../call.ts';
 import type { Cloud } from '../cloud.ts';
@@ -82,7 +81,8 @@ export function draftInterface(
   });
   return {
     index,
-    macAddress: present?.macAddress ?? `d0:0d${randomBytes(4).toString('hex').replace(/../g, ':$&')}`,
+    macAddress:
+      present?.macAddress ?? `d0:0d${caller.cloud.ids.bytes('mac', 4).toString('hex').replace(/../g, ':$&')}`,
     subnetId,
     primaryV4Address: v4 && primary(v4, subnet.v4, kept?.primaryV4Address),
     primaryV6Address: v6 && primary(v6, subnet.v6, kept?.primaryV6Address),

@@ -1,3 +1,4 @@
+import { Ids } from '../../simulator/ids.ts';
 import type { Routes } from '../../simulator/router.ts';
 import type { Call, Caller } from '../call.ts';
 import type { Cloud } from '../cloud.ts';
@@ -38,7 +39,7 @@ export function draftAttachment(caller: Caller, place: Place, spec: AttachedDisk
   const disk = diskFor(caller, place, spec);
   const entry: AttachedDisk = {
     mode: spec.mode === 'READ_ONLY' ? 'READ_ONLY' : 'READ_WRITE',
-    deviceName: spec.deviceName ?? newId(disk.id.slice(0, 3)),
+    deviceName: spec.deviceName ?? newId(new Ids(disk.id), 'device', disk.id.slice(0, 3)),
     autoDelete: spec.autoDelete ?? false,
     diskId: disk.id,
   };
@@ -62,7 +63,7 @@ export function connect(cloud: Cloud, instance: Instance, { disk, isNew }: Attac
 function attach(call: Call, id: string) {
   const { cloud } = call;
   const spec = call.body(AttachDisk).attachedDiskSpec;
-  const diskId = spec.diskId ?? newZonalId(call.find(cloud.instances, id).zoneId);
+  const diskId = spec.diskId ?? newZonalId(cloud.ids, 'disk', call.find(cloud.instances, id).zoneId);
   const prepare: Prepare = (instance, status) => {
     const attachment = draftAttachment(call, instance, spec);
     const { entry, disk, isNew } = attachment;

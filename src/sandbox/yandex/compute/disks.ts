@@ -1,3 +1,4 @@
+import { Ids } from '../../simulator/ids.ts';
 import type { Routes } from '../../simulator/router.ts';
 import type { Call, Caller } from '../call.ts';
 import { invalid, wrongState } from '../errors.ts';
@@ -10,8 +11,8 @@ import { checkQuota, diskUse } from './limits.ts';
 import { checkDiskSize } from './sizes.ts';
 
 /** For an instance or a disk. */
-export function newZonalId(zoneId: string): string {
-  return newId(ZONES.get(zoneId)?.compute ?? invalid(`Zone "${zoneId}" not found`));
+export function newZonalId(ids: Ids, kind: 'instance' | 'disk', zoneId: string): string {
+  return newId(ids, kind, ZONES.get(zoneId)?.compute ?? invalid(`Zone "${zoneId}" not found`));
 }
 
 export function checkReady(kind: string, { id, status }: Pick<Disk, 'id' | 'status'>): void {
@@ -42,7 +43,7 @@ function checkPlacement(
 export function draftDisk(caller: Caller, request: DiskRequest): Disk {
   const { folderId, zoneId, name = '', description = '', labels = {} } = request;
   const disk: Disk = {
-    id: newZonalId(zoneId),
+    id: newZonalId(caller.cloud.ids, 'disk', zoneId),
     folderId,
     createdAt: caller.cloud.now(),
     name,

@@ -127,7 +127,7 @@ function create(call: Call) {
   const request = call.body(CreateInstance);
   const { folderId, zoneId, bootDiskSpec, secondaryDiskSpecs = [] } = request;
   call.checkFolder(folderId, 'write');
-  const instanceId = newZonalId(zoneId);
+  const instanceId = newZonalId(call.cloud.ids, 'instance', zoneId);
   return call.operate({
     type: 'CreateInstance',
     folderId,

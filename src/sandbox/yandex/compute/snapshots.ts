@@ -56,7 +56,7 @@ export const snapshotRoutes: Routes<Call> = {
   'POST /snapshots': (call) => {
     const { folderId, diskId } = call.body(CreateSnapshot);
     call.checkFolder(folderId, 'write');
-    const snapshotId = newId('fd8');
+    const snapshotId = newId(call.cloud.ids, 'snapshot', 'fd8');
     return call.operate({
       type: 'CreateSnapshot',
       folderId,
