@@ -9,7 +9,7 @@ const mayImport = {
   controller: ['plan', 'kube', 'api', 'runtime'],
   clouds: ['plan', 'http', 'api', 'runtime'],
   sandbox: ['kube', 'api', 'runtime'],
-  plan: ['api'],
+  plan: ['api', 'runtime'],
   kube: ['runtime'],
   http: ['runtime'],
   api: [],
@@ -26,12 +26,19 @@ const layerRules = Object.entries(mayImport).map(([layer, allowed]) => {
   ];
   if (layer === 'plan') {
     patterns.push({
-      regex: '^(node:(?!crypto$|util$)|undici|pino)',
+      regex: '^(node:(?!crypto$|util$)|undici|pino|.*/runtime/(clock|log))',
       message: 'src/plan is pure: it does no I/O.',
     });
   }
   return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 });
+
+const promiseList = 'CallExpression[callee.object.name=Promise] > ArrayExpression';
+
+const awaitAmongPromises = {
+  selector: `${promiseList} AwaitExpression:not(${promiseList} :function *)`,
+  message: 'If this throws or takes long, nothing handles the promises before it. Await it beforehand.',
+};
 
 const cloudName = '/openstack|nova|gce|yandex|stackit|huawei/i';
 
@@ -60,11 +67,13 @@ export default defineConfig(
     rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] },
   },
   layerRules,
+  { files: ['src/**'], rules: { 'no-restricted-syntax': ['error', awaitAmongPromises] } },
   {
     files: ['src/{controller,plan,kube,http,runtime}/**'],
     rules: {
       'no-restricted-syntax': [
         'error',
+        awaitAmongPromises,
         {
           selector: `Identifier[name=${cloudName}], Literal[value=${cloudName}]`,
           message: 'The core knows no cloud by name: extend the boundary in src/plan/cloud.ts.',

@@ -342,7 +342,7 @@ spec:
                               pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
                     deletionPolicy:
                       type: string
-                      description: The default for VMs that Drover made. Adopted VMs always default to Orphan.
+                      description: 'For VMs that Drover made. Default: Approve. Adopted VMs always default to Orphan.'
                       enum:
                         - Delete
                         - Approve
@@ -443,6 +443,11 @@ spec:
                 region:
                   type: string
                   description: The region in use.
+                leftovers:
+                  type: integer
+                  description: How many VMs, disks, ports and addresses carry this cluster's marker and have no object. `drover leftovers` lists them.
+              default:
+                observedGeneration: -1
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -1254,7 +1259,7 @@ spec:
                     - Observe
                 deletionPolicy:
                   type: string
-                  description: "What deleting this object does to the VM: Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Delete."
+                  description: "What deleting this object does to the VM: Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Approve."
                   enum:
                     - Delete
                     - Approve
@@ -1957,7 +1962,7 @@ spec:
                   description: All of its metadata, but for Drover's marker.
                   additionalProperties:
                     type: string
-                    description: The value.
+                    description: The value, if it is from the spec.
                 tags:
                   type: array
                   description: All of its tags.
@@ -2015,6 +2020,12 @@ spec:
                       items:
                         type: string
                         description: One loss.
+                    keeps:
+                      type: array
+                      description: The disks that a deletion leaves in the cloud.
+                      items:
+                        type: string
+                        description: One disk.
                     changes:
                       type: array
                       description: The changes.
@@ -2167,6 +2178,12 @@ spec:
                               type: object
                               description: A step.
                               x-kubernetes-preserve-unknown-fields: true
+                          inherits:
+                            type: array
+                            description: The keys of others' metadata that it hands on from the VM being replaced.
+                            items:
+                              type: string
+                              description: A key.
                           carries:
                             type: array
                             description: What it reads just before it is sent.
@@ -2215,6 +2232,9 @@ spec:
                         count:
                           type: integer
                           description: How many tries in a row.
+                        conflicts:
+                          type: integer
+                          description: How many of them met a conflict.
                         at:
                           type: string
                           description: When to try again.
@@ -2259,6 +2279,24 @@ spec:
                           id:
                             type: string
                             description: What that meant at the time.
+                    expects:
+                      type: object
+                      description: What each disruptive change found on the VM, by field. A later process that finds something else drops the operation.
+                      additionalProperties:
+                        type: string
+                        description: A digest of the value.
+                    corrects:
+                      type: array
+                      description: The drift that it undoes.
+                      items:
+                        type: string
+                        description: A path below spec.
+                    policy:
+                      type: object
+                      description: The policies that let it go ahead. A stricter one stops it, until its first erasing call is accepted.
+                      additionalProperties:
+                        type: string
+                        description: The strictest value that still allows it.
                     approval:
                       type: object
                       required:
@@ -2323,6 +2361,12 @@ spec:
                       message:
                         type: string
                         description: Why it did not succeed.
+                      corrects:
+                        type: array
+                        description: The drift that it undid.
+                        items:
+                          type: string
+                          description: A path below spec.
                       startedAt:
                         type: string
                         description: When it began.
@@ -2404,6 +2448,24 @@ spec:
                     builtBy:
                       type: string
                       description: The operation that last wrote the VM's boot disk, if Drover did.
+                    approval:
+                      type: string
+                      description: The plan id that the VM's marker names as used.
+                    unverified:
+                      type: array
+                      description: What the VM's marker did not confirm after a lost or older status. A change to it that erases needs approval.
+                      items:
+                        type: string
+                        description: image, userData or other.
+                    foundBusy:
+                      type: boolean
+                      description: The VM is in a task that began while the status was lost, and that may be ours.
+                    isNewer:
+                      type: boolean
+                      description: The object is being deleted, and its status was older than this VM. So the deletion needs approval.
+                    recreate:
+                      type: boolean
+                      description: "Set if the VM vanished together with most of the account's: false until reconcile-at asks for a new one."
                     takenFrom:
                       type: string
                       description: The owner that was taken over, until the VM carries our marker.
@@ -2423,13 +2485,22 @@ spec:
                     account:
                       type: string
                       description: The CloudAccount, if that is another namespace's.
+                owner:
+                  type: string
+                  description: The cluster id and the hash in its marker. Another cluster id or fleet stops all work.
+                unused:
+                  type: array
+                  description: What was made for a VM that has not run yet.
+                  items:
+                    type: string
+                    description: An id.
                 handled:
                   type: object
                   description: The annotation values that have had their effect.
                   properties:
                     approve:
                       type: string
-                      description: The last plan id used.
+                      description: The last plan id used, or after a lost status a hash that stands in for it.
                     reconcileAt:
                       type: string
                       description: The last reconcile-at.
@@ -2445,6 +2516,8 @@ spec:
                 fingerprint:
                   type: string
                   description: A hash of the VM as last seen, so that a restart need not read it again.
+              default:
+                observedGeneration: -1
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -2460,7 +2533,7 @@ rules:
     verbs: [get, list, watch, patch]
   - apiGroups: [compute.drover.dev]
     resources: [cloudaccounts]
-    verbs: [list, watch, patch]
+    verbs: [get, list, watch, patch]
   - apiGroups: ['']
     resources: [secrets]
     verbs: [get, list, watch, patch]

@@ -22,5 +22,4 @@ spec:
   updatePolicy:
     restart: Approve # even a resize waits for a person
     replace: Never
-  deletionPolicy: Approve # so does a prune
   onExternalDeletion: Report

@@ -67,7 +67,7 @@ async function build({ profile }: RigOptions, atEnd: (cleanUp: () => unknown) =>
       await client.apply(secrets, { metadata: { namespace, name }, stringData: files });
       await client.apply(cloudAccounts, {
         metadata: { namespace, name, labels },
-        spec: { ...spec, credentials: { secretRef: { name } } },
+        spec: { defaults: { deletionPolicy: 'Delete' }, ...spec, credentials: { secretRef: { name } } },
       });
     },
 

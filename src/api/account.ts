@@ -118,7 +118,7 @@ export const accountSpec = object(
         updatePolicy: optional(updatePolicy('The default for each key of `spec.updatePolicy`.')),
         deletionPolicy: optional(
           choice(
-            'The default for VMs that Drover made. Adopted VMs always default to Orphan.',
+            'For VMs that Drover made. Default: Approve. Adopted VMs always default to Orphan.',
             DELETION_POLICIES,
           ),
         ),
@@ -162,6 +162,11 @@ export const accountStatus = object('Whether the account works.', {
   clusterId: optional(reported('The cluster id that the operator marks VMs with.')),
   project: optional(reported('The id of the project that the credentials lead to.')),
   region: optional(reported('The region in use.')),
+  leftovers: optional(
+    integer(
+      "How many VMs, disks, ports and addresses carry this cluster's marker and have no object. `drover leftovers` lists them.",
+    ),
+  ),
 });
 
 export type AccountSpec = Static<typeof accountSpec>;

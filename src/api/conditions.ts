@@ -19,6 +19,7 @@ export type Reason =
   | 'UpdateForbidden'
   | 'DeletionProtected'
   | 'Drifted'
+  | 'DriftRepeated'
   | 'Unsupported'
   | 'ReferenceNotFound'
   | 'ReferenceAmbiguous'

@@ -65,7 +65,8 @@ export function crdOf(kind: Kind) {
                 kind: { type: 'string', description: `${kind.kind}.` },
                 metadata: { type: 'object' },
                 spec: structural(kind.spec),
-                status: structural(kind.status),
+                // kstatus takes an object that has no observedGeneration for done.
+                status: { ...structural(kind.status), default: { observedGeneration: -1 } },
               },
             },
           },

@@ -275,7 +275,7 @@ export const instanceSpec = object(
     ),
     deletionPolicy: optional(
       choice(
-        "What deleting this object does to the VM: Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Delete.",
+        "What deleting this object does to the VM: Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Approve.",
         DELETION_POLICIES,
       ),
     ),

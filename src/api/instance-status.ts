@@ -3,6 +3,7 @@ import { huaweiIecFacts } from './huawei-iec.ts';
 import {
   appliedFields,
   failure,
+  fieldPaths,
   location,
   operation,
   pins,
@@ -57,7 +58,9 @@ const vmFacts = {
     ),
   ),
   labels: optional(map("All of its labels, but for Drover's marker.", reported('The value.'))),
-  metadata: optional(map("All of its metadata, but for Drover's marker.", reported('The value.'))),
+  metadata: optional(
+    map("All of its metadata, but for Drover's marker.", reported('The value, if it is from the spec.')),
+  ),
   tags: optional(list('All of its tags.', reported('A tag.'))),
   fault: optional(reported("The cloud's reason, while the VM is in error.")),
   createdAt: optional(time('When the cloud made it.')),
@@ -71,8 +74,11 @@ const plan = object('The changes that are not being made, and the id that approv
   id: optional(reported('Put this into the approve annotation. Unset if approval would not help.')),
   impact: word<Impact>('The worst impact among the changes.'),
   erases: optional(list('Everything that would be lost.', reported('One loss.'))),
+  keeps: optional(list('The disks that a deletion leaves in the cloud.', reported('One disk.'))),
   changes: list('The changes.', plannedChange),
 });
+
+export type BuildInput = 'image' | 'userData' | 'other';
 
 const binding = object('How this object came by its VM.', {
   adopted: optional(
@@ -81,6 +87,26 @@ const binding = object('How this object came by its VM.', {
   adoptId: optional(reported('`spec.adopt.id` at the time.')),
   attempt: optional(reported('The create call that made the VM, if Drover did.')),
   builtBy: optional(reported("The operation that last wrote the VM's boot disk, if Drover did.")),
+  approval: optional(reported("The plan id that the VM's marker names as used.")),
+  unverified: optional(
+    list(
+      "What the VM's marker did not confirm after a lost or older status. A change to it that erases needs approval.",
+      word<BuildInput>('image, userData or other.'),
+    ),
+  ),
+  foundBusy: optional(
+    flag('The VM is in a task that began while the status was lost, and that may be ours.'),
+  ),
+  isNewer: optional(
+    flag(
+      'The object is being deleted, and its status was older than this VM. So the deletion needs approval.',
+    ),
+  ),
+  recreate: optional(
+    flag(
+      "Set if the VM vanished together with most of the account's: false until reconcile-at asks for a new one.",
+    ),
+  ),
   takenFrom: optional(reported('The owner that was taken over, until the VM carries our marker.')),
 });
 
@@ -89,6 +115,7 @@ const historyEntry = object('One finished operation.', {
   summary: reported('What it changed.'),
   outcome: word<Outcome>('Succeeded, Failed, Refused or Interrupted.'),
   message: optional(reported('Why it did not succeed.')),
+  corrects: optional(fieldPaths('The drift that it undid.')),
   startedAt: time('When it began.'),
   finishedAt: time('When it ended.'),
 });
@@ -123,9 +150,15 @@ export const instanceStatus = object('The VM as Drover last saw it, and the work
   pins: optional(pins('What names were resolved to, by field.')),
   binding: optional(binding),
   location: optional(location('Where the VM lives. Credentials that lead elsewhere stop all work.')),
+  owner: optional(
+    reported('The cluster id and the hash in its marker. Another cluster id or fleet stops all work.'),
+  ),
+  unused: optional(list('What was made for a VM that has not run yet.', reported('An id.'))),
   handled: optional(
     object('The annotation values that have had their effect.', {
-      approve: optional(reported('The last plan id used.')),
+      approve: optional(
+        reported('The last plan id used, or after a lost status a hash that stands in for it.'),
+      ),
       reconcileAt: optional(reported('The last reconcile-at.')),
       rebootAt: optional(reported('The last reboot-at.')),
     }),

@@ -78,6 +78,9 @@ const step = object('One call to the cloud, and the wait for its effect.', {
   undo: optional(
     list('Steps that take back the earlier ones if the operation ends at this one.', opaque('A step.')),
   ),
+  inherits: optional(
+    list("The keys of others' metadata that it hands on from the VM being replaced.", reported('A key.')),
+  ),
   carries: optional(
     list('What it reads just before it is sent.', word<GuestField>('userData or adminPassword.')),
   ),
@@ -112,6 +115,7 @@ export const operation = object(
     retry: optional(
       object('The last try of the current step did not work.', {
         count: integer('How many tries in a row.'),
+        conflicts: optional(integer('How many of them met a conflict.')),
         at: time('When to try again.'),
         reason: word<Reason>('The reason to report.'),
         message: reported("The cloud's own reason."),
@@ -124,6 +128,19 @@ export const operation = object(
     returnTo: optional(word<Power>('The power state to leave the VM in, also after a failure.')),
     applied: optional(appliedFields('`status.applied` as it will be on success.')),
     pins: optional(pins('`status.pins` as they will be on success.')),
+    expects: optional(
+      map(
+        'What each disruptive change found on the VM, by field. A later process that finds something else drops the operation.',
+        reported('A digest of the value.'),
+      ),
+    ),
+    corrects: optional(fieldPaths('The drift that it undoes.')),
+    policy: optional(
+      map(
+        'The policies that let it go ahead. A stricter one stops it, until its first erasing call is accepted.',
+        reported('The strictest value that still allows it.'),
+      ),
+    ),
     approval: optional(
       object('The approval that it spends.', {
         firstStep: integer('The first step that needs it. If that is never reached, it is given back.'),

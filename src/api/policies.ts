@@ -1,7 +1,7 @@
 import { choice, object, optional, set, text, type Static } from './schema.ts';
 import { disruptionGroup, maintenanceWindow } from './timing.ts';
 
-const CONSENTS = ['Automatic', 'Approve', 'Never'] as const;
+export const CONSENTS = ['Automatic', 'Approve', 'Never'] as const;
 export type Consent = (typeof CONSENTS)[number];
 
 export const DELETION_POLICIES = ['Delete', 'Approve', 'Orphan'] as const;

@@ -1,6 +1,7 @@
 /** A command's own connection to an account's cloud. */
 import type { CloudAccount } from '../api/kinds.ts';
 import { openCloud } from '../clouds/registry.ts';
+import { Absences } from '../controller/account/absences.ts';
 import { Listing } from '../controller/account/listing.ts';
 import { cloudAccounts } from '../controller/cluster.ts';
 import type { Sources } from '../controller/instance/inquiry.ts';
@@ -49,8 +50,10 @@ export async function withCloud<T>(
 export async function sourcesFrom(
   cloud: Cloud,
   list: VmList,
-): Promise<Pick<Sources, 'cloud' | 'location' | 'inventory' | 'clock'>> {
+): Promise<Pick<Sources, 'cloud' | 'location' | 'inventory' | 'clock' | 'isMassLoss'>> {
   const location = await cloud.locate();
   const listing = new Listing(list, location, systemClock.now());
-  return { cloud, location, inventory: { listing, after: () => listing }, clock: systemClock };
+  // A command changes nothing, so for it one list is proof enough.
+  const inventory = { listing, after: () => listing, absences: new Absences(0) };
+  return { cloud, location, inventory, clock: systemClock, isMassLoss: () => false };
 }

@@ -103,5 +103,8 @@ async function run(options: RunOptions): Promise<void> {
   for (const kind of ['handles', 'requests', 'resources']) {
     metrics.registry.removeSingleMetric(`nodejs_active_${kind}_total`);
   }
-  await runOperator({ ...settingsOf(options), metrics, clock: systemClock }, stop);
+  const settings = settingsOf(options);
+  // Node would end the process, and with it the work on every other account.
+  process.on('unhandledRejection', (err) => settings.log.error({ err }, 'A promise was left unhandled'));
+  await runOperator({ ...settings, metrics, clock: systemClock }, stop);
 }

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 const AT_ONCE = 8;
 
 /** Like `Promise.all` over `map`, but easy on the server. */
-export function severalAtATime<Item extends object, Result extends object>(
+export function severalAtATime<Item extends object | string, Result extends object>(
   items: Item[],
   work: (item: Item) => Promise<Result>,
 ): Promise<Result[]> {

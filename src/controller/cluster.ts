@@ -45,6 +45,8 @@ function withoutAnnotations({ metadata: { annotations, labels, ...metadata }, ..
 
 export class Cluster {
   readonly client: KubeClient;
+  /** Set if only this one is watched. */
+  readonly namespace: string | undefined;
   readonly instances: Informer<ComputeInstance>;
   readonly accounts: Informer<CloudAccount>;
   /** Metadata only. */
@@ -56,6 +58,7 @@ export class Cluster {
 
   constructor(options: { client: KubeClient; namespace?: string; clock: Clock; log: Logger }) {
     this.client = options.client;
+    this.namespace = options.namespace;
     this.instances = new Informer({ ...options, resource: computeInstances });
     this.accounts = new Informer({ ...options, resource: cloudAccounts });
     this.secrets = new Informer({

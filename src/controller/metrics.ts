@@ -6,7 +6,13 @@ import type { QueueObserver } from '../kube/queue.ts';
 /** What is counted when Prometheus asks, rather than as it happens. */
 export interface Census {
   instances: { phase: string; reason: string; state: string }[];
-  accounts: { namespace: string; name: string; isReady: boolean; sweepAgeMs: number | undefined }[];
+  accounts: {
+    namespace: string;
+    name: string;
+    isReady: boolean;
+    sweepAgeMs: number | undefined;
+    leftovers: number | undefined;
+  }[];
   queues: { name: string; depth: number; workers: number; runningForMs: number[] }[];
 }
 
@@ -104,6 +110,12 @@ export class Metrics {
     ['account_namespace', 'account'],
   );
 
+  readonly #leftovers = this.#gauge(
+    'drover_leftovers',
+    "VMs, disks, ports and addresses that carry this cluster's marker and have no object.",
+    ['account_namespace', 'account'],
+  );
+
   queueObserver(controller: string): QueueObserver {
     const queue = { name: controller, controller };
     for (const result of ['success', 'requeue_after', 'error'])
@@ -141,12 +153,13 @@ export class Metrics {
 
   /** The text that Prometheus scrapes. */
   render({ instances, accounts, queues }: Census): Promise<string> {
-    for (const gauge of [this.#instances, this.#accountReady, this.#sweepAge]) gauge.reset();
+    for (const gauge of [this.#instances, this.#accountReady, this.#sweepAge, this.#leftovers]) gauge.reset();
     for (const labels of instances) this.#instances.inc(labels);
-    for (const { namespace, name, isReady, sweepAgeMs } of accounts) {
+    for (const { namespace, name, isReady, sweepAgeMs, leftovers } of accounts) {
       const labels = { account_namespace: namespace, account: name };
       this.#accountReady.set(labels, Number(isReady));
       if (sweepAgeMs !== undefined) this.#sweepAge.set(labels, sweepAgeMs / 1000);
+      if (leftovers !== undefined) this.#leftovers.set(labels, leftovers);
     }
     for (const { name, depth, workers, runningForMs } of queues) {
       const queue = { name, controller: name };

@@ -78,7 +78,7 @@ export class Operator {
       ),
       cloudaccount: queue('cloudaccount', async (key) => {
         if (this.#accounts.isOurs(cluster.accounts.get(key))) await holdAccount(cluster, key);
-        await this.#accounts.reconcile(key);
+        return this.#accounts.reconcile(key);
       }),
       secret: queue('secret', (key) => holdSecret(cluster, key)),
     };
@@ -130,11 +130,17 @@ export class Operator {
       this.#isLeading && this.#accounts.isOurs(cluster.accountOf(instance));
     return {
       instances: cluster.instances.values().filter(isCounted).map(standingOf),
-      accounts: this.#accounts.entries().map(([key, { connection }]) => {
+      accounts: this.#accounts.entries().map(([key, { connection, leftovers }]) => {
         const [namespace = '', name = ''] = key.split('/');
         const listing = connection?.inventory.listing;
         const isReady = connection?.health?.state === 'ready';
-        return { namespace, name, isReady, sweepAgeMs: listing && clock.now() - listing.startedAt };
+        return {
+          namespace,
+          name,
+          isReady,
+          sweepAgeMs: listing && clock.now() - listing.startedAt,
+          leftovers: leftovers?.value,
+        };
       }),
       queues: Object.entries(this.#queues).map(([name, { depth, runningForMs }]) => ({
         name,
@@ -171,6 +177,7 @@ export class Operator {
       if (accountKey === undefined) continue;
       const account = this.#context.cluster.accounts.get(accountKey);
       if (account) this.#reviewHolds(account);
+      if (!current) this.#accounts.get(accountKey)?.leftovers?.invalidate();
     }
   }
 
@@ -215,6 +222,14 @@ export class Operator {
     const due = isScheduled ? rotation.next(listing).flatMap((id) => [...cluster.instancesOfVm(id)]) : [];
     for (const key of due) this.#instances.markForRead(key);
     this.#wake(due);
+
+    if (!isScheduled) return;
+    void this.#accounts
+      .get(accountKey)
+      ?.leftovers?.refresh(listing)
+      .then((hasChanged) => {
+        if (hasChanged) this.#queues.cloudaccount.add(accountKey);
+      });
   }
 }
 

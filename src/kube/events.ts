@@ -34,12 +34,18 @@ const LONGEST_NAME = 253;
 /** Few, so that Events leave the client's connections to status writes. */
 const CONCURRENT_WRITES = 4;
 
+/** For each object and reason. The count of a repeat that is held back goes out with the next write. */
+const BURST = 25;
+const REFILL_MS = 60_000;
+
 /** Writes Events in the background. They are a courtesy: one that cannot be written is dropped. */
 export class EventRecorder {
   readonly #client: KubeClient;
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #recent: LRUCache<string, Series>;
+  /** By object and reason, when its token bucket is full again. */
+  readonly #fullAt: LRUCache<string, number>;
   /** Series that are waiting or being written. */
   readonly #unsent = new Set<Series>();
   readonly #waiting: Series[] = [];
@@ -53,6 +59,7 @@ export class EventRecorder {
     this.#clock = clock;
     this.#log = log;
     this.#recent = new LRUCache({ max: capacity });
+    this.#fullAt = new LRUCache({ max: capacity });
   }
 
   /** Returns at once. A repeat raises the count of the earlier Event. */
@@ -64,7 +71,7 @@ export class EventRecorder {
     series.count++;
     series.lastTimestamp = this.#timestamp();
 
-    if (this.#unsent.has(series)) return;
+    if (this.#unsent.has(series) || !this.#takeToken(`${object.metadata.uid} ${reason}`)) return;
     if (this.#unsent.size >= this.#recent.max) {
       this.#reportDrop(series, 'too many are waiting');
       return;
@@ -79,6 +86,14 @@ export class EventRecorder {
     const done = new AbortController();
     await Promise.race([this.#idle(), sleep(this.#clock, timeoutMs, done.signal)]);
     done.abort();
+  }
+
+  #takeToken(key: string): boolean {
+    const now = this.#clock.now();
+    const fullAt = Math.max(this.#fullAt.get(key) ?? now, now) + REFILL_MS;
+    if (fullAt - now > BURST * REFILL_MS) return false;
+    this.#fullAt.set(key, fullAt);
+    return true;
   }
 
   async #idle(): Promise<void> {
@@ -140,13 +155,13 @@ export class EventRecorder {
 
   /** Names rise with time, because kubectl shows the Events of one second in the order of their names. */
   #newName(objectName: string): string {
-    this.#lastStamp = Math.max(this.#lastStamp + 1, Math.floor(this.#clock.now() * 1000));
+    this.#lastStamp = Math.max(this.#lastStamp + 1, Math.floor(this.#clock.wall() * 1000));
     const suffix = `.${this.#lastStamp.toString(16)}${randomBytes(2).toString('hex')}`;
     return objectName.slice(0, LONGEST_NAME - suffix.length).replace(/[.-]+$/, '') + suffix;
   }
 
   #timestamp(): string {
-    return new Date(this.#clock.now()).toISOString();
+    return new Date(this.#clock.wall()).toISOString();
   }
 
   /** Warns once for a run of failures. A namespace that is being deleted refuses Events by design. */

@@ -1,6 +1,6 @@
 import { sleep, type Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
-import { backoffMs, type Backoff } from './backoff.ts';
+import { backoffMs, type Backoff } from '../runtime/backoff.ts';
 import type { KubeClient, ListOptions, Page } from './client.ts';
 import { isExpired, KubeError, messageOf } from './errors.ts';
 import { ObjectCache, type Listener } from './object-cache.ts';
@@ -90,7 +90,7 @@ export class Informer<T extends KubeObject> {
         this.#report(error);
       }
       const failures = this.#fruitlessAttempts++;
-      if (failures > 0) await sleep(this.#options.clock, backoffMs(RETRY, failures), signal);
+      if (failures > 0) await sleep(this.#options.clock, backoffMs(RETRY, failures, Math.random()), signal);
     }
     this.#healthy = false;
   }

@@ -140,7 +140,7 @@ export class LeaderElection {
   /** Writes our name over the version that was read. Returns until when that lets us lead. */
   async #claim(lease: Lease | undefined): Promise<number> {
     const sentAt = this.#clock.now();
-    const now = microTime(sentAt);
+    const now = microTime(this.#clock.wall());
     const takeover = lease?.spec?.holderIdentity !== this.#identity && {
       acquireTime: now,
       leaseTransitions: lease ? (lease.spec?.leaseTransitions ?? 0) + 1 : 0,
@@ -164,7 +164,7 @@ export class LeaderElection {
     for (;;) {
       const lease = await this.#client.get(leases, this.#ref);
       if (lease?.spec?.holderIdentity !== this.#identity) return;
-      const now = microTime(this.#clock.now());
+      const now = microTime(this.#clock.wall());
       try {
         await this.#overwrite(lease, {
           holderIdentity: '',

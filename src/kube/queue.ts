@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
-import { backoffMs, type Backoff } from './backoff.ts';
+import { backoffMs, type Backoff } from '../runtime/backoff.ts';
 import { isConflict } from './errors.ts';
 import { Lane, type Priority, type Ticket } from './lane.ts';
 
@@ -172,7 +172,7 @@ export class WorkQueue {
   }
 
   async #process({ key, priority }: Ticket): Promise<void> {
-    const { process, backoff = DEFAULT_BACKOFF, random, observer } = this.#options;
+    const { process, backoff = DEFAULT_BACKOFF, random = Math.random, observer } = this.#options;
     try {
       const result = await process(key);
       this.#failures.delete(key);
@@ -184,7 +184,7 @@ export class WorkQueue {
     } catch (err) {
       observer?.ended(isConflict(err) ? 'requeue' : 'error', this.#elapsedMs(key));
       const failures = (this.#failures.get(key) ?? 0) + 1;
-      const retryInMs = backoffMs(backoff, failures, random);
+      const retryInMs = backoffMs(backoff, failures, random());
       this.#failures.set(key, failures);
       this.#addAfter(key, retryInMs, { priority });
       // Losing a race with another writer is routine.

@@ -1,9 +1,10 @@
 /** Given an operation in flight and what the cloud shows: its next move. */
 import type { Reason } from '../api/conditions.ts';
 import type { Attempt, Fields, Operation, Outcome, Step } from '../api/operation.ts';
+import { backoffMs } from '../runtime/backoff.ts';
 import type { Progress, Vm } from './cloud.ts';
+import { jitterOf } from './digest.ts';
 import type { CloudError } from './errors.ts';
-import { backoffMs } from './failures.ts';
 import { editedFields, isDigest } from './fields.ts';
 import { sentence } from './verdict.ts';
 
@@ -13,7 +14,7 @@ export const SEND_WINDOW_MS = 15_000;
 /** How long a call that did leave may take to show its effect. Only then does absence mean anything. */
 export const ARRIVAL_GRACE_MS = 20_000;
 
-const RETRY_BACKOFF = { firstMs: 500, longestMs: 120_000 };
+export const RETRY_BACKOFF = { firstMs: 500, longestMs: 120_000 };
 
 /** A conflict that outlasts this many tries on a resting VM is not going to pass by itself. */
 const MOST_CONFLICTS = 5;
@@ -48,6 +49,10 @@ export interface Moment {
   generation: number;
   /** What its spec asks for now. */
   asked: Fields;
+  /** Its last call was another process's, and may be long past. */
+  isResumed?: boolean;
+  /** Why the operation has lost its consent, if it has. */
+  withdrawal?: string;
   now: number;
 }
 
@@ -64,12 +69,13 @@ function hasLostInput({ operation: { applied = {} }, step, asked }: Moment): boo
   );
 }
 
+/** No later plan would conclude a change that is left half-way, such as an unconfirmed resize. */
+const concludes = ({ vm, step }: Moment) => vm?.activity.kind === 'awaiting' && !step.once && !step.erases;
+
 /** Later edits wait for an operation, but not for one that is stuck, and nothing is erased or made for an old spec. */
 function yieldsToEdit(moment: Moment): boolean {
   const { operation, step, vm, generation } = moment;
-  if (generation === operation.generation || operation.ending) return false;
-  // No later plan would conclude a change that the spec has moved on from.
-  if (vm?.activity.kind === 'awaiting' && !step.once && !step.erases) return false;
+  if (generation === operation.generation || operation.ending || concludes(moment)) return false;
   if (operation.retry !== undefined || step.erases) return true;
   // Once the old VM is gone, only this operation knows what its successor inherits.
   const isHandingOver = operation.goal === 'Replace' && !vm;
@@ -108,9 +114,15 @@ function persists({ operation, step, vm }: Moment): boolean {
 
 function retry({ operation, now }: Moment, reason: Reason, message: string, error?: CloudError): Move {
   const count = (operation.retry?.count ?? 0) + 1;
-  const delayMs = Math.max(backoffMs(RETRY_BACKOFF, count), error?.retryAfterMs ?? 0);
+  const conflicts = (operation.retry?.conflicts ?? 0) + Number(error?.kind === 'conflict') || undefined;
+  const backoff = backoffMs(RETRY_BACKOFF, count, jitterOf([operation.id, count]));
+  const delayMs = Math.max(backoff, error?.retryAfterMs ?? 0);
   const at = new Date(now + delayMs).toISOString();
-  return { kind: 'retry', retry: { count, at, reason, message }, unclear: error?.unclear ?? false };
+  return {
+    kind: 'retry',
+    retry: { count, conflicts, at, reason, message },
+    unclear: error?.unclear ?? false,
+  };
 }
 
 function giveUp(moment: Moment, abort: Omit<Abort, 'kind'>): Move {
@@ -136,6 +148,8 @@ function whenToSend(moment: Moment): Move {
   const { operation, step, vm, observedAt, now } = moment;
   if (awaitsArrival(operation, observedAt)) return { kind: 'wait', for: 'arrival' };
   if (yieldsToEdit(moment)) return interrupted(`The spec changed before Drover could ${step.summary}.`);
+  if (moment.withdrawal !== undefined && !concludes(moment))
+    return interrupted(`${moment.withdrawal} before Drover could ${step.summary}.`);
   if (operation.retry && Date.parse(operation.retry.at) > now) return { kind: 'wait', for: 'retry' };
   if (!vm || !step.allowedIn) return { kind: 'send' };
 
@@ -160,6 +174,8 @@ export function advance(moment: Moment, progress: Progress): Move {
       if (progress.blockedBy === undefined) return { kind: 'wait', for: 'effect' };
       return { kind: 'wait', for: 'others', doing: progress.blockedBy };
     case 'failed':
+      if (progress.isSilent && moment.isResumed && !moment.step.once && !moment.step.optional)
+        return interrupted(`The VM does not show that an earlier process could ${moment.step.summary}.`);
       if (progress.lacking) return lacking(moment, progress.lacking, progress.why);
       return failed(moment, progress.why, progress.cleanup);
     case 'overtaken':
@@ -177,12 +193,16 @@ export function afterError(moment: Moment, error: CloudError): Move {
   switch (error.kind) {
     case 'quota':
       return refused('QuotaExceeded');
+    case 'notFound':
+      // That alone does not prove the VM gone, so the step is looked at again.
+      return step.effect === 'deletesVm'
+        ? retry(moment, 'CloudUnavailable', refusal)
+        : refused('OperationFailed');
     case 'invalid':
     case 'forbidden':
-    case 'notFound':
       return refused('OperationFailed');
     case 'conflict':
-      if ((operation.retry?.count ?? 0) >= MOST_CONFLICTS) return refused('OperationFailed');
+      if ((operation.retry?.conflicts ?? 0) >= MOST_CONFLICTS) return refused('OperationFailed');
       return retry(moment, 'VmBusy', refusal, error);
     case 'throttled':
     case 'unavailable':

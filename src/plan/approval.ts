@@ -59,11 +59,17 @@ export function summaryOf(changes: Change[]): string {
   return named.join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
-export function awaitingApproval(subject: Subject, id: string, what: string, changes: Change[]): Verdict {
+export function awaitingApproval(
+  subject: Subject,
+  id: string,
+  what: string,
+  changes: Change[],
+  note?: string,
+): Verdict {
   const losses = lossesOf(changes);
   const erases = losses.length > 0 ? ` It erases ${losses.join(', ')}.` : '';
   return stalled(
     'AwaitingApproval',
-    `Plan ${id} would ${what}.${erases} To approve it: ${annotateCommand(subject, 'approve', id)}`,
+    `Plan ${id} would ${what}.${erases}${note ? ` ${note}` : ''} To approve it: ${annotateCommand(subject, 'approve', id)}`,
   );
 }

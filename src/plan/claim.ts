@@ -13,7 +13,7 @@ export function isKnownAs({ id, aliases = [] }: Vm, text: string | undefined): b
 
 export function ownedElsewhere(vm: Vm, owner: Owner, us: Owner): Verdict {
   const whose = isSameCluster(owner, us)
-    ? `another ComputeInstance${owner.namespace && ` in the namespace ${owner.namespace}`}`
+    ? `another ComputeInstance or fleet${owner.namespace && ` in the namespace ${owner.namespace}`}`
     : `the cluster ${owner.cluster}, and this is ${us.cluster}`;
   const sameCluster =
     isSameCluster(owner, us) || owner.cluster.startsWith(HASHED_CLUSTER)
@@ -21,7 +21,7 @@ export function ownedElsewhere(vm: Vm, owner: Owner, us: Owner): Verdict {
       : ` If this is that cluster rebuilt, run Drover with --cluster-id ${owner.cluster}.`;
   return stalled(
     'OwnedElsewhere',
-    `The VM ${vm.id} is marked as belonging to ${whose}.${sameCluster} To take it, create this object with spec.adopt.takeOver: true.`,
+    `The VM ${vm.id} is marked as belonging to ${whose}.${sameCluster} To take it, create this object with spec.adopt.takeOver: true. ${LEAVE_BEHIND}`,
   );
 }
 
@@ -39,10 +39,28 @@ export function rivalOwner(vm: Vm, us: Owner, binding: Binding | undefined): Own
   return isRival ? vm.owner : undefined;
 }
 
-/** An operation that the status knows nothing of has rebuilt its VM: the status came from an older backup. */
-export function isOutdatedBy(vm: Vm, { id, binding, operation }: InstanceStatus): boolean {
-  const known = [undefined, binding?.builtBy, operation?.id];
-  return vm.id === id && !known.includes(vm.builtBy);
+/**
+ * Whether a rival has really taken the VM, which always marks it as adopted. Otherwise the marker is as it was, and it
+ * is this operator that has another cluster id or fleet.
+ */
+export function isTakenOver({ owner }: Vm, status: InstanceStatus): boolean {
+  const { binding } = status;
+  if (!binding || !owner?.adopted) return false;
+  // 0.1.0 recorded no `owner`.
+  return status.owner !== undefined || !binding.adopted || binding.attempt !== owner.attempt;
+}
+
+const LEAVE_BEHIND = 'To leave the VM behind, set spec.deletionPolicy to Orphan and delete this object.';
+
+/** Under another marker than its own, an object would find none of what was made for it. */
+export function ownerChanged({ owner, location, operation }: InstanceStatus, us: Owner): Verdict | undefined {
+  if (owner === undefined || owner === ownerKey(us) || !(location ?? operation)) return undefined;
+  const [cluster = ''] = owner.split('/');
+  const cause =
+    cluster === us.cluster
+      ? 'under another fleet than its account now has. Point spec.accountRef back at an account of that fleet.'
+      : `by the cluster ${cluster}, and this is ${us.cluster}. Stop this operator, or run it with --cluster-id ${cluster}.`;
+  return stalled('OwnedElsewhere', `This object's VM was marked ${cause} ${LEAVE_BEHIND}`);
 }
 
 /** Whether `spec.adopt` still has to act. It does so once for each id that it names. */

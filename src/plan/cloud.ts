@@ -41,8 +41,15 @@ export interface Cloud<V extends Vm = Vm> {
   planDeletion(intent: Intent, vm: V | undefined): Promise<Removal>;
   /** Removes a VM that nobody ever used, and keeps all that its successor can use. */
   planDiscard(intent: Intent, vm: V): Promise<Removal>;
-  /** Pure. `zone` is where a VM that has given up its host should wake. */
-  powerRoute(from: Power, to: Power, zone: string | undefined): PowerHop[];
+  /** Pure. `zone` is where a VM that has given up its host should wake. With no `spec`, no step may erase anything. */
+  powerRoute(from: Power, to: Power, zone: string | undefined, spec?: InstanceSpec): PowerHop[];
+  /** Pure. The step that notes in the VM's marker that this plan id is used. */
+  markApproval(id: string): Step;
+
+  /** The disks, ports and addresses whose marker has this cluster id. */
+  listMarked(cluster: string): Promise<MarkedResource[]>;
+  /** Pure. How to delete it with the cloud's own CLI, if there is one. */
+  deleteCommand?(resource: MarkedResource): string[];
 
   /** Whether the thing carries the marker of the intent's owner. A cloud on which nothing can has no such method. */
   wasMadeFor?(intent: Intent, thing: Possession): Promise<boolean>;
@@ -68,6 +75,9 @@ export type OpenCloud = (
 /** A VM as both a list and a single read show it. */
 export interface Vm {
   id: string;
+  name: string;
+  machineType: string | undefined;
+  createdAt: string | undefined;
   /** Other spellings that `adopt.id` may use for it. */
   aliases?: string[];
   owner: Owner | undefined;
@@ -80,6 +90,12 @@ export interface Vm {
   neverBuilt: boolean;
   /** The id of the operation that last wrote its boot disk. It exposes a status that is older than the VM. */
   builtBy?: string;
+  /** What `builtFrom` gave for that operation, if the marker had room for it. */
+  builtFrom?: string;
+  /** The last plan id that was used for a change which wrote no boot disk. */
+  approval?: string;
+  /** Others' values may be secret, so they stay in memory. */
+  metadata?: Record<string, string>;
   /** Changes whenever anything that we can see of the VM does. */
   fingerprint: string;
   /** Something that we report on can change while the fingerprint stays. */
@@ -94,6 +110,20 @@ export type Activity =
   | { kind: 'busy'; doing: string }
   /** It stays so until someone acts, such as a resize to confirm. */
   | { kind: 'awaiting'; doing: string };
+
+/** Something in the cloud that carries our marker. */
+export interface MarkedResource {
+  kind: 'vm' | Possession['kind'];
+  /** As a manifest would name it. */
+  id: string;
+  /** Where the cloud's API has it, if the id does not tell. */
+  path?: string;
+  name?: string;
+  /** Such as "20 GiB", or a machine type. */
+  size?: string;
+  createdAt?: string;
+  owner: Owner;
+}
 
 export interface VmList {
   vms: Vm[];
@@ -116,6 +146,8 @@ export interface Intent {
   pins: Record<string, string>;
   createOnly: string[];
   wantsReboot: boolean;
+  /** The task that the VM is in may be one of ours whose record was lost. */
+  foundBusy: boolean;
 }
 
 export interface Change {
@@ -142,6 +174,16 @@ export interface Loss {
   what: string;
   /** The only kind of loss that an Automatic policy covers. */
   ownBootDisk: boolean;
+  /** As the step that made it has it in `made`. */
+  diskId?: string;
+}
+
+/** A disk that outlives the object. */
+export interface KeptDisk {
+  what: string;
+  diskId: string;
+  /** For if no guest has ever used it. Unset if it is not ours to delete. */
+  deletion?: Step;
 }
 
 /** Why a field cannot be honoured now. */
@@ -188,6 +230,7 @@ export interface Removal {
   erases: Loss[];
   /** It cannot help erasing a disk that is to stay, so no deletionPolicy lets it go ahead unasked. */
   needsApproval?: boolean;
+  keeps?: KeptDisk[];
   obstacles: Obstacle[];
 }
 
@@ -222,6 +265,8 @@ export interface StepContext<V extends Vm = Vm> {
   /** Undefined until the cloud has accepted the call. */
   acceptedForMs: number | undefined;
   made: Record<string, string>;
+  /** For the marker of a boot disk that this operation writes. */
+  builtFrom: string;
 }
 
 export interface Call<V extends Vm = Vm> extends StepContext<V> {
@@ -229,6 +274,8 @@ export interface Call<V extends Vm = Vm> extends StepContext<V> {
   /** For values too large to freeze. A `once` step is sent only under the spec that it was planned for. */
   spec: InstanceSpec;
   guest: GuestData;
+  /** That of the VM being replaced. Empty if the process has restarted since that was deleted. */
+  formerMetadata: Record<string, string>;
 }
 
 /** Read just before the call that needs it, and never stored. */
@@ -247,8 +294,9 @@ export type Progress =
   | { state: 'done'; made?: Record<string, string> }
   /**
    * `cleanup` removes what the failed call left behind. With `lacking`, it changed nothing and may work
-   * later: some clouds refuse a call only after accepting it.
+   * later: some clouds refuse a call only after accepting it. With `isSilent`, the only sign is an effect
+   * that stays away.
    */
-  | { state: 'failed'; why: string; cleanup?: Step[]; lacking?: 'quota' | 'capacity' }
+  | { state: 'failed'; why: string; cleanup?: Step[]; lacking?: 'quota' | 'capacity'; isSilent?: true }
   /** Someone else changed what the step relies on, so it must be planned again. */
   | { state: 'overtaken'; why: string };

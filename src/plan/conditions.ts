@@ -1,6 +1,6 @@
 import { timeText } from '../api/calendar.ts';
 import type { Condition } from '../api/conditions.ts';
-import type { Verdict } from './verdict.ts';
+import { stalled, working, type Verdict } from './verdict.ts';
 
 const LONGEST_MESSAGE = 4096;
 
@@ -27,4 +27,26 @@ export function conditionsFor(
   });
   if (state === 'ready') return [condition('Ready', 'True')];
   return [condition('Ready', 'False'), condition(state === 'working' ? 'Reconciling' : 'Stalled', 'True')];
+}
+
+/** How long after an object the things that it names may arrive. */
+const REFERENCE_GRACE_MS = 30_000;
+
+/**
+ * For a verdict about something missing that may be part of the same apply. Helm and Flux give up on a Stalled object at
+ * once, so a new one is Reconciling at first. `ageMs` is how long this process has known it.
+ */
+export function awaitingReference(
+  missing: Verdict,
+  status: { conditions?: Condition[] } | undefined,
+  ageMs: number,
+): Verdict {
+  const { conditions = [] } = status ?? {};
+  const isNew =
+    conditions.length === 0 ||
+    conditions.some(({ type, reason }) => type === 'Reconciling' && reason === missing.reason);
+  const leftMs = REFERENCE_GRACE_MS - ageMs;
+  return isNew && leftMs > 0
+    ? working(missing.reason, missing.message, leftMs)
+    : stalled(missing.reason, missing.message);
 }

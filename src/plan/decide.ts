@@ -2,8 +2,10 @@
 import type { Step } from '../api/operation.ts';
 import { planOf, summaryOf } from './approval.ts';
 import { OWNER_FIELD, type Change, type Comparison, type Vm } from './cloud.ts';
+import { reliedOn } from './consent.ts';
 import { explain } from './explain.ts';
 import { isCompared, isWithin, pinned, settled } from './fields.ts';
+import { expectations } from './record.ts';
 import { stepsOf } from './sequence.ts';
 import type { Decision, Draft, Situation } from './situation.ts';
 import { blockedBy, isDrift, triage, type Triage } from './triage.ts';
@@ -35,6 +37,12 @@ function approvalFor({ gate }: Triage, { made, goal, steps }: Work): Draft['appr
   const erasing = steps.findIndex((step) => step.erases);
   const isErasingOnly = gate.changes.every((change) => change.erases?.length);
   return { id: gate.id, firstStep: isErasingOnly && erasing >= 0 ? erasing : steps.findIndex(needsApproval) };
+}
+
+/** The marker has to change with every approval that is used. A new boot disk changes it anyway. */
+function marking({ markApproval }: Situation, { made }: Work, approval: Draft['approval']): Step[] {
+  const builds = made.some(({ impact }) => impact === 'Rebuild' || impact === 'Replace');
+  return approval && !builds ? [{ ...markApproval(approval.id), optional: true }] : [];
 }
 
 /** A VM that awaits someone is ours to finish only if that brings it closer to the spec. */
@@ -106,15 +114,20 @@ export function decide(situation: Situation, vm: Vm, comparison: Comparison): De
   const after = isReplaced
     ? { applied: intent.asked, pins: pinned(comparison.pins, intent.asked) }
     : recordAfter(situation, comparison, sorted, work.made);
+  const corrects = work.made
+    .filter((change) => visible.includes(change) && isDrift(situation, change))
+    .map(({ field }) => field);
   const start: Draft = {
     goal: work.goal,
     summary: summaryOf(work.made),
     vmId: vm.id,
-    steps: work.steps,
+    steps: [...work.steps, ...marking(situation, work, approval)],
     disrupts: work.made.some(disrupts) || undefined,
     returnTo: work.returnTo,
     approval,
-    correctsDrift: work.made.some((change) => change.field !== OWNER_FIELD && isDrift(situation, change)),
+    policy: reliedOn(work.made, sorted.gate?.changes ?? [], corrects.length > 0),
+    expects: work.made.some(disrupts) ? expectations(work.made) : undefined,
+    corrects: corrects.length > 0 ? corrects : undefined,
     ...after,
   };
   return { ...findings, next: { start }, spendsReboot: work.reboots };

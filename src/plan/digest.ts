@@ -20,3 +20,8 @@ export function canonical(value: unknown): string {
 export function digest(value: unknown, length = 16): string {
   return hash('sha256', canonical(value)).slice(0, length);
 }
+
+/** From 0 to 1, and spread evenly over values. It lets a pure decision have jitter. */
+export function jitterOf(value: unknown): number {
+  return parseInt(digest(value, 4), 16) / 0x10000;
+}

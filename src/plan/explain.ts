@@ -1,12 +1,13 @@
 /** Says why a VM is left as it is. The first cause that a person can act on wins. */
+import { timeText } from '../api/calendar.ts';
 import type { InstanceStatus } from '../api/instance-status.ts';
 import type { Power } from '../api/operation.ts';
 import { awaitingApproval, lossesOf, summaryOf } from './approval.ts';
 import { OWNER_FIELD, type Change, type Vm } from './cloud.ts';
 import { POLICY_KEYS } from './consent.ts';
-import { failureVerdict, isHolding } from './failures.ts';
+import { failureVerdict, isHolding, repeatedDrift } from './failures.ts';
 import type { Situation } from './situation.ts';
-import type { Hold, Triage } from './triage.ts';
+import { isUnverified, type Hold, type Triage } from './triage.ts';
 import { annotateCommand, obstructed, ready, sentence, stalled, working, type Verdict } from './verdict.ts';
 
 function inError({ subject }: Situation, vm: Vm): Verdict {
@@ -38,6 +39,17 @@ function drifted({ policy }: Situation, changes: Change[]): Verdict {
   return stalled(
     'Drifted',
     `To equal the spec, the VM would have to change ${summaryOf(changes)}. Edit the spec to match, or set ${setting}.`,
+  );
+}
+
+function driftRepeated({ status, subject, now }: Situation, changes: Change[]): Verdict {
+  const repeats = changes.flatMap(({ field }) => repeatedDrift(status, field, now) ?? []);
+  const waitMs = Math.min(...repeats.map((repeat) => repeat.waitMs));
+  const count = Math.max(...repeats.map((repeat) => repeat.count));
+  return stalled(
+    'DriftRepeated',
+    `Something outside Drover has undone ${count} corrections in a row, so changing ${summaryOf(changes)} waits until ${timeText(now + waitMs)}. Stop whatever does it, edit the spec to match, or set updatePolicy.drift to Report. To correct it now: ${annotateCommand(subject, 'reconcileAt')}`,
+    waitMs,
   );
 }
 
@@ -83,8 +95,12 @@ export function explain(
   if (held('forbidden').length > 0) return forbidden(held('forbidden'));
   if (gate && !gate.approved) {
     const planned = held('needsApproval', 'sharesStop');
-    return awaitingApproval(subject, gate.id, `change ${summaryOf(planned)}`, planned);
+    const note = planned.some((change) => isUnverified(situation, change))
+      ? "The status was lost or restored, and the VM's marker does not confirm that this is a new edit."
+      : undefined;
+    return awaitingApproval(subject, gate.id, `change ${summaryOf(planned)}`, planned, note);
   }
+  if (held('repeated').length > 0) return driftRepeated(situation, held('repeated'));
   if (waiting) return waiting;
   if (vm.power === 'Error') return inError(situation, vm);
   if (held('reportOnly').length > 0) return drifted(situation, held('reportOnly'));

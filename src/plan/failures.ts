@@ -1,19 +1,14 @@
 /** What keeps a failed change from being tried over and over. */
 import type { InstanceStatus } from '../api/instance-status.ts';
 import type { Failure, Fields, Outcome } from '../api/operation.ts';
-import { digest } from './digest.ts';
+import { backoffMs, type Backoff } from '../runtime/backoff.ts';
+import { digest, jitterOf } from './digest.ts';
 import { isWithin } from './fields.ts';
 import type { Draft } from './situation.ts';
 import { annotateCommand, stalled, type Subject, type Verdict } from './verdict.ts';
 
-export interface Backoff {
-  firstMs: number;
-  longestMs: number;
-}
-
-export function backoffMs({ firstMs, longestMs }: Backoff, count: number): number {
-  return Math.min(firstMs * 2 ** (count - 1), longestMs);
-}
+export const REFUSAL_BACKOFF = { firstMs: 5000, longestMs: 300_000 };
+export const FAILED_BUILD_BACKOFF = { firstMs: 30_000, longestMs: 1_800_000 };
 
 /** No fields stands for the making of the VM, which any edit may mend. */
 function digestOfAsked(asked: Fields, fields: string[]): string {
@@ -26,11 +21,11 @@ export function withFailure(
   failures: Failure[],
   failure: Pick<Failure, 'reason' | 'message' | 'fields'>,
   asked: Fields,
-  retry: { backoff: Backoff; now: number } | undefined,
+  retry: { backoff: Backoff; jitter: number; now: number } | undefined,
 ): Failure[] {
   const hash = digestOfAsked(asked, failure.fields);
   const count = (failures.find((earlier) => earlier.digest === hash)?.count ?? 0) + 1;
-  const retryAt = retry && new Date(retry.now + backoffMs(retry.backoff, count)).toISOString();
+  const retryAt = retry && new Date(retry.now + backoffMs(retry.backoff, count, retry.jitter)).toISOString();
   return [{ ...failure, digest: hash, count, retryAt }, ...failures.filter((other) => other.digest !== hash)];
 }
 
@@ -39,16 +34,42 @@ export function stillAsked(failures: Failure[] | undefined, asked: Fields): Fail
   return (failures ?? []).filter((failure) => failure.digest === digestOfAsked(asked, failure.fields));
 }
 
+/** A time beyond the longest back-off was written by a process whose clock was ahead of ours. */
 export function isHolding({ retryAt }: Failure, now: number): boolean {
-  return retryAt === undefined || Date.parse(retryAt) > now;
+  if (retryAt === undefined) return true;
+  const leftMs = Date.parse(retryAt) - now;
+  return leftMs > 0 && leftMs <= FAILED_BUILD_BACKOFF.longestMs;
 }
 
 const FREE_REPEATS = 3;
 const REPEAT_BACKOFF = { firstMs: 1000, longestMs: 120_000 };
+const DRIFT_BACKOFF = { firstMs: 60_000, longestMs: 1_800_000 };
+/** A correction that lasts this long has held. */
+const CORRECTION_HOLDS_MS = 3_600_000;
 
-/** How long to rest before doing the same thing yet again, as when something else keeps undoing it. */
+function leftOf(backoff: Backoff, count: number, since: string, now: number): number {
+  const elapsedMs = now - Date.parse(since);
+  return elapsedMs < 0 ? 0 : Math.max(backoffMs(backoff, count, jitterOf(since)) - elapsedMs, 0);
+}
+
+/** If something keeps undoing the corrections of this field: how often it has, and how long the next one waits. */
+export function repeatedDrift({ history = [] }: InstanceStatus, field: string, now: number) {
+  const times = history
+    .filter(({ corrects, outcome }) => outcome === 'Succeeded' && corrects?.includes(field))
+    .map(({ finishedAt }) => finishedAt);
+  const held = times.findIndex(
+    (time, index) => Date.parse(times[index - 1] ?? time) - Date.parse(time) > CORRECTION_HOLDS_MS,
+  );
+  const count = held < 0 ? times.length : held;
+  const [last] = times;
+  const waitMs =
+    last && count >= FREE_REPEATS ? leftOf(DRIFT_BACKOFF, count - FREE_REPEATS + 1, last, now) : 0;
+  return waitMs > 0 ? { count, waitMs } : undefined;
+}
+
+/** How long to rest before beginning an operation that keeps being interrupted, or making a VM that keeps vanishing. */
 export function restMs({ history = [] }: InstanceStatus, draft: Draft, now: number): number {
-  const isAskedFor = draft.correctsDrift === false || draft.goal === 'Reboot';
+  const isAskedFor = ['Update', 'Replace', 'Reboot'].includes(draft.goal);
   const isFutile = (outcome: Outcome) =>
     outcome === 'Interrupted' || (outcome === 'Succeeded' && !isAskedFor);
   const other = history.findIndex(
@@ -56,7 +77,7 @@ export function restMs({ history = [] }: InstanceStatus, draft: Draft, now: numb
   );
   const excess = (other < 0 ? history.length : other) - FREE_REPEATS + 1;
   if (!history[0] || excess < 1) return 0;
-  return Math.max(Date.parse(history[0].finishedAt) + backoffMs(REPEAT_BACKOFF, excess) - now, 0);
+  return leftOf(REPEAT_BACKOFF, excess, history[0].finishedAt, now);
 }
 
 export function failureVerdict(

@@ -186,3 +186,24 @@ export function pinned(ids: Record<string, string>, asked: Fields): Pins {
     }),
   );
 }
+
+export const NOT_SHOWN = '[not shown]';
+
+/** Others keep startup scripts and keys in metadata, so a value is shown only if a spec of ours asked for it. */
+export function shownMetadata(
+  { asked, applied }: Pick<Intent, 'asked' | 'applied'>,
+  key: string,
+  value: string,
+): string {
+  const field = entryField('metadata', key);
+  return [asked[field], applied[field]].includes(written(value)) ? value : NOT_SHOWN;
+}
+
+export function withoutOthersValues(
+  metadata: Record<string, string>,
+  intent: Intent,
+): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(metadata).map(([key, value]) => [key, shownMetadata(intent, key, value)]),
+  );
+}

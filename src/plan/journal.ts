@@ -1,10 +1,12 @@
 /** How the status changes as an operation goes on. Each function returns the next status. */
 import { VM_FACTS, type InstanceStatus } from '../api/instance-status.ts';
 import type { Attempt, Operation, Step } from '../api/operation.ts';
-import type { Abort, Move } from './advance.ts';
+import { RETRY_BACKOFF, SEND_WINDOW_MS, type Abort, type Move } from './advance.ts';
 import type { Receipt, Vm } from './cloud.ts';
-import { withFailure } from './failures.ts';
+import { jitterOf } from './digest.ts';
+import { FAILED_BUILD_BACKOFF, REFUSAL_BACKOFF, withFailure } from './failures.ts';
 import { isWithin, settled, UNSETTLED } from './fields.ts';
+import { ownerKey, type Owner } from './owner.ts';
 import type { Draft } from './situation.ts';
 
 export type Operating = InstanceStatus & { operation: Operation };
@@ -13,8 +15,6 @@ export const isOperating = (status: InstanceStatus): status is Operating => stat
 
 const HISTORY_LENGTH = 10;
 const MOST_ABANDONED_ATTEMPTS = 20;
-const REFUSAL_BACKOFF = { firstMs: 5000, longestMs: 300_000 };
-const FAILED_BUILD_BACKOFF = { firstMs: 30_000, longestMs: 1_800_000 };
 
 const currentStep = ({ steps, cursor }: Operation) => steps[cursor];
 
@@ -60,6 +60,8 @@ export function withoutVm<Status extends InstanceStatus>(status: Status): Status
       ...status.binding,
       attempt: undefined,
       builtBy: undefined,
+      approval: undefined,
+      foundBusy: undefined,
       takenFrom: undefined,
     },
   };
@@ -67,15 +69,36 @@ export function withoutVm<Status extends InstanceStatus>(status: Status): Status
 
 export function begun(
   status: InstanceStatus,
-  { approval, correctsDrift, ...draft }: Draft,
+  { approval, policy = {}, ...draft }: Draft,
   stamp: Pick<Operation, 'id' | 'startedAt' | 'generation' | 'location'>,
+  owner: Owner,
 ): Operating {
   const spent = approval && { firstStep: approval.firstStep, previous: status.handled?.approve };
   return {
     ...status,
-    operation: { ...stamp, ...draft, cursor: 0, approval: spent },
+    owner: ownerKey(owner),
+    operation: { ...stamp, ...draft, cursor: 0, policy, approval: spent },
     handled: approval ? { ...status.handled, approve: approval.id } : status.handled,
   };
+}
+
+/**
+ * For an operation that another process recorded. Its clock may have been anywhere, so every wait that guards
+ * against a late effect starts again now, and none ends later than it could have.
+ */
+export function resumed(status: Operating, now: number): Operating {
+  const { startedAt, attempt, retry } = status.operation;
+  const within = (time: string, earliest: number, latest: number) =>
+    new Date(Math.min(Math.max(Date.parse(time), earliest), latest)).toISOString();
+  return withOperation(status, {
+    startedAt: within(startedAt, 0, now),
+    attempt: attempt && {
+      ...attempt,
+      notAfter: within(attempt.notAfter, now, now + SEND_WINDOW_MS),
+      acceptedAt: attempt.acceptedAt && new Date(now).toISOString(),
+    },
+    retry: retry && { ...retry, at: within(retry.at, 0, now + RETRY_BACKOFF.longestMs) },
+  });
 }
 
 export function attempting(status: Operating, attempt: Attempt): Operating {
@@ -94,7 +117,13 @@ export function accepted(status: Operating, attempt: Attempt, receipt: Receipt, 
     ...withOperation(next, { vmId: receipt.resourceId }),
     ...recordAt({ ...status, applied: {} }, operation.cursor + 1),
     id: receipt.resourceId,
-    binding: { ...status.binding, attempt: attempt.id, builtBy: operation.id },
+    binding: {
+      ...status.binding,
+      attempt: attempt.id,
+      builtBy: operation.id,
+      unverified: undefined,
+      recreate: undefined,
+    },
     abandonedAttempts: status.abandonedAttempts?.filter((id) => id !== attempt.id),
   };
 }
@@ -102,7 +131,9 @@ export function accepted(status: Operating, attempt: Attempt, receipt: Receipt, 
 /** Notes that the VM bears the stamp of this operation. */
 export function seeing(status: Operating, vm: Vm | undefined): Operating {
   if (vm?.builtBy !== status.operation.id) return status;
-  return { ...status, binding: { ...status.binding, builtBy: vm.builtBy } };
+  const isBuilt = status.operation.steps.some(({ erases }) => erases);
+  const unverified = isBuilt ? undefined : status.binding?.unverified;
+  return { ...status, binding: { ...status.binding, builtBy: vm.builtBy, unverified } };
 }
 
 /** An unclear call stays on record. It has left by now, so the wait for its effect starts now. */
@@ -116,16 +147,29 @@ export function retrying(
   return withOperation(status, { retry, attempt: unclear && attempt ? { ...attempt, notAfter } : undefined });
 }
 
+/** What a creation makes is unused until its VM has run. */
+function unusedAfter(
+  { operation: { steps, cursor }, unused = [] }: Operating,
+  made: Record<string, string> = {},
+) {
+  const creation = steps.findIndex(({ effect }) => effect === 'createsVm');
+  if (cursor === creation) return [];
+  return cursor < creation ? [...new Set([...unused, ...Object.values(made)])] : unused;
+}
+
 export function stepDone(status: Operating, made: Record<string, string> | undefined): Operating {
   const { operation } = status;
   const isDeletion = currentStep(operation)?.effect === 'deletesVm';
-  const next = withOperation(status, {
-    vmId: isDeletion ? undefined : operation.vmId,
-    cursor: operation.cursor + 1,
-    attempt: undefined,
-    retry: undefined,
-    made: made ? { ...operation.made, ...made } : operation.made,
-  });
+  const next = withOperation(
+    { ...status, unused: unusedAfter(status, made) },
+    {
+      vmId: isDeletion ? undefined : operation.vmId,
+      cursor: operation.cursor + 1,
+      attempt: undefined,
+      retry: undefined,
+      made: made ? { ...operation.made, ...made } : operation.made,
+    },
+  );
   if (!isDeletion || operation.vmId !== status.id) return next;
   // A build may have failed for its image, so the next one looks the name up again.
   return { ...withoutVm(next), pins: operation.goal === 'Discard' ? undefined : status.pins };
@@ -164,7 +208,7 @@ function failuresAfter(status: Operating, { outcome, reason, message }: Abort, n
     status.failures ?? [],
     failure,
     applied ?? status.applied ?? {},
-    backoff && { backoff, now },
+    backoff && { backoff, jitter: jitterOf(status.operation.id), now },
   );
 }
 
@@ -184,7 +228,8 @@ export function aborted(status: Operating, abort: Abort, tidying: Step[], now: n
   const isUnspent = approval && cursor + (wasSent ? 1 : 0) <= approval.firstStep;
   const record = recordAt(status, cursor);
   // A failed rebuild shows the new values over a broken disk, so neither spec can be taken as applied.
-  const halfMade = abort.outcome === 'Failed' && step?.erases && !step.undo ? (step.fields ?? []) : [];
+  const halfMade =
+    abort.outcome === 'Failed' && step?.erases && !step.undo && !step.leadsTo ? (step.fields ?? []) : [];
   const applied = record.applied && {
     ...record.applied,
     ...Object.fromEntries(halfMade.map((field) => [field, UNSETTLED])),
@@ -205,17 +250,23 @@ export function aborted(status: Operating, abort: Abort, tidying: Step[], now: n
     ...record,
     ...(applied && { applied }),
     failures: failuresAfter(status, abort, now),
+    // A VM that someone else deleted in mid-build may have run.
+    unused:
+      abort.outcome === 'Interrupted' && step?.effect === 'createsVm' && operation.vmId !== undefined
+        ? []
+        : status.unused,
     handled: isUnspent ? { ...status.handled, approve: approval.previous } : status.handled,
   };
 }
 
 export function finished(status: Operating, now: number): InstanceStatus {
-  const { goal, summary, startedAt, ending, steps, disrupts } = status.operation;
+  const { goal, summary, startedAt, ending, steps, disrupts, corrects } = status.operation;
   const entry = {
     goal,
     summary,
     outcome: 'Succeeded' as const,
     ...ending,
+    corrects,
     startedAt,
     finishedAt: new Date(now).toISOString(),
   };

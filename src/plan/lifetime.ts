@@ -1,10 +1,10 @@
 /** The decisions at either end of a VM's life. */
 import { awaitingApproval, isApproved, lossesOf, planId, planOf } from './approval.ts';
-import type { Change, Creation, Removal, Vm } from './cloud.ts';
+import type { Change, Creation, Loss, Removal, Vm } from './cloud.ts';
 import { failureVerdict, isHolding, stillAsked } from './failures.ts';
 import { pinned } from './fields.ts';
 import { powerSteps } from './sequence.ts';
-import type { Decision, Situation } from './situation.ts';
+import type { Decision, Draft, Situation } from './situation.ts';
 import { obstructed, stalled, type Verdict } from './verdict.ts';
 
 export function decideCreation(situation: Situation, creation: Creation): Decision {
@@ -35,14 +35,47 @@ export function decideDiscard(vm: Vm, removal: Removal, what: string): Decision 
   return { record: {}, next: verdict ? { verdict } : { start } };
 }
 
+/**
+ * Disks that were made for a VM which never ran go with the object. That needs no consent for those in `witnessed`,
+ * which this process made itself. Of the rest only the status tells, and that may be older than their data.
+ */
+export function withUnusedDisks(removal: Removal, unused: string[], witnessed: string[]): Removal {
+  const { steps, erases, keeps = [] } = removal;
+  const empty = keeps.filter(({ diskId, deletion }) => deletion && unused.includes(diskId));
+  const isCertain = ({ diskId = '' }: Pick<Loss, 'diskId'>) =>
+    unused.includes(diskId) && witnessed.includes(diskId);
+  const doubtful = empty.filter((disk) => !isCertain(disk));
+  return {
+    ...removal,
+    steps: [...steps, ...empty.flatMap(({ deletion }) => (deletion ? [{ ...deletion, erases: true }] : []))],
+    erases: [
+      ...erases.filter((loss) => !isCertain(loss)),
+      ...doubtful.map(({ what }) => ({ what: `${what}, made for a VM that never ran`, ownBootDisk: false })),
+    ],
+    keeps: keeps.filter((disk) => !empty.includes(disk)),
+    needsApproval: removal.needsApproval === true || doubtful.length > 0,
+  };
+}
+
+export function keptNote({ keeps = [] }: Removal): string | undefined {
+  return keeps.length > 0 ? `It keeps ${keeps.map(({ what }) => what).join(', ')}.` : undefined;
+}
+
+const NEWER_VM =
+  "The VM is newer than the object's status, as after a restore. To keep it, set spec.deletionPolicy to Orphan.";
+
 export function decideDeletion(situation: Situation, vm: Vm | undefined, removal: Removal): Decision {
   const { policy, status, subject, approvals } = situation;
-  const { steps, erases } = removal;
+  const { steps, erases, keeps = [] } = removal;
   const changes: Change[] = [{ field: 'vm', from: vm?.id, impact: 'Delete', steps, erases }];
   const what = vm ? `the VM ${vm.id}` : 'what the VM left behind';
   const needsConsent = vm !== undefined || erases.length > 0;
-  const held = (verdict: Verdict, id?: string): Decision => {
+  const planFor = (id: string | undefined) => {
     const plan = planOf(changes, () => false, id);
+    return plan && { ...plan, keeps: keeps.length > 0 ? keeps.map((disk) => disk.what) : undefined };
+  };
+  const held = (verdict: Verdict, id?: string): Decision => {
+    const plan = planFor(id);
     return { record: { plan }, next: { verdict }, outlook: { plan, verdict } };
   };
 
@@ -54,16 +87,21 @@ export function decideDeletion(situation: Situation, vm: Vm | undefined, removal
   const obstacle = obstructed(removal.obstacles);
   if (obstacle) return held(obstacle);
 
-  const id =
-    needsConsent && (policy.deletion === 'Approve' || removal.needsApproval)
-      ? planId(vm?.id, changes, status.handled?.approve)
-      : undefined;
-  if (id !== undefined && !isApproved(id, approvals))
-    return held(awaitingApproval(subject, id, `delete ${what}`, changes), id);
-  const approval = id === undefined ? undefined : { id, firstStep: steps.findIndex((step) => step.erases) };
-  return {
-    record: { plan: undefined },
-    next: { start: { goal: 'Delete', summary: what, vmId: vm?.id, steps, approval, returnTo: vm?.power } },
-    outlook: { plan: planOf(changes, () => false, id), verdict: undefined },
+  const isNewer = status.binding?.isNewer === true;
+  const needsApproval = needsConsent && (policy.deletion === 'Approve' || isNewer || removal.needsApproval);
+  const id = needsApproval ? planId(vm?.id, changes, status.handled?.approve) : undefined;
+  if (id !== undefined && !isApproved(id, approvals)) {
+    const note = [keptNote(removal), isNewer && NEWER_VM].filter(Boolean).join(' ');
+    return held(awaitingApproval(subject, id, `delete ${what}`, changes, note), id);
+  }
+  const start: Draft = {
+    goal: 'Delete',
+    summary: what,
+    vmId: vm?.id,
+    steps,
+    returnTo: vm?.power,
+    approval: id === undefined ? undefined : { id, firstStep: steps.findIndex((step) => step.erases) },
+    policy: needsConsent ? { deletion: needsApproval ? 'Approve' : 'Delete' } : {},
   };
+  return { record: { plan: undefined }, next: { start }, outlook: { plan: planFor(id), verdict: undefined } };
 }

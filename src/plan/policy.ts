@@ -27,7 +27,7 @@ export function policyOf(spec: InstanceSpec, defaults: AccountSpec['defaults'], 
     ...spec.updatePolicy,
     observeOnly: spec.mode === 'Observe',
     power: power === 'Unmanaged' ? undefined : power,
-    deletion: spec.deletionPolicy ?? (adopted ? 'Orphan' : (defaults?.deletionPolicy ?? 'Delete')),
+    deletion: spec.deletionPolicy ?? (adopted ? 'Orphan' : (defaults?.deletionPolicy ?? 'Approve')),
     deletionProtection: spec.deletionProtection ?? false,
     recreate: (spec.onExternalDeletion ?? (adopted ? 'Report' : 'Recreate')) === 'Recreate',
   };

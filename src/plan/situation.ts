@@ -1,6 +1,6 @@
 import type { InstanceStatus, Plan } from '../api/instance-status.ts';
 import type { Operation } from '../api/operation.ts';
-import type { Intent } from './cloud.ts';
+import type { Cloud, Intent } from './cloud.ts';
 import type { GroupHold } from './group.ts';
 import type { Policy } from './policy.ts';
 import type { Route } from './sequence.ts';
@@ -17,17 +17,27 @@ export interface Situation {
   /** What keeps the VM's group from letting it go down now. Asked only if it would. */
   groupHold: () => GroupHold | undefined;
   route: Route;
+  markApproval: Cloud['markApproval'];
   now: number;
+  wallTime: number;
 }
 
 /** An operation that has been decided on, but not begun. */
 export interface Draft extends Pick<
   Operation,
-  'goal' | 'summary' | 'vmId' | 'steps' | 'disrupts' | 'returnTo' | 'applied' | 'pins'
+  | 'goal'
+  | 'summary'
+  | 'vmId'
+  | 'steps'
+  | 'disrupts'
+  | 'returnTo'
+  | 'applied'
+  | 'pins'
+  | 'expects'
+  | 'corrects'
+  | 'policy'
 > {
   approval?: { id: string; firstStep: number };
-  /** It undoes something that was done outside the manifest. */
-  correctsDrift?: boolean;
 }
 
 export interface Decision {

@@ -2,9 +2,10 @@
 import type { Failure } from '../api/operation.ts';
 import { isApproved, planId } from './approval.ts';
 import { OWNER_FIELD, type Change, type Comparison, type Obstacle, type Vm } from './cloud.ts';
-import { consentFor, type Consent } from './consent.ts';
-import { isHolding, stillAsked } from './failures.ts';
+import { consentFor, isErasing, type Consent } from './consent.ts';
+import { isHolding, repeatedDrift, stillAsked } from './failures.ts';
 import { isCompared, isEdited } from './fields.ts';
+import { inputOf } from './record.ts';
 import { isAllowedIn } from './sequence.ts';
 import type { Situation } from './situation.ts';
 
@@ -15,6 +16,8 @@ export type Hold =
   /** Allowed, but it shares its stop with a change that awaits approval. */
   | 'sharesStop'
   | 'deferred'
+  /** Drift that keeps coming back, and whose correction backs off. */
+  | 'repeated'
   /** Allowed, but its window is shut or its group has no room. */
   | 'notYet';
 
@@ -22,6 +25,8 @@ export interface Triage {
   changes: Change[];
   holds: Map<Change, Hold>;
   obstacles: Obstacle[];
+  /** Taking the guest down erases something. */
+  isStopErasing: boolean;
   /** The failures of changes that are still wanted. */
   failures: Failure[];
   /** The changes that need approval, and the id that gives it. */
@@ -32,6 +37,11 @@ export const blockedBy = ({ field, blocks }: Obstacle) => blocks ?? [field];
 
 export function isDrift({ intent }: Situation, { field }: Change): boolean {
   return !isEdited(intent, field);
+}
+
+/** After a lost or older status, an edit may only be Git catching up with what the VM has been through already. */
+export function isUnverified({ status }: Situation, change: Change): boolean {
+  return isErasing(change) && (status.binding?.unverified?.includes(inputOf(change.field)) ?? false);
 }
 
 /** Its steps depend on what else is done, so `sequence` adds them. */
@@ -79,10 +89,20 @@ export function triage(situation: Situation, vm: Vm, comparison: Comparison): Tr
     if (isPartOfBadEdit || blocksSameCall(change, blocked)) holds.set(change, 'obstructed');
     else if (failed.includes(change.field)) holds.set(change, 'failed');
     else if (consent !== 'given') holds.set(change, consent);
+    else if (isUnverified(situation, change)) holds.set(change, 'needsApproval');
+    else if (isDrift(situation, change) && repeatedDrift(status, change.field, now))
+      holds.set(change, 'repeated');
   }
 
   const gated = changes.filter((change) => holds.get(change) === 'needsApproval');
-  if (gated.length === 0) return { changes, holds, obstacles, failures, gate: undefined };
+  const found = {
+    changes,
+    holds,
+    obstacles,
+    failures,
+    isStopErasing: Boolean(comparison.stopErases?.length),
+  };
+  if (gated.length === 0) return { ...found, gate: undefined };
 
   const id = planId(vm.id, gated, status.handled?.approve);
   const approved = isApproved(id, situation.approvals);
@@ -90,5 +110,5 @@ export function triage(situation: Situation, vm: Vm, comparison: Comparison): Tr
     if (approved && gated.includes(change)) holds.delete(change);
     else if (!approved && !holds.has(change) && change.impact !== 'Live') holds.set(change, 'sharesStop');
   }
-  return { changes, holds, obstacles, failures, gate: { id, changes: gated, approved } };
+  return { ...found, gate: { id, changes: gated, approved } };
 }

@@ -37,7 +37,7 @@ export function holdForTime(situation: Situation, vm: Vm, sorted: Triage, asksRe
     return changes.length > 0 ? `Changing ${summaryOf(changes)}` : 'The reboot';
   };
 
-  const opensAt = patient.length > 0 ? nextOpening(window, situation.now) : undefined;
+  const opensAt = patient.length > 0 ? nextOpening(window, situation.wallTime) : undefined;
   const wait: Wait = { opensAt };
   if (opensAt !== undefined) {
     const message = `${hold(patient)} waits for the maintenance window, which opens at ${opensAt}.`;

@@ -1,5 +1,5 @@
 /** Turns the changes that nothing holds back into one operation's steps. */
-import type { Power } from '../api/operation.ts';
+import type { Power, Step } from '../api/operation.ts';
 import type { Change, Vm } from './cloud.ts';
 import { isAllowedIn, powerSteps, sequence, stepsOf, type Sequence } from './sequence.ts';
 import type { Situation } from './situation.ts';
@@ -27,7 +27,15 @@ function replacement({ route, policy }: Situation, vm: Vm, allowed: Change[], to
   return { goal: 'Replace', steps, made: allowed, deferred: [], reboots: true, returnTo };
 }
 
-function update({ route, policy }: Situation, vm: Vm, allowed: Change[], to: Power): Work {
+const takesDown = ({ leadsTo, allowedIn }: Step) => leadsTo !== undefined && allowedIn?.includes('Running');
+
+function update(
+  { route, policy }: Situation,
+  vm: Vm,
+  allowed: Change[],
+  to: Power,
+  isStopErasing: boolean,
+): Work {
   // Of a broken VM only a rebuild makes sense. All else waits until it is mended.
   const isPossible = (change: Change) =>
     change.impact !== 'Replace' &&
@@ -36,6 +44,7 @@ function update({ route, policy }: Situation, vm: Vm, allowed: Change[], to: Pow
   const deferred = allowed.filter((change) => !isPossible(change) || order.deferred.includes(change));
   return {
     ...order,
+    steps: order.steps.map((step) => (isStopErasing && takesDown(step) ? { ...step, erases: true } : step)),
     goal: 'Update',
     made: allowed.filter((change) => !deferred.includes(change)),
     deferred,
@@ -43,11 +52,11 @@ function update({ route, policy }: Situation, vm: Vm, allowed: Change[], to: Pow
   };
 }
 
-export function workFor(situation: Situation, vm: Vm, { changes, holds }: Triage): Work {
+export function workFor(situation: Situation, vm: Vm, { changes, holds, isStopErasing }: Triage): Work {
   const allowed = changes.filter((change) => !holds.has(change));
   const changesPower = allowed.some(({ field }) => field === 'powerState');
   const to = (changesPower ? situation.policy.power : undefined) ?? vm.power;
-  return replacement(situation, vm, allowed, to) ?? update(situation, vm, allowed, to);
+  return replacement(situation, vm, allowed, to) ?? update(situation, vm, allowed, to, isStopErasing);
 }
 
 /** The allowed changes that cannot be made while the VM stays as it is. */

@@ -1,7 +1,9 @@
 /** Time, passed in so that tests can move it. */
 export interface Clock {
-  /** Milliseconds since the epoch. */
+  /** For order and durations: milliseconds since the epoch as of the process's start. It is monotonic. */
   now(): number;
+  /** For cron lines, and for times that others read or wrote. It jumps when the system's clock is set. */
+  wall(): number;
   /** Calls `callback` once after the delay. Returns a function that cancels it. */
   after(delayMs: number, callback: () => void): () => void;
 }
@@ -10,7 +12,8 @@ export interface Clock {
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
-  now: () => Date.now(),
+  now: () => Math.floor(performance.timeOrigin + performance.now()),
+  wall: () => Date.now(),
   after(delayMs, callback) {
     const timer = setTimeout(callback, Math.min(delayMs, LONGEST_TIMER_MS));
     return () => clearTimeout(timer);

@@ -76,8 +76,8 @@ describe('what an account costs', () => {
         await world.sweeps(4);
         expect(
           sent().filter((call) => call !== 'GET /servers/detail'),
-          'only the version document',
-        ).to.deep.equal(['GET /']);
+          'only the version document, and one look for leftovers',
+        ).to.have.members(['GET /', 'GET /volumes/detail', 'GET /ports', 'GET /floatingips']);
         expect(writes().slice(written)).to.deep.equal([]);
         expect(logins()).to.equal(2);
 

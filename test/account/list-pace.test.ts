@@ -30,7 +30,7 @@ for (const [title, start] of Object.entries(LISTERS)) {
           const from = clock.now();
           await list(clock, spans.length);
           spans.push({ from, to: clock.now() });
-          return { vms: [BUSY_VM] };
+          return { vms: [BUSY_VM], unreachableZones: [] };
         },
       };
       start(cloud, clock, stop.signal);
@@ -56,11 +56,12 @@ describe('a pause of the shared poll', () => {
     const [clock, stop, times] = [new ManualClock(), new AbortController(), []];
     const hasty = {
       now: () => clock.now(),
+      wall: () => clock.wall(),
       after: (delayMs, callback) => clock.after(Math.max(delayMs - 1, 1), callback),
     };
     async function list() {
       times.push(clock.now());
-      return { vms: [BUSY_VM] };
+      return { vms: [BUSY_VM], unreachableZones: [] };
     }
     LISTERS['the shared poll']({ list }, hasty, stop.signal);
     await clock.advance(10_000);

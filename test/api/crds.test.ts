@@ -29,12 +29,13 @@ describe('the CRDs', () => {
   });
 
   for (const kind of KINDS) {
-    it(`describe every field of a ${kind.kind}, and give none a default`, async () => {
+    it(`describe every field of a ${kind.kind}, and default only its status`, async () => {
       const { spec, status } = await installed(kind);
       const nodes = [...nodesOf(spec, 'spec'), ...nodesOf(status, 'status')];
       const pathsWhere = (test) => nodes.filter(([, node]) => test(node)).map(([path]) => path);
       expect(pathsWhere((node) => !/\w.*\.$/.test(node.description ?? ''))).to.deep.equal([]);
-      expect(pathsWhere((node) => 'default' in node)).to.deep.equal([]);
+      expect(pathsWhere((node) => 'default' in node)).to.deep.equal(['status']);
+      expect(status.default).to.deep.equal({ observedGeneration: -1 });
     });
 
     it(`lack no field of a ${kind.kind}`, async () => {

@@ -109,7 +109,7 @@ describe('conformance: plans and approvals', () => {
     await world.approve('web');
     await world.ready('web');
     await expectOnlyVm(world, { id, machineType: names.small, imageId: await cloud.imageId(names.imageA) });
-    expectCalls(world, ...(gaps.rebuild ? RESIZE_RUNNING : REIMAGE.running));
+    expectCalls(world, ...(gaps.rebuild ? [...RESIZE_RUNNING, 'label'] : REIMAGE.running));
 
     await world.edit('web', { image: names.imageB });
     await world.ready('web');

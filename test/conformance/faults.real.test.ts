@@ -1,6 +1,5 @@
 import { expect } from 'chai';
 import { gaps, names } from '../support/cloud-names.ts';
-import { conditionOf } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC, type World } from '../support/world.ts';
@@ -14,7 +13,6 @@ import {
   untilDone,
   untilEvent,
   untilFailed,
-  untilVm,
 } from './support.ts';
 import { REIMAGE, REIMAGES_UNASKED } from './ways.ts';
 
@@ -143,20 +141,6 @@ describe('conformance: a cloud that misbehaves', () => {
       await world.gone('web');
     },
   );
-
-  scenario('drift that keeps coming back is corrected less and less often', SIMULATED, async (world) => {
-    const { cloud } = world;
-    const { id } = await created(world, cloud.labelled({ team: 'blue' }));
-    const pauses = () => world.versions.filter((each) => conditionOf(each)?.message.includes('pauses first'));
-    for (let round = 1; pauses().length === 0; round++) {
-      expect(round, 'corrections with no pause').to.be.below(10);
-      await cloud.setLabels(id, { team: 'red' });
-      await world.annotate('web', 'reconcileAt', String(round));
-      await untilVm(world, id, { labels: { team: 'blue' } });
-      await world.ready('web');
-    }
-    expect(takeCalls(world).length, 'corrections').to.be.above(3);
-  });
 
   scenario('an operation past its timeout is reported, and still finished', async (world) => {
     await created(world, { timeouts: { update: '5m' } });

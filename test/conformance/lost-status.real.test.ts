@@ -81,7 +81,7 @@ describe('conformance: a lost or outdated status', () => {
     await world.expectQuiet('web');
     await world.annotate('web', 'approve', plan.id);
     await world.edit('web', userData('second'));
-    await world.reason('web', 'AwaitingApproval');
+    await world.reason('web', gaps.markedBuild ? 'AwaitingApproval' : 'UpToDate');
     expectCalls(world);
   });
 
@@ -100,6 +100,8 @@ describe('conformance: a lost or outdated status', () => {
       world.startOperator(otherCluster);
       await world.reason('web', 'OwnedElsewhere', `--cluster-id ${world.namespace}`);
       await world.delete('web');
+      await world.reason('web', 'OwnedElsewhere', 'Orphan');
+      await world.edit('web', { deletionPolicy: 'Orphan' });
       await world.gone('web');
       expectCalls(world);
 
@@ -211,7 +213,8 @@ describe('conformance: a lost or outdated status', () => {
       const operation = { ...backup.status.operation, generation: 1 };
       await restore(world, { ...backup, status: { ...backup.status, operation } });
       world.startOperator();
-      await world.ready('web');
+      // The restored spec is older than the VM too, which a marker with room for it can tell.
+      await world.reason('web', gaps.markedBuild ? 'UpToDate' : 'AwaitingApproval');
       expectCalls(world);
     },
   );

@@ -5,7 +5,7 @@ import { isRealCloud, provider } from '../support/cloud-names.ts';
 import { JOURNEYS } from './journeys.ts';
 import { expectNoWorse, replay } from './replay.ts';
 import { SEED } from './seed.ts';
-import { FAULTS } from './wire.ts';
+import { FAULTS, type Fault, type Point } from './wire.ts';
 
 /** How many of each journey's cases to try: a number, or `all`. */
 const { DROVER_FAULT_CASES: CASES = '2', DROVER_FAULT_ONLY: ONLY = '' } = process.env;
@@ -26,12 +26,17 @@ describe(`one fault at any call, on ${provider}`, () => {
   for (const [title, journey] of Object.entries(JOURNEYS)) {
     it(`leaves "${title}" no worse off than a clean run`, async () => {
       const clean = await replay(journey);
-      const points = clean.points.filter(
-        ({ side, isChange }) => (IS_EXHAUSTIVE && !journey.isAdaptersOnly) || (side === 'cloud' && isChange),
-      );
+      const isTried = ({ side, isChange }: Point, fault: Fault) => {
+        // Each adapter reads in its own way, and any of its reads may be the one that finds the login ended.
+        if (fault.startsWith('login')) return side === 'cloud';
+        const isPoint = (IS_EXHAUSTIVE && !journey.isAdaptersOnly) || (side === 'cloud' && isChange);
+        return isPoint && (isChange || !UNSEEN_IN_A_READ.includes(fault));
+      };
+      const points = clean.points.filter((point) => TRIED.some((fault) => isTried(point, fault)));
       const cases = points
-        .flatMap((point) => TRIED.map((fault) => ({ ...point, fault })))
-        .filter(({ isChange, fault }) => isChange || !UNSEEN_IN_A_READ.includes(fault))
+        .flatMap((point) =>
+          TRIED.filter((fault) => isTried(point, fault)).map((fault) => ({ ...point, fault })),
+        )
         .filter((target) => titleOf(target).includes(ONLY))
         .sort((a, b) => lotOf(a).localeCompare(lotOf(b)))
         .slice(0, CASES === 'all' ? Infinity : Number(CASES));

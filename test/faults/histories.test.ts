@@ -2,9 +2,9 @@ import { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { computeInstances } from '../../src/controller/cluster.ts';
+import { setStatus } from '../conformance/support.ts';
 import { gaps, names, powerFor, provider } from '../support/cloud-names.ts';
-import { eventually } from '../support/eventually.ts';
+import { endLogin, hideVms } from '../support/outages.ts';
 import { BASIC, type World } from '../support/world.ts';
 import { SEED } from './seed.ts';
 import type { Wire } from './wire.ts';
@@ -15,6 +15,7 @@ const POWERS = ['Running', 'Stopped', !gaps.shelvedSpec && 'Shelved', !gaps.susp
   Boolean,
 );
 const AT_REST = /^(UpToDate|AwaitingApproval|DeferredWhile)/;
+const OUTAGE_MS = 5000;
 const START = { ...BASIC, dataDisks: [{ name: 'data', sizeGiB: 10, deleteWithInstance: true }] };
 
 const event = fc.oneof(
@@ -23,17 +24,21 @@ const event = fc.oneof(
   fc.record({ edit: fc.record({ image: fc.constantFrom(names.imageA, names.imageB) }) }),
   fc.record({ label: fc.constantFrom('red', 'blue') }),
   fc.record({ act: fc.constantFrom('approve', 'approve', 'stop outside', 'delete outside') }),
-  fc.record({ act: fc.constantFrom('rotate credentials', 'lose status', 'crash') }),
+  fc.record({ act: fc.constantFrom('rotate credentials', 'lose status', 'older status', 'crash') }),
+  fc.record({ act: fc.constantFrom('withdraw', 'clock back', 'clock forward', 'end login', 'hide VMs') }),
 );
 
 /** After each event, the operator gets so many milliseconds, or all that it needs. */
-const history = fc.array(fc.tuple(event, fc.constantFrom(0, 20, 60, 150, 'all')), {
-  minLength: 4,
-  maxLength: 10,
-});
+const history = fc.array(
+  fc.tuple(event, fc.constantFrom(0, 20, 60, 150, 'all'), fc.constantFrom(0, 0.3, 0.6, 0.8, 0.95)),
+  {
+    minLength: 4,
+    maxLength: 10,
+  },
+);
 
 class Player {
-  readonly counts = { approve: 0, 'delete outside': 0, 'lose status': 0 };
+  readonly counts = { approve: 0, 'delete outside': 0, 'lose status': 0, 'older status': 0 };
   readonly #world: World;
   readonly #wire: Wire;
   #turn = 0;
@@ -42,21 +47,27 @@ class Player {
     [this.#world, this.#wire] = [world, wire];
   }
 
-  async play({ edit, label, act }: { edit?: object; label?: string; act?: string }) {
+  /** `age` picks an older status: 0 is the object's first, and 1 would be its last. */
+  async play({ edit, label, act }: { edit?: object; label?: string; act?: string }, age: number) {
     const world = this.#world;
-    const { cloud, cluster } = world;
+    const { cloud } = world;
     if (!act) return world.edit('web', edit ?? cloud.labelled({ team: label! }));
     if (act === 'crash') return this.#wire.kill();
     if (act === 'rotate credentials')
       return world.applySecret('cloud', { ...cloud.secret, turn: String(this.#turn++) });
     if (act === 'approve') return this.approve();
-    if (act === 'lose status') {
+    if (act === 'withdraw') return world.annotate('web', 'approve', null);
+    if (act.startsWith('clock')) return world.clock.set(act === 'clock back' ? -120_000 : 120_000);
+    if (act === 'end login') return this.#briefly(endLogin(world));
+    if (act === 'hide VMs') return this.#briefly(hideVms(world));
+    if (act === 'lose status' || act === 'older status') {
       this.counts[act]++;
       await world.stopOperator();
-      await eventually(async () => {
-        const object = await cluster.client.get(computeInstances, world.ref('web'));
-        await world.seen(await cluster.client.replaceStatus(computeInstances, { ...object!, status: {} }));
-      });
+      const older = world.versions.filter(({ status }) => status.conditions);
+      const status = act === 'lose status' ? {} : older[Math.floor(older.length * age)].status;
+      // By way of none, or the check of conditions would take the older ones for the operator's doing.
+      await setStatus(world, () => ({}));
+      await setStatus(world, () => status);
       return this.#wire.onRebirth();
     }
     // Someone else's call would be refused while the VM is busy, so the operator is let finish first.
@@ -67,6 +78,14 @@ class Player {
     this.counts[act]++;
     if (gaps.givenDisks) cloud.keep(cloud.simulator.server(vm.id).edgeCloud.id);
     await cloud.deleteVm(vm.id);
+  }
+
+  /** Has the operator look at its VM while something is wrong with the cloud. */
+  async #briefly(end: () => void) {
+    const world = this.#world;
+    await world.annotate('web', 'reconcileAt', `look ${this.#turn++}`);
+    await new Promise<void>((resolve) => world.clock.after(OUTAGE_MS, resolve));
+    end();
   }
 
   async approve() {
@@ -95,10 +114,9 @@ class Player {
     return ready.reason;
   }
 
-  /** Two dead ends that the docs name. With no record, a resize to another flavor than the spec's is someone else's. */
+  /** A history may ask for a flavor with a smaller disk, which is rightly refused. */
   #needsPresentFlavor({ reason, message }) {
-    if (reason === 'Unsupported') return /^spec.machineType: .* a disk never shrinks/.test(message);
-    return this.counts['lose status'] > 0 && reason === 'VmBusy' && message.includes('to be confirmed');
+    return reason === 'Unsupported' && /^spec.machineType: .* a disk never shrinks/.test(message);
   }
 }
 
@@ -110,8 +128,8 @@ function live(events) {
     const first = await world.ready('web');
     const player = new Player(world, wire);
     const { counts } = player;
-    for (const [happening, pause] of events) {
-      await player.play(happening);
+    for (const [happening, pause, age] of events) {
+      await player.play(happening, age);
       await (pause === 'all' ? player.rest() : delay(pause));
     }
 
@@ -132,8 +150,9 @@ function live(events) {
     expect(vms.map(({ id, power, machineType }) => [id, power, machineType])).to.deep.equal([
       [status.id, powerFor('Running'), spec.machineType],
     ]);
-    // With no record, a name stands for the image that the VM has.
-    if (counts['lose status'] === 0) expect(vms[0].imageId).to.equal(await world.cloud.imageId(spec.image));
+    // With no record, and no room in the marker, a name stands for the image that the VM has.
+    if (!gaps.markedBuild || counts['lose status'] + counts['older status'] === 0)
+      expect(vms[0].imageId).to.equal(await world.cloud.imageId(spec.image));
     if (!gaps.givenDisks) expect(dataDiskOf(status), 'the data disk').to.equal(dataDiskOf(first));
     expect((await tally()).mostAtOnce, 'VMs at once').to.equal(1);
   });

@@ -33,17 +33,25 @@ async function endState(world: World, before) {
 }
 
 export function replay(journey: Journey, target?: { name: string; fault: Fault }) {
-  return inWiredWorld({}, async (world, { wire, tally }) => {
-    await journey.prepare?.(world);
-    const before = world.get('web')?.status;
-    wire.arm(target);
-    await journey.travel(world);
-    const points = [...wire.points];
-    await wire.disarm();
-    const run = { points, hasStruck: wire.hasStruck, end: await endState(world, before), ...(await tally()) };
-    await journey.epilogue?.(world, before);
-    return run;
-  });
+  return inWiredWorld(
+    { hasShortTokens: target?.fault === 'login expires after' },
+    async (world, { wire, tally }) => {
+      await journey.prepare?.(world);
+      const before = world.get('web')?.status;
+      wire.arm(target);
+      await journey.travel(world);
+      const points = [...wire.points];
+      await wire.disarm();
+      const run = {
+        points,
+        hasStruck: wire.hasStruck,
+        end: await endState(world, before),
+        ...(await tally()),
+      };
+      await journey.epilogue?.(world, before);
+      return run;
+    },
+  );
 }
 
 export type Run = Awaited<ReturnType<typeof replay>>;

@@ -14,6 +14,8 @@ export const FAULTS = [
   '429',
   '503',
   'stale read',
+  'login ends before',
+  'login expires after',
 ] as const;
 export type Fault = (typeof FAULTS)[number];
 
@@ -61,6 +63,8 @@ export class Wire {
   /** Has to stop the operator. Until then, none of its calls gets through. */
   onDeath = async () => {};
   onRebirth = () => {};
+  /** Has the cloud turn the operator down, and gives the function that ends this. */
+  onLoginEnd?: (hasExpired: boolean) => () => void;
   readonly #clock: Clock;
   readonly #servers: http.Server[] = [];
   readonly #agents: http.Agent[] = [];
@@ -172,6 +176,8 @@ export class Wire {
     if (fault === '429' || fault === '503') return refusal(Number(fault));
     if (fault === 'stale read' && point?.side === 'cluster') this.#holdWatches();
     else if (fault === 'stale read') this.#isStale = true;
+    if (fault === 'login ends before') this.#later(this.onLoginEnd!(false));
+    if (fault === 'login expires after') return forward().finally(() => this.#later(this.onLoginEnd!(true)));
     if (fault?.endsWith('arrives late')) this.#later(forward);
     if (fault === 'arrives late') return undefined;
     if (fault === 'dies after' || fault === 'reply lost') await forward();

@@ -3,6 +3,7 @@ import { expect } from 'chai';
 import { parse } from 'yaml';
 import { kubeconfigWith } from '../kube/fixtures.ts';
 import { isRealCloud } from '../support/cloud-names.ts';
+import { endLogin } from '../support/outages.ts';
 import { World, type WorldOptions } from '../support/world.ts';
 import { Wire } from './wire.ts';
 
@@ -10,6 +11,8 @@ const TICK_MS = 10;
 const LEAP_MS = 250;
 /** A test's own token for the cloud lasts an hour. */
 const MOST_LEAPT_MS = 45 * 60_000;
+/** Shorter than a request's deadline, so that a token can run out while a reply is on its way. */
+const SHORT_TOKEN_MS = 30_000;
 const LOGINS = ['token', 'federation'];
 
 /** Hurries the clock whenever the operator is only waiting. Gives the function that ends this. */
@@ -41,6 +44,11 @@ export async function tapAll(world: World, wire: Wire, syncInterval: string) {
   // One that is still starting ends with the wire's refusal as its error.
   wire.onDeath = async () =>
     void (await world.stopOperator('SIGKILL').catch((error) => expect(error.status).to.equal(403)));
+  wire.onLoginEnd = (hasExpired) => {
+    const renew = endLogin(world);
+    if (hasExpired) world.clock.skip(SHORT_TOKEN_MS);
+    return renew;
+  };
   // A real cloud cannot be hurried, so there the operator is a process, and really killed.
   wire.onRebirth = () =>
     isRealCloud ? world.spawnOperator(['--kubeconfig', kubeconfig]) : world.startOperator({ kubeconfig });
@@ -72,11 +80,11 @@ export interface Wired {
   tally: ReturnType<typeof watchGuests>;
 }
 
-type Options = Pick<WorldOptions, 'cluster'> & { syncInterval?: string };
+type Options = Pick<WorldOptions, 'cluster'> & { syncInterval?: string; hasShortTokens?: boolean };
 
 /** At the end the objects are deleted. It fails if a disk, a port or an address is left, or the other VM was touched. */
 export async function inWiredWorld<T>(
-  { syncInterval = '5m', ...options }: Options,
+  { syncInterval = '5m', hasShortTokens, ...options }: Options,
   play: (world: World, wired: Wired) => Promise<T>,
 ): Promise<T> {
   const simulator = isRealCloud ? undefined : { stepMs: 1 };
@@ -94,6 +102,7 @@ export async function inWiredWorld<T>(
     ];
     const untouched = await bystanderNow();
     const tally = watchGuests(world, wire, bystander);
+    if (hasShortTokens) world.cloud.simulator!.configure({ tokenTtlMs: SHORT_TOKEN_MS });
     await tapAll(world, wire, syncInterval);
     wire.onRebirth();
 

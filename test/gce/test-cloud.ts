@@ -129,6 +129,17 @@ export async function openTestCloud(namespace: string, options?: GceOptions, clo
     guests: () => simulator!.instances().map((vm) => ({ id: idOf(vm), boots: vm.boots })),
     keepVm: (id: string) => (kept.add(id), id),
     setLabels: editLabels,
+    async setMetadata(id: string, entries: Record<string, string>) {
+      const items = Object.entries({ ...(await cloud.metadataOf(id)), ...entries }).map(([key, value]) => ({
+        key,
+        value,
+      }));
+      await act(id, 'setMetadata', { items, fingerprint: (await cloud.instance(id)).metadata.fingerprint });
+    },
+    metadataOf: async (id: string) =>
+      Object.fromEntries(
+        ((await cloud.instance(id)).metadata.items ?? []).map(({ key, value }) => [key, value]),
+      ),
     removeLabel: (id: string, label: string) => editLabels(id, { [label]: undefined }),
     resizeVm: (id: string, type: string) =>
       whileStopped(id, () =>

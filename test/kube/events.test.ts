@@ -86,6 +86,22 @@ describe('EventRecorder', () => {
     expect(lines.map(({ level }) => level)).to.deep.equal(['warn', 'debug']);
   });
 
+  it('writes one reason of one object 25 times at once, then once a minute, and loses no count', async () => {
+    const recordTimes = async (times: number) => {
+      for (let n = 0; n < times; n++) {
+        recorder.record(widget, failed);
+        await recorder.flush();
+      }
+    };
+    await recordTimes(40);
+    recorder.record(widget, started);
+    expect(await counts()).to.deep.equal(['Failed x25', 'Started x1']);
+
+    await clock.advance(60_000);
+    await recordTimes(2);
+    expect(await counts()).to.deep.equal(['Failed x41', 'Started x1']);
+  });
+
   it('holds a bounded backlog while the server hangs, and flush gives up', async () => {
     let release;
     const released = new Promise((resolve) => (release = resolve));

@@ -37,6 +37,7 @@ describe('metrics', () => {
           // The create call and the start.
           'drover_cloud_requests_total{provider="OpenStack",method="POST",status="202"}': 2,
           [`drover_account_ready${account}`]: 1,
+          [`drover_leftovers${account}`]: 0,
           'controller_runtime_reconcile_errors_total{controller="computeinstance"}': 0,
           'leader_election_master_status{name="drover"}': 1,
         });

@@ -9,6 +9,7 @@ import { askedBy, livePins } from '../../src/plan/fields.ts';
 import * as journal from '../../src/plan/journal.ts';
 import type { Owner } from '../../src/plan/owner.ts';
 import { policyOf } from '../../src/plan/policy.ts';
+import { builtFrom } from '../../src/plan/record.ts';
 import type { Situation } from '../../src/plan/situation.ts';
 import { PATIENCE_MS } from '../support/eventually.ts';
 
@@ -29,7 +30,9 @@ function situationOf(cloud: Cloud, spec: InstanceSpec, status: InstanceStatus): 
     approvals: undefined,
     groupHold: () => undefined,
     route: (from, to) => cloud.powerRoute(from, to, undefined),
+    markApproval: (id) => cloud.markApproval(id),
     now: Date.now(),
+    wallTime: Date.now(),
   };
 }
 
@@ -46,7 +49,16 @@ async function carryOut(
     const [step, vm, now] = [steps[cursor], await cloud.read(vmId!), Date.now()];
     expect(now, `time spent waiting to ${step.summary}`).to.be.below(deadline);
     const acceptedForMs = attempt && now - Date.parse(attempt.acceptedAt!);
-    const context = { operationId, owner: OWNER, vmId, vm, attempt, acceptedForMs, made: {} };
+    const context = {
+      operationId,
+      owner: OWNER,
+      vmId,
+      vm,
+      attempt,
+      acceptedForMs,
+      made: {},
+      builtFrom: builtFrom(operation.applied ?? {}),
+    };
     const moment = {
       operation,
       step,
@@ -91,7 +103,7 @@ export async function settle(
       generation: 1,
       location: await cloud.locate(),
     };
-    status = await carryOut(cloud, spec, journal.begun({ ...status, ...record }, next.start, stamp));
+    status = await carryOut(cloud, spec, journal.begun({ ...status, ...record }, next.start, stamp, OWNER));
   }
   throw new Error('The planner does not come to rest.');
 }

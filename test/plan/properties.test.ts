@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { powerRoute } from '../../src/clouds/openstack/actions/power.ts';
+import { markApproval } from '../../src/clouds/openstack/plan/settings.ts';
 import { planId } from '../../src/plan/approval.ts';
 import { decide } from '../../src/plan/decide.ts';
 import { policyOf } from '../../src/plan/policy.ts';
@@ -68,7 +69,7 @@ function decided({ differences, power, approvals, spec }) {
       wantsReboot: false,
     },
     policy: policyOf(spec, undefined, false),
-    ...{ status: {}, approvals, groupHold: () => undefined, route: powerRoute, now: 0 },
+    ...{ status: {}, approvals, groupHold: () => undefined, route: powerRoute, markApproval, now: 0 },
   };
   const vm = { id: 'vm', power, activity: { kind: 'idle' } };
   const decision = decide(situation, vm, { facts: {}, changes, obstacles: [], pins: {}, reboot: [] });

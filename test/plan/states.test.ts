@@ -141,7 +141,12 @@ const STATES: [title: string, setups: Setup[], expected: Table, options?: OpenSt
   ['ERROR', [set('error')], IN_ERROR],
   ['VERIFY_RESIZE, to medium', [resizeTo('2')], confirming(RUNNING)],
   ['VERIFY_RESIZE, to medium while stopped', [stop, resizeTo('2')], confirming(STOPPED)],
-  ['VERIFY_RESIZE, to large', [resizeTo('3')], WAITS],
+  // An edit of the flavor takes over from someone's resize, though the disk can then no longer shrink to it.
+  [
+    'VERIFY_RESIZE, to large',
+    [resizeTo('3')],
+    { ...WAITS, resize: every('confirmResize Unsupported'), both: every('confirmResize Unsupported') },
+  ],
   ['VERIFY_RESIZE, to medium, and locked', [resizeTo('2'), lock], WAITS],
   ['ACTIVE and locked', [lock], HELD_RUNNING],
   ['SHUTOFF and locked', [stop, lock], HELD_STOPPED],

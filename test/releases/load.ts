@@ -1,10 +1,10 @@
 /** Puts a recorded moment back into a cluster and a simulated cloud. */
 import { expect } from 'chai';
 import { signatureHeaders } from '../../src/clouds/huawei-iec/signing.ts';
-import { computeInstances } from '../../src/controller/cluster.ts';
 import { secrets } from '../../src/kube/resources.ts';
 import { requestToken, type Json } from '../simulator/member.ts';
 import { provider } from '../support/cloud-names.ts';
+import { loadObject } from '../support/load-object.ts';
 import { World } from '../support/world.ts';
 import type { Moment, RecordedCall } from './fixture.ts';
 
@@ -52,28 +52,11 @@ export async function loadCloud(world: World, calls: RecordedCall[], isAtRest: b
 }
 
 /** The status is stored as it was, but for what the cluster hands out: the time, and the version of a Secret. */
-export async function loadObject(world: World, { object: { metadata, spec, status }, at }: Moment) {
-  const { client } = world.cluster;
-  const { annotations, finalizers, generation, deletionTimestamp } = metadata;
-  const ref = world.ref('web');
-  const edits = generation - (deletionTimestamp ? 2 : 1);
-  const draft = (left: number) => ({ ...spec, timeouts: left > 0 ? { create: `${left}h` } : null });
-  await client.create<Json>(computeInstances, {
-    metadata: { ...ref, annotations, finalizers },
-    spec: draft(edits),
-  });
-  for (let left = edits - 1; left >= 0; left--)
-    await client.patch(computeInstances, ref, { spec: draft(left) });
-  if (deletionTimestamp) await client.delete(computeInstances, ref);
-
-  const secret = await client.get(secrets, world.ref('guest'));
+export async function loadMoment(world: World, { object, at }: Moment) {
+  const secret = await world.cluster.client.get(secrets, world.ref('guest'));
   const shiftMs = world.clock.now() - at;
-  const text = JSON.stringify(status)
+  const text = JSON.stringify(object.status)
     .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => new Date(Date.parse(time) + shiftMs).toISOString())
     .replace(/(?<=, version )\d+/g, secret!.metadata.resourceVersion);
-  const object: Json = await client.get(computeInstances, ref);
-  expect(object.metadata.generation).to.equal(generation);
-  const stored = await client.replaceStatus<Json>(computeInstances, { ...object, status: JSON.parse(text) });
-  expect(stored.status, "the status under today's CRD").to.deep.equal(JSON.parse(text));
-  await world.seen(stored);
+  await loadObject(world, { ...object, status: JSON.parse(text) });
 }

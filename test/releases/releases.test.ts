@@ -8,7 +8,7 @@ import { hurry, tapAll } from '../faults/wired-world.ts';
 import { provider } from '../support/cloud-names.ts';
 import { World } from '../support/world.ts';
 import { fixturePath, stateOf, worldFor, type Moment, type Recording } from './fixture.ts';
-import { loadCloud, loadObject } from './load.ts';
+import { loadCloud, loadMoment } from './load.ts';
 
 const RELEASES = readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name));
 
@@ -40,7 +40,7 @@ async function resume(recording: Recording, moment: Moment) {
   let stopHurrying = () => {};
   try {
     await loadCloud(world, recording.calls.slice(0, moment.calls), !operation);
-    await loadObject(world, moment);
+    await loadMoment(world, moment);
     await tapAll(world, wire, '5m');
     wire.onRebirth();
     stopHurrying = hurry(world, wire);

@@ -153,3 +153,21 @@ tests:
             exp_annotations:
               summary: A pass of the cloudaccount controller has run for over 10 minutes.
               description: Delete the leader's Pod. Its successor takes up the operations in flight.
+
+  - interval: 1m
+    input_series:
+      - series: 'drover_leftovers{job="drover", namespace="drover-system", account_namespace="shop", account="prod"}'
+        values: 2x70
+      - series: 'drover_leftovers{job="drover", namespace="drover-system", account_namespace="shop", account="dev"}'
+        values: 1x5 0x64
+    alert_rule_test:
+      - alertname: DroverHasLeftovers
+        eval_time: 59m
+        exp_alerts: []
+      - alertname: DroverHasLeftovers
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: { namespace: drover-system, severity: info, account_namespace: shop, account: prod }
+            exp_annotations:
+              summary: The CloudAccount shop/prod has 2 leftover(s).
+              description: They have no object, and may still be billed. List them with drover leftovers.

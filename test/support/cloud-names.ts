@@ -52,7 +52,7 @@ export type Ability =
   | 'resize'
   /** Labels or metadata. Without them, the test cloud has other fields stand in for `team`, `tier` and `theirs`. */
   | 'labels'
-  /** A create or a rebuild takes the whole marker. Without it, a `label` call follows each. */
+  /** A create or a rebuild takes the whole marker. Without it, a `label` call follows each, and none tells what it was built from. */
   | 'markedBuild'
   /** A new VM shows at once. */
   | 'promptVm'

@@ -19,6 +19,10 @@ export class ManualClock implements Clock {
     return this.#now;
   }
 
+  wall() {
+    return this.#now;
+  }
+
   after(delayMs: number, callback: () => void) {
     const timer = { dueAt: this.#now + Math.max(0, delayMs), callback };
     this.#timers.add(timer);

@@ -156,6 +156,8 @@ export async function openTestCloud(namespace: string, options?: OpenStackOption
     keepVm: (id: string): string => cloud.keep('servers', id),
     setLabels: (id: string, metadata: Record<string, string>) =>
       answers(200, nova.post(`/servers/${id}/metadata`, { metadata })),
+    setMetadata: (id: string, metadata: Record<string, string>) => cloud.setLabels(id, metadata),
+    metadataOf: async (id: string) => (await cloud.server(id)).metadata,
     removeLabel: (id: string, key: string) => answers(204, nova.delete(`/servers/${id}/metadata/${key}`)),
     async resizeVm(id: string, machineType: string) {
       await act(id, { resize: { flavorRef: await flavorId(machineType) } });

@@ -3,10 +3,20 @@ import { systemClock, type Clock } from '../../src/runtime/clock.ts';
 /** Runs as the real clock does, and can also leap over a long wait. */
 export class SkippingClock implements Clock {
   #skippedMs = 0;
+  #setByMs = 0;
   readonly #timers = new Set<{ dueAt: number; arm: () => void; fire: () => void }>();
 
   now() {
-    return Date.now() + this.#skippedMs;
+    return systemClock.now() + this.#skippedMs;
+  }
+
+  wall() {
+    return this.now() + this.#setByMs;
+  }
+
+  /** Sets the wall clock forward, or back, as an admin or NTP would. No time passes. */
+  set(byMs: number) {
+    this.#setByMs += byMs;
   }
 
   after(delayMs: number, callback: () => void) {

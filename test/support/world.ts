@@ -123,7 +123,8 @@ export class World {
     return this.cluster.client.apply(secrets, { metadata: this.ref(name), data: Object.fromEntries(data) });
   }
 
-  applyAccount(name: string, overrides: object = {}) {
+  /** Most tests are not about consent to a deletion, so the account gives it. `deletionPolicy: undefined` takes that back. */
+  applyAccount(name: string, overrides: Json = {}) {
     const base = { ...this.cloud.account, credentials: { secretRef: { name: 'cloud' } } };
     const pace = {
       syncInterval: this.cloud.simulator || !isRealCloud ? '1s' : '6s',
@@ -131,7 +132,7 @@ export class World {
     };
     return this.cluster.client.apply<Json>(cloudAccounts, {
       metadata: this.ref(name),
-      spec: { ...base, ...pace, ...overrides },
+      spec: { ...base, ...pace, ...overrides, defaults: { deletionPolicy: 'Delete', ...overrides.defaults } },
     });
   }
 
@@ -273,7 +274,15 @@ export class World {
     const left = this.#instances.values().map(({ metadata }) => metadata.name);
     if (left.length > 0 && !this.operator) this.startOperator();
     await Promise.all(left.map((name) => this.delete(name)));
-    await Promise.all(left.map((name) => this.gone(name)));
+    const goneOnceApproved = (name: string) =>
+      eventually(async () => {
+        const { metadata, status } = this.get(name) ?? {};
+        const id = status?.plan?.impact === 'Delete' ? status.plan.id : undefined;
+        if (id && metadata.annotations?.[ANNOTATIONS.approve] !== id)
+          await this.annotate(name, 'approve', id);
+        expect(metadata, JSON.stringify(conditionOf(this.get(name)))).to.equal(undefined);
+      }, 20);
+    await Promise.all(left.map(goneOnceApproved));
   }
 
   /** So that what is awaited next cannot be met by an older version. */

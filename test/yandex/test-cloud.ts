@@ -113,6 +113,9 @@ export async function openTestCloud(namespace: string, options?: YandexOptions, 
     keepVm: (id: string): string => cloud.keep(id),
     setLabels: async (id: string, labels: Record<string, string>) =>
       patch(id, { labels: { ...(await labelsOf(id)), ...labels } }),
+    setMetadata: (id: string, upsert: Record<string, string>) =>
+      change('POST', `/instances/${id}/updateMetadata`, { upsert }),
+    metadataOf: async (id: string) => (await get(`/instances/${id}?view=FULL`)).metadata,
     removeLabel: async (id: string, key: string) =>
       patch(id, { labels: { ...(await labelsOf(id)), [key]: undefined } }),
     async resizeVm(id: string, platformId: string) {

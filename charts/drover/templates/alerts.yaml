@@ -58,6 +58,14 @@ spec:
           annotations:
             summary: {{ `{{ $value }} plan(s) await approval.` | quote }}
             description: Find them with kubectl get ci -A, and read status.plan.
+        - alert: DroverHasLeftovers
+          expr: max by (namespace, account_namespace, account) (drover_leftovers{ {{- $ours }}}) > 0
+          for: 1h
+          labels:
+            severity: info
+          annotations:
+            summary: {{ `The CloudAccount {{ $labels.account_namespace }}/{{ $labels.account }} has {{ $value }} leftover(s).` }}
+            description: They have no object, and may still be billed. List them with drover leftovers.
         - alert: DroverCloudRequestsFail
           expr: >-
             sum by (namespace, provider) (rate(drover_cloud_requests_total{ {{- $ours }}, status=~"0|429|5.."}[10m]))

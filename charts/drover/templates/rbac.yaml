@@ -22,7 +22,7 @@ rules:
     verbs: [get, list, watch, patch]
   - apiGroups: [compute.drover.dev]
     resources: [cloudaccounts]
-    verbs: [list, watch, patch]
+    verbs: [get, list, watch, patch]
   - apiGroups: ['']
     resources: [secrets]
     verbs: [get, list, watch, patch]

@@ -65,7 +65,7 @@ const definitions = (): Definition[] => [
     flags: [
       new Option('--account <name>', 'the CloudAccount that the VMs are in').makeOptionMandatory(),
       new Option('--id <id...>', 'these VMs').argParser(repeatable),
-      new Option('--all', 'every VM that Drover does not manage yet'),
+      new Option('--all', 'every VM that no object manages'),
       new Option(
         '--terraform-state <file>',
         'the VMs in a state file, or in the output of terraform show -json',
@@ -80,6 +80,20 @@ const definitions = (): Definition[] => [
     ],
     exitCodes: '0, or 1 if a VM could not be read',
     load: async () => (await import('./import.ts')).importVms,
+  },
+  {
+    usage: 'leftovers',
+    summary:
+      "List the VMs, disks, ports and addresses that carry this cluster's marker and have no object. Writes nothing.",
+    flags: [
+      new Option('--account <name>', 'only in this CloudAccount (default: all in the namespace)'),
+      outputFlag(),
+      ...clusterFlags(),
+      ...cloudFlags(),
+    ],
+    examples: ['drover leftovers', 'drover leftovers --account prod -o json'],
+    exitCodes: '0 for none, 1 if there are some',
+    load: async () => (await import('./leftovers.ts')).leftovers,
   },
   {
     usage: 'approve [names...]',

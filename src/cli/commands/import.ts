@@ -8,11 +8,13 @@ import { preview } from '../../controller/instance/preview.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { isKnownAs } from '../../plan/claim.ts';
 import type { Cloud, Description, Vm } from '../../plan/cloud.ts';
+import { markedVms } from '../../plan/leftovers.ts';
 import { accountNamed, sourcesFrom, withCloud } from '../account.ts';
 import type { CloudFlags, ClusterFlags } from '../flags.ts';
 import { namespaceOf, withCluster } from '../fleet.ts';
 import { candidateOf, candidatesIn, readState, type Candidate } from '../import/candidates.ts';
 import { adopting, objectNameFor, withoutSecrets } from '../import/manifest.ts';
+import { leftoversOf } from '../leftovers.ts';
 import { aside, counted, out, warn, type DataFormat } from '../output/terminal.ts';
 import { severalAtATime } from '../several.ts';
 
@@ -34,15 +36,14 @@ interface Manifest {
 async function examine(
   cloud: Cloud,
   candidate: Candidate,
-  held: Set<string>,
+  isManaged: (vm: Vm) => boolean,
   account: string,
 ): Promise<Finding> {
   try {
     const vm = await cloud.read(candidate.id);
     if (!vm)
       return { ...candidate, isFailure: true, whyNot: "The account's project and region have no such VM." };
-    if (vm.owner || held.has(vm.id))
-      return { ...candidate, isFailure: false, whyNot: 'Drover manages it already.' };
+    if (isManaged(vm)) return { ...candidate, isFailure: false, whyNot: 'Drover manages it already.' };
     const { spec, omissions } = adopting(
       vm,
       withoutSecrets(await cloud.describe(vm), candidate.secrets),
@@ -72,7 +73,8 @@ async function doubtsAbout(
   const { action, message, plan } = await preview(
     new Inquiry(new Dossier(object), { ...sources, memory: {} }),
   );
-  if (action === 'adopt') return [];
+  // Under its former name, an orphaned VM is found by its marker.
+  if (action === 'adopt' || action === 'none') return [];
   return [
     `It will not be Ready as it is. ${message ?? `It differs in ${plan?.changes.map(({ field }) => field).join(', ') ?? ''}.`}`,
   ];
@@ -108,9 +110,15 @@ export async function importVms(flags: ImportFlags): Promise<number> {
       const list = await cloud.list();
       const isPartial = !asked && list.unreachableZones.length > 0;
       if (isPartial) warn('Part of the cloud does not answer, so some VMs may be missing.');
-      const unowned = list.vms.filter(({ owner }) => !owner).map(({ id }) => id);
+      const clusterId = account.status?.clusterId ?? '';
+      const orphans = await leftoversOf(client, account, clusterId, markedVms(list.vms));
+      const isOwned = (vm: Vm) => vm.owner !== undefined && !orphans.some(({ id }) => id === vm.id);
+      const isManaged = (vm: Vm) => isOwned(vm) || held.has(vm.id);
+      const unowned = list.vms.filter((vm) => !isOwned(vm)).map(({ id }) => id);
       const candidates = resolved(asked ?? unowned.sort().map(candidateOf), list.vms);
-      const findings = await severalAtATime(candidates, (each) => examine(cloud, each, held, flags.account));
+      const findings = await severalAtATime(candidates, (each) =>
+        examine(cloud, each, isManaged, flags.account),
+      );
 
       for (const finding of findings)
         if ('whyNot' in finding) warn(`${finding.label} is left out. ${finding.whyNot}`);
@@ -125,7 +133,7 @@ export async function importVms(flags: ImportFlags): Promise<number> {
 
       const sources = {
         ...(await sourcesFrom(cloud, list)),
-        ...{ account, client, clusterId: account.status?.clusterId ?? '', passwordVersion: undefined },
+        ...{ account, client, clusterId, passwordVersion: undefined },
         ...{ holdersOf: () => [], groupHold: () => undefined },
       };
       const doubts = await severalAtATime(imports, ({ manifest }) => doubtsAbout(manifest, sources));

@@ -6,17 +6,19 @@ import {
   type ComputeInstance,
   type Kind,
 } from '../../api/kinds.ts';
-import { computeInstances } from '../../controller/cluster.ts';
+import { accountKeyOf, cloudAccounts, computeInstances } from '../../controller/cluster.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { keyOf } from '../../kube/resources.ts';
+import { canonical } from '../../plan/digest.ts';
 import type { CloudFlags, SelectionFlags } from '../flags.ts';
 import { namespaceOf, withCluster } from '../fleet.ts';
 import { readManifests, showFaults, type FileOptions, type Reading } from '../input/manifests.ts';
 import { parseSelector } from '../input/selector.ts';
 import { aside, out, type DataFormat } from '../output/terminal.ts';
 import { forecast, type Entry } from '../plan/forecast.ts';
-import { applied, filesAmong, pruned } from '../plan/future.ts';
+import { applied, appliedAccount, filesAmong, pruned } from '../plan/future.ts';
 import { markdownOf, showForecast, tallyOf } from '../plan/report.ts';
+import { severalAtATime } from '../several.ts';
 
 export interface PlanFlags extends FileOptions, SelectionFlags, CloudFlags {
   prune?: true;
@@ -44,6 +46,24 @@ function placed<T extends ComputeInstance | CloudAccount>(
   return objects;
 }
 
+/** The objects of each account whose policies the manifests change, whether or not they are in the files. */
+async function affectedBy(
+  client: KubeClient,
+  accounts: Map<string, CloudAccount>,
+): Promise<ComputeInstance[]> {
+  const lists = [...accounts].map(async ([key, manifest]) => {
+    const live = await client.get(cloudAccounts, manifest.metadata);
+    if (live && canonical(appliedAccount(manifest, live).spec) === canonical(live.spec)) return [];
+    const lent = [manifest, live].flatMap((account) => account?.spec.allowedNamespaces ?? []);
+    const namespaces = [...new Set([manifest.metadata.namespace, ...lent])];
+    const objects = await severalAtATime(namespaces, (namespace) =>
+      client.list(computeInstances, { namespace }),
+    );
+    return objects.flat().filter((object) => accountKeyOf(object) === key);
+  });
+  return (await Promise.all(lists)).flat();
+}
+
 async function entriesFor(client: KubeClient, reading: Reading, flags: PlanFlags): Promise<Entry[]> {
   const namespace = namespaceOf(client, flags);
   const wanted = placed<ComputeInstance>(reading, instanceKind, namespace, flags.namespace);
@@ -66,6 +86,11 @@ async function entriesFor(client: KubeClient, reading: Reading, flags: PlanFlags
     ...[...wanted].map(([key, manifest]) => applied(manifest, liveByKey.get(key))),
     ...surplus.map((object) => pruned(object, timeText(Date.now()))),
   ];
+  const planned = new Set(futures.map(({ object }) => keyOf(object.metadata)));
+  const affected = (await affectedBy(client, accounts)).filter(
+    ({ metadata }) => !planned.has(keyOf(metadata)),
+  );
+  futures.push(...affected.map((object) => ({ object, isEdited: false })));
   return forecast({ client, flags, live, accounts, files: filesAmong(reading.others, namespace) }, futures);
 }
 

@@ -48,5 +48,11 @@ export const STORY: Scene[] = [
   { title: 'Shelve it, which frees its host', act: edit('powerState', 'Shelved'), vm: { power: 'Shelved' } },
   { title: 'Wake it', act: edit('powerState', 'Running'), vm: { power: 'Running' } },
   { title: 'Someone stops it outside Kubernetes: Drover starts it again', act: 'shutDown', vm: {} },
-  { title: 'Delete it', act: ['kubectl', 'delete', '-f', MANIFEST, '--wait=false'], vm: 'gone' },
+  {
+    title: 'Delete it: a prune erases nothing until a person agrees',
+    act: ['kubectl', 'delete', '-f', MANIFEST, '--wait=false'],
+    reason: 'AwaitingApproval',
+    vm: {},
+  },
+  { title: 'Approve the deletion', act: ['drover', 'approve', VM_NAME, '--yes'], vm: 'gone' },
 ];

@@ -81,7 +81,7 @@ export function adopting(vm: Vm, { spec, omissions }: Description, account: stri
       ...spec,
       accountRef: { name: account },
       powerState: isManageable ? (vm.power as InstanceSpec['powerState']) : 'Unmanaged',
-      adopt: { id: vm.id },
+      adopt: { id: vm.id, takeOver: vm.owner && true },
       deletionPolicy: 'Orphan',
       onExternalDeletion: 'Report',
     }),

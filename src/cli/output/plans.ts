@@ -17,7 +17,7 @@ export function valueText(value: string | undefined): string {
 
 export const impactText = ({ impact, drift }: PlannedChange) => (drift ? `${impact} (drift)` : impact);
 
-export function showPlan(terminal: Terminal, { changes, erases = [] }: Plan): void {
+export function showPlan(terminal: Terminal, { changes, erases = [], keeps = [] }: Plan): void {
   const rows = changes.map((change): Span[] => [
     [COLOURS[change.impact], impactText(change)],
     change.field,
@@ -25,4 +25,5 @@ export function showPlan(terminal: Terminal, { changes, erases = [] }: Plan): vo
   ]);
   terminal.table(rows, '    ');
   for (const loss of erases) terminal.line('    ', [['bold', 'red'], `Erases ${loss}`]);
+  for (const disk of keeps) terminal.line(`    Keeps ${disk}`);
 }

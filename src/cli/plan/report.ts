@@ -84,6 +84,7 @@ function sectionOf(entry: Entry): string[] {
     ...(fields ? [tableOf(['Field', 'Value'], asked)] : []),
     ...(changes ? [tableOf(['Field', 'From', 'To', 'Impact'], changes)] : []),
     ...(plan?.erases ?? []).map((loss) => `**Erases** ${codeSpan(loss)}`),
+    ...(plan?.keeps ?? []).map((disk) => `Keeps ${codeSpan(disk)}`),
     ...notesOf(entry).map((note) => `> ${codeSpan(note)}`),
     ...(plan?.id && approved ? [`Plan ${codeSpan(plan.id)} is approved.`] : []),
     ...(plan?.id && !approved

@@ -7,6 +7,7 @@ import type {
   Creation,
   Description,
   Intent,
+  MarkedResource,
   Possession,
   Removal,
   VmList,
@@ -26,9 +27,11 @@ import { describe } from './describe.ts';
 import { IMPACTS } from './impacts.ts';
 import { listVms, readVm, type GceVm } from './instance.ts';
 import { accessOf } from './login.ts';
+import { deleteCommand, listMarked } from './marked.ts';
 import { locate } from './paths.ts';
 import { construction } from './plan/create.ts';
 import { deletion, discard } from './plan/delete.ts';
+import { markApproval } from './plan/entries.ts';
 import { checkLimits, MOST_VALUE_BYTES } from './plan/limits.ts';
 import { Worksheet } from './plan/worksheet.ts';
 import type { Disk } from './resources.ts';
@@ -42,6 +45,7 @@ export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
   readonly vmsPerPage = 500;
   readonly equivalentPower = { Shelved: 'Stopped' } as const;
   readonly powerRoute = powerRoute;
+  readonly markApproval = markApproval;
   protected readonly actions = ACTIONS;
   protected readonly session: Session;
   readonly #api: Compute;
@@ -59,7 +63,7 @@ export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
     this.#api = new Compute(accessOf(account, secret, http, readPodToken), http);
     this.#clock = http.clock;
     this.#region = account.region;
-    this.session = { api: this.#api, liveRefusals: new Map(), bequests: new Map() };
+    this.session = { api: this.#api, liveRefusals: new Map() };
     this.#sources = this.#freshSources();
   }
 
@@ -71,6 +75,14 @@ export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
 
   list(): Promise<VmList> {
     return listVms(this.#api);
+  }
+
+  listMarked(cluster: string): Promise<MarkedResource[]> {
+    return listMarked(this.#api, cluster);
+  }
+
+  deleteCommand(resource: MarkedResource): string[] {
+    return deleteCommand(this.#api.project, resource);
   }
 
   read(id: string): Promise<GceVm | undefined> {

@@ -86,7 +86,7 @@ export function displacedBootDisks(holdings: Holdings): KnownDisk[] {
 
 export function lossOfBootDisk(holdings: Holdings, disk: KnownDisk): Loss {
   const ownBootDisk = isOwnBootDisk(holdings, disk) && !holdings.intent.owner.adopted;
-  return { what: `the boot disk ${disk.name}`, ownBootDisk };
+  return { what: `the boot disk ${disk.name}`, ownBootDisk, diskId: disk.path };
 }
 
 export function localSsdLosses({ vm }: Holdings): Loss[] {

@@ -1,10 +1,11 @@
 /** An instance as the core sees it, and the ways to find one. */
 import type { Power } from '../../api/operation.ts';
-import { ANY_ZONE, type Vm } from '../../plan/cloud.ts';
+import { ANY_ZONE, type StepContext, type Vm } from '../../plan/cloud.ts';
 import { canonical, digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
 import { USER_DATA_KEY } from '../shared/entries.ts';
+import { APPROVAL_KEY } from '../shared/markers.ts';
 import { isObject } from '../shared/transport.ts';
 import type { Compute, Version } from './client.ts';
 import { isName, nameOf, pathOf, zonePath } from './paths.ts';
@@ -34,8 +35,11 @@ const AT_REST: Record<string, Power | undefined> = {
 /** A VM is addressed by zone and name, but only the number tells it from an earlier or later namesake. */
 export const vmId = (zone: string, name: string, number: string) => `${zone}/${name}/${number}`;
 
-/** The boot disk's device name tells which operation attached it, so that takes no call of its own. */
-export const bootDeviceName = (operationId: string) => `drover-${operationId}`;
+/** The boot disk's device name tells which operation attached it and what it was built from, so that takes no call of its own. */
+export const bootDeviceName = ({ operationId, builtFrom }: StepContext) =>
+  `drover-${operationId}-${builtFrom}`;
+
+const BOOT_DEVICE_NAME = /^drover-([0-9a-f]{12})(?:-([0-9a-f]+))?$/;
 
 /** What the console, gcloud and Terraform call a VM. */
 function aliasesOf({ name, id, selfLink }: Instance, zone: string): string[] {
@@ -66,8 +70,13 @@ function vmOf(raw: Instance): GceVm {
   const zone = nameOf(raw.zone);
   const metadata = Object.fromEntries((raw.metadata?.items ?? []).map(({ key, value = '' }) => [key, value]));
   const power = AT_REST[status];
+  const [, builtBy, builtFrom] =
+    BOOT_DEVICE_NAME.exec(disks.find(({ boot }) => boot)?.deviceName ?? '') ?? [];
   return {
     id: vmId(zone, raw.name, raw.id),
+    name: raw.name,
+    machineType: nameOf(raw.machineType),
+    createdAt: raw.creationTimestamp,
     aliases: aliasesOf(raw, zone),
     owner: ownerIn(labels),
     zone,
@@ -75,7 +84,9 @@ function vmOf(raw: Instance): GceVm {
     activity: power ? { kind: 'idle' } : { kind: 'busy', doing: `in the state ${status}` },
     fault: undefined,
     neverBuilt: false,
-    builtBy: /^drover-([0-9a-f]{12})$/.exec(disks.find(({ boot }) => boot)?.deviceName ?? '')?.[1],
+    builtBy,
+    builtFrom,
+    approval: labels[APPROVAL_KEY],
     fingerprint: fingerprintOf(raw, metadata),
     // The image is on the disk, and v1 hides maintenanceInterval.
     hasUnlistedDetail: true,

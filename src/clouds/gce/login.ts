@@ -60,8 +60,8 @@ function withKey(file: KeyFile, endpoints: Endpoints, { clock }: HttpSettings): 
   const kid = typeof keyId === 'string' ? keyId : undefined;
 
   return async (http) => {
-    const assertion = await signAssertion({ key, alg: 'RS256', kid }, claims, clock.now());
-    return assertionGrant(http, "Google's token service", endpoints.token, assertion, clock.now());
+    const assertion = await signAssertion({ key, alg: 'RS256', kid }, claims, clock.wall());
+    return assertionGrant(http, "Google's token service", endpoints.token, assertion, clock.wall());
   };
 }
 
@@ -101,7 +101,7 @@ function withIdentity(
     subject_token_type: 'urn:ietf:params:oauth:token-type:jwt',
   };
   return async (http) => {
-    const now = settings.clock.now();
+    const now = settings.clock.wall();
     const grant = await federatedGrant(
       http,
       "Google's STS",

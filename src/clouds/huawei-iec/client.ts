@@ -76,7 +76,7 @@ export class Iec {
       http: this.#http,
       clock,
       faultOf,
-      sign: (request) => signatureHeaders(request, key, project, clock.now()),
+      sign: (request) => signatureHeaders(request, key, project, clock.wall()),
     });
   }
 
@@ -165,7 +165,7 @@ export class Iec {
       return await this.#rest.request<Body>(method, `${this.#root}/${path}`, {
         ...options,
         secrets: [...this.#secrets, ...(options.secrets ?? [])],
-        onHeaders: ({ date = '' }) => (aheadMs = this.#clock.now() - Date.parse(date)),
+        onHeaders: ({ date = '' }) => (aheadMs = this.#clock.wall() - Date.parse(date)),
       });
     } catch (error) {
       if (!(error instanceof CloudError) || error.kind !== 'credentials') throw error;

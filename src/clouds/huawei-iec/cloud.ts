@@ -1,7 +1,16 @@
 import type { AccountSpec } from '../../api/account.ts';
 import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
-import type { Cloud, Comparison, Creation, Description, Intent, Removal, VmList } from '../../plan/cloud.ts';
+import type {
+  Cloud,
+  Comparison,
+  Creation,
+  Description,
+  Intent,
+  MarkedResource,
+  Removal,
+  VmList,
+} from '../../plan/cloud.ts';
 import { Adapter } from '../shared/adapter.ts';
 import { NameCache } from '../shared/names.ts';
 import type { Session } from './actions/action.ts';
@@ -14,6 +23,7 @@ import { Directory } from './directory.ts';
 import { IMPACTS } from './impacts.ts';
 import { creation } from './plan/create.ts';
 import { removal, vmDeletion } from './plan/delete.ts';
+import { markApproval } from './plan/identity.ts';
 import { Worksheet } from './plan/worksheet.ts';
 import { Servers, type IecVm } from './server.ts';
 import { readHoldings, readSupply, readSurvey } from './survey.ts';
@@ -25,6 +35,7 @@ export class HuaweiIec extends Adapter<Session, IecVm> implements Cloud<IecVm> {
   readonly maxUserDataBytes = 32 * 1024;
   readonly requestsPerComparison = 12;
   readonly powerRoute = powerRoute;
+  readonly markApproval = markApproval;
   protected readonly actions = ACTIONS;
   protected readonly session: Session;
   readonly #directory: Directory;
@@ -43,6 +54,11 @@ export class HuaweiIec extends Adapter<Session, IecVm> implements Cloud<IecVm> {
 
   list(): Promise<VmList> {
     return this.session.servers.list();
+  }
+
+  /** Only a VM can carry a marker. */
+  listMarked(): Promise<MarkedResource[]> {
+    return Promise.resolve([]);
   }
 
   read(id: string): Promise<IecVm | undefined> {

@@ -110,6 +110,9 @@ export class Servers {
     return {
       ...description,
       id,
+      name,
+      machineType: raw.flavor?.name,
+      createdAt: raw.created,
       owner: owner ?? named,
       zone: undefined,
       power,

@@ -7,6 +7,7 @@ import type {
   Creation,
   Description,
   Intent,
+  MarkedResource,
   Possession,
   Removal,
   VmList,
@@ -21,10 +22,12 @@ import { compare } from './compare.ts';
 import { describe } from './describe.ts';
 import { Directory } from './directory.ts';
 import { IMPACTS } from './impacts.ts';
+import { deleteCommand, listMarked } from './marked.ts';
 import { reusableBootVolume } from './plan/create-disks.ts';
 import { creationSteps } from './plan/create.ts';
 import { deletion, discard } from './plan/delete.ts';
 import { quotaObstacles } from './plan/quota.ts';
+import { markApproval } from './plan/settings.ts';
 import { Worksheet } from './plan/worksheet.ts';
 import { batchedLists } from './ports.ts';
 import { wasMadeFor } from './possessions.ts';
@@ -40,6 +43,8 @@ export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud
   readonly maxUserDataBytes = 49_149;
   readonly requestsPerComparison = 10;
   readonly powerRoute = powerRoute;
+  readonly markApproval = markApproval;
+  readonly deleteCommand = deleteCommand;
   protected readonly actions = ACTIONS;
   protected readonly session: OpenStackClient;
   readonly #clock: Clock;
@@ -72,6 +77,10 @@ export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud
 
   listChanged(since: number): Promise<VmList> {
     return listServers(this.session, { query: { 'changes-since': new Date(since).toISOString() } });
+  }
+
+  listMarked(cluster: string): Promise<MarkedResource[]> {
+    return listMarked(this.session, cluster);
   }
 
   read(id: string): Promise<Server | undefined> {

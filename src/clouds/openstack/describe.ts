@@ -25,6 +25,7 @@ const ASKS_NOTHING: Intent = {
   pins: {},
   createOnly: [],
   wantsReboot: false,
+  foundBusy: false,
 };
 
 function disksOf(holdings: Holdings, server: Server): InstanceSpec {

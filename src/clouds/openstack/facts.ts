@@ -15,7 +15,7 @@ import { isAttached, rootVolume, type Survey } from './survey.ts';
 type Surveyed = Survey & { server: Server };
 
 /** Nova writes some of its times with no zone. All are UTC. */
-function timeOf(text: string | null | undefined): string | undefined {
+export function timeOf(text: string | null | undefined): string | undefined {
   const time = Date.parse(text?.replace(/(T[\d:.]+)$/, '$1Z') ?? '');
   return Number.isNaN(time) ? undefined : new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
 }

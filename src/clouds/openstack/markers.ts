@@ -8,5 +8,9 @@ export function descriptionMarker({ instance, cluster }: Owner): string {
   return `${MARKER_KEYS.instance}=${instance} ${MARKER_KEYS.cluster}=${cluster}`;
 }
 
+export function markerIn(description = ''): Record<string, string> {
+  return Object.fromEntries(description.split(' ').map((pair) => pair.split('=', 2) as [string, string]));
+}
+
 /** Some images and providers keep the guest's password in this key. */
 export const PASSWORD_KEY = 'admin_pass';

@@ -29,6 +29,7 @@ export interface FloatingIp {
   floating_ip_address: string;
   floating_network_id: string;
   port_id: string | null;
+  created_at?: string;
 }
 
 export async function readPort(api: OpenStackClient, id: string): Promise<Port | undefined> {

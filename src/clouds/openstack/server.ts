@@ -4,7 +4,8 @@ import { ANY_ZONE, type Activity, type Vm, type VmList } from '../../plan/cloud.
 import { digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
-import { OPERATION_KEY } from '../shared/markers.ts';
+import { secretsIn } from '../shared/edits.ts';
+import { OPERATION_KEY, pastIn, withoutMarker } from '../shared/markers.ts';
 import { isObject, safeText } from '../shared/transport.ts';
 import { PASSWORD_KEY } from './markers.ts';
 import { path, type ListOptions, type OpenStackClient } from './session/client.ts';
@@ -127,14 +128,18 @@ function vmOf(raw: RawServer): Vm {
   const fault = power === 'Error' ? raw.fault?.message : undefined;
   return {
     id: raw.id,
+    name: raw.name ?? '',
+    machineType: raw.flavor?.original_name ?? raw.flavor?.id,
+    createdAt: raw.created,
     owner: ownerIn(metadata),
     zone: raw['OS-EXT-AZ:availability_zone'] || undefined,
     power,
     activity: activityOf(raw),
-    fault: fault && safeText(withoutQuotedSecrets(fault), []),
+    fault: fault && safeText(withoutQuotedSecrets(fault), secretsIn(withoutMarker(metadata))),
     // Only an explicit null counts: a cloud that hides the field must not have its VMs taken for empty.
     neverBuilt: power === 'Error' && raw['OS-SRV-USG:launched_at'] === null,
     builtBy: metadata[OPERATION_KEY],
+    ...pastIn(metadata),
     fingerprint: fingerprintOf(raw),
     hasUnlistedDetail: volumesOf(raw).length > 0,
   };

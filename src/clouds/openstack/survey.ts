@@ -58,15 +58,14 @@ export async function readHoldings(
   const description = owners.map(descriptionMarker);
   const isThoroughAnyway = isThorough || owners.length > 1;
   const mayOwnPorts = isThoroughAnyway || !server || mentions(/^networkInterfaces/);
-  const mayOwnVolumes = isThoroughAnyway || bootsFromVolume(spec) || mentions(/^dataDisks/);
+  const mayOwnVolumes =
+    (isThoroughAnyway || bootsFromVolume(spec) || mentions(/^dataDisks/)) && (await api.hasService('volume'));
 
   const [attachedPorts, ownPorts, attachedVolumes, ownVolumes] = await Promise.all([
     server ? neutron.portsByDevice.with([server.id]) : [],
     mayOwnPorts ? neutron.portsByDescription.with(description) : [],
     readVolumes(api, server?.volumes.map(({ id }) => id) ?? []),
-    mayOwnVolumes && (await api.hasService('volume'))
-      ? Promise.all(owners.map((owner) => listMarkedVolumes(api, owner)))
-      : [],
+    mayOwnVolumes ? Promise.all(owners.map((owner) => listMarkedVolumes(api, owner))) : [],
   ]);
   const ports = unique([...attachedPorts, ...ownPorts]);
   const volumes = unique([...attachedVolumes, ...ownVolumes.flat()]);

@@ -1,5 +1,6 @@
 /** Whose each disk is, and which go with the VM, on a cloud whose disks carry our marker and go by their ids. Pure. */
-import type { Intent, Loss } from '../../plan/cloud.ts';
+import type { Step } from '../../api/operation.ts';
+import type { Intent, KeptDisk, Loss } from '../../plan/cloud.ts';
 import { entryField, isEdited } from '../../plan/fields.ts';
 
 export const BOOT_FATE = 'bootDisk.deleteWithInstance';
@@ -107,7 +108,20 @@ export class DiskLedger<Disk extends Held> {
     return {
       what: slot ? `the ${noun} of ${slot.field}, ${disk.id}` : `the boot ${noun} ${disk.id}`,
       ownBootDisk: this.isOwn(disk, bootRole) && !this.#intent.owner.adopted,
+      diskId: disk.id,
     };
+  }
+
+  /** What a deletion leaves. `deletion` gives the step that deletes a disk, unless another VM has it. */
+  kept(doomed: Disk[], deletion: (disk: Disk) => Step | undefined): KeptDisk[] {
+    const { disks, noun, roleOf } = this.#holding;
+    return disks
+      .filter((disk) => !doomed.includes(disk))
+      .map((disk) => ({
+        what: `the ${noun} ${disk.id}`,
+        diskId: disk.id,
+        deletion: roleOf(disk) !== undefined && !this.isGiven(disk) ? deletion(disk) : undefined,
+      }));
   }
 
   #isAttached(id: string): boolean {

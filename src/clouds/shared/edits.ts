@@ -1,7 +1,8 @@
 /** Changing a map of labels or metadata that others write to as well. */
 import type { InstanceSpec } from '../../api/instance-spec.ts';
-import type { Call } from '../../plan/cloud.ts';
+import type { Call, Intent } from '../../plan/cloud.ts';
 import { digest } from '../../plan/digest.ts';
+import { entryField, sshKeyField } from '../../plan/fields.ts';
 import { SSH_KEYS_KEY, USER_DATA_KEY, userDataEntries, withSshKeys } from './entries.ts';
 
 /** Null removes a key. */
@@ -37,27 +38,45 @@ const SHORTEST_SECRET = 8;
 export const secretsIn = (metadata: Record<string, string>) =>
   Object.values(metadata).filter((value) => value.length >= SHORTEST_SECRET);
 
-/** What a successor gets of the old VM's metadata. */
+/** What a successor gets of the old VM's metadata. Others' values may be secret, so they pass through memory alone. */
 export interface Inheritance {
-  /** Entries that cannot be secret. */
-  plain: Record<string, string>;
-  /** The keys of the rest, whose values pass through memory alone. */
   keys: string[];
+  /** Lines of `ssh-keys` that the spec has dropped. */
+  formerSshKeys?: string[];
+  /** Only in a step that 0.1.0 stored. */
+  plain?: Record<string, string>;
 }
 
-/** The metadata of a new VM. `bequest` is that of the VM which it replaces. */
-export function metadataFor(
-  { spec, guest }: Call,
-  inherits: Inheritance | undefined,
-  bequest: Record<string, string> = {},
-): Record<string, string> {
-  const handedOver = Object.entries(bequest).filter(([key]) => inherits?.keys.includes(key));
-  const entries = {
-    ...inherits?.plain,
-    ...Object.fromEntries(handedOver),
-    ...spec.metadata,
-    ...userDataEntries(guest),
+export function inheritedMetadata({ formerMetadata }: Call, keys: string[] = []): Record<string, string> {
+  return Object.fromEntries(Object.entries(formerMetadata).filter(([key]) => keys.includes(key)));
+}
+
+/** The metadata of a new VM, on a cloud that keeps user data and SSH keys there too. */
+export function metadataFor(call: Call, inherits: Inheritance | undefined): Record<string, string> {
+  const { spec, guest } = call;
+  const { keys, plain, formerSshKeys = [] } = inherits ?? {};
+  const entries = { ...plain, ...inheritedMetadata(call, keys), ...spec.metadata, ...userDataEntries(guest) };
+  const changesKeys = spec.sshKeys !== undefined || formerSshKeys.length > 0;
+  return edited(
+    entries,
+    changesKeys
+      ? { [SSH_KEYS_KEY]: withSshKeys(entries[SSH_KEYS_KEY], spec.sshKeys ?? [], formerSshKeys) }
+      : {},
+  );
+}
+
+/** Of the metadata that a VM has, the part that the spec does not speak for, now or when it was last applied. */
+export function inheritanceOf(intent: Intent, metadata: Record<string, string>): Inheritance {
+  const isManaged = (field: string) => field in intent.asked || field in intent.applied;
+  const lines = metadata[SSH_KEYS_KEY]?.split(/\r?\n/).filter((line) => line.trim() !== '') ?? [];
+  const isOurs = (key: string) =>
+    isManaged(entryField('metadata', key)) ||
+    (USER_DATA_KEYS.includes(key) && isManaged('userData')) ||
+    (key === SSH_KEYS_KEY && lines.every((line) => isManaged(sshKeyField(line))));
+  return {
+    keys: Object.keys(metadata).filter((key) => !isOurs(key)),
+    formerSshKeys: lines.filter(
+      (line) => isManaged(sshKeyField(line)) && !(sshKeyField(line) in intent.asked),
+    ),
   };
-  const keys = spec.sshKeys && { [SSH_KEYS_KEY]: withSshKeys(entries[SSH_KEYS_KEY], spec.sshKeys, []) };
-  return edited(entries, keys ?? {});
 }

@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Impact, Step } from '../../api/operation.ts';
 import type { Change, GuestData, Intent } from '../../plan/cloud.ts';
-import { entryField, removedKeys, sshKeyField } from '../../plan/fields.ts';
+import { entryField, removedKeys, shownMetadata, sshKeyField } from '../../plan/fields.ts';
 import { MARKER_PREFIX } from '../../plan/owner.ts';
 import type { Findings } from './findings.ts';
 
@@ -16,9 +16,16 @@ export function entryDifferences(
 ): (Difference & { key: string })[] {
   const held = new Map(Object.entries(present));
   const wanted = new Map(Object.entries(intent.spec[collection] ?? {}));
+  const shown = (key: string, value: string | undefined) =>
+    collection === 'metadata' && value !== undefined ? shownMetadata(intent, key, value) : value;
   return [...wanted.keys(), ...removedKeys(intent, collection)]
     .filter((key) => !key.startsWith(MARKER_PREFIX) && held.get(key) !== wanted.get(key))
-    .map((key) => ({ key, field: entryField(collection, key), from: held.get(key), to: wanted.get(key) }));
+    .map((key) => ({
+      key,
+      field: entryField(collection, key),
+      from: shown(key, held.get(key)),
+      to: wanted.get(key),
+    }));
 }
 
 /** One call for the edits and one for the drift, since a policy may allow the first and not the second. */

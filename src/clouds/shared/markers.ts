@@ -1,8 +1,39 @@
 /** What Drover writes on VMs and disks besides their owner. */
-import { MARKER_KEYS, MARKER_PREFIX, markerOf, type Owner } from '../../plan/owner.ts';
+import type { MarkedResource, StepContext, Vm } from '../../plan/cloud.ts';
+import { MARKER_KEYS, MARKER_PREFIX, markerOf, ownerIn, type Owner } from '../../plan/owner.ts';
 
 /** The operation that made a disk, or last wrote a VM's boot disk. */
 export const OPERATION_KEY = `${MARKER_PREFIX}operation`;
+
+/** What the boot disk was built from, and the last plan id used since. See plan/record.ts. */
+const BUILT_FROM_KEY = `${MARKER_PREFIX}built-from`;
+export const APPROVAL_KEY = `${MARKER_PREFIX}approval`;
+
+export const MARKING_APPROVAL = "note the approval in the VM's marker";
+
+/** Adds what a new boot disk is built from, unless the user's own entries leave no room for it. */
+export function withBuiltFrom(
+  entries: Record<string, string>,
+  { builtFrom }: StepContext,
+  maxEntries = Infinity,
+): Record<string, string> {
+  const marked = { ...entries, [BUILT_FROM_KEY]: builtFrom };
+  return Object.keys(marked).length <= maxEntries || BUILT_FROM_KEY in entries ? marked : entries;
+}
+
+export function pastIn(entries: Record<string, string>): Pick<Vm, 'builtFrom' | 'approval'> {
+  return { builtFrom: entries[BUILT_FROM_KEY], approval: entries[APPROVAL_KEY] };
+}
+
+/** For a list of all that carry our marker. Gives nothing for a thing of another cluster's, or with no marker. */
+export function markedBy(
+  cluster: string,
+  entries: Record<string, string> | null | undefined,
+  resource: Omit<MarkedResource, 'owner'>,
+): MarkedResource[] {
+  const owner = ownerIn(entries ?? {});
+  return owner?.cluster === cluster ? [{ ...resource, owner }] : [];
+}
 
 /** A disk's name in `dataDisks`, or one of those below, which no data disk can be called. */
 export const DISK_KEY = `${MARKER_PREFIX}disk`;

@@ -146,7 +146,7 @@ export class RestClient {
         : `${name} answered ${status}${fault ? '' : ', but not in its own format'}${words && status >= 400 ? `: ${words}` : '.'}`;
     throw new CloudError(fault?.kind ?? foreign, message, {
       unclear: method !== 'GET' && (status < 400 || status >= 500),
-      retryAfterMs: retryAfterMs(reply, clock.now()),
+      retryAfterMs: retryAfterMs(reply, clock.wall()),
     });
   }
 }

@@ -70,7 +70,7 @@ export async function metadataGrant(settings: HttpSettings, url: string): Promis
     return await oauthGrant(
       http,
       { method: 'GET', url, headers, service: 'The metadata server', secrets: [] },
-      settings.clock.now(),
+      settings.clock.wall(),
     );
   } finally {
     await http.close();

@@ -8,6 +8,7 @@ import type {
   Creation,
   Description,
   Intent,
+  MarkedResource,
   Possession,
   Removal,
   VmList,
@@ -26,8 +27,10 @@ import { Directory } from './directory.ts';
 import { readHoldings } from './holdings.ts';
 import { IMPACTS } from './impacts.ts';
 import { accessOf } from './login.ts';
+import { deleteCommand, listMarked } from './marked.ts';
 import { creation } from './plan/create.ts';
 import { deletion, vmRemoval } from './plan/delete.ts';
+import { markApproval } from './plan/entries.ts';
 import { Worksheet } from './plan/worksheet.ts';
 import { listVms, readVm, type StackitVm } from './server.ts';
 import { readSurvey } from './survey.ts';
@@ -40,6 +43,7 @@ export class Stackit extends Adapter<Session, StackitVm> implements Cloud<Stacki
   /** STACKIT publishes no limit. This is that of the OpenStack beneath it: 65,535 bytes of base64. */
   readonly maxUserDataBytes = 49_149;
   readonly powerRoute = powerRoute;
+  readonly markApproval = markApproval;
   protected readonly actions = ACTIONS;
   protected readonly session: Session;
   readonly #api: Iaas;
@@ -71,6 +75,14 @@ export class Stackit extends Adapter<Session, StackitVm> implements Cloud<Stacki
 
   list(): Promise<VmList> {
     return listVms(this.#api);
+  }
+
+  listMarked(cluster: string): Promise<MarkedResource[]> {
+    return listMarked(this.#api, cluster);
+  }
+
+  deleteCommand(resource: MarkedResource): string[] {
+    return deleteCommand(this.#location, resource);
   }
 
   read(id: string): Promise<StackitVm | undefined> {

@@ -83,7 +83,7 @@ function withKey(account: AccountSpec, secret: Record<string, Uint8Array>, { clo
   const expiry = new Date(String(file.fields.validUntil));
 
   return async (http) => {
-    const now = clock.now();
+    const now = clock.wall();
     if (expiry.getTime() < now) throw badKeyFile(file, `ran out at ${expiry.toISOString()}. Make a new key.`);
     const assertion = await signAssertion({ key, alg: 'RS512', kid }, { ...claims, jti: randomUUID() }, now);
     return assertionGrant(http, "STACKIT's token service", url, assertion, now);
@@ -112,7 +112,7 @@ function withIdentity(
     return oauthGrant(
       http,
       { ...call, service: "STACKIT's identity service", secrets: [podToken] },
-      clock.now(),
+      clock.wall(),
     );
   };
 }

@@ -47,6 +47,7 @@ export interface Labelled {
 }
 
 export interface Volume extends Labelled {
+  name?: string;
   availabilityZone: string;
   status?: string;
   size?: number;

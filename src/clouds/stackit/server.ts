@@ -4,6 +4,8 @@ import type { Activity, Vm, VmList } from '../../plan/cloud.ts';
 import { digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
+import { secretsIn } from '../shared/edits.ts';
+import { pastIn } from '../shared/markers.ts';
 import { encodedSecret, safeText } from '../shared/transport.ts';
 import type { Iaas } from './client.ts';
 import type { Entries, Server, ServerNic } from './resources.ts';
@@ -68,13 +70,20 @@ function vmOf({ userData, nics: unordered, volumes, ...raw }: Server): StackitVm
   const fault = errorMessage ?? (status === 'ACTIVE' ? 'the guest has crashed' : undefined);
   return {
     id,
+    name: raw.name,
+    machineType: raw.machineType,
+    createdAt: raw.createdAt,
     owner: ownerIn(labels),
+    ...pastIn(labels),
     zone: raw.availabilityZone || undefined,
     power,
     activity: AT_REST[status]
       ? { kind: 'idle' }
       : (ACTIVITIES[status] ?? { kind: 'busy', doing: `in the state ${status}` }),
-    fault: power === 'Error' && fault ? safeText(fault, encodedSecret(userData)) : undefined,
+    fault:
+      power === 'Error' && fault
+        ? safeText(fault, [...encodedSecret(userData), ...secretsIn(raw.metadata ?? {})])
+        : undefined,
     neverBuilt:
       status === 'ERROR' && !launchedAt && Date.parse(updatedAt) - Date.parse(createdAt) < LONGEST_BUILD_MS,
     fingerprint: digest([raw, nics, dataVolumeIds]),

@@ -2,6 +2,7 @@ import type { AccountSpec } from '../../api/account.ts';
 import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
 import type {
+  MarkedResource,
   Cloud,
   Comparison,
   Creation,
@@ -13,6 +14,7 @@ import type {
 } from '../../plan/cloud.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import { Adapter } from '../shared/adapter.ts';
+import { markedBy } from '../shared/markers.ts';
 import { found, NameCache } from '../shared/names.ts';
 import type { ReadPodToken } from '../shared/workload-identity.ts';
 import type { Session } from './actions/action.ts';
@@ -27,7 +29,9 @@ import { Instances, type YandexVm } from './instance.ts';
 import { accessOf } from './login.ts';
 import { creation } from './plan/create.ts';
 import { deletion, vmRemoval } from './plan/delete.ts';
+import { markApproval } from './plan/entries.ts';
 import { Worksheet } from './plan/worksheet.ts';
+import { inGiB } from './resources.ts';
 import { readHoldings, readSurvey } from './survey.ts';
 
 export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm> {
@@ -39,6 +43,7 @@ export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm
   readonly concurrentOperations = 10;
   readonly equivalentPower = { Shelved: 'Stopped' } as const;
   readonly powerRoute = powerRoute;
+  readonly markApproval = markApproval;
   protected readonly actions = ACTIONS;
   protected readonly session: Session;
   readonly #location: Location;
@@ -54,7 +59,7 @@ export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm
     const access = accessOf(account, secret, http, readPodToken);
     const api = new Compute(access, http);
     this.#location = { project: access.folderId, region: access.region };
-    this.session = { api, instances: new Instances(api), bequests: new Map() };
+    this.session = { api, instances: new Instances(api) };
     this.#directory = new Directory(api, new NameCache(http.clock));
   }
 
@@ -65,6 +70,16 @@ export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm
 
   list(): Promise<VmList> {
     return this.session.instances.list();
+  }
+
+  async listMarked(cluster: string): Promise<MarkedResource[]> {
+    return (await this.session.api.list('disks')).flatMap(({ id, name, size, createdAt, labels }) =>
+      markedBy(cluster, labels, { kind: 'disk', id, name, size: `${inGiB(size)} GiB`, createdAt }),
+    );
+  }
+
+  deleteCommand({ kind, id }: MarkedResource): string[] {
+    return ['yc', 'compute', kind === 'vm' ? 'instance' : 'disk', 'delete', '--id', id];
   }
 
   read(id: string): Promise<YandexVm | undefined> {

@@ -5,6 +5,7 @@ import type { Vm, VmList } from '../../plan/cloud.ts';
 import { digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
+import { pastIn } from '../shared/markers.ts';
 import type { Compute } from './client.ts';
 import type { Attachment, Instance, Nic } from './resources.ts';
 
@@ -69,7 +70,11 @@ export class Instances {
     if (power) this.#lastPower.set(id, power);
     return {
       id,
+      name: raw.name ?? '',
+      machineType: raw.platformId,
+      createdAt: raw.createdAt,
       owner: ownerIn(labels),
+      ...pastIn(labels),
       zone: raw.zoneId,
       power: power ?? this.#lastPower.get(id) ?? 'Running',
       activity: power ? { kind: 'idle' } : { kind: 'busy', doing: DOING[status] ?? `in the state ${status}` },

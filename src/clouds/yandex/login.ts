@@ -63,7 +63,7 @@ function withKey(file: KeyFile, endpoints: Endpoints, { clock }: HttpSettings): 
   const key = privateKeyIn(file, 'private_key');
 
   return async (http) => {
-    const now = clock.now();
+    const now = clock.wall();
     const jwt = await signAssertion({ key, alg: 'PS256', kid }, claims, now);
     const service = "Yandex's IAM service";
     const { iamToken, expiresAt } = await callForToken(
@@ -97,7 +97,7 @@ function withIdentity(
   const service = "Yandex's federation service";
   const form = { audience: serviceAccount, subject_token_type: 'urn:ietf:params:oauth:token-type:id_token' };
   return async (http) =>
-    federatedGrant(http, service, endpoints.federation, await readPodToken(), form, settings.clock.now());
+    federatedGrant(http, service, endpoints.federation, await readPodToken(), form, settings.clock.wall());
 }
 
 /** Sends nothing. Throws if the account or its key cannot work. */

@@ -3,6 +3,8 @@
 /** Replies spell these as strings, and some of the documentation as numbers. */
 export type Int64 = string | number;
 
+export const MAX_LABELS = 64;
+
 export const GIB = 2 ** 30;
 
 export const inGiB = (bytes: Int64 | undefined) => Number(bytes ?? 0) / GIB;

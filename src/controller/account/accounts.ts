@@ -4,9 +4,10 @@ import { accountKind, type CloudAccount } from '../../api/kinds.ts';
 import { specFaults } from '../../api/manifest.ts';
 import { SHARD_LABEL } from '../../api/names.ts';
 import { unlessNotFound } from '../../kube/errors.ts';
+import type { WorkResult } from '../../kube/queue.ts';
 import { keyOf, secrets } from '../../kube/resources.ts';
 import type { OpenCloud } from '../../plan/cloud.ts';
-import { conditionsFor, readyIn } from '../../plan/conditions.ts';
+import { awaitingReference, conditionsFor, readyIn } from '../../plan/conditions.ts';
 import { canonical, digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { invalidSpec, stalled, type Verdict } from '../../plan/verdict.ts';
@@ -14,6 +15,7 @@ import { cloudAccounts } from '../cluster.ts';
 import type { Context } from '../context.ts';
 import { accountFailure, Connection, syncIntervalMs } from './connection.ts';
 import type { Sweep } from './inventory.ts';
+import { LeftoverCount } from './leftovers.ts';
 import { needsSlot, Slots } from './slots.ts';
 
 const DEFAULT_CONCURRENT_OPERATIONS = 50;
@@ -27,6 +29,9 @@ export interface Link {
   /** A digest of all that a connection depends on. It never leaves memory. */
   settings?: string;
   connection?: Connection;
+  leftovers?: LeftoverCount;
+  /** When this process first saw the account. */
+  readonly seenAt: number;
   /** Why there is no connection. */
   refusal?: Verdict;
   /** What its VMs were last told. */
@@ -67,20 +72,24 @@ export class Accounts {
     return link?.madeFrom === this.#versionsOf(account) ? link : undefined;
   }
 
+  get(key: string): Link | undefined {
+    return this.#links.get(key);
+  }
+
   entries(): [key: string, Link][] {
     return [...this.#links];
   }
 
-  async reconcile(key: string): Promise<void> {
+  async reconcile(key: string): Promise<WorkResult | undefined> {
     const account = this.#context.cluster.accounts.get(key);
     if (!account || !this.isOurs(account)) {
       void this.#links.get(key)?.connection?.close();
       this.#links.delete(key);
       this.#options.onChange(key);
-      return;
+      return undefined;
     }
 
-    const link = this.#links.get(key) ?? { slots: this.#slotsFor(key) };
+    const link = this.#links.get(key) ?? { slots: this.#slotsFor(key), seenAt: this.#context.clock.now() };
     this.#links.set(key, link);
     link.slots.releaseAllBut(this.#context.cluster.instancesOfAccount(key));
     const versions = this.#versionsOf(account);
@@ -89,13 +98,21 @@ export class Accounts {
     const limit = account.spec.limits?.concurrentOperations ?? link.connection?.cloud.concurrentOperations;
     link.slots.setLimit(limit ?? DEFAULT_CONCURRENT_OPERATIONS);
 
+    if (link.refusal?.reason === 'SecretNotFound')
+      link.refusal = awaitingReference(link.refusal, account.status, this.#context.clock.now() - link.seenAt);
     const verdict = link.refusal ?? link.connection?.health;
-    if (!verdict) return;
+    if (!verdict) return undefined;
     // The wording of a cloud's error may differ at every try, which is not worth a write to each VM.
-    const news = canonical([versions, verdict.reason, link.connection?.inventory.listing?.location]);
+    const news = canonical([
+      versions,
+      verdict.state,
+      verdict.reason,
+      link.connection?.inventory.listing?.location,
+    ]);
     if (news !== link.announced) this.#options.onChange(key);
     link.announced = news;
     await this.#report(key, link, verdict);
+    return typeof verdict.lookAgain === 'number' ? { requeueAfterMs: verdict.lookAgain } : undefined;
   }
 
   async close(): Promise<void> {
@@ -137,7 +154,7 @@ export class Accounts {
       ready?.status === 'True' &&
       ready.observedGeneration === metadata.generation;
     void link.connection?.close();
-    Object.assign(link, { settings, connection: undefined, announced: undefined });
+    Object.assign(link, { settings, connection: undefined, leftovers: undefined, announced: undefined });
 
     link.refusal =
       secret || name === undefined
@@ -160,6 +177,7 @@ export class Accounts {
         onDue: this.#options.onDue,
       });
       link.connection = connection;
+      link.leftovers = new LeftoverCount(this.#context, connection.cloud);
     } catch (error) {
       link.refusal = accountFailure(
         error instanceof CloudError ? error : new CloudError('credentials', 'Cannot read the credentials.'),
@@ -167,15 +185,16 @@ export class Accounts {
     }
   }
 
-  async #report(key: string, { connection, madeFrom }: Link, verdict: Verdict): Promise<void> {
+  async #report(key: string, { connection, leftovers, madeFrom }: Link, verdict: Verdict): Promise<void> {
     const { cluster, clusterId, clock, events } = this.#context;
     const account = cluster.accounts.get(key);
     if (!account || this.#versionsOf(account) !== madeFrom) return;
     const { generation } = account.metadata;
     const status: AccountStatus = {
       observedGeneration: generation,
-      conditions: conditionsFor(verdict, account.status?.conditions, generation, clock.now()),
+      conditions: conditionsFor(verdict, account.status?.conditions, generation, clock.wall()),
       clusterId,
+      leftovers: leftovers?.value ?? account.status?.leftovers,
       ...connection?.inventory.listing?.location,
     };
     if (canonical(status) === canonical(account.status ?? {})) return;

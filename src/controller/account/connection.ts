@@ -51,8 +51,9 @@ export class Connection {
     return listing && ready('Connected', 'The login and the list of VMs work.');
   }
 
+  /** It never rejects. */
   async close(): Promise<void> {
     this.#stop.abort();
-    await Promise.all([this.cloud.close(), this.#sweeping]);
+    await Promise.allSettled([this.cloud.close(), this.#sweeping]);
   }
 }

@@ -1,8 +1,9 @@
 import type { Cloud } from '../../plan/cloud.ts';
 import { CloudError } from '../../plan/errors.ts';
-import { backoffMs } from '../../plan/failures.ts';
+import { backoffMs } from '../../runtime/backoff.ts';
 import { sleep, type Clock } from '../../runtime/clock.ts';
 import type { Logger } from '../../runtime/log.ts';
+import { Absences } from './absences.ts';
 import { ListPace } from './list-pace.ts';
 import { Listing } from './listing.ts';
 
@@ -35,6 +36,7 @@ const LONGEST_LOGIN_RETRY_MS = 300_000;
 
 /** An account's VMs, as one list request after another shows them. */
 export class Inventory {
+  readonly absences: Absences;
   readonly #options: InventoryOptions;
   /** The time from which each key needs a listing. */
   readonly #waiting = new Map<string, number>();
@@ -47,6 +49,7 @@ export class Inventory {
 
   constructor(options: InventoryOptions) {
     this.#options = options;
+    this.absences = new Absences(options.intervalMs);
   }
 
   get listing(): Listing | undefined {
@@ -105,6 +108,7 @@ export class Inventory {
     try {
       const list = await cloud.list();
       this.#listing = new Listing(list, await cloud.locate(), startedAt);
+      this.absences.update(this.#listing);
       this.#error = undefined;
       this.#failures = 0;
       return undefined;
@@ -121,7 +125,10 @@ export class Inventory {
       if (!this.#isBriefOutage(error)) this.#error = error;
       const longestMs =
         error.kind === 'credentials' ? LONGEST_LOGIN_RETRY_MS : Math.min(intervalMs, LONGEST_RETRY_MS);
-      return Math.max(backoffMs({ firstMs: 1000, longestMs }, this.#failures), error.retryAfterMs ?? 0);
+      return Math.max(
+        backoffMs({ firstMs: 1000, longestMs }, this.#failures, Math.random()),
+        error.retryAfterMs ?? 0,
+      );
     }
   }
 

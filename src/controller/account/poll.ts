@@ -97,9 +97,9 @@ export class Poll {
   }
 
   async #list(since: number): Promise<Vm[]> {
-    const { cloud, log } = this.#options;
+    const { cloud, clock, log } = this.#options;
     try {
-      return (await (cloud.listChanged?.(since) ?? cloud.list())).vms;
+      return (await (cloud.listChanged?.(clock.wall() - (clock.now() - since)) ?? cloud.list())).vms;
     } catch (err) {
       log.debug({ err }, 'Cannot poll the VMs together');
       return [];

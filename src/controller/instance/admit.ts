@@ -4,19 +4,25 @@ import { instanceKind, type CloudAccount, type ComputeInstance } from '../../api
 import { ANNOTATIONS } from '../../api/names.ts';
 import type { Goal, Location } from '../../api/operation.ts';
 import { validateSpec } from '../../api/validate.ts';
-import { readyIn } from '../../plan/conditions.ts';
+import { ownerChanged } from '../../plan/claim.ts';
+import { awaitingReference, readyIn } from '../../plan/conditions.ts';
 import { canonical } from '../../plan/digest.ts';
 import { locationFor } from '../../plan/guests.ts';
 import { invalidSpec, stalled, working, type Verdict } from '../../plan/verdict.ts';
 import type { Link } from '../account/accounts.ts';
 import { isHeld } from '../account/holds.ts';
 import { accountRefOf } from '../cluster.ts';
-import { policyFor } from './inquiry.ts';
+import { markerHashOf, policyFor } from './inquiry.ts';
 import type { Memory } from './memory.ts';
 import { quiet, type Outcome, type Pass } from './pass.ts';
 import { Visit } from './visit.ts';
 
-export const ORPHANED = 'The VM is left as it is.';
+export function orphaned({ id, disks = [] }: InstanceStatus): string {
+  const kept = disks.length > 0 ? `, with the disks ${disks.map((disk) => disk.id).join(', ')}` : '';
+  return id === undefined
+    ? 'Whatever was made for it is left as it is.'
+    : `The VM ${id} is left as it is${kept}.`;
+}
 
 export async function admit(
   pass: Pass,
@@ -42,7 +48,9 @@ export async function admit(
   if (policy.deletion !== 'Orphan') return connect(pass, account, link, memory);
   // Nobody would thank us for a VM left stopped half-way through a resize, or deleted for a replacement.
   const access = isCarryingOut(pass, 'Update', 'Replace') && (await connect(pass, account, link, memory));
-  return access && (access instanceof Visit || access.state === 'quiet') ? access : pass.release(ORPHANED);
+  return access && (access instanceof Visit || access.state === 'quiet')
+    ? access
+    : pass.release(orphaned(pass.status));
 }
 
 /** An operation with one of these goals is in flight, and is not stuck. */
@@ -61,17 +69,27 @@ async function connect(
   if (invalid) return invalid;
   if (context.crds.problem) return stalled('CrdOutdated', context.crds.problem);
 
-  if (!account) return noAccount(object);
+  if (!account)
+    return awaitingReference(noAccount(object), status, context.clock.now() - (memory.seenAt ?? 0));
   const { name } = account.metadata;
   const health = link?.refusal ?? link?.connection?.health;
   if (health && health.state !== 'ready') {
-    return { ...health, reason: 'AccountNotReady', message: `CloudAccount ${name}: ${health.message}` };
+    return {
+      state: health.state,
+      reason: 'AccountNotReady',
+      message: `CloudAccount ${name}: ${health.message}`,
+    };
   }
   const listing = link?.connection?.inventory.listing;
   if (!link?.connection || !listing || !isHeld(context.cluster, account)) return quiet();
 
   const location = locationFor(object, account, listing.location);
-  const moved = accountChanged(name, status, location);
+  const us = {
+    instance: markerHashOf(object, account),
+    namespace: object.metadata.namespace,
+    cluster: context.clusterId,
+  };
+  const moved = accountChanged(name, status, location) ?? ownerChanged(status, us);
   if (moved) return moved;
 
   // From here on there may be a VM to answer for.

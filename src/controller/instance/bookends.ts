@@ -10,7 +10,10 @@ import type { Visit } from './visit.ts';
 export const newId = () => randomBytes(6).toString('hex');
 
 /** Gives the reason, if the operation cannot begin yet. */
-export function begin({ pass, slots, location, now }: Visit, draft: Draft): Verdict | undefined {
+export function begin(
+  { pass, slots, location, owner, memory, now }: Visit,
+  draft: Draft,
+): Verdict | undefined {
   const title = titleOf(draft);
   const rest = restMs(pass.status, draft, now);
   if (rest > 0) {
@@ -28,27 +31,26 @@ export function begin({ pass, slots, location, now }: Visit, draft: Draft): Verd
   }
 
   const { generation } = pass.object.metadata;
-  pass.status = begun(pass.status, draft, {
-    id: newId(),
-    startedAt: new Date(now).toISOString(),
-    generation,
-    location,
-  });
+  const stamp = { id: newId(), startedAt: new Date(now).toISOString(), generation, location };
+  pass.status = begun(pass.status, draft, stamp, owner);
+  memory.timed = memory.checked = stamp.id;
   pass.announce({ type: 'Normal', reason: 'OperationStarted', message: `${title}.` });
-  if (draft.correctsDrift) pass.whenStored(() => pass.context.metrics.driftCorrected());
+  if (draft.corrects) pass.whenStored(() => pass.context.metrics.driftCorrected());
   return undefined;
 }
 
-export function finish({ pass, now }: Visit, status: Operating): void {
+export function finish({ pass, memory, now }: Visit, status: Operating): void {
   const { operation } = status;
   const { outcome = 'Succeeded', message = 'done.' } = operation.ending ?? {};
   pass.status = finished(status, now);
+  memory.timed = memory.checked = undefined;
   pass.announce({
     type: outcome === 'Failed' || outcome === 'Refused' ? 'Warning' : 'Normal',
     reason: `Operation${outcome}`,
     message: `${titleOf(operation)}: ${message}`,
   });
   pass.whenStored(() => {
+    if (pass.storedStatus.operation?.goal !== 'Replace') memory.formerMetadata = undefined;
     pass.context.metrics.operationEnded(operation.goal, outcome, now - Date.parse(operation.startedAt));
   });
 }

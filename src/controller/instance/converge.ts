@@ -2,10 +2,17 @@
 import { VM_FACTS } from '../../api/instance-status.ts';
 import type { Comparison, Vm } from '../../plan/cloud.ts';
 import { decide, tooBusyToCompare } from '../../plan/decide.ts';
-import { decideCreation, decideDeletion, decideDiscard } from '../../plan/lifetime.ts';
+import { withoutOthersValues } from '../../plan/fields.ts';
+import {
+  decideCreation,
+  decideDeletion,
+  decideDiscard,
+  keptNote,
+  withUnusedDisks,
+} from '../../plan/lifetime.ts';
 import type { Decision } from '../../plan/situation.ts';
 import { invalidSpec, stalled } from '../../plan/verdict.ts';
-import { ORPHANED } from './admit.ts';
+import { orphaned } from './admit.ts';
 import { findVm } from './find-vm.ts';
 import { carriedBy, readGuestData } from './guest-data.ts';
 import { vetGuest } from './guest.ts';
@@ -19,27 +26,25 @@ export interface Release {
 
 export async function converge(visit: Inquiry): Promise<Decision | Unsure | Release> {
   const { pass, cloud } = visit;
-  if (pass.isTerminating && visit.policy.deletion === 'Orphan') return { release: ORPHANED };
+  if (pass.isTerminating && visit.policy.deletion === 'Orphan') return { release: orphaned(pass.status) };
   // Only here, so that a mistyped cron line strands no operation and holds up no deletion.
   const invalid = pass.isTerminating ? undefined : invalidSpec(visit.faults);
   const refusal = invalid ?? (await vetGuest(visit));
   if (refusal) return { outcome: refusal };
   const finding = await findVm(visit);
   if ('outcome' in finding) {
-    const isAnothers = finding.outcome.state === 'stalled' && finding.outcome.reason === 'OwnedElsewhere';
-    if (!pass.isTerminating || !isAnothers) return finding;
-    return { release: "The VM is someone else's, and is left as it is." };
+    if (!pass.isTerminating || !finding.isTakenOver) return finding;
+    return { release: 'Another object has taken the VM over, and it is left as it is.' };
   }
 
   const { vm, twin } = finding;
   if (vm) pass.update({ powerState: vm.power, fingerprint: vm.fingerprint });
   if (twin) return decideDiscard(twin, await cloud.planDiscard(visit.intent, twin), 'the late twin');
-  if (pass.isTerminating) return terminate(visit, vm);
-  if (!vm) return create(visit);
-
-  if (vm.neverBuilt && visit.owner.attempt !== undefined && !visit.policy.observeOnly) {
+  if (vm?.neverBuilt && visit.owner.attempt !== undefined && !visit.policy.observeOnly) {
     return decideDiscard(vm, await cloud.planDiscard(visit.intent, vm), 'the failed build');
   }
+  if (pass.isTerminating) return terminate(visit, vm);
+  if (!vm) return create(visit);
   const busy = tooBusyToCompare(vm);
   if (busy) return { outcome: busy };
   const comparison = await compare(visit, vm);
@@ -53,6 +58,7 @@ async function compare(visit: Inquiry, vm: Vm): Promise<Comparison> {
   pass.update({
     ...Object.fromEntries(VM_FACTS.map((fact) => [fact, facts[fact]])),
     zone: facts.zone ?? pass.status.zone,
+    metadata: facts.metadata && withoutOthersValues(facts.metadata, visit.intent),
   });
 
   const { obstacles } = await readGuestData(
@@ -81,13 +87,14 @@ async function create(visit: Inquiry): Promise<Decision | Unsure> {
 async function terminate(visit: Inquiry, vm: Vm | undefined): Promise<Decision | Release> {
   const { pass, policy } = visit;
   // After a lost status, only the marker tells that the VM was adopted.
-  if (policy.deletion === 'Orphan') return { release: ORPHANED };
+  if (policy.deletion === 'Orphan') return { release: orphaned(pass.status) };
   if (!pass.status.binding && pass.object.spec.adopt?.id !== undefined) {
     return { release: 'No VM was ever adopted.' };
   }
-  const removal = await visit.cloud.planDeletion(visit.intent, vm);
+  const planned = await visit.cloud.planDeletion(visit.intent, vm);
+  const removal = withUnusedDisks(planned, pass.status.unused ?? [], visit.memory.unused ?? []);
   if (removal.steps.length === 0 && removal.obstacles.length === 0) {
-    return { release: 'The VM, and all that goes with it, is gone.' };
+    return { release: `The VM, and all that goes with it, is gone. ${keptNote(removal) ?? ''}`.trim() };
   }
   return decideDeletion(visit.situation, vm, removal);
 }

@@ -32,7 +32,7 @@ export class Dossier {
     return Boolean(this.annotation(name)) && this.annotation(name) !== this.status.handled?.[name];
   }
 
-  markHandled(name: 'approve' | 'reconcileAt' | 'rebootAt'): void {
+  markHandled(name: 'reconcileAt' | 'rebootAt'): void {
     const value = this.annotation(name);
     if (value) this.update({ handled: { ...this.status.handled, [name]: value } });
   }

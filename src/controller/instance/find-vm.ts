@@ -4,7 +4,7 @@ import {
   claimVm,
   duplicates,
   isKnownAs,
-  isOutdatedBy,
+  isTakenOver,
   ownedElsewhere,
   rivalOwner,
   wantsAdoption,
@@ -14,13 +14,15 @@ import type { Vm } from '../../plan/cloud.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { editedFields } from '../../plan/fields.ts';
 import { withoutVm } from '../../plan/journal.ts';
-import { isSameOwner } from '../../plan/owner.ts';
+import { isReportedLost } from '../../plan/loss.ts';
+import { isSameOwner, ownerKey } from '../../plan/owner.ts';
+import { caughtUp, isOutdatedBy, newRecord } from '../../plan/record.ts';
 import { annotateCommand, stalled } from '../../plan/verdict.ts';
 import type { Inquiry } from './inquiry.ts';
 import { confirmMarked, lookUp, searchByMarker, type Unsure } from './look.ts';
 
 /** `vm` is undefined if it is certain that there is none. `twin` came from a create call of ours that arrived late. */
-export type Finding = { vm: Vm | undefined; twin?: Vm } | Unsure;
+export type Finding = { vm: Vm | undefined; twin?: Vm } | (Unsure & { isTakenOver?: boolean });
 
 const isLateTwin = ({ pass }: Inquiry, { owner }: Vm) =>
   owner?.attempt !== undefined && (pass.status.abandonedAttempts ?? []).includes(owner.attempt);
@@ -29,7 +31,7 @@ export async function findVm(visit: Inquiry): Promise<Finding> {
   const { pass } = visit;
   const boundId = pass.status.binding && pass.status.id;
   if (boundId !== undefined) {
-    const sight = await lookUp(visit, boundId);
+    const sight = await lookUp(visit, boundId, isReportedLost(pass.status));
     if ('outcome' in sight) return sight;
     if (sight.vm) return checkBound(visit, sight.vm);
   }
@@ -47,8 +49,8 @@ export async function findVm(visit: Inquiry): Promise<Finding> {
 const CLOCK_SKEW_MS = 60_000;
 
 /** To make a new VM unasked would defeat the limit. */
-function isHeldByRunLimit({ pass, intent, now }: Inquiry): boolean {
-  const hasRunOut = Date.parse(pass.status.deletionDueAt ?? '') <= now + CLOCK_SKEW_MS;
+function isHeldByRunLimit({ pass, intent, wallTime }: Inquiry): boolean {
+  const hasRunOut = Date.parse(pass.status.deletionDueAt ?? '') <= wallTime + CLOCK_SKEW_MS;
   return hasRunOut && !pass.isTerminating && !pass.isAsked('rebootAt') && editedFields(intent).length === 0;
 }
 
@@ -58,6 +60,17 @@ function afterLoss(visit: Inquiry, id: string): Finding {
     const again = annotateCommand(pass.object.metadata, 'rebootAt');
     const message = `The VM ${id} was deleted at the end of its run limit. For a new one, edit the spec, or run: ${again}`;
     return { outcome: stalled('RunLimitReached', message) };
+  }
+  if (
+    pass.status.binding?.recreate === undefined &&
+    !isReportedLost(pass.status) &&
+    visit.sources.isMassLoss()
+  )
+    pass.update({ binding: { ...pass.status.binding, recreate: false } });
+  if (policy.recreate && pass.status.binding?.recreate === false && !pass.isTerminating) {
+    const ask = annotateCommand(pass.object.metadata, 'reconcileAt');
+    const message = `The VM ${id} vanished together with most of the account's, which may be a fault of the cloud. Drover carries on if it comes back. To have a new one made: ${ask}`;
+    return { outcome: stalled('Lost', message) };
   }
   const news = `The VM ${id} was deleted outside Drover.`;
   if (pass.isTerminating || (policy.recreate && !policy.observeOnly)) {
@@ -77,7 +90,7 @@ async function checkBound(visit: Inquiry, vm: Vm): Promise<Finding> {
   if (visit.policy.observeOnly) return { vm };
 
   const rival = rivalOwner(vm, owner, binding);
-  if (rival) return { outcome: ownedElsewhere(vm, rival, owner) };
+  if (rival) return { outcome: ownedElsewhere(vm, rival, owner), isTakenOver: isTakenOver(vm, pass.status) };
   const adoptId = spec.adopt?.id;
   if (
     wantsAdoption(spec, binding) &&
@@ -90,9 +103,22 @@ async function checkBound(visit: Inquiry, vm: Vm): Promise<Finding> {
   }
   const isOutdated = isOutdatedBy(vm, pass.status);
   const takenFrom = isSameOwner(vm.owner, owner) ? undefined : binding?.takenFrom;
-  pass.update({ binding: { ...binding, adoptId, takenFrom, builtBy: vm.builtBy ?? binding?.builtBy } });
+  pass.update({
+    owner: ownerKey(owner),
+    unused: vm.neverBuilt ? pass.status.unused : undefined,
+    binding: {
+      ...binding,
+      adoptId,
+      takenFrom,
+      builtBy: vm.builtBy ?? binding?.builtBy,
+      approval: vm.approval,
+      foundBusy: vm.activity.kind === 'idle' ? undefined : binding?.foundBusy,
+      recreate: undefined,
+    },
+  });
   if (isOutdated) dropOutdatedRecord(visit, vm);
-  else if (!pass.status.applied) startRecord(visit);
+  else if (!pass.status.applied) startRecord(visit, vm);
+  else pass.update(caughtUp(pass.status, vm, visit.intent.asked));
 
   const listed = inventory.listing?.marked(owner.instance) ?? [];
   const otherIds = listed.filter((other) => other.id !== vm.id && isSameOwner(other.owner, owner));
@@ -143,19 +169,18 @@ async function adopt(visit: Inquiry, adoptId: string, mayTake: boolean): Promise
   return { verdict: stalled('OwnedElsewhere', message, 'later') };
 }
 
-/** With no record of its past, every difference from the spec is drift, and no annotation is a fresh request. */
-function startRecord({ pass, intent }: Inquiry): void {
-  pass.update({ applied: intent.asked, pins: undefined, failures: undefined });
-  pass.markHandled('approve');
-  pass.markHandled('rebootAt');
+function startRecord({ pass, intent, owner }: Inquiry, vm: Vm): void {
+  const annotations = { approve: pass.annotation('approve'), rebootAt: pass.annotation('rebootAt') };
+  pass.update(
+    newRecord(pass.status, vm, intent.asked, { ...annotations, isOurs: isSameOwner(vm.owner, owner) }),
+  );
 }
 
 function dropOutdatedRecord(visit: Inquiry, vm: Vm): void {
   const { pass } = visit;
-  startRecord(visit);
-  // The ids that follow from the old record have been used since, and Git may still bring them along.
-  pass.update({ handled: { ...pass.status.handled, approve: vm.builtBy } });
-  const message = `The status is older than the last rebuild of the VM ${vm.id}, so Drover starts a new record.`;
+  startRecord(visit, vm);
+  if (pass.isTerminating) pass.update({ binding: { ...pass.status.binding, isNewer: true } });
+  const message = `The status is older than the last rebuild or approved change of the VM ${vm.id}, so Drover starts a new record.`;
   pass.announce({ type: 'Warning', reason: 'StatusOutdated', message });
 }
 
@@ -170,13 +195,15 @@ function bind(visit: Inquiry, { vm, binding }: Extract<Claim, { vm: Vm }>): Find
   }
 
   memory.absentSince = undefined;
+  // The status is from before this VM, unless it has never named one or the VM is from one of its own calls.
+  const isNewer = pass.isTerminating && pass.status.binding !== undefined && !isLateTwin(visit, vm);
   pass.update({
-    binding: { ...binding, builtBy: vm.builtBy },
+    binding: { ...binding, builtBy: vm.builtBy, approval: vm.approval, isNewer: isNewer || undefined },
     location: visit.location,
     // From now on it holds data, and a copy of it must not be taken for a twin.
     abandonedAttempts: pass.status.abandonedAttempts?.filter((id) => id !== binding.attempt),
   });
-  startRecord(visit);
+  startRecord(visit, vm);
   const isNew = !isSameOwner(vm.owner, visit.owner);
   pass.announce({
     type: 'Normal',

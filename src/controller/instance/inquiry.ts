@@ -18,8 +18,8 @@ import type { Inventory } from '../account/inventory.ts';
 import type { Dossier } from './dossier.ts';
 import type { Memory } from './memory.ts';
 
-export function markerHashOf({ metadata }: ComputeInstance, account: CloudAccount): string {
-  return instanceHash(account.spec.fleet ?? DEFAULT_FLEET, metadata.namespace, metadata.name);
+export function markerHashOf({ metadata }: ComputeInstance, account: CloudAccount | undefined): string {
+  return instanceHash(account?.spec.fleet ?? DEFAULT_FLEET, metadata.namespace, metadata.name);
 }
 
 export function policyFor({ object, status }: Dossier, account?: CloudAccount, spec = object.spec): Policy {
@@ -32,7 +32,7 @@ export interface Sources {
   account: CloudAccount;
   cloud: Cloud;
   location: Location;
-  inventory: Pick<Inventory, 'listing' | 'after'>;
+  inventory: Pick<Inventory, 'listing' | 'after' | 'absences'>;
   memory: Memory;
   clusterId: string;
   clock: Clock;
@@ -43,6 +43,8 @@ export interface Sources {
   /** The keys of the objects that are bound to a VM. */
   holdersOf(vmId: string): Iterable<string>;
   groupHold(): GroupHold | undefined;
+  /** Whether most of the account's VMs have vanished. */
+  isMassLoss(): boolean;
 }
 
 /** A look at one object and its VM, by the operator or for a preview. What it derives follows the status. */
@@ -66,7 +68,7 @@ export class Inquiry {
     const [schedule, awakeUntil] = [spec.powerSchedule, pass.annotation('awakeUntil')];
     const faults = scheduleFaults(schedule, awakeUntil);
     this.faults = [...faults, ...windowFaults('spec.updatePolicy.window', spec.updatePolicy?.window)];
-    if (schedule && faults.length === 0) this.timetable = timetableOf(schedule, awakeUntil, this.startedAt);
+    if (schedule && faults.length === 0) this.timetable = timetableOf(schedule, awakeUntil, this.wallTime);
     this.spec = schedule ? { ...spec, powerState: this.timetable?.powerState ?? 'Unmanaged' } : spec;
   }
 
@@ -88,6 +90,10 @@ export class Inquiry {
 
   get now(): number {
     return this.sources.clock.now();
+  }
+
+  get wallTime(): number {
+    return this.sources.clock.wall();
   }
 
   get policy(): Policy {
@@ -119,19 +125,25 @@ export class Inquiry {
       pins: livePins(pins, asked),
       createOnly: this.policy.createOnly,
       wantsReboot: this.pass.isAsked('rebootAt'),
+      foundBusy: status.binding?.foundBusy ?? false,
     };
   }
 
-  get route(): Route {
+  /** Only steps that go through the planner may follow the spec, which can ask for a stop that erases. */
+  routeFor(spec: InstanceSpec | undefined): Route {
     const zone = this.pass.status.zone ?? this.spec.zone;
-    return (from, to) => this.cloud.powerRoute(from, to, zone);
+    return (from, to) => this.cloud.powerRoute(from, to, zone, spec);
   }
 
   get situation(): Situation {
-    const { pass, intent, policy, route, now } = this;
+    const { pass, intent, policy, now, wallTime } = this;
     const [subject, approvals] = [pass.object.metadata, pass.annotation('approve')];
     const groupHold = () => this.sources.groupHold();
-    return { subject, intent, policy, status: pass.status, approvals, groupHold, route, now };
+    const steps = {
+      route: this.routeFor(this.spec),
+      markApproval: (id: string) => this.cloud.markApproval(id),
+    };
+    return { subject, intent, policy, status: pass.status, approvals, groupHold, ...steps, now, wallTime };
   }
 
   /** A direct read. A pass ends with its first call that changes something, so one read serves all of it. */

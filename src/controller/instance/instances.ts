@@ -25,6 +25,8 @@ interface Acquaintance extends Memory {
   slots?: Slots;
   /** That of the object after its last pass. Another may mean that its status was restored. */
   resourceVersion?: string;
+  /** The wall time of its next window or scheduled power change. */
+  dueAt?: number;
 }
 
 export class Instances {
@@ -39,14 +41,14 @@ export class Instances {
 
   async reconcile(key: string): Promise<WorkResult | undefined> {
     const { cluster, groups, clock, log } = this.#context;
-    const startedAt = clock.now();
+    const started = { now: clock.now(), wall: clock.wall() };
     const object = cluster.instances.get(key);
     const account = object && cluster.accountOf(object);
     const isOurs = object !== undefined && this.#accounts.isOurs(account);
     if (!isOurs || this.#known.get(key)?.uid !== object.metadata.uid) this.#forget(key);
     if (!isOurs) return undefined;
 
-    const memory = this.#known.get(key) ?? { uid: object.metadata.uid };
+    const memory = this.#known.get(key) ?? { uid: object.metadata.uid, seenAt: started.now };
     this.#known.set(key, memory);
     const link = account && this.#accounts.linkOf(account);
     link?.connection?.poll.leave(key);
@@ -66,13 +68,22 @@ export class Instances {
       throw error;
     } finally {
       memory.resourceVersion = pass.storedVersion;
+      memory.unused = memory.unused?.filter((id) => pass.storedStatus.unused?.includes(id));
       settleSlot(pass, outcome, memory, link?.slots ?? memory.slots);
     }
     groups.settle(key, pass.groupHold);
     log.debug({ instance: key, ...outcome }, 'Reconciled');
+    const { nextWindowAt, nextPowerChange } = pass.storedStatus;
+    const group = groupOf(object, account);
+    memory.dueAt = firstAfter(
+      started.wall,
+      Date.parse(nextWindowAt ?? ''),
+      Date.parse(nextPowerChange?.at ?? ''),
+    );
     const delayMs = Math.min(
       this.#delayOf(outcome, pass, account) ?? Infinity,
-      nextAppointment(pass, account, startedAt) - clock.now(),
+      memory.dueAt - clock.wall(),
+      firstAfter(started.now, group ? settlesAt({ group, status: pass.storedStatus }) : 0) - clock.now(),
     );
     return { requeueAfterMs: delayMs === Infinity ? undefined : delayMs };
   }
@@ -83,6 +94,8 @@ export class Instances {
     const memory = this.#known.get(key);
     if (!object || !memory) return false;
     if (object.metadata.resourceVersion !== memory.resourceVersion) return true;
+    // A timer does not follow a clock that is set forward.
+    if (this.#context.clock.wall() >= (memory.dueAt ?? Infinity)) return true;
     if (viewOf(object, memory, listing) !== memory.view) return true;
     const id = object.status?.id;
     return (
@@ -105,26 +118,13 @@ export class Instances {
   #delayOf({ lookAgain }: Outcome, pass: Pass, account: CloudAccount | undefined): number | undefined {
     if (lookAgain !== 'later') return lookAgain;
     const since = readyIn(pass.status.conditions)?.lastTransitionTime;
-    const ageMs = since === undefined ? 0 : this.#context.clock.now() - Date.parse(since);
+    const ageMs = since === undefined ? 0 : this.#context.clock.wall() - Date.parse(since);
     const shortestMs = account ? syncIntervalMs(account.spec) : LONGEST_WAIT_MS;
     return Math.min(Math.max(ageMs / 4, shortestMs), LONGEST_WAIT_MS);
   }
 }
 
-/** The first time after `since` at which the clock alone changes something for the object, or for its group. */
-function nextAppointment(
-  { object, storedStatus: status }: Pass,
-  account: CloudAccount | undefined,
-  since: number,
-) {
-  const group = groupOf(object, account);
-  const times = [
-    Date.parse(status.nextWindowAt ?? ''),
-    Date.parse(status.nextPowerChange?.at ?? ''),
-    group ? settlesAt({ group, status }) : 0,
-  ];
-  return Math.min(...times.filter((time) => time > since));
-}
+const firstAfter = (since: number, ...times: number[]) => Math.min(...times.filter((time) => time > since));
 
 /** Who else carries the object's marker, and the state of a VM that it would adopt. Its own VM is left out. */
 function viewOf({ spec, status }: ComputeInstance, { markerHash }: Acquaintance, listing: Listing): string {

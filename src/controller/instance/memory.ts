@@ -1,5 +1,15 @@
-/** What is kept about an object between passes. It only saves requests: a new process does without it. */
+/** What is kept about an object between passes. A new process does without it, at the cost of requests, waits or an approval. */
 export interface Memory {
+  /** When this process first saw the object. */
+  seenAt?: number;
+  /** The operation whose times are on this process's clock. */
+  timed?: string;
+  /** The operation that this process has planned, or has checked against the VM. */
+  checked?: string;
+  /** That of the VM being replaced. Others' values may be secret, so the status cannot hold them. */
+  formerMetadata?: Record<string, string>;
+  /** The part of `status.unused` that this process made itself. */
+  unused?: string[];
   /** When we began to wonder whether there is a VM. Only a listing begun later can tell. */
   absentSince?: number;
   /** That of the VM as last read. */

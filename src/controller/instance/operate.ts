@@ -12,17 +12,20 @@ import {
   type Moment,
   type Move,
 } from '../../plan/advance.ts';
-import { isOutdatedBy, rivalOwner } from '../../plan/claim.ts';
+import { isTakenOver, ownedElsewhere, rivalOwner } from '../../plan/claim.ts';
 import type { Activity, StepContext, Vm } from '../../plan/cloud.ts';
+import { isRevocable, withdrawal } from '../../plan/consent.ts';
 import { CloudError } from '../../plan/errors.ts';
 import * as journal from '../../plan/journal.ts';
 import { isSameOwner } from '../../plan/owner.ts';
 import { inFlight, isOverdue, tidying } from '../../plan/progress.ts';
+import { asDrift, builtFrom, isOutdatedBy } from '../../plan/record.ts';
 import type { Verdict } from '../../plan/verdict.ts';
 import { finish, newId } from './bookends.ts';
 import { readGuestData } from './guest-data.ts';
 import { lookUp, searchByMarker } from './look.ts';
 import type { Outcome } from './pass.ts';
+import { awaitingAccount, unlessStale } from './staleness.ts';
 import type { Visit } from './visit.ts';
 
 const ARRIVAL_POLL_MS = 2000;
@@ -31,7 +34,12 @@ const SHARED_POLL_FALLBACK_MS = 30_000;
 
 /** Gives nothing once the operation is over. */
 export async function operate(visit: Visit): Promise<Outcome | undefined> {
-  const { pass } = visit;
+  const { pass, memory } = visit;
+  if (journal.isOperating(pass.status) && memory.timed !== pass.status.operation.id) {
+    const { id } = pass.status.operation;
+    pass.status = journal.resumed(pass.status, visit.now);
+    pass.whenStored(() => (memory.timed = pass.storedStatus.operation?.id ?? id));
+  }
   while (journal.isOperating(pass.status)) {
     const { steps, cursor } = pass.status.operation;
     const step = steps[cursor];
@@ -82,17 +90,29 @@ class Turn {
   }
 
   async #withVm(id: string): Promise<Outcome | undefined> {
-    const sight = await lookUp(this.#visit, id);
+    const { owner, memory, inventory, sources } = this.#visit;
+    const { goal, attempt } = this.#status.operation;
+    const { effect } = this.#step;
+    const isDeleted = effect === 'deletesVm' && attempt?.acceptedAt !== undefined;
+    // A new VM that is missing is for the step to judge. The next pass asks for proof before it makes another.
+    const sight = await lookUp(this.#visit, id, isDeleted || effect === 'createsVm');
     if ('outcome' in sight) return sight.outcome;
     const vm = (this.#vm = sight.vm);
-    if (vm && rivalOwner(vm, this.#visit.owner, this.#status.binding)) {
+    if (!vm && isDeleted) inventory.absences.forget(id);
+    if (!vm && goal === 'Replace' && !attempt && sources.isMassLoss()) {
+      return this.#make(interrupted("The VM vanished together with most of the account's.", true));
+    }
+    const rival = vm && rivalOwner(vm, owner, this.#status.binding);
+    if (rival) {
+      if (!isTakenOver(vm, this.#status)) return ownedElsewhere(vm, rival, owner);
       return this.#make(interrupted('Another owner has taken the VM over.', true));
     }
     if (vm && isOutdatedBy(vm, this.#status)) {
-      return this.#make(interrupted('The VM has been rebuilt since this was recorded.', true));
+      return this.#make(interrupted('The VM has moved on since this was recorded.', true));
     }
     this.#record(journal.seeing(this.#status, vm));
-    if (vm || this.#step.effect) return this.#check();
+    if (vm && goal === 'Replace' && effect === 'deletesVm') memory.formerMetadata = vm.metadata;
+    if (vm || effect) return this.#check();
 
     const skipped = journal.skippedToDeletion(this.#status);
     if (!skipped) return this.#make(interrupted('Someone else deleted the VM.', true));
@@ -119,12 +139,23 @@ class Turn {
   }
 
   async #check(): Promise<Outcome | undefined> {
-    const progress = await this.#visit.cloud.check(this.#step, this.#stepContext);
-    return this.#make(advance(this.#moment, progress));
+    const { cloud, pass, memory } = this.#visit;
+    const { operation } = this.#status;
+    const progress = await cloud.check(this.#step, this.#stepContext);
+    const move = advance(this.#moment, progress);
+    if (memory.checked === operation.id) return this.#make(move);
+
+    const verified = await unlessStale(this.#visit, operation, this.#vm, move);
+    if ('outcome' in verified) return verified.outcome;
+    if (verified.move.kind === 'send') memory.checked = operation.id;
+    const outcome = await this.#make(verified.move);
+    if (verified.moved.length > 0)
+      pass.update(asDrift(pass.status, verified.moved, this.#visit.intent.asked));
+    return outcome;
   }
 
   async #make(move: Move): Promise<Outcome | undefined> {
-    const { pass, policy, route, now } = this.#visit;
+    const { pass, policy, memory, now } = this.#visit;
     switch (move.kind) {
       case 'send':
         return this.#send();
@@ -135,6 +166,7 @@ class Turn {
         return this.#wait({ kind: 'wait', for: 'retry' });
       case 'next':
         if (move.skipped) pass.announce({ type: 'Warning', reason: 'StepSkipped', message: move.skipped });
+        if (move.made) memory.unused = [...(memory.unused ?? []), ...this.#justMade(move.made)];
         this.#record(journal.stepDone(this.#status, move.made));
         return undefined;
       case 'abort':
@@ -143,7 +175,12 @@ class Turn {
           if (move.outcome !== 'Interrupted') this.#record(journal.withoutVm(this.#status));
         }
         this.#record(
-          journal.aborted(this.#status, move, tidying(this.#moment, move, route, policy.power), now),
+          journal.aborted(
+            this.#status,
+            move,
+            tidying(this.#moment, move, this.#visit.routeFor(undefined), policy.power),
+            now,
+          ),
         );
         return undefined;
     }
@@ -151,10 +188,20 @@ class Turn {
 
   async #send(): Promise<Outcome | undefined> {
     const { pass, cloud, memory } = this.#visit;
+    const lagging =
+      this.#step.erases && isRevocable(this.#status.operation) && (await awaitingAccount(this.#visit));
+    if (lagging) return lagging;
     const { guest, obstacles } = await readGuestData(this.#visit, [this.#step]);
     if (obstacles[0]) {
       const { field, reason, message } = obstacles[0];
       return this.#make({ kind: 'abort', outcome: 'Refused', reason, message: `spec.${field}: ${message}` });
+    }
+
+    const { formerMetadata = {} } = memory;
+    const lost = this.#step.inherits?.filter((key) => !Object.hasOwn(formerMetadata, key)) ?? [];
+    if (lost.length > 0) {
+      const message = `The new VM lacks the metadata that others had given the old one, whose values Drover held only in memory: ${lost.join(', ')}.`;
+      pass.announce({ type: 'Warning', reason: 'MetadataLost', message });
     }
 
     const earlier = this.#status.operation.attempt;
@@ -175,6 +222,7 @@ class Turn {
         attempt,
         spec: this.#visit.spec,
         guest,
+        formerMetadata,
       });
       this.#record(journal.accepted(this.#status, attempt, receipt, this.#visit.now));
       const occupiesVm = (this.#step.effect ?? this.#step.phase) !== undefined;
@@ -226,22 +274,42 @@ class Turn {
     return { ...inFlight(this.#status.operation, pass.object.spec, now, blockedBy), lookAgain };
   }
 
+  /** Nothing, if the step has only found what an earlier process made. */
+  #justMade(made: Record<string, string>): string[] {
+    return this.#visit.memory.checked === this.#status.operation.id ? Object.values(made) : [];
+  }
+
   #record(status: journal.Operating): void {
     this.#status = this.#visit.pass.status = status;
   }
 
   get #moment(): Moment {
-    const { pass, intent, now } = this.#visit;
-    const present = { generation: pass.object.metadata.generation, asked: intent.asked, now };
+    const { pass, intent, policy, now } = this.#visit;
+    const present = {
+      generation: pass.object.metadata.generation,
+      asked: intent.asked,
+      isResumed: this.#visit.memory.checked !== this.#status.operation.id,
+      withdrawal: withdrawal(this.#status, policy, pass.annotation('approve')),
+      now,
+    };
     const { operation } = this.#status;
     return { operation, step: this.#step, vm: this.#vm, observedAt: this.#observedAt, ...present };
   }
 
   get #stepContext(): StepContext {
     const { owner, now } = this.#visit;
-    const { id, vmId, attempt, made = {} } = this.#status.operation;
+    const { id, vmId, attempt, made = {}, applied = {} } = this.#status.operation;
     const acceptedForMs =
       attempt?.acceptedAt === undefined ? undefined : now - Date.parse(attempt.acceptedAt);
-    return { operationId: id, owner, vmId, vm: this.#vm, attempt, acceptedForMs, made };
+    return {
+      operationId: id,
+      owner,
+      vmId,
+      vm: this.#vm,
+      attempt,
+      acceptedForMs,
+      made,
+      builtFrom: builtFrom(applied),
+    };
   }
 }

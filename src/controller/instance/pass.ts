@@ -120,7 +120,7 @@ export class Pass extends Dossier {
     const status: InstanceStatus = {
       ...this.status,
       observedGeneration: generation,
-      conditions: conditionsFor(verdict, conditions, generation, this.context.clock.now()),
+      conditions: conditionsFor(verdict, conditions, generation, this.context.clock.wall()),
       phase: operation && this.object.spec.mode !== 'Observe' ? phaseOf(operation) : restingPhase,
     };
     return Object.fromEntries(

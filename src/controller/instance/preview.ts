@@ -3,10 +3,11 @@ import type { Reason } from '../../api/conditions.ts';
 import type { Plan } from '../../api/instance-status.ts';
 import type { Fields } from '../../api/operation.ts';
 import { isApproved } from '../../plan/approval.ts';
+import { ownerChanged } from '../../plan/claim.ts';
 import { titleOf } from '../../plan/progress.ts';
 import type { Decision } from '../../plan/situation.ts';
 import type { Verdict } from '../../plan/verdict.ts';
-import { accountChanged } from './admit.ts';
+import { accountChanged, orphaned } from './admit.ts';
 import { converge } from './converge.ts';
 import type { Inquiry } from './inquiry.ts';
 import { isAtRest } from './rest.ts';
@@ -76,8 +77,10 @@ export async function preview(inquiry: Inquiry): Promise<Preview> {
   const { pass, sources, policy, timetable } = inquiry;
   const { operation } = pass.status;
   const isLetGo = pass.isTerminating && (policy.observeOnly || policy.deletion === 'Orphan');
-  if (isLetGo) return { action: 'release', vmId: pass.status.id, message: 'The VM is left as it is.' };
-  const moved = accountChanged(sources.account.metadata.name, pass.status, sources.location);
+  if (isLetGo) return { action: 'release', vmId: pass.status.id, message: orphaned(pass.status) };
+  const moved =
+    accountChanged(sources.account.metadata.name, pass.status, sources.location) ??
+    ownerChanged(pass.status, inquiry.owner);
   if (moved) return ofVerdict(moved);
   if (operation && !policy.observeOnly) return { ...inTheMiddleOf(titleOf(operation)), vmId: pass.status.id };
   if (isAtRest(inquiry)) return { action: 'none', vmId: pass.status.id };

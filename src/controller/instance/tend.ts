@@ -1,7 +1,7 @@
 /** A pass over an object whose account works: finish what was begun, then see what else is needed. */
 import { CloudError } from '../../plan/errors.ts';
-import { backoffMs } from '../../plan/failures.ts';
 import { sentence, working } from '../../plan/verdict.ts';
+import { backoffMs } from '../../runtime/backoff.ts';
 import { begin } from './bookends.ts';
 import { converge } from './converge.ts';
 import { operate } from './operate.ts';
@@ -32,8 +32,13 @@ export async function tend(visit: Visit): Promise<Outcome> {
 }
 
 function retryNow({ pass }: Visit): void {
-  const { operation } = pass.status;
-  pass.update({ failures: undefined, operation: operation && { ...operation, retry: undefined } });
+  const { operation, history, binding } = pass.status;
+  pass.update({
+    failures: undefined,
+    operation: operation && { ...operation, retry: undefined },
+    history: history?.map(({ corrects, ...entry }) => entry),
+    binding: binding?.recreate === false ? { ...binding, recreate: true } : binding,
+  });
   pass.markHandled('reconcileAt');
 }
 
@@ -60,7 +65,7 @@ async function work(visit: Visit): Promise<Outcome> {
 
 function afterFailedRead({ pass, memory, sweepWithin }: Visit, error: CloudError): Outcome {
   const count = (memory.failedReads = (memory.failedReads ?? 0) + 1);
-  const lookAgain = Math.max(backoffMs(READ_BACKOFF, count), error.retryAfterMs ?? 0);
+  const lookAgain = Math.max(backoffMs(READ_BACKOFF, count, Math.random()), error.retryAfterMs ?? 0);
   memory.isDueForRead = true;
   if (error.kind === 'credentials') sweepWithin(0);
   pass.context.log.debug({ instance: pass.key, error: error.message }, 'Cannot read the cloud');

@@ -100,7 +100,7 @@ describe('GCE: the settings of a new VM', () => {
         cloudState: 'RUNNING',
         fqdn: 'web.example.com',
         labels: { team: 'blue', empty: '' },
-        metadata: { ...metadata, 'user-data': '[not shown]' },
+        metadata: { ...metadata, 'ssh-keys': '[not shown]', 'user-data': '[not shown]' },
         tags: ['api', 'ssh', 'web'],
         createdAt: new Date(vm.resource.creationTimestamp!).toISOString().replace(/\.\d+/, ''),
       });

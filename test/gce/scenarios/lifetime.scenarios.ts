@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { created, untilDone } from '../../conformance/support.ts';
+import { created, stuckAt, untilDone } from '../../conformance/support.ts';
 import { names } from '../../support/cloud-names.ts';
 import { BASIC } from '../../support/world.ts';
 import { vmBody } from '../simulator/client.ts';
@@ -83,7 +83,7 @@ describe('GCE: local SSDs', () => {
     expect((await world.approve('web')).erases[0]).to.include('local SSDs');
     await world.ready('web');
     expect(requests.list(calls.stop)[0].query).to.include('discardLocalSsd=true');
-    expectWrites(world, inAStop('setMachineType'));
+    expectWrites(world, [...inAStop('setMachineType'), 'setLabels']);
 
     await world.edit('web', { powerState: 'Stopped' });
     await world.reason('web', 'AwaitingApproval', 'local SSDs');
@@ -92,6 +92,32 @@ describe('GCE: local SSDs', () => {
     await world.ready('web');
     expectWrites(world, ['delete', 'insert']);
     expect(resource(world).disks).to.have.length(2);
+  });
+
+  gceScenario('are not discarded for an edit that is made during an operation', async (world) => {
+    const { requests, calls, faults } = world.cloud;
+    await created(world, { ...N2, gce: { localSsds: { count: 1 } } });
+    const held = faults.hang(calls.label, { afterActing: true });
+    await world.edit('web', { labels: { team: 'red' }, machineType: 'n2-standard-4' });
+    await held.struck;
+    await world.edit('web', { gce: { localSsdOnStop: 'Discard' } });
+    held.remove();
+    await world.ready('web');
+    expect(requests.list(calls.stop)[0].query).to.include('discardLocalSsd=false');
+  });
+
+  gceScenario('are not discarded once the approval for that is withdrawn', async (world) => {
+    const { id } = await created(world, {
+      ...N2,
+      gce: { localSsds: { count: 1 }, localSsdOnStop: 'Discard' },
+    });
+    await world.edit('web', { powerState: 'Stopped' });
+    const fault = await stuckAt(world, world.cloud.calls.stop, () => world.approve('web'));
+    await world.annotate('web', 'approve', null);
+    await world.reason('web', 'AwaitingApproval', 'local SSDs');
+    fault.remove();
+    await world.expectQuiet('web');
+    expect(await world.cloud.vm(id)).to.include({ power: 'Running' });
   });
 });
 

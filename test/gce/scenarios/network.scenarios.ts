@@ -217,7 +217,7 @@ describe('GCE: network interfaces', () => {
     expect((await world.expectQuiet('web')).plan.impact).to.equal('Restart');
     await world.approve('web');
     await world.ready('web');
-    expectWrites(world, inAStop(PATCH));
+    expectWrites(world, [...inAStop(PATCH), 'setLabels']);
   });
 
   gceScenario('default to the network `default`, and are not taken away by an empty list', async (world) => {

@@ -89,7 +89,7 @@ describe('GCE: the settings', () => {
         await world.edit('web', scheduling({ automaticRestart: false }));
         expect((await world.approve('web')).impact).to.equal('Restart');
         await world.ready('web');
-        expectWrites(world, [...Array(3).fill('setScheduling'), ...inAStop('setScheduling')]);
+        expectWrites(world, [...Array(3).fill('setScheduling'), ...inAStop('setScheduling'), 'setLabels']);
         expect(resource(world).scheduling.automaticRestart).to.equal(false);
       },
     );

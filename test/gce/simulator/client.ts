@@ -11,7 +11,11 @@ export const SCOPE = 'https://www.googleapis.com/auth/';
 
 /** Checks every Compute Engine exchange. The contract has no token calls. */
 export const gceContract = () =>
-  contractChecker('gce', /\/compute\/(v1|beta)\//, ({ service }) => service !== 'compute');
+  contractChecker(
+    'gce',
+    /\/compute\/(v1|beta)\//, // The definition at hand lacks disks.aggregatedList.
+    ({ service, path }) => service !== 'compute' || path.endsWith('/aggregated/disks'),
+  );
 
 export const machineType = (name: string, zone = ZONE) => `zones/${zone}/machineTypes/${name}`;
 export const subnet = (name: string) => `regions/us-central1/subnetworks/${name}`;

@@ -175,7 +175,9 @@ describe("IEC: the other answers to what Huawei's documents leave open", () => {
       await created(world, UNASKED);
       await setStatus(world, () => ({}));
       await settled(world, []);
-      expect((await edited(world, { image: 'debian-13' }, REBUILD)).reported.image).to.equal('debian-13');
+      await world.edit('web', { image: 'debian-13' });
+      await world.approve('web');
+      expect((await settled(world, REBUILD)).reported.image).to.equal('debian-13');
       const vm = await edited(world, { huaweiIec: { coverage: { operator: 'chinamobile' } } }, REPLACEMENT);
       expect([vm.coverage.operator, vm.image.name]).to.deep.equal(['chinamobile', 'debian-13']);
     },

@@ -41,7 +41,7 @@ describe('IEC: the network', () => {
           world,
           removal,
           ['networkInterfaces[subnet=hangzhou-back] Restart'],
-          ['POST nics/delete'],
+          ['POST nics/delete', 'label'],
         ),
       ).to.include({ id });
       const swap = ['front', 'back'].map((name) => `networkInterfaces[subnet=hangzhou-${name}] Replace`);

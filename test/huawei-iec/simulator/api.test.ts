@@ -31,6 +31,7 @@ function stillClock() {
   const waiting = new Set<() => void>();
   return {
     now: () => now,
+    wall: () => now,
     after: (_ms: number, work: () => void) => (waiting.add(work), () => void waiting.delete(work)),
     finish() {
       now += 1000;

@@ -56,7 +56,11 @@ describe('OpenStack: live settings', () => {
     });
     const expected = unmarked({ backup: 'daily', Env: 'theirs', role: 'db', city: 'Hà Nội\n' });
     expect(unmarked(edited.server.metadata)).to.deep.equal(expected);
-    expect(Object.entries(edited.status.metadata).sort()).to.deep.equal(expected);
+    const shown = expected.map(([key, value]) => [
+      key,
+      ['backup', 'Env'].includes(key) ? '[not shown]' : value,
+    ]);
+    expect(Object.entries(edited.status.metadata).sort()).to.deep.equal(shown);
 
     const emptied = await change(world, { metadata: null });
     expect(unmarked(emptied.server.metadata)).to.deep.equal(unmarked({ backup: 'daily', Env: 'theirs' }));
@@ -158,7 +162,7 @@ describe('OpenStack: status', () => {
       address: ipv4,
       accessIPv4: ipv4,
       networkInterfaces: [{ network: names.network, port: port.id, mac: port.mac_address, ipv4 }],
-      metadata: { role: 'web', admin_pass: '[redacted]' },
+      metadata: { role: 'web', admin_pass: '[not shown]' },
       tags: ['blue'],
       createdAt: server.created,
       updatedAt: server.updated,

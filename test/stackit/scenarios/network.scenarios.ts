@@ -54,7 +54,7 @@ describe('STACKIT: interfaces', () => {
         `networkInterfaces[private,${nicOf(world, nicIds[0]).ipv4}] Restart`,
       ]);
       await world.approve('web');
-      await settled(world, ['create nic', 'attach nic', 'detach nic', 'delete nic']);
+      await settled(world, ['create nic', 'attach nic', 'detach nic', 'delete nic', 'update labels']);
       const last = await edited(world, { ...interfaces({ network: 'backend' }), updatePolicy: null }, [
         'detach nic',
         'delete nic',

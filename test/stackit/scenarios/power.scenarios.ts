@@ -36,7 +36,7 @@ describe('STACKIT: deallocation', () => {
     expect((await planned(world)).changes).to.deep.equal(['powerState Restart']);
     expectWrites(world, []);
     await world.approve('web');
-    expect(await settled(world, ['start', 'stop'])).to.include({ status: 'INACTIVE' });
+    expect(await settled(world, ['start', 'stop', 'update labels'])).to.include({ status: 'INACTIVE' });
     await edited(world, { powerState: 'Shelved' }, ['deallocate']);
   });
 });

@@ -174,7 +174,7 @@ describe('STACKIT: data volumes', () => {
     });
     expect((await planned(world)).changes).to.deep.equal(['dataDisks[given] Restart']);
     await world.approve('web');
-    await settled(world, ['grow volume', 'detach volume', 'attach volume']);
+    await settled(world, ['grow volume', 'detach volume', 'attach volume', 'update labels']);
 
     await world.edit('web', { dataDisks: [{ ...grown, type: 'storage_premium_perf0' }], updatePolicy: null });
     await world.reason('web', 'Unsupported', 'STACKIT cannot change that');

@@ -175,7 +175,7 @@ describe('Yandex: interfaces', () => {
       `networkInterfaces[subnet=${subnets.a},10.128.0.60] Restart`,
     ]);
     await world.approve('web');
-    const removed = await settled(world, inAStop('detachNetworkInterface'));
+    const removed = await settled(world, [...inAStop('detachNetworkInterface'), 'update labels']);
     expect(subnetsOf(removed)).to.deep.equal([
       ['0', subnets.a],
       ['1', subnets.a],
@@ -196,7 +196,9 @@ describe('Yandex: interfaces', () => {
     const { id } = await planned(world);
     expect((await world.expectQuiet('web')).plan.id).to.equal(id);
     await world.approve('web');
-    expect(subnetsOf(await settled(world, inAStop(MOVE)))).to.deep.equal([['0', subnets.dualStack]]);
+    expect(subnetsOf(await settled(world, [...inAStop(MOVE), 'update labels']))).to.deep.equal([
+      ['0', subnets.dualStack],
+    ]);
 
     await world.edit('web', { networkInterfaces: null });
     await world.reason('web', 'Unsupported', 'cannot do without an interface');

@@ -155,7 +155,7 @@ describe('Yandex: the settings of a VM', () => {
       { field: 'yandex.preemptible', from: 'false', to: 'true', impact: 'Restart' },
     ]);
     await world.approve('web');
-    const vm = await settled(world, ['update resourcesSpec,schedulingPolicy']);
+    const vm = await settled(world, ['update resourcesSpec,schedulingPolicy', 'update labels']);
     expect(vm).to.deep.include({ status: 'STOPPED', boots: 1, schedulingPolicy: { preemptible: true } });
   });
 

@@ -309,7 +309,7 @@ spec:
                               pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
                     deletionPolicy:
                       type: string
-                      description: The default for VMs that Drover made. Adopted VMs always default to Orphan.
+                      description: 'For VMs that Drover made. Default: Approve. Adopted VMs always default to Orphan.'
                       enum:
                         - Delete
                         - Approve
@@ -410,3 +410,8 @@ spec:
                 region:
                   type: string
                   description: The region in use.
+                leftovers:
+                  type: integer
+                  description: How many VMs, disks, ports and addresses carry this cluster's marker and have no object. `drover leftovers` lists them.
+              default:
+                observedGeneration: -1

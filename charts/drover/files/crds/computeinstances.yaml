@@ -809,7 +809,7 @@ spec:
                     - Observe
                 deletionPolicy:
                   type: string
-                  description: "What deleting this object does to the VM: Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Delete."
+                  description: "What deleting this object does to the VM: Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Approve."
                   enum:
                     - Delete
                     - Approve
@@ -1512,7 +1512,7 @@ spec:
                   description: All of its metadata, but for Drover's marker.
                   additionalProperties:
                     type: string
-                    description: The value.
+                    description: The value, if it is from the spec.
                 tags:
                   type: array
                   description: All of its tags.
@@ -1570,6 +1570,12 @@ spec:
                       items:
                         type: string
                         description: One loss.
+                    keeps:
+                      type: array
+                      description: The disks that a deletion leaves in the cloud.
+                      items:
+                        type: string
+                        description: One disk.
                     changes:
                       type: array
                       description: The changes.
@@ -1722,6 +1728,12 @@ spec:
                               type: object
                               description: A step.
                               x-kubernetes-preserve-unknown-fields: true
+                          inherits:
+                            type: array
+                            description: The keys of others' metadata that it hands on from the VM being replaced.
+                            items:
+                              type: string
+                              description: A key.
                           carries:
                             type: array
                             description: What it reads just before it is sent.
@@ -1770,6 +1782,9 @@ spec:
                         count:
                           type: integer
                           description: How many tries in a row.
+                        conflicts:
+                          type: integer
+                          description: How many of them met a conflict.
                         at:
                           type: string
                           description: When to try again.
@@ -1814,6 +1829,24 @@ spec:
                           id:
                             type: string
                             description: What that meant at the time.
+                    expects:
+                      type: object
+                      description: What each disruptive change found on the VM, by field. A later process that finds something else drops the operation.
+                      additionalProperties:
+                        type: string
+                        description: A digest of the value.
+                    corrects:
+                      type: array
+                      description: The drift that it undoes.
+                      items:
+                        type: string
+                        description: A path below spec.
+                    policy:
+                      type: object
+                      description: The policies that let it go ahead. A stricter one stops it, until its first erasing call is accepted.
+                      additionalProperties:
+                        type: string
+                        description: The strictest value that still allows it.
                     approval:
                       type: object
                       required:
@@ -1878,6 +1911,12 @@ spec:
                       message:
                         type: string
                         description: Why it did not succeed.
+                      corrects:
+                        type: array
+                        description: The drift that it undid.
+                        items:
+                          type: string
+                          description: A path below spec.
                       startedAt:
                         type: string
                         description: When it began.
@@ -1959,6 +1998,24 @@ spec:
                     builtBy:
                       type: string
                       description: The operation that last wrote the VM's boot disk, if Drover did.
+                    approval:
+                      type: string
+                      description: The plan id that the VM's marker names as used.
+                    unverified:
+                      type: array
+                      description: What the VM's marker did not confirm after a lost or older status. A change to it that erases needs approval.
+                      items:
+                        type: string
+                        description: image, userData or other.
+                    foundBusy:
+                      type: boolean
+                      description: The VM is in a task that began while the status was lost, and that may be ours.
+                    isNewer:
+                      type: boolean
+                      description: The object is being deleted, and its status was older than this VM. So the deletion needs approval.
+                    recreate:
+                      type: boolean
+                      description: "Set if the VM vanished together with most of the account's: false until reconcile-at asks for a new one."
                     takenFrom:
                       type: string
                       description: The owner that was taken over, until the VM carries our marker.
@@ -1978,13 +2035,22 @@ spec:
                     account:
                       type: string
                       description: The CloudAccount, if that is another namespace's.
+                owner:
+                  type: string
+                  description: The cluster id and the hash in its marker. Another cluster id or fleet stops all work.
+                unused:
+                  type: array
+                  description: What was made for a VM that has not run yet.
+                  items:
+                    type: string
+                    description: An id.
                 handled:
                   type: object
                   description: The annotation values that have had their effect.
                   properties:
                     approve:
                       type: string
-                      description: The last plan id used.
+                      description: The last plan id used, or after a lost status a hash that stands in for it.
                     reconcileAt:
                       type: string
                       description: The last reconcile-at.
@@ -2000,3 +2066,5 @@ spec:
                 fingerprint:
                   type: string
                   description: A hash of the VM as last seen, so that a restart need not read it again.
+              default:
+                observedGeneration: -1

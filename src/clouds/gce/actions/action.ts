@@ -23,8 +23,6 @@ export interface Session {
   api: Compute;
   /** By VM, how often GCE has refused to change its scheduling while it ran. */
   liveRefusals: Map<string, number>;
-  /** By operation, the metadata of the VM that it has deleted to make room for a successor. */
-  bequests: Map<string, Record<string, string>>;
 }
 
 export function action<Args extends object>(name: string, behaviour: Behaviour<Session, GceVm, Args>) {

@@ -120,7 +120,7 @@ export function attachmentFor(
 ) {
   return {
     source: idOf(disk, context),
-    deviceName: deviceName ?? (boot ? bootDeviceName(context.operationId) : undefined),
+    deviceName: deviceName ?? (boot ? bootDeviceName(context) : undefined),
     mode: readOnly ? 'READ_ONLY' : 'READ_WRITE',
     boot,
     autoDelete,

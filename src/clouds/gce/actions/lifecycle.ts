@@ -2,7 +2,7 @@
 import type { Call } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import { markerOf } from '../../../plan/owner.ts';
-import { DONE, PENDING, UNSENT, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { DONE, PENDING, UNSENT, whenVisible } from '../../shared/actions.ts';
 import { metadataFor, secretsIn, type Inheritance } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
 import type { Version } from '../client.ts';
@@ -30,14 +30,14 @@ function bootAttachment(boot: CreateArgs['boot'], call: Call): object {
   const identity = { diskName: diskName(make, call), labels: diskLabels(make, call) };
   return {
     boot: true,
-    deviceName: bootDeviceName(call.operationId),
+    deviceName: bootDeviceName(call),
     autoDelete,
     initializeParams: { ...identity, diskSizeGb, diskType, sourceImage, sourceSnapshot },
   };
 }
 
 export const createVm = action<CreateArgs>('createVm', {
-  async check({ api, bequests }, { zone }, context) {
+  async check({ api }, { zone }, context) {
     const told = progressOfJob(await api.job(zone, context.attempt), context);
     // The attempt has named a VM, so a new one must be a new operation.
     if (told?.state === 'todo' && context.vmId !== undefined) {
@@ -48,14 +48,13 @@ export const createVm = action<CreateArgs>('createVm', {
 
     const vm = context.vm ?? (await readVm(api, context.vmId));
     if (!vm) return { state: 'overtaken', why: 'The VM vanished while it was being made' };
-    bequests.delete(context.operationId);
     // A VM that was not there for this look is left to the next.
     return context.vm?.activity.kind === 'idle' ? DONE : PENDING;
   },
 
-  async send({ api, bequests }, { zone, version, instance, boot, plugs, localSsds, inherits }, call) {
-    const { owner, attempt, operationId } = call;
-    const metadata = metadataFor(call, inherits, bequests.get(operationId));
+  async send({ api }, { zone, version, instance, boot, plugs, localSsds, inherits }, call) {
+    const { owner, attempt } = call;
+    const metadata = metadataFor(call, inherits);
     const body = {
       ...instance,
       labels: {
@@ -83,7 +82,6 @@ interface DeleteArgs {
   path: string;
   /** The only disks that GCE may take along. */
   mayErase: string[];
-  hasSuccessor?: boolean;
 }
 
 export const deleteVm = action<DeleteArgs>('deleteVm', {
@@ -103,8 +101,5 @@ export const deleteVm = action<DeleteArgs>('deleteVm', {
     };
   },
 
-  send({ api, bequests }, { path, hasSuccessor }, { vm, operationId, attempt }) {
-    if (vm && hasSuccessor) bequests.set(operationId, vm.metadata);
-    return unlessGone(api.submit({ method: 'DELETE', path }, attempt));
-  },
+  send: ({ api }, { path }, { attempt }) => api.submit({ method: 'DELETE', path }, attempt),
 });

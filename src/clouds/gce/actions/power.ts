@@ -1,3 +1,4 @@
+import type { InstanceSpec } from '../../../api/instance-spec.ts';
 import type { Power, Step } from '../../../api/operation.ts';
 import type { PowerHop } from '../../../plan/cloud.ts';
 import { hopsBy, type PowerVerbs } from '../../shared/power.ts';
@@ -12,21 +13,20 @@ const VERBS = {
 
 type Verb = keyof typeof VERBS;
 
-export const setPower = vmAction<{ verb: Verb }>('setPower', {
+export const setPower = vmAction<{ verb: Verb; discardsLocalSsds?: boolean }>('setPower', {
   isDone: ({ verb }, { vm }) => vm.power === VERBS[verb].to,
-  call({ verb }, { vm, spec }) {
+  call({ verb, discardsLocalSsds = false }, { vm }) {
     const leavesSsds = VERBS[verb].from === 'Running' && vm.localSsds.length > 0;
-    return {
-      verb,
-      query: { discardLocalSsd: leavesSsds ? spec.gce?.localSsdOnStop === 'Discard' : undefined },
-    };
+    return { verb, query: { discardLocalSsd: leavesSsds ? discardsLocalSsds : undefined } };
   },
 });
 
-const hop = hopsBy(VERBS, setPower);
-
 /** Every way leads through Running, so a suspended guest shuts down in good order. */
-export function powerRoute(from: Power, to: Power): PowerHop[] {
+export function powerRoute(from: Power, to: Power, _zone?: string, spec?: InstanceSpec): PowerHop[] {
+  const discardsLocalSsds = spec?.gce?.localSsdOnStop === 'Discard' || undefined;
+  const hop = hopsBy<Verb>(VERBS, {
+    step: ({ verb }, details) => setPower.step({ verb, discardsLocalSsds }, details),
+  });
   return from === to ? [] : [...hop(from, 'Running'), ...hop('Running', to)];
 }
 

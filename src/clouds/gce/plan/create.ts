@@ -117,7 +117,13 @@ export function construction(sheet: Worksheet, legacy = noLegacy(sheet)): Constr
       localSsds: localSsds(sheet),
       inherits: legacy.metadata,
     },
-    { summary: `create the VM ${name}`, effect: 'createsVm', once: true, carries: ['userData'] },
+    {
+      summary: `create the VM ${name}`,
+      effect: 'createsVm',
+      once: true,
+      carries: ['userData'],
+      inherits: legacy.metadata?.keys,
+    },
   );
   const policies = legacy.nics.flatMap(({ securityPolicy }, index) =>
     securityPolicy === undefined ? [] : [guarding(`nic${index}`, securityPolicy)],

@@ -1,6 +1,6 @@
 /** The steps that remove a VM, and the disks that go with it. */
 import type { Step } from '../../../api/operation.ts';
-import type { Loss, Obstacle, Removal } from '../../../plan/cloud.ts';
+import type { KeptDisk, Loss, Obstacle, Removal } from '../../../plan/cloud.ts';
 import { isEdited } from '../../../plan/fields.ts';
 import { BOOT_FATE } from '../../shared/disk-ledger.ts';
 import { BOOT_DISK } from '../../shared/markers.ts';
@@ -9,6 +9,7 @@ import { deleteVm } from '../actions/lifecycle.ts';
 import { applySettings } from '../actions/settings.ts';
 import {
   bootAttachment,
+  diskAt,
   displacedBootDisks,
   isAttached,
   isGiven,
@@ -17,6 +18,7 @@ import {
   lossOfBootDisk,
   otherUsersOf,
   ownDisks,
+  roleOf,
   type Holdings,
   type KnownDisk,
 } from '../holdings.ts';
@@ -66,7 +68,7 @@ function doomedDataDisks(holdings: Holdings): Doomed[] {
         .map((disk) => ({
           disk,
           field: `${slot.field}.deleteWithInstance`,
-          loss: { what: `the disk ${disk.name} of ${slot.field}`, ownBootDisk: false },
+          loss: { what: `the disk ${disk.name} of ${slot.field}`, ownBootDisk: false, diskId: disk.path },
         })),
     );
 }
@@ -89,7 +91,7 @@ function protectionObstacles({ intent, vm }: Holdings): Obstacle[] {
   return [{ field: 'deletionProtection', reason: 'DeletionProtected', message }];
 }
 
-export function vmRemovalSteps(vm: GceVm, doomed: Doomed[], hasSuccessor?: boolean): Step[] {
+export function vmRemovalSteps(vm: GceVm, doomed: Doomed[]): Step[] {
   const mayErase = doomed.map(({ disk }) => disk.path);
   const endangered = vm.disks.filter(({ source, autoDelete }) => autoDelete && !mayErase.includes(source));
   const unprotect = applySettings.step(
@@ -100,7 +102,7 @@ export function vmRemovalSteps(vm: GceVm, doomed: Doomed[], hasSuccessor?: boole
     ...endangered.map(({ source }) => settingAutoDelete(source, false)),
     ...(vm.raw.deletionProtection ? [unprotect] : []),
     deleteVm.step(
-      { path: vm.path, mayErase, hasSuccessor },
+      { path: vm.path, mayErase },
       { summary: `delete the VM ${vm.id}`, effect: 'deletesVm', erases: true, allowedIn: AT_REST },
     ),
   ];
@@ -122,7 +124,25 @@ export function deletion(holdings: Holdings): Removal {
     ...doomed.map(({ disk }) => ({ ...deleting(disk), erases: true })),
     ...kept.map(settingAside),
   ];
-  return { ...costOfRemoval(holdings, doomed), steps };
+  return { ...costOfRemoval(holdings, doomed), steps, keeps: keptDisks(holdings, doomed) };
+}
+
+function keptDisks(holdings: Holdings, doomed: Doomed[]): KeptDisk[] {
+  const paths = new Set([
+    ...holdings.disks.map(({ path }) => path),
+    ...(holdings.vm?.disks ?? []).map(({ source }) => source),
+  ]);
+  for (const { disk } of doomed) paths.delete(disk.path);
+  return [...paths].map((path) => {
+    const disk = diskAt(holdings, path);
+    const isFreeToDelete =
+      disk && roleOf(holdings, disk) !== undefined && !isGiven(holdings, disk) && !disk.users?.length;
+    return {
+      what: `the disk ${nameOf(path)}`,
+      diskId: path,
+      deletion: isFreeToDelete ? deleting(disk) : undefined,
+    };
+  });
 }
 
 /** Only the boot disk that was made along with this very VM is certain to hold nothing. */

@@ -1,11 +1,11 @@
 /** Compares the marker, labels, metadata, SSH keys and tags. All of them change without the guest noticing. */
 import type { Step } from '../../../api/operation.ts';
 import { OWNER_FIELD } from '../../../plan/cloud.ts';
-import { entryField, removedKeys } from '../../../plan/fields.ts';
+import { entryField, NOT_SHOWN, removedKeys } from '../../../plan/fields.ts';
 import { isSameOwner, ownerIn } from '../../../plan/owner.ts';
 import { digestOfValue, hasEdits } from '../../shared/edits.ts';
 import { changeInBatches, entryDifferences, SSH_KEYS_KEY, sshKeyDifferences } from '../../shared/entries.ts';
-import { diskMarker, markerEdits } from '../../shared/markers.ts';
+import { APPROVAL_KEY, diskMarker, markerEdits, MARKING_APPROVAL } from '../../shared/markers.ts';
 import { AT_REST } from '../actions/action.ts';
 import { labelDisk } from '../actions/disks.ts';
 import { setLabels, setMetadata, setSshKeys, setTags } from '../actions/entries.ts';
@@ -15,10 +15,10 @@ import type { Comparing } from './worksheet.ts';
 const LONGEST_PLAIN_VALUE = 255;
 
 /** Whether a value of the metadata may go into the status. Scripts and long values often hold secrets. */
-export const isPlain = (key: string, value: string) =>
+const isPlain = (key: string, value: string) =>
   key === SSH_KEYS_KEY || (value.length <= LONGEST_PLAIN_VALUE && !/script|user-data/.test(key));
 
-export const shownValue = (key: string, value: string) => (isPlain(key, value) ? value : '[not shown]');
+export const shownValue = (key: string, value: string) => (isPlain(key, value) ? value : NOT_SHOWN);
 
 const writing = (what: string) => ({ summary: `write ${what}`, allowedIn: AT_REST });
 
@@ -39,6 +39,9 @@ export function compareMarker(sheet: Comparing): void {
   const steps = [...remarking(sheet.survey), setLabels.step({ edits }, writing("Drover's marker on the VM"))];
   sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps });
 }
+
+export const markApproval = (id: string): Step =>
+  setLabels.step({ edits: { [APPROVAL_KEY]: id } }, { summary: MARKING_APPROVAL, allowedIn: AT_REST });
 
 function setEdits<T extends { to?: string }>(batch: T[], memberOf: (difference: T) => string) {
   const members = (to: string) => batch.filter((difference) => difference.to === to).map(memberOf);

@@ -2,8 +2,7 @@
 import type { InstanceSpec } from '../../../api/instance-spec.ts';
 import type { Loss, Removal } from '../../../plan/cloud.ts';
 import { removedKeys } from '../../../plan/fields.ts';
-import { edited, USER_DATA_KEYS, type Inheritance } from '../../shared/edits.ts';
-import { SSH_KEYS_KEY, sshKeyDifferences, withSshKeys } from '../../shared/entries.ts';
+import { edited, inheritanceOf } from '../../shared/edits.ts';
 import { withoutMarker } from '../../shared/markers.ts';
 import { givenPaths, presentBootDisk } from '../holdings.ts';
 import { isConnectedAs, securityPolicyOf } from '../nic.ts';
@@ -14,7 +13,7 @@ import { patched, valueAt } from '../../shared/values.ts';
 import { construction, type Legacy, type NewNic } from './create.ts';
 import { costOfRemoval, doomedBootDisks, vmRemovalSteps } from './delete.ts';
 import { formerDisk, replug } from './disks.ts';
-import { isPlain, remarking } from './entries.ts';
+import { remarking } from './entries.ts';
 import { fieldFor, matchNics, wantedPolicy, type Pairing } from './nics.ts';
 import { dataSlots, deleting, diskFor } from './provide.ts';
 import type { Comparing, Worksheet } from './worksheet.ts';
@@ -107,28 +106,6 @@ function addressLosses(present: Comparing): Loss[] {
     .map(({ name }) => ({ what: `the external address of ${name}`, ownBootDisk: false }));
 }
 
-function inheritedMetadata(present: Comparing): Inheritance {
-  const { vm, intent } = present.survey;
-  const formerKeys = sshKeyDifferences(intent, vm.metadata[SSH_KEYS_KEY]).filter(({ to }) => to === 'absent');
-  const sshKeys = withSshKeys(
-    vm.metadata[SSH_KEYS_KEY],
-    [],
-    formerKeys.map(({ line }) => line),
-  );
-  const ours = [
-    ...Object.keys(intent.spec.metadata ?? {}),
-    ...removedKeys(intent, 'metadata'),
-    ...(present.isManaged('userData') ? USER_DATA_KEYS : []),
-  ];
-  const entries = Object.entries(edited(vm.metadata, { [SSH_KEYS_KEY]: sshKeys })).filter(
-    ([key]) => !ours.includes(key),
-  );
-  return {
-    plain: Object.fromEntries(entries.filter((entry) => isPlain(...entry))),
-    keys: entries.filter((entry) => !isPlain(...entry)).map(([key]) => key),
-  };
-}
-
 function legacyOf(present: Comparing, next: Worksheet, erased: string[]): Legacy {
   const { survey, intent } = present;
   const { vm } = survey;
@@ -150,7 +127,7 @@ function legacyOf(present: Comparing, next: Worksheet, erased: string[]): Legacy
     ...relocated({ settings, nics: successorNics(present, next) }, vm.zone, zone),
     labels: edited(withoutMarker(vm.labels), Object.fromEntries(formerLabels.map((key) => [key, null]))),
     tags: vm.tags.filter((tag) => !formerTags.includes(tag)),
-    metadata: inheritedMetadata(present),
+    metadata: inheritanceOf(intent, vm.metadata),
     plugs: zone === vm.zone ? othersDisks.map(replug) : [],
     bootDisk: presentBootDisk(survey),
     erased,
@@ -175,7 +152,7 @@ export function replacement(present: Comparing, next: Worksheet): Removal {
     steps: [
       ...remarking(survey),
       ...preparations,
-      ...vmRemovalSteps(survey.vm, doomed, true),
+      ...vmRemovalSteps(survey.vm, doomed),
       // A disk that GCE will not delete must not leave us with no VM.
       ...doomed.map(({ disk }) => ({ ...deleting(disk), optional: true })),
       ...steps,

@@ -33,6 +33,7 @@ export function whenOverdue(
   return {
     state: 'failed',
     why: vm?.fault ?? `IEC accepted the call, but shows no effect and no reason${job}`,
+    isSilent: true,
   };
 }
 

@@ -20,9 +20,7 @@ export const deleteVm = action<{ id: string; mayErase: string[] }>('deleteVm', {
   },
 
   send: ({ api }, { id }, { attempt }) =>
-    unlessGone(
-      api.submit({ method: 'POST', path: 'cloudservers/delete', body: { servers: [{ id }] } }, attempt),
-    ),
+    api.submit({ method: 'POST', path: 'cloudservers/delete', body: { servers: [{ id }] } }, attempt),
 });
 
 /** Each create makes an edge cloud, of which an account has few. Deleting one deletes every VM in it. */

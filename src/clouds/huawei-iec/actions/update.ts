@@ -8,7 +8,7 @@ import { vmAction, type OnVm } from './action.ts';
 interface UpdateArgs {
   name?: string;
   description?: string;
-  /** This operation has written the boot disk. */
+  /** This operation has written the boot disk, or used an approval. */
   stamps?: boolean;
 }
 

@@ -1,6 +1,7 @@
 /** The name, the description, and the marker that lives in one or the other. */
 import type { Step } from '../../../api/operation.ts';
 import { OWNER_FIELD } from '../../../plan/cloud.ts';
+import { MARKING_APPROVAL } from '../../shared/markers.ts';
 import { update } from '../actions/update.ts';
 import { IMPACTS } from '../impacts.ts';
 import { markerText } from '../marker.ts';
@@ -44,6 +45,9 @@ export function compareIdentity(sheet: Comparing): void {
     });
   }
 }
+
+/** The description has no room for a plan id. A new operation's id in the marker shows an older status just as well. */
+export const markApproval = (): Step => update.step({ stamps: true }, { summary: MARKING_APPROVAL });
 
 /** Follows a create call. What the spec leaves open comes from the VM that is replaced. */
 export function naming(sheet: Worksheet): Step {

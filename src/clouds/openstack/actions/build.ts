@@ -3,10 +3,14 @@ import type { InstanceSpec } from '../../../api/instance-spec.ts';
 import type { GuestData } from '../../../plan/cloud.ts';
 import { markerOf } from '../../../plan/owner.ts';
 import { DONE, idOf, PENDING, UNSENT, type Ref } from '../../shared/actions.ts';
-import { OPERATION_KEY } from '../../shared/markers.ts';
+import { inheritedMetadata, secretsIn } from '../../shared/edits.ts';
+import { OPERATION_KEY, withBuiltFrom, withoutMarker } from '../../shared/markers.ts';
 import { readServer } from '../server.ts';
 import { action, expectingId, serverAction, submit, submitServerAction, treating } from './action.ts';
 import { brokenBy, failureIn, isInMotion, notThereYet, readAction } from './outcome.ts';
+
+/** Nova's default quota. */
+const MAX_METADATA_ITEMS = 128;
 
 const base64 = (data: Uint8Array | string) => Buffer.from(data).toString('base64');
 
@@ -23,6 +27,8 @@ export interface CreateArgs {
   networks?: 'auto' | 'none' | ({ uuid: string } | { port: Ref })[];
   devices: ({ volume?: Ref } & Record<string, unknown>)[];
   hints?: object;
+  /** Keys of others' metadata on the VM being replaced. */
+  inherits?: string[];
 }
 
 export const createServer = action<CreateArgs>('createServer', {
@@ -34,17 +40,20 @@ export const createServer = action<CreateArgs>('createServer', {
     return vm.power === 'Error' ? brokenBy({ ...context, vm }) : DONE;
   },
 
-  async send(api, { microversion, server, networks, devices, hints }, call) {
+  async send(api, { microversion, server, networks, devices, hints, inherits }, call) {
     const { owner, attempt, operationId, guest, spec } = call;
     const personality = personalityOf(spec);
+    const inherited = inheritedMetadata(call, inherits);
+    const metadata = {
+      ...inherited,
+      ...server.metadata,
+      ...markerOf({ ...owner, attempt: attempt.id }),
+      [OPERATION_KEY]: operationId,
+    };
     const body = {
       server: {
         ...server,
-        metadata: {
-          ...server.metadata,
-          ...markerOf({ ...owner, attempt: attempt.id }),
-          [OPERATION_KEY]: operationId,
-        },
+        metadata: withBuiltFrom(metadata, call, MAX_METADATA_ITEMS),
         networks: Array.isArray(networks)
           ? networks.map((network) => ('port' in network ? { port: idOf(network.port, call) } : network))
           : networks,
@@ -61,7 +70,10 @@ export const createServer = action<CreateArgs>('createServer', {
       'os:scheduler_hints': hints,
     };
     // With no server yet, a conflict is about the request: a port in use, or no telling which network is meant.
-    const request = submit(api, call, 'compute', 'POST', '/servers', body, { microversion });
+    const request = submit(api, call, 'compute', 'POST', '/servers', body, {
+      microversion,
+      secrets: secretsIn(inherited),
+    });
     return expectingId(await treating('conflict', 'invalid', request));
   },
 });
@@ -97,12 +109,17 @@ export const rebuild = serverAction<RebuildArgs>('rebuild', {
     const body = {
       imageRef: imageId,
       // This replaces the whole map.
-      metadata: { ...vm.metadata, [OPERATION_KEY]: operationId },
+      metadata: withBuiltFrom({ ...vm.metadata, [OPERATION_KEY]: operationId }, call, MAX_METADATA_ITEMS),
       key_name: keyName,
       user_data: setsUserData ? (userDataOf(guest) ?? null) : undefined,
       personality: setsPersonality ? personalityOf(spec) : undefined,
       adminPass: guest.adminPassword,
     };
-    return submitServerAction(api, call, { rebuild: body }, { microversion });
+    return submitServerAction(
+      api,
+      call,
+      { rebuild: body },
+      { microversion, secrets: secretsIn(withoutMarker(vm.metadata)) },
+    );
   },
 });

@@ -32,11 +32,9 @@ export const deleteServer = action<DeleteArgs>('deleteServer', {
       : UNSENT;
   },
   send: (api, { id, force }, call) =>
-    unlessGone(
-      force
-        ? submit(api, call, 'compute', 'POST', path`/servers/${id}/action`, { forceDelete: null })
-        : submit(api, call, 'compute', 'DELETE', path`/servers/${id}`),
-    ),
+    force
+      ? submit(api, call, 'compute', 'POST', path`/servers/${id}/action`, { forceDelete: null })
+      : submit(api, call, 'compute', 'DELETE', path`/servers/${id}`),
 });
 
 /** On a cloud that deletes softly, the server holds its ports, volumes and quota until this. */

@@ -70,5 +70,5 @@ export async function notThereYet(
       why: `Someone else has acted on the VM meanwhile (${safeText(latest.action, [])})`,
     };
   }
-  return { state: 'failed', why: unexplained(context) };
+  return { state: 'failed', why: unexplained(context), isSilent: true };
 }

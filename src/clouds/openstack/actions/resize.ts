@@ -11,7 +11,7 @@ const SIZES = ['vcpus', 'ram', 'disk'] as const;
 
 export type FlavorRef = Pick<Flavor, 'id' | 'name' | (typeof SIZES)[number]>;
 
-export const flavorRef = ({ id, name, vcpus, ram, disk }: Flavor): FlavorRef => ({
+export const flavorRef = ({ id, name, vcpus, ram, disk }: FlavorRef): FlavorRef => ({
   id,
   name,
   vcpus,

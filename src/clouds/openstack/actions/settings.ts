@@ -1,5 +1,6 @@
 /** Changes to a server that its guest does not notice. */
 import { DONE, UNSENT, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { secretsIn } from '../../shared/edits.ts';
 import type { Server } from '../server.ts';
 import { path } from '../session/client.ts';
 import { serverAction, submit, submitServerAction } from './action.ts';
@@ -43,9 +44,17 @@ export const setMetadata = serverAction<{ set: Record<string, string>; remove: s
     );
     const written = { ...Object.fromEntries(bystanders), ...set };
     if (Object.keys(written).length === 0) return {};
-    const { requestId } = await submit(api, call, 'compute', 'POST', path`/servers/${id}/metadata`, {
-      metadata: written,
-    });
+    const { requestId } = await submit(
+      api,
+      call,
+      'compute',
+      'POST',
+      path`/servers/${id}/metadata`,
+      {
+        metadata: written,
+      },
+      { secrets: secretsIn(Object.fromEntries(bystanders)) },
+    );
     return { requestId };
   },
 });

@@ -1,6 +1,7 @@
 /** The steps that make a VM. */
 import type { SchedulerHints } from '../../../api/openstack.ts';
 import type { Step } from '../../../api/operation.ts';
+import { entryField } from '../../../plan/fields.ts';
 import { found } from '../../shared/names.ts';
 import { createServer } from '../actions/build.ts';
 import { setTags } from '../actions/settings.ts';
@@ -61,6 +62,11 @@ export function creationSteps(
     ? Math.min(survey.microversion, LAST_WITH_PERSONALITY)
     : survey.microversion;
   const tagsLater = tags.length > 0 && microversion < SINCE.tagsOnCreate;
+  // A successor's spec holds others' metadata too, whose values must not be stored.
+  const entries = Object.entries(spec.metadata ?? {});
+  const inherits = entries
+    .map(([key]) => key)
+    .filter((key) => !(entryField('metadata', key) in intent.asked));
   const server = {
     name: spec.name ?? intent.objectName,
     description: spec.description || undefined,
@@ -70,7 +76,7 @@ export function creationSteps(
     availability_zone: spec.zone ?? openstack.zoneHint,
     key_name: spec.keyPair,
     config_drive: openstack.configDrive,
-    metadata: spec.metadata ?? {},
+    metadata: Object.fromEntries(entries.filter(([key]) => !inherits.includes(key))),
     tags: tags.length > 0 && !tagsLater ? tags : undefined,
     security_groups: network.groups?.map((id) => ({ name: id })),
   };
@@ -79,8 +85,14 @@ export function creationSteps(
     ...network.steps,
     ...disks.steps,
     createServer.step(
-      { microversion, server, networks: network.networks, devices: disks.devices, hints },
-      { summary: 'create the VM', effect: 'createsVm', once: true, carries: ['userData', 'adminPassword'] },
+      { microversion, server, networks: network.networks, devices: disks.devices, hints, inherits },
+      {
+        summary: 'create the VM',
+        effect: 'createsVm',
+        once: true,
+        carries: ['userData', 'adminPassword'],
+        inherits,
+      },
     ),
     ...(tagsLater ? [setTags.step({ add: tags, remove: [] }, { summary: 'tag the VM' })] : []),
   ];

@@ -169,8 +169,19 @@ export function deletion(holdings: Holdings, flavor: Partial<Flavor>): Removal {
   );
   const { steps, ...rest } = removal(holdings, flavor, doomed, false);
   const spared = volumes.filter((volume) => isOwnBootVolume(holdings, volume) && !doomed.includes(volume));
+  const isFreeToDelete = (volume: Volume) =>
+    diskNameOf(holdings, volume) !== undefined && !isGiven(holdings, volume) && !volume.attachments?.length;
   return {
     ...rest,
+    keeps: volumes
+      .filter((volume) => !doomed.includes(volume))
+      .map((volume) => ({
+        what: `the volume ${volume.id}`,
+        diskId: volume.id,
+        deletion: isFreeToDelete(volume)
+          ? volumeDeletion(volume.id, `delete the unused volume ${volume.id}`)
+          : undefined,
+      })),
     steps: [
       ...steps,
       ...spared.map((volume) => renaming(volume, PARKED_DISK, `mark the volume ${volume.id} as kept`)),

@@ -24,7 +24,7 @@ export function lossOfVolume(holdings: Holdings, volume: Volume): Loss {
     diskId === undefined ? name === marked : diskId === volume.id,
   );
   const kind = disk ? `the volume of dataDisks[${disk.name}],` : 'the boot volume';
-  return { what: `${kind} ${volume.id}`, ownBootDisk };
+  return { what: `${kind} ${volume.id}`, ownBootDisk, diskId: volume.id };
 }
 
 /** The disks on the hypervisor. They go with any rebuild or deletion. */

@@ -1,14 +1,13 @@
 /** Compares the flavor, and what Nova settles when it places a server. */
 import { found } from '../../shared/names.ts';
-import { confirmResize, flavorRef, hasFlavor, resize } from '../actions/resize.ts';
-import type { Flavor } from '../directory.ts';
+import { confirmResize, flavorRef, hasFlavor, resize, type FlavorRef } from '../actions/resize.ts';
 import { IMPACTS } from '../impacts.ts';
 import { zoneOf } from '../resolve.ts';
 import type { Comparing } from './worksheet.ts';
 
 const EPHEMERAL = 'OS-FLV-EXT-DATA:ephemeral';
 
-function confirmation(flavor: Flavor) {
+function confirmation(flavor: FlavorRef) {
   return confirmResize.step(
     { flavor: flavorRef(flavor) },
     { summary: 'confirm the resize', phase: 'Resizing' },
@@ -74,11 +73,18 @@ export function compareFlavor(sheet: Comparing): void {
   });
 }
 
-/** Left over from an operation whose record was lost. A migration, or a resize to anything else, is not ours to confirm. */
+/**
+ * A resize is ours to confirm if it is to the spec's flavor, if it may be from an operation whose record was lost, or
+ * if an edit of the flavor has to wait for it. A migration never is.
+ */
 export function compareUnconfirmedResize(sheet: Comparing, lastAction: string | undefined): void {
-  const flavor = found(sheet.survey.target.flavor);
-  if (lastAction !== 'resize' || !flavor || !hasFlavor(sheet.survey.server, flavor)) return;
-  if (sheet.survey.server.raw.locked) return;
+  const { server, target, flavor: present, intent } = sheet.survey;
+  const wanted = found(target.flavor);
+  const isAsAsked = wanted !== undefined && hasFlavor(server, wanted);
+  const isOurs = isAsAsked || intent.foundBusy || (wanted !== undefined && sheet.isEdited('machineType'));
+  if (lastAction !== 'resize' || !isOurs || server.raw.locked) return;
+  const { id = '', name = id, vcpus = 0, ram = 0, disk = 0 } = present;
+  const flavor = isAsAsked ? wanted : { id, name, vcpus, ram, disk };
   const steps = [confirmation(flavor)];
   sheet.change({
     field: 'machineType.confirmation',

@@ -4,6 +4,7 @@ import { OWNER_FIELD } from '../../../plan/cloud.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
 import { MARKER_KEYS, markerOf } from '../../../plan/owner.ts';
 import { changeInBatches, entryDifferences } from '../../shared/entries.ts';
+import { APPROVAL_KEY, MARKING_APPROVAL } from '../../shared/markers.ts';
 import { hasTag, propertyOf, setMetadata, setPassword, setProperty, setTags } from '../actions/settings.ts';
 import { IMPACTS } from '../impacts.ts';
 import { PASSWORD_KEY } from '../markers.ts';
@@ -31,6 +32,12 @@ export function compareMarker(sheet: Comparing): void {
   ];
   sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps });
 }
+
+export const markApproval = (id: string): Step =>
+  setMetadata.step(
+    { set: { [APPROVAL_KEY]: id }, remove: [] },
+    { summary: MARKING_APPROVAL, allowedIn: WITH_A_HOST },
+  );
 
 export function compareProperties(sheet: Comparing): void {
   const { server, intent } = sheet.survey;

@@ -9,7 +9,7 @@ import { logIn, type Session } from './keystone.ts';
 import { agreeOnMicroversion, microversionHeaders, type VersionedService } from './microversions.ts';
 import { pagesOf } from './paging.ts';
 import { bodyOf, errorOf, requestIdOf } from './replies.ts';
-import { secretsIn } from './request-secrets.ts';
+import { secretsInBody } from './request-secrets.ts';
 import { SERVICES, TRUST_ADVICE, type Service } from './services.ts';
 import { serviceUrls, withQuery, type Query, type ServiceUrls } from './urls.ts';
 
@@ -101,8 +101,13 @@ export class OpenStackClient {
     // The cloud was downgraded, or another server now answers for it.
     if (reply.status === 406) this.#microversions.delete(service);
 
-    const secrets = [this.#loginSecret, ...tokens, ...secretsIn(options.body), ...(options.secrets ?? [])];
-    const body = bodyOf({ service, method, secrets }, reply, this.#clock.now());
+    const secrets = [
+      this.#loginSecret,
+      ...tokens,
+      ...secretsInBody(options.body),
+      ...(options.secrets ?? []),
+    ];
+    const body = bodyOf({ service, method, secrets }, reply, this.#clock.wall());
     return { body: body as Body, requestId: requestIdOf(reply) };
   }
 
@@ -206,7 +211,7 @@ export class OpenStackClient {
       throw errorOf(
         { service, method: 'GET', secrets: [this.#loginSecret, ...own.tokens] },
         own.reply,
-        this.#clock.now(),
+        this.#clock.wall(),
       );
     }
     throw new CloudError(

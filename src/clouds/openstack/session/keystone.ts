@@ -45,7 +45,7 @@ export async function logIn(http: HttpClient, config: LoginConfig, clock: Clock)
   const token = reply.headers['x-subject-token'];
   const details = jsonObjectOf(reply)?.token;
   if (reply.status >= 300 || !token || !isObject(details))
-    throw loginError(url, config.auth, reply, clock.now());
+    throw loginError(url, config.auth, reply, clock.wall());
 
   // Nova answers a token that has no project with an empty list, which would look as if every VM were gone.
   const projectId = isObject(details.project) ? details.project.id : undefined;
@@ -54,7 +54,7 @@ export async function logIn(http: HttpClient, config: LoginConfig, clock: Clock)
       'The login worked, but is for no project. Add "project_id", or "project_name" and its domain, under "auth" in clouds.yaml.',
     );
   }
-  const issuedAt = Date.parse(String(details.issued_at)) || clock.now();
+  const issuedAt = Date.parse(String(details.issued_at)) || clock.wall();
   const lifetimeMs = Date.parse(String(details.expires_at)) - issuedAt;
   return {
     token: { token, projectId, catalog: new Catalog(config, details.catalog) },

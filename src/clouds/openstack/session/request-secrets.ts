@@ -8,9 +8,9 @@ const SCHEMA_REASON =
   /(is too (long|short)|is not (a|of type) '\w+'(, '\w+')*|is not valid under any of the given schemas|'\w+' is a required property|Additional properties are not allowed \([\w', :-]+ unexpected\))$/;
 
 /** The passwords, user data and injected files in a request body, both as they are sent and as Nova decodes them. */
-export function secretsIn(value: unknown, field = ''): string[] {
+export function secretsInBody(value: unknown, field = ''): string[] {
   if (typeof value === 'object' && value !== null)
-    return Object.entries(value).flatMap(([name, inner]) => secretsIn(inner, name));
+    return Object.entries(value).flatMap(([name, inner]) => secretsInBody(inner, name));
   if (typeof value !== 'string' || !SECRET_FIELD.test(field)) return [];
   return BASE64_FIELDS.includes(field) ? encodedSecret(value) : [value];
 }

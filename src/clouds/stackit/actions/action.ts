@@ -40,7 +40,7 @@ export async function notThereYet(api: Iaas, context: Context): Promise<Progress
   if (told) return told;
   if (acceptedForMs < PATIENCE_MS) return PENDING;
   const request = attempt?.requestId === undefined ? 'the call' : `the request ${attempt.requestId}`;
-  return { state: 'failed', why: `it accepted ${request}, which has had no effect` };
+  return { state: 'failed', why: `it accepted ${request}, which has had no effect`, isSilent: true };
 }
 
 interface ServerBehaviour<Args> {

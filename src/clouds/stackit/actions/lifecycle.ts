@@ -2,7 +2,9 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Progress } from '../../../plan/cloud.ts';
 import { isSameOwner, markerOf } from '../../../plan/owner.ts';
-import { DONE, idOf, PENDING, UNSENT, unlessGone, type Ref } from '../../shared/actions.ts';
+import { DONE, idOf, PENDING, UNSENT, type Ref } from '../../shared/actions.ts';
+import { inheritedMetadata, secretsIn } from '../../shared/edits.ts';
+import { withBuiltFrom } from '../../shared/markers.ts';
 import { encodedSecret } from '../../shared/transport.ts';
 import type { Iaas } from '../client.ts';
 import type { Entries } from '../resources.ts';
@@ -12,11 +14,13 @@ import { NOUNS, whileHeld } from './parts.ts';
 
 interface CreateArgs {
   /** The request, but for the marker, the user data and what follows here. */
-  server: Record<string, unknown> & { labels: Entries };
+  server: Record<string, unknown> & { labels: Entries; metadata?: Entries };
   nics: Ref[];
   bootVolume?: Ref;
   volumes: Ref[];
   inheritsUserData?: boolean;
+  /** Keys of others' metadata on the VM being replaced. */
+  inherits?: string[];
 }
 
 /**
@@ -55,19 +59,24 @@ export const createServer = action<CreateArgs>('createServer', {
     return vm.power === 'Error' ? { state: 'failed', why: vm.fault ?? 'it gives no reason' } : DONE;
   },
 
-  send({ api, bequests }, { server, nics, bootVolume, volumes, inheritsUserData }, call) {
+  send({ api, bequests }, { server, nics, bootVolume, volumes, inheritsUserData, inherits }, call) {
     const { owner, attempt, operationId, guest } = call;
     const inherited = inheritsUserData ? bequests.get(operationId) : undefined;
     const userData = guest.userData ? Buffer.from(guest.userData).toString('base64') : inherited;
+    const others = inheritedMetadata(call, inherits);
     const body = {
       ...server,
-      labels: { ...server.labels, ...markerOf({ ...owner, attempt: attempt.id }) },
+      metadata: { ...others, ...server.metadata },
+      labels: withBuiltFrom({ ...server.labels, ...markerOf({ ...owner, attempt: attempt.id }) }, call),
       networking: { nicIds: nics.map((nic) => idOf(nic, call)) },
       bootVolume: bootVolume && { source: { type: 'volume', id: idOf(bootVolume, call) } },
       volumes: volumes.length > 0 ? volumes.map((volume) => idOf(volume, call)) : undefined,
       userData,
     };
-    return api.create({ path: 'servers', body, secrets: encodedSecret(userData) }, attempt);
+    return api.create(
+      { path: 'servers', body, secrets: [...encodedSecret(userData), ...secretsIn(others)] },
+      attempt,
+    );
   },
 });
 
@@ -99,7 +108,7 @@ export const deleteServer = action<DeleteArgs>('deleteServer', {
 
   send({ api, bequests }, { id, hasSuccessor }, { vm, operationId, attempt }) {
     if (hasSuccessor && vm?.userData) bequests.set(operationId, vm.userData);
-    return unlessGone(api.submit({ method: 'DELETE', path: `servers/${id}` }, attempt));
+    return api.submit({ method: 'DELETE', path: `servers/${id}` }, attempt);
   },
 });
 

@@ -30,12 +30,15 @@ function building(sheet: Worksheet, bootVolume: Volume | undefined) {
     ...settings,
     imageId: boot.imageId,
     labels: entriesOfNewVm(sheet, 'labels'),
-    metadata: entriesOfNewVm(sheet, 'metadata'),
+    metadata: intent.spec.metadata ?? {},
   };
+  const inherits = Object.keys(entriesOfNewVm(sheet, 'metadata')).filter(
+    (key) => !Object.hasOwn(server.metadata, key),
+  );
   const inheritsUserData = !('userData' in intent.asked || 'userData' in intent.applied);
   const create = createServer.step(
-    { server, nics: network.refs, bootVolume: boot.ref, volumes: data.refs, inheritsUserData },
-    { summary: 'create the VM', effect: 'createsVm', once: true, carries: ['userData'] },
+    { server, nics: network.refs, bootVolume: boot.ref, volumes: data.refs, inheritsUserData, inherits },
+    { summary: 'create the VM', effect: 'createsVm', once: true, carries: ['userData'], inherits },
   );
   return {
     bootRef: boot.ref,

@@ -78,6 +78,9 @@ export function deletion(holdings: Holdings): Removal {
       ...spared.map(settingAside),
     ],
     erases,
+    keeps: ledgerOf(holdings).kept(doomed, ({ id, serverId }) =>
+      rivalAmong(holdings, serverId) ? undefined : partDeletion('volumes', { id }),
+    ),
     obstacles: [...obstacles, ...(losesKeptDisk ? [EPHEMERAL_DISK_CANNOT_STAY] : [])],
   };
 }

@@ -5,7 +5,13 @@ import { removedKeys } from '../../../plan/fields.ts';
 import { isSameOwner, ownerIn } from '../../../plan/owner.ts';
 import { edited, hasEdits } from '../../shared/edits.ts';
 import { changeInBatches, entryDifferences } from '../../shared/entries.ts';
-import { diskMarker, markerEdits, withoutMarker } from '../../shared/markers.ts';
+import {
+  APPROVAL_KEY,
+  diskMarker,
+  markerEdits,
+  MARKING_APPROVAL,
+  withoutMarker,
+} from '../../shared/markers.ts';
 import { AWAKE } from '../actions/action.ts';
 import { NOUNS, relabel, type PartKind } from '../actions/parts.ts';
 import { update } from '../actions/settings.ts';
@@ -50,6 +56,9 @@ export function compareMarker(sheet: Comparing): void {
   const step = update.step({ labels }, { summary: "write Drover's marker on the VM", allowedIn: AWAKE });
   sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [...remarking(survey), step] });
 }
+
+export const markApproval = (id: string): Step =>
+  update.step({ labels: { [APPROVAL_KEY]: id } }, { summary: MARKING_APPROVAL, allowedIn: AWAKE });
 
 export function compareEntries(sheet: Comparing): void {
   const { intent, vm } = sheet.survey;

@@ -11,8 +11,6 @@ import type { Instances, YandexVm } from '../instance.ts';
 export interface Session {
   api: Compute;
   instances: Instances;
-  /** By operation, the metadata of the VM that it has deleted to make room for a successor. */
-  bequests: Map<string, Record<string, string>>;
 }
 
 export function action<Args extends object>(name: string, behaviour: Behaviour<Session, YandexVm, Args>) {

@@ -2,9 +2,11 @@
 import type { Step } from '../../../api/operation.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import { markerOf } from '../../../plan/owner.ts';
-import { DONE, PENDING, UNSENT, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { DONE, PENDING, UNSENT, whenVisible } from '../../shared/actions.ts';
 import { metadataFor, secretsIn, type Inheritance } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
+import { withBuiltFrom } from '../../shared/markers.ts';
+import { MAX_LABELS } from '../resources.ts';
 import { action } from './action.ts';
 import { attachmentSpec, type Plug } from './disks.ts';
 
@@ -17,8 +19,8 @@ interface CreateArgs {
 }
 
 export const createVm = action<CreateArgs>('createVm', {
-  async check({ api, instances, bequests }, _args, context) {
-    const { vm, vmId, attempt, operationId } = context;
+  async check({ api, instances }, _args, context) {
+    const { vm, vmId, attempt } = context;
     if (vmId === undefined) return UNSENT;
     const job = await api.job(attempt, secretsIn(vm?.metadata ?? {}));
     if (job?.state === 'running' || (vm && vm.activity.kind !== 'idle')) return PENDING;
@@ -31,17 +33,20 @@ export const createVm = action<CreateArgs>('createVm', {
       const hasAppeared = (await instances.read(vmId)) !== undefined;
       return hasAppeared ? PENDING : { state: 'overtaken', why: 'The VM vanished while it was being made' };
     }
-    bequests.delete(operationId);
     return DONE;
   },
 
-  async send({ api, bequests }, { instance, boot, plugs, inherits }, call) {
-    const { owner, attempt, operationId } = call;
-    const metadata = metadataFor(call, inherits, bequests.get(operationId));
+  async send({ api }, { instance, boot, plugs, inherits }, call) {
+    const { owner, attempt } = call;
+    const metadata = metadataFor(call, inherits);
     const body = {
       ...instance,
       folderId: api.folderId,
-      labels: { ...instance.labels, ...markerOf({ ...owner, attempt: attempt.id }) },
+      labels: withBuiltFrom(
+        { ...instance.labels, ...markerOf({ ...owner, attempt: attempt.id }) },
+        call,
+        MAX_LABELS,
+      ),
       metadata,
       bootDiskSpec: attachmentSpec(boot, call),
       secondaryDiskSpecs: plugs.map((plug) => attachmentSpec(plug, call)),
@@ -59,7 +64,6 @@ interface DeleteArgs {
   id: string;
   /** The only disks that Yandex may take along. */
   mayErase: string[];
-  hasSuccessor?: boolean;
 }
 
 export const deleteVm = action<DeleteArgs>('deleteVm', {
@@ -84,10 +88,7 @@ export const deleteVm = action<DeleteArgs>('deleteVm', {
     };
   },
 
-  send({ api, bequests }, { id, hasSuccessor }, { vm, operationId, attempt }) {
-    if (vm && hasSuccessor) bequests.set(operationId, vm.metadata);
-    return unlessGone(api.submit({ method: 'DELETE', path: `instances/${id}` }, attempt));
-  },
+  send: ({ api }, { id }, { attempt }) => api.submit({ method: 'DELETE', path: `instances/${id}` }, attempt),
 });
 
 export function vmDeletion(args: DeleteArgs): Step {

@@ -1,6 +1,7 @@
 /** The steps that make a VM, by itself or in place of another. */
 import type { Step } from '../../../api/operation.ts';
 import type { Removal } from '../../../plan/cloud.ts';
+import { inheritanceOf } from '../../shared/edits.ts';
 import { BOOT_DISK } from '../../shared/markers.ts';
 import { diskDeletion, firmAttachment } from '../actions/disks.ts';
 import { createVm } from '../actions/lifecycle.ts';
@@ -11,7 +12,7 @@ import { nicsOfNewVm } from './create-network.ts';
 import { dataDisksOfNewVm } from './data-disks.ts';
 import { vmRemoval } from './delete.ts';
 import { settingAside } from './disks.ts';
-import { creationLabels, inheritance } from './entries.ts';
+import { creationLabels } from './entries.ts';
 import { checkLimits } from './limits.ts';
 import { isDoomedBootDisk } from './losses.ts';
 import { settingsOfNewVm } from './settings.ts';
@@ -47,14 +48,21 @@ function building(sheet: Worksheet, zoneId: string, bootDisk: Disk | undefined, 
   };
   const boot = bootOfNewVm(sheet, zoneId, bootDisk, freed);
   const data = dataDisksOfNewVm(sheet, zoneId);
+  const inherits = sheet.survey.vm && inheritanceOf(sheet.intent, sheet.survey.vm.metadata);
   const create = createVm.step(
     {
       instance,
       boot: boot.plug,
       plugs: data.plugs.slice(0, MOST_DISKS_AT_CREATION),
-      inherits: inheritance(sheet),
+      inherits,
     },
-    { summary: 'create the VM', effect: 'createsVm', once: true, carries: ['userData'] },
+    {
+      summary: 'create the VM',
+      effect: 'createsVm',
+      once: true,
+      carries: ['userData'],
+      inherits: inherits?.keys,
+    },
   );
   const attachments = data.plugs
     .slice(MOST_DISKS_AT_CREATION)
@@ -89,7 +97,7 @@ export function replacement(sheet: Comparing): Removal {
   }
 
   const { boot, disks, create, finishing } = building(sheet, zone, reused, doomed);
-  const removal = vmRemoval(survey, doomed, true);
+  const removal = vmRemoval(survey, doomed);
   const undo = 'made' in boot.plug.disk ? [diskDeletion(boot.plug.disk)] : undefined;
   const steps = [
     ...disks,

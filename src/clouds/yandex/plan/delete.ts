@@ -23,7 +23,7 @@ function obstaclesTo(holdings: Holdings, doomed: Disk[]): Obstacle[] {
 }
 
 /** Its steps end with the VM gone. They detach any disk that Yandex would take along, and leave `doomed` to the caller. */
-export function vmRemoval(holdings: Holdings, doomed: Disk[], hasSuccessor?: true): Removal {
+export function vmRemoval(holdings: Holdings, doomed: Disk[]): Removal {
   const { vm } = holdings;
   const erases = doomed.map((disk) => ledgerOf(holdings).lossOf(disk));
   const obstacles = obstaclesTo(holdings, doomed);
@@ -39,7 +39,7 @@ export function vmRemoval(holdings: Holdings, doomed: Disk[], hasSuccessor?: tru
     steps: [
       ...remarking(holdings),
       ...endangered.flatMap(({ diskId }) => detachment(diskId)),
-      vmDeletion({ id: vm.id, mayErase, hasSuccessor }),
+      vmDeletion({ id: vm.id, mayErase }),
     ],
     erases,
     obstacles,
@@ -55,5 +55,8 @@ export function deletion(holdings: Holdings): Removal {
   const spared = disks.filter((disk) => ledgerOf(holdings).isOwn(disk, BOOT_DISK) && !doomed.includes(disk));
   const { steps, ...rest } = vmRemoval(holdings, doomed);
   const erasing = doomed.map(({ id }) => ({ ...diskDeletion({ id }), erases: true }));
-  return { ...rest, steps: [...steps, ...erasing, ...spared.map(settingAside)] };
+  const keeps = ledgerOf(holdings).kept(doomed, ({ id, instanceIds }) =>
+    instanceIds?.length ? undefined : diskDeletion({ id }),
+  );
+  return { ...rest, keeps, steps: [...steps, ...erasing, ...spared.map(settingAside)] };
 }

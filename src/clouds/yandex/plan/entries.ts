@@ -1,17 +1,17 @@
 /** Compares the marker, the labels, and all that lives in the metadata. */
 import type { Step } from '../../../api/operation.ts';
 import { OWNER_FIELD } from '../../../plan/cloud.ts';
-import { entryField, removedKeys, sshKeyField } from '../../../plan/fields.ts';
+import { removedKeys } from '../../../plan/fields.ts';
 import { isSameOwner, ownerIn } from '../../../plan/owner.ts';
-import { digestOfValue, edited, hasEdits, USER_DATA_KEYS, type Inheritance } from '../../shared/edits.ts';
+import { digestOfValue, edited, hasEdits, USER_DATA_KEYS } from '../../shared/edits.ts';
+import { changeInBatches, entryDifferences, SSH_KEYS_KEY, sshKeyDifferences } from '../../shared/entries.ts';
 import {
-  changeInBatches,
-  entryDifferences,
-  SSH_KEYS_KEY,
-  sshKeyDifferences,
-  withSshKeys,
-} from '../../shared/entries.ts';
-import { diskMarker, markerEdits, withoutMarker } from '../../shared/markers.ts';
+  APPROVAL_KEY,
+  diskMarker,
+  markerEdits,
+  MARKING_APPROVAL,
+  withoutMarker,
+} from '../../shared/markers.ts';
 import { updateDisk } from '../actions/disks.ts';
 import { setLabels, setMetadata, setSshKeys } from '../actions/settings.ts';
 import { roleOf, type Holdings } from '../survey.ts';
@@ -34,6 +34,9 @@ export function compareMarker(sheet: Comparing): void {
   const step = setLabels.step({ edits }, { summary: "write Drover's marker on the VM" });
   sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [...remarking(survey), step] });
 }
+
+export const markApproval = (id: string): Step =>
+  setLabels.step({ edits: { [APPROVAL_KEY]: id } }, { summary: MARKING_APPROVAL });
 
 export function compareLabels(sheet: Comparing): void {
   changeInBatches(sheet, entryDifferences(sheet.intent, 'labels', sheet.survey.vm.labels), (batch) =>
@@ -82,21 +85,4 @@ export function compareMetadata(sheet: Comparing): void {
 export function creationLabels({ intent, survey: { vm } }: Worksheet): Record<string, string> {
   const removed = Object.fromEntries(removedKeys(intent, 'labels').map((key) => [key, null]));
   return edited(withoutMarker(vm?.labels ?? {}), { ...removed, ...intent.spec.labels });
-}
-
-/** The part of the predecessor's metadata that the spec does not speak for. */
-export function inheritance(sheet: Worksheet): Inheritance | undefined {
-  const { intent, vm } = sheet.survey;
-  if (!vm) return undefined;
-  const isDropped = (key: string) =>
-    sheet.isRemoved(entryField('metadata', key)) ||
-    (USER_DATA_KEYS.includes(key) && ('userData' in intent.asked || sheet.isRemoved('userData')));
-  const { [SSH_KEYS_KEY]: lines, ...rest } = Object.fromEntries(
-    Object.entries(vm.metadata).filter(([key]) => !isDropped(key)),
-  );
-  const removedLines = lines?.split(/\r?\n/).filter((line) => sheet.isRemoved(sshKeyField(line))) ?? [];
-  return {
-    plain: edited({}, { [SSH_KEYS_KEY]: withSshKeys(lines, [], removedLines) }),
-    keys: Object.keys(rest),
-  };
 }

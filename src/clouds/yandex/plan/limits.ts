@@ -4,7 +4,7 @@ import { MARKER_KEYS, MARKER_PREFIX } from '../../../plan/owner.ts';
 import { USER_DATA_KEYS } from '../../shared/edits.ts';
 import { SSH_KEYS_KEY } from '../../shared/entries.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
-import { isName } from '../resources.ts';
+import { isName, MAX_LABELS } from '../resources.ts';
 import type { Worksheet } from './worksheet.ts';
 
 const ADVICE = {
@@ -20,7 +20,7 @@ const ADVICE = {
 const LABEL_KEY = /^[a-z][-_./\\@0-9a-z]{0,62}$/;
 const LABEL_VALUE = /^[-_./\\@0-9a-z]{0,63}$/;
 const LABEL_CHARACTERS = 'up to 63 lower-case letters, digits and -_./\\@';
-const MOST_LABELS = 64 - Object.keys(MARKER_KEYS).length;
+const MOST_LABELS = MAX_LABELS - Object.keys(MARKER_KEYS).length;
 const MOST_VALUE_BYTES = 256 * 1024;
 const MOST_METADATA_BYTES = 512 * 1024;
 const RESERVED = `keys that begin with ${MARKER_PREFIX} are Drover's own. Rename it.`;

@@ -9,7 +9,7 @@ import { fieldMask } from '../protocol/field-mask.ts';
 import { lastSegment, withoutEmpty } from '../protocol/formats.ts';
 import { openProject, type Call, type ComputeRoutes } from './call.ts';
 import { imageRoutes, zonalCatalogRoutes } from './catalog.ts';
-import { diskRoutes } from './disks.ts';
+import { allDisks, diskRoutes } from './disks.ts';
 import { ZONE_SCOPES } from './lists.ts';
 import { allOperations, operationRoutes, operationView } from './operations.ts';
 import { createSnapshot, snapshotRoutes } from './snapshots.ts';
@@ -26,7 +26,11 @@ const zonal = router({
   ...zonalCatalogRoutes,
 });
 const global = router({ ...snapshotRoutes, ...imageRoutes, ...operationRoutes });
-const aggregated = router({ 'GET /instances': allInstances, 'GET /operations': allOperations });
+const aggregated = router({
+  'GET /instances': allInstances,
+  'GET /disks': allDisks,
+  'GET /operations': allOperations,
+});
 
 export function compute(cloud: Cloud): Service {
   return {

@@ -13,7 +13,7 @@ import * as schemas from '../protocol/schemas.ts';
 import { DISK_TYPES } from '../seed.ts';
 import { find, missing, reference, type Call, type ComputeRoutes } from './call.ts';
 import { featuresView, findImage } from './catalog.ts';
-import { list } from './lists.ts';
+import { aggregatedList, list } from './lists.ts';
 import { change } from './operations.ts';
 import type { Work } from './work.ts';
 
@@ -125,6 +125,8 @@ function onDisk(type: string, plan: (call: Call, disk: Disk) => Work) {
     });
   };
 }
+
+export const allDisks = (call: Call) => aggregatedList(call, 'disk', call.project.disks, diskView);
 
 export const diskRoutes: ComputeRoutes = {
   'POST /disks': insert,

@@ -1,0 +1,122 @@
+import type { CloudAccount } from '../../api/kinds.ts';
+import { cloudAccounts } from '../../controller/cluster.ts';
+import { KubeClient } from '../../kube/client.ts';
+import { messageOf } from '../../kube/errors.ts';
+import type { Cloud } from '../../plan/cloud.ts';
+import { markedVms } from '../../plan/leftovers.ts';
+import { accountNamed, withCloud } from '../account.ts';
+import { readClusterId } from '../cluster-id.ts';
+import type { CloudFlags, ClusterFlags } from '../flags.ts';
+import { namespaceOf, withCluster } from '../fleet.ts';
+import { leftoversOf, type Leftover } from '../leftovers.ts';
+import { aside, out, warn, type DataFormat, type Span } from '../output/terminal.ts';
+import { shellLine } from '../shell.ts';
+
+export interface LeftoversFlags extends ClusterFlags, CloudFlags {
+  account?: string;
+  output?: DataFormat;
+}
+
+const KINDS: Leftover['kind'][] = ['vm', 'disk', 'port', 'address'];
+
+function takeBack({ kind, id }: Leftover, { metadata: { namespace, name } }: CloudAccount): string {
+  const quoted = JSON.stringify(id);
+  switch (kind) {
+    case 'vm':
+      return shellLine(['drover', 'import', '-n', namespace, '--account', name, '--id', id]);
+    case 'disk':
+      return `dataDisks: [{name: data, diskId: ${quoted}}]`;
+    case 'port':
+      return `networkInterfaces: [{port: ${quoted}}]`;
+    case 'address':
+      return `publicIP: {address: ${quoted}}`;
+  }
+}
+
+function entryOf(leftover: Leftover, account: CloudAccount, cloud: Cloud) {
+  const { kind, id, name, size, createdAt, owner, objectName } = leftover;
+  const command = cloud.deleteCommand?.(leftover);
+  return {
+    ...{ account: account.metadata.name, kind, id, name, size, createdAt },
+    formerObject: { namespace: owner.namespace || undefined, name: objectName },
+    takeBack: takeBack(leftover, account),
+    delete: command
+      ? shellLine(command)
+      : 'Take it back, set deletionPolicy to Delete, and delete the object.',
+  };
+}
+
+type Entry = ReturnType<typeof entryOf>;
+
+function entriesOf(client: KubeClient, account: CloudAccount, flags: CloudFlags) {
+  return withCloud(client, account, flags, async (cloud) => {
+    const clusterId = account.status?.clusterId ?? (await readClusterId(client));
+    const [list, parts] = await Promise.all([cloud.list(), cloud.listMarked(clusterId)]);
+    if (list.unreachableZones.length > 0)
+      warn(`Part of ${account.metadata.name}'s cloud does not answer, so some may be missing.`);
+    const leftovers = await leftoversOf(client, account, clusterId, [...markedVms(list.vms), ...parts]);
+    const order = ({ owner, objectName, kind, id }: Leftover) =>
+      [owner.namespace, objectName, owner.instance, KINDS.indexOf(kind), id].join(' ');
+    return leftovers
+      .sort((a, b) => order(a).localeCompare(order(b)))
+      .map((each) => entryOf(each, account, cloud));
+  });
+}
+
+/** As kubectl shows an age, in its largest unit. */
+function ageText(time: string): string {
+  const minutes = Math.max(0, Math.floor((Date.now() - Date.parse(time)) / 60_000));
+  if (minutes >= 2880) return `${Math.floor(minutes / 1440)}d`;
+  return minutes >= 120 ? `${Math.floor(minutes / 60)}h` : `${minutes}m`;
+}
+
+function show(entries: Entry[]): void {
+  const header = ['ACCOUNT', 'KIND', 'ID', 'SIZE', 'AGE', 'FORMER OBJECT'].map((title): Span => [
+    'bold',
+    title,
+  ]);
+  const rows = entries.map(
+    ({ account, kind, id, size = '', createdAt, formerObject: { namespace = '?', name = '?' } }) => [
+      ...[account, kind, id, size],
+      createdAt === undefined ? '' : ageText(createdAt),
+      `${namespace}/${name}`,
+    ],
+  );
+  out.table([header, ...rows]);
+  for (const entry of entries) {
+    out.line();
+    out.line(['bold', `${entry.kind} ${entry.id}`]);
+    out.table(
+      [
+        ['Take it back:', entry.takeBack],
+        ['Delete it:', entry.delete],
+      ],
+      '    ',
+    );
+  }
+}
+
+export function leftovers(flags: LeftoversFlags): Promise<number> {
+  return withCluster(flags, async (client) => {
+    const namespace = namespaceOf(client, flags);
+    const accounts =
+      flags.account === undefined
+        ? await client.list(cloudAccounts, { namespace })
+        : [await accountNamed(client, { namespace, name: flags.account })];
+    if (accounts.length === 0) throw new Error(`There is no CloudAccount in the namespace ${namespace}.`);
+    const entries: Entry[] = [];
+    let hasFailed = false;
+    for (const account of accounts) {
+      try {
+        entries.push(...(await entriesOf(client, account, flags)));
+      } catch (error) {
+        hasFailed = true;
+        aside.line(`drover: CloudAccount ${account.metadata.name}: ${messageOf(error)}`);
+      }
+    }
+    if (flags.output) out.data(flags.output, { leftovers: entries });
+    else if (entries.length > 0) show(entries);
+    else if (!hasFailed) out.line('There are no leftovers.');
+    return hasFailed ? 2 : Number(entries.length > 0);
+  });
+}

@@ -1,0 +1,45 @@
+import type { MarkedResource } from '../../plan/cloud.ts';
+import { MARKER_KEYS } from '../../plan/owner.ts';
+import { markedBy } from '../shared/markers.ts';
+import { Compute } from './client.ts';
+import { pathOf, zoneOf } from './paths.ts';
+import type { Disk } from './resources.ts';
+
+/** The disks that carry a cluster's marker, in every zone. */
+interface AggregatedDisks {
+  items?: Record<string, { disks?: Disk[] }>;
+  nextPageToken?: string;
+}
+
+export async function listMarked(api: Compute, cluster: string): Promise<MarkedResource[]> {
+  const options = { query: { filter: `labels.${MARKER_KEYS.cluster} = "${cluster}"` }, background: true };
+  const disks: Disk[] = [];
+  for await (const { items = {} } of api.pages<AggregatedDisks>(
+    `projects/${api.project}/aggregated/disks`,
+    options,
+  ))
+    disks.push(...Object.values(items).flatMap((scope) => scope.disks ?? []));
+  return disks.flatMap(({ name, selfLink, sizeGb, creationTimestamp: createdAt, labels }) =>
+    markedBy(cluster, labels, {
+      kind: 'disk',
+      id: name,
+      name,
+      path: pathOf(selfLink),
+      size: `${sizeGb} GiB`,
+      createdAt,
+    }),
+  );
+}
+
+export function deleteCommand(project: string, { kind, id, name = id, path }: MarkedResource): string[] {
+  const zone = path === undefined ? id.replace(/\/.*/, '') : zoneOf(path);
+  return [
+    'gcloud',
+    'compute',
+    kind === 'vm' ? 'instances' : 'disks',
+    'delete',
+    name,
+    `--zone=${zone}`,
+    `--project=${project}`,
+  ];
+}

@@ -1,0 +1,65 @@
+import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
+import { messageOf } from '../../kube/errors.ts';
+import type { Cloud } from '../../plan/cloud.ts';
+import { idsClaimedBy, leftoversAmong, markedVms, type Claims } from '../../plan/leftovers.ts';
+import type { Context } from '../context.ts';
+import { markerHashOf } from '../instance/inquiry.ts';
+import { Listing } from './listing.ts';
+
+/** Disks, ports and addresses take lists of their own, which are not worth every sweep. */
+const SCAN_EVERY_MS = 600_000;
+
+/** An object with no account is taken to be in the default fleet, unless its status knows better. */
+export function claimsOf(
+  objects: ComputeInstance[],
+  accountOf: (object: ComputeInstance) => CloudAccount | undefined,
+): Claims {
+  const hashesOf = (object: ComputeInstance) =>
+    object.status?.owner?.split('/')[1] ?? markerHashOf(object, accountOf(object));
+  return { instances: new Set(objects.map(hashesOf)), ids: new Set(objects.flatMap(idsClaimedBy)) };
+}
+
+/** Counts an account's leftovers in the background. */
+export class LeftoverCount {
+  /** Undefined until the first scan has ended. */
+  value: number | undefined;
+  readonly #context: Context;
+  readonly #cloud: Cloud;
+  #scannedAt: number | undefined;
+  #isScanning = false;
+  #unboundVms = 0;
+
+  constructor(context: Context, cloud: Cloud) {
+    this.#context = context;
+    this.#cloud = cloud;
+  }
+
+  /** After an object has left something behind. */
+  invalidate(): void {
+    this.#scannedAt = undefined;
+  }
+
+  /** Scans if that is due, and says whether the count has changed. It never rejects. */
+  async refresh(listing: Listing): Promise<boolean> {
+    const { cluster, clusterId, clock, log } = this.#context;
+    const vms = markedVms(listing.byId.values());
+    const unboundVms = vms.filter(({ id }) => cluster.instancesOfVm(id).size === 0).length;
+    if (unboundVms !== this.#unboundVms) this.invalidate();
+    this.#unboundVms = unboundVms;
+    if (this.#isScanning || clock.now() < (this.#scannedAt ?? -Infinity) + SCAN_EVERY_MS) return false;
+    [this.#isScanning, this.#scannedAt] = [true, clock.now()];
+    const before = this.value;
+    try {
+      const resources = [...vms, ...(await this.#cloud.listMarked(clusterId))];
+      const claims = claimsOf(cluster.instances.values(), (object) => cluster.accountOf(object));
+      this.value = leftoversAmong(resources, clusterId, claims, cluster.namespace).length;
+      // Something that was deleted during the lists looks like a leftover, so a rise is checked again.
+      if (this.value > (before ?? 0)) this.invalidate();
+    } catch (err) {
+      log.warn({ error: messageOf(err) }, 'Cannot count the leftovers');
+    } finally {
+      this.#isScanning = false;
+    }
+    return this.value !== before;
+  }
+}
