@@ -15,6 +15,7 @@ const POWERS = ['Running', 'Stopped', !gaps.shelvedSpec && 'Shelved', !gaps.susp
   Boolean,
 );
 const AT_REST = /^(UpToDate|AwaitingApproval|DeferredWhile)/;
+const CLOCK_STEP_MS = 120_000;
 const OUTAGE_MS = 5000;
 const START = { ...BASIC, dataDisks: [{ name: 'data', sizeGiB: 10, deleteWithInstance: true }] };
 
@@ -57,7 +58,8 @@ class Player {
       return world.applySecret('cloud', { ...cloud.secret, turn: String(this.#turn++) });
     if (act === 'approve') return this.approve();
     if (act === 'withdraw') return world.annotate('web', 'approve', null);
-    if (act.startsWith('clock')) return world.clock.set(act === 'clock back' ? -120_000 : 120_000);
+    if (act.startsWith('clock'))
+      return world.clock.set(act === 'clock back' ? -CLOCK_STEP_MS : CLOCK_STEP_MS);
     if (act === 'end login') return this.#briefly(endLogin(world));
     if (act === 'hide VMs') return this.#briefly(hideVms(world));
     if (act === 'lose status' || act === 'older status') {
@@ -124,6 +126,8 @@ const dataDiskOf = ({ disks }) => disks.find(({ name }) => name === 'data').id;
 
 function live(events) {
   return inWiredWorld({}, async (world, { wire, tally }) => {
+    // A cloud takes no signed login from a clock that is ahead, so a step forward is one that was behind catching up.
+    world.clock.set(-CLOCK_STEP_MS * events.filter(([{ act }]) => act === 'clock forward').length);
     await world.apply('web', START);
     const first = await world.ready('web');
     const player = new Player(world, wire);

@@ -110,7 +110,11 @@ export const JOURNEYS: Record<string, Journey> = {
     travel: async (world) => create(world, { adopt: { id: await world.cloud.makeVm('found') } }),
   },
   delete: {
-    prepare: (world) => create(world, RICH),
-    travel: (world) => world.delete('web').then(() => world.gone('web')),
+    prepare: (world) => create(world, { ...RICH, deletionPolicy: 'Approve' }),
+    async travel(world) {
+      await world.delete('web');
+      await world.approve('web');
+      await world.gone('web');
+    },
   },
 };

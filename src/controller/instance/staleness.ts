@@ -11,7 +11,7 @@ import { quiet, type Outcome } from './pass.ts';
 /** Checks that an operation is not from a restored status, and that the policies which it goes by are current. */
 const ACCOUNT_LAG_MS = 250;
 
-/** The VM's own state counts, if the operation has one. Otherwise there must be none. */
+/** For an operation that has no VM at the moment. */
 async function hasNewerVm(visit: Inquiry, operation: Operation): Promise<boolean | Unsure> {
   // A creation looks for itself, and a twin that is discarded has a sibling.
   if (operation.steps[operation.cursor]?.effect === 'createsVm' || operation.goal === 'Discard') return false;
@@ -30,7 +30,6 @@ export async function unlessStale(
   move: Move,
 ): Promise<{ move: Move; moved: string[] } | Unsure> {
   const isInterruption = move.kind === 'abort' && move.outcome === 'Interrupted';
-  if (move.kind !== 'send' && !isInterruption) return { move, moved: [] };
   if (!vm) {
     const isStale = !isInterruption && (await hasNewerVm(visit, operation));
     if (typeof isStale !== 'boolean') return isStale;
@@ -39,7 +38,9 @@ export async function unlessStale(
       moved: [],
     };
   }
-  if (untouchedFields(operation).length === 0 || tooBusyToCompare(vm)) return { move, moved: [] };
+  const isDecisive = move.kind === 'send' || isInterruption;
+  if (!isDecisive || untouchedFields(operation).length === 0 || tooBusyToCompare(vm))
+    return { move, moved: [] };
   const moved = movedFields(operation, (await visit.cloud.compare(visit.intent, vm)).changes);
   const isDropped = moved.length > 0 && !isInterruption;
   return { move: isDropped ? interrupted('The VM has moved on since this was recorded.') : move, moved };

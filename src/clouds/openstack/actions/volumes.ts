@@ -48,7 +48,9 @@ export const createVolume = action<VolumeArgs>('createVolume', {
     const volume =
       id === undefined ? (await listMarkedVolumes(api, owner)).find(isOurs) : await readVolume(api, id);
     if (!volume) return id === undefined ? UNSENT : gone(id);
-    if (isAtRest(volume)) return { state: 'done', made: { [madeVolume(disk).made]: volume.id } };
+    // A shelved VM has it already if the record of this operation has come back from a backup.
+    if (isAtRest(volume) || volume.status === 'reserved')
+      return { state: 'done', made: { [madeVolume(disk).made]: volume.id } };
     if (volume.status !== 'error') return PENDING;
     return {
       ...failedIn(volume, context),
