@@ -2,7 +2,7 @@ import { DEFAULT_FLEET } from '../api/account.ts';
 import type { CloudAccount } from '../api/kinds.ts';
 import { claimsOf } from '../controller/account/leftovers.ts';
 import { accountKeyOf, cloudAccounts, computeInstances } from '../controller/cluster.ts';
-import { KubeClient } from '../kube/client.ts';
+import type { KubeClient } from '../kube/client.ts';
 import { KubeError } from '../kube/errors.ts';
 import { keyOf } from '../kube/resources.ts';
 import type { MarkedResource } from '../plan/cloud.ts';

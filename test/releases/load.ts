@@ -5,7 +5,7 @@ import { secrets } from '../../src/kube/resources.ts';
 import { requestToken, type Json } from '../simulator/member.ts';
 import { provider } from '../support/cloud-names.ts';
 import { loadObject } from '../support/load-object.ts';
-import { World } from '../support/world.ts';
+import type { World } from '../support/world.ts';
 import type { Moment, RecordedCall } from './fixture.ts';
 
 const bearer = (token: string) => ({ authorization: `Bearer ${token}` });

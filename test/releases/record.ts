@@ -13,7 +13,7 @@ import { provider } from '../support/cloud-names.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
 import { spawnOperator } from '../support/operators.ts';
-import { World } from '../support/world.ts';
+import type { World } from '../support/world.ts';
 import { fixturePath, stateOf, worldFor, type Moment, type Recording } from './fixture.ts';
 import { sendCall } from './load.ts';
 import { STORIES, type Story } from './stories.ts';

@@ -6,7 +6,7 @@ import { unlessNotFound } from '../../src/kube/errors.ts';
 import { Wire } from '../faults/wire.ts';
 import { hurry, tapAll } from '../faults/wired-world.ts';
 import { provider } from '../support/cloud-names.ts';
-import { World } from '../support/world.ts';
+import type { World } from '../support/world.ts';
 import { fixturePath, stateOf, worldFor, type Moment, type Recording } from './fixture.ts';
 import { loadCloud, loadMoment } from './load.ts';
 

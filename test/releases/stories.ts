@@ -3,7 +3,7 @@ import { DEMO_NETWORK } from '../../src/sandbox/yandex/seed.ts';
 import type { Json } from '../simulator/member.ts';
 import { onVolume } from '../stackit/member.ts';
 import { BASIC, names, provider } from '../support/cloud-names.ts';
-import { World } from '../support/world.ts';
+import type { World } from '../support/world.ts';
 
 export interface Story {
   otherVm?: unknown[];

@@ -6,7 +6,7 @@ import type { Json } from '../simulator/member.ts';
 import { BASIC, gaps } from '../support/cloud-names.ts';
 import { hideVms } from '../support/outages.ts';
 import { scenario } from '../support/scenario.ts';
-import { World } from '../support/world.ts';
+import type { World } from '../support/world.ts';
 import { hurrying } from './support.ts';
 
 const FLEET = ['web', 'db', 'cache'];

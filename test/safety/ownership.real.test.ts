@@ -16,7 +16,7 @@ import { BASIC, gaps, names } from '../support/cloud-names.ts';
 import { commit, droverIn } from '../support/drover.ts';
 import { eventually } from '../support/eventually.ts';
 import { scenario } from '../support/scenario.ts';
-import { World } from '../support/world.ts';
+import type { World } from '../support/world.ts';
 import { DEFAULTS, hurrying } from './support.ts';
 
 const DATA = { dataDisks: [{ name: 'data', sizeGiB: 10 }] };

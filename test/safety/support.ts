@@ -1,7 +1,7 @@
 import { loseCluster } from '../conformance/support.ts';
 import type { Json } from '../simulator/member.ts';
 import { loadObject } from '../support/load-object.ts';
-import { World } from '../support/world.ts';
+import type { World } from '../support/world.ts';
 
 /** An account that leaves every policy at its default. */
 export const DEFAULTS = { account: { defaults: { deletionPolicy: undefined } } };

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { computeInstances } from '../../src/controller/cluster.ts';
 import type { Json } from '../simulator/member.ts';
 import { eventually } from './eventually.ts';
-import { World } from './world.ts';
+import type { World } from './world.ts';
 
 /** Makes `web` as etcd held it. The API server hands out the generation, so the spec is edited until that is right. */
 export async function loadObject(world: World, { metadata, spec, status }: Json) {

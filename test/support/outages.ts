@@ -1,5 +1,5 @@
 import { provider } from './cloud-names.ts';
-import { World } from './world.ts';
+import type { World } from './world.ts';
 
 /** Things that go wrong with a whole cloud at once. Each gives the function that ends it. */
 const ALWAYS = { times: Infinity };

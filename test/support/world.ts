@@ -33,6 +33,10 @@ export interface WorldOptions {
 
 export { BASIC } from './cloud-names.ts';
 
+/** Mocha lets these pass, but each would end a Node process. The next world to close reports them. */
+const unhandled: string[] = [];
+process.on('unhandledRejection', (error: Error) => unhandled.push(error.stack ?? String(error)));
+
 const TEST_CLOUD = provider === 'openstack' ? './openstack.ts' : `../${provider}/test-cloud.ts`;
 
 /**
@@ -254,6 +258,7 @@ export class World {
       leaked = await this.cloud.close();
     }
     if (!hasPassed) return;
+    expect(unhandled.splice(0), 'unhandled rejections').to.deep.equal([]);
     expect(leaked, 'left in the cloud').to.deep.equal([]);
     expect(this.#violations, 'broken condition rules').to.deep.equal([]);
     expect(undeclaredImpacts(this.namespace), "impacts that the adapter's table lacks").to.deep.equal([]);

@@ -1,6 +1,6 @@
 import type { CloudAccount } from '../../api/kinds.ts';
 import { cloudAccounts } from '../../controller/cluster.ts';
-import { KubeClient } from '../../kube/client.ts';
+import type { KubeClient } from '../../kube/client.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Cloud } from '../../plan/cloud.ts';
 import { markedVms } from '../../plan/leftovers.ts';

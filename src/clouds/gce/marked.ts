@@ -1,7 +1,7 @@
 import type { MarkedResource } from '../../plan/cloud.ts';
 import { MARKER_KEYS } from '../../plan/owner.ts';
 import { markedBy } from '../shared/markers.ts';
-import { Compute } from './client.ts';
+import type { Compute } from './client.ts';
 import { pathOf, zoneOf } from './paths.ts';
 import type { Disk } from './resources.ts';
 

@@ -5,7 +5,7 @@ import { markedBy } from '../shared/markers.ts';
 import { timeOf } from './facts.ts';
 import { markerIn } from './markers.ts';
 import type { FloatingIp, Port } from './ports.ts';
-import { OpenStackClient } from './session/client.ts';
+import type { OpenStackClient } from './session/client.ts';
 import type { Volume } from './volumes.ts';
 
 export async function listMarked(api: OpenStackClient, cluster: string): Promise<MarkedResource[]> {

@@ -2,7 +2,7 @@ import type { Location } from '../../api/operation.ts';
 import type { MarkedResource } from '../../plan/cloud.ts';
 import { MARKER_KEYS } from '../../plan/owner.ts';
 import { markedBy } from '../shared/markers.ts';
-import { Iaas } from './client.ts';
+import type { Iaas } from './client.ts';
 import { nicPath } from './resources.ts';
 
 /** All that carries a cluster's marker, servers apart. */

@@ -1,4 +1,4 @@
-import { Listing } from './listing.ts';
+import type { Listing } from './listing.ts';
 
 /** An entry outlasts its proof by this long, so that whoever waits for it finds it. */
 const KEPT_MS = 600_000;

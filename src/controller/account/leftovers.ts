@@ -4,7 +4,7 @@ import type { Cloud } from '../../plan/cloud.ts';
 import { idsClaimedBy, leftoversAmong, markedVms, type Claims } from '../../plan/leftovers.ts';
 import type { Context } from '../context.ts';
 import { markerHashOf } from '../instance/inquiry.ts';
-import { Listing } from './listing.ts';
+import type { Listing } from './listing.ts';
 
 /** Disks, ports and addresses take lists of their own, which are not worth every sweep. */
 const SCAN_EVERY_MS = 600_000;

@@ -4,7 +4,7 @@ import type { Vm } from '../../plan/cloud.ts';
 import { tooBusyToCompare } from '../../plan/decide.ts';
 import { movedFields, untouchedFields } from '../../plan/record.ts';
 import { cloudAccounts } from '../cluster.ts';
-import { Inquiry } from './inquiry.ts';
+import type { Inquiry } from './inquiry.ts';
 import { searchByMarker, type Unsure } from './look.ts';
 import { quiet, type Outcome } from './pass.ts';
 

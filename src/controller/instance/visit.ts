@@ -1,10 +1,10 @@
 import { keyOf } from '../../kube/resources.ts';
 import { isMassLoss } from '../../plan/loss.ts';
 import type { Inventory } from '../account/inventory.ts';
-import { Listing } from '../account/listing.ts';
+import type { Listing } from '../account/listing.ts';
 import type { Poll } from '../account/poll.ts';
 import type { Slots } from '../account/slots.ts';
-import { Cluster } from '../cluster.ts';
+import type { Cluster } from '../cluster.ts';
 import { Inquiry, type Sources } from './inquiry.ts';
 import type { Pass } from './pass.ts';
 

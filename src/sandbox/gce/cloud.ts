@@ -1,5 +1,5 @@
 import type { Clock } from '../../runtime/clock.ts';
-import { Ids } from '../simulator/ids.ts';
+import type { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { Tokens } from './auth/tokens.ts';
 import { Collection, type Resource } from './collection.ts';

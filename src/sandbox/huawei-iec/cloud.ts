@@ -1,7 +1,7 @@
 /** The state of one account. */
 import { randomUUID } from 'node:crypto';
 import type { Clock } from '../../runtime/clock.ts';
-import { Ids } from '../simulator/ids.ts';
+import type { Ids } from '../simulator/ids.ts';
 import { Timers, type Process } from '../simulator/timers.ts';
 import { demand, existing } from './errors.ts';
 import { IMAGES, type Flavor, type Image, type Site, type Subnet } from './seed.ts';

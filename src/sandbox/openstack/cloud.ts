@@ -1,5 +1,5 @@
 import type { Clock } from '../../runtime/clock.ts';
-import { Ids } from '../simulator/ids.ts';
+import type { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { Storage } from './cinder/storage.ts';
 import { Images } from './glance/images.ts';

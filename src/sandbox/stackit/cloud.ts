@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Clock } from '../../runtime/clock.ts';
-import { Ids } from '../simulator/ids.ts';
+import type { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { ApiError } from './call.ts';
 import type { Failure, Image, Job, Nic, PublicIp, Server, Volume, Work } from './model.ts';

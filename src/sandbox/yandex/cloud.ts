@@ -1,5 +1,5 @@
 import type { Clock } from '../../runtime/clock.ts';
-import { Ids } from '../simulator/ids.ts';
+import type { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { Collection } from './collection.ts';
 import { Directory } from './directory.ts';

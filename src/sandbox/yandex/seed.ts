@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { Ids } from '../simulator/ids.ts';
+import type { Ids } from '../simulator/ids.ts';
 import { STANDARD_IMAGES, type Cloud } from './cloud.ts';
 import type { ServiceAccount } from './directory.ts';
 import { ZONES, type Image } from './model.ts';

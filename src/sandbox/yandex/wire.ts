@@ -1,7 +1,7 @@
 /** How proto3 messages look in JSON. */
 import { Ajv, type ErrorObject } from 'ajv';
 import type { Static, TObject, TSchema } from 'typebox/type';
-import { Ids } from '../simulator/ids.ts';
+import type { Ids } from '../simulator/ids.ts';
 import { isRecord } from '../simulator/service.ts';
 import { invalid } from './errors.ts';
 import type { YandexSettings } from './settings.ts';

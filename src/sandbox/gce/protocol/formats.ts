@@ -1,6 +1,6 @@
 /** How Compute Engine spells things. */
 import { createHash } from 'node:crypto';
-import { Ids } from '../../simulator/ids.ts';
+import type { Ids } from '../../simulator/ids.ts';
 import { isRecord } from '../../simulator/service.ts';
 import { invalid } from './errors.ts';
 

@@ -1,4 +1,4 @@
-import { Ids } from '../../simulator/ids.ts';
+import type { Ids } from '../../simulator/ids.ts';
 import { Table } from '../../simulator/table.ts';
 import { refuse } from '../errors.ts';
 import { sameText } from '../formats.ts';

@@ -1,5 +1,5 @@
 import type { Clock } from '../../../runtime/clock.ts';
-import { Ids } from '../../simulator/ids.ts';
+import type { Ids } from '../../simulator/ids.ts';
 import { Table } from '../../simulator/table.ts';
 import { zuluTime } from '../formats.ts';
 

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Clock } from '../../../runtime/clock.ts';
-import { Ids } from '../../simulator/ids.ts';
+import type { Ids } from '../../simulator/ids.ts';
 import { sameText } from '../formats.ts';
 import type { Quotas } from '../settings.ts';
 

@@ -1,4 +1,4 @@
-import { Ids } from '../../simulator/ids.ts';
+import type { Ids } from '../../simulator/ids.ts';
 import type { Routes } from '../../simulator/router.ts';
 import type { Call, Caller } from '../call.ts';
 import { invalid, wrongState } from '../errors.ts';
