@@ -2178,6 +2178,13 @@ spec:
                               type: object
                               description: A step.
                               x-kubernetes-preserve-unknown-fields: true
+                          ifWithdrawn:
+                            type: array
+                            description: Set on a step that erases what earlier ones have only put aside. These take its place if consent is withdrawn.
+                            items:
+                              type: object
+                              description: A step.
+                              x-kubernetes-preserve-unknown-fields: true
                           inherits:
                             type: array
                             description: The keys of others' metadata that it hands on from the VM being replaced.
@@ -2465,7 +2472,7 @@ spec:
                       description: The object is being deleted, and its status was older than this VM. So the deletion needs approval.
                     recreate:
                       type: boolean
-                      description: "Set if the VM vanished together with most of the account's: false until reconcile-at asks for a new one."
+                      description: "Set if the VM vanished together with most of the account's: false until reconcile-at confirms that it is gone."
                     takenFrom:
                       type: string
                       description: The owner that was taken over, until the VM carries our marker.

@@ -104,7 +104,7 @@ const binding = object('How this object came by its VM.', {
   ),
   recreate: optional(
     flag(
-      "Set if the VM vanished together with most of the account's: false until reconcile-at asks for a new one.",
+      "Set if the VM vanished together with most of the account's: false until reconcile-at confirms that it is gone.",
     ),
   ),
   takenFrom: optional(reported('The owner that was taken over, until the VM carries our marker.')),

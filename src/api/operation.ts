@@ -78,6 +78,12 @@ const step = object('One call to the cloud, and the wait for its effect.', {
   undo: optional(
     list('Steps that take back the earlier ones if the operation ends at this one.', opaque('A step.')),
   ),
+  ifWithdrawn: optional(
+    list(
+      'Set on a step that erases what earlier ones have only put aside. These take its place if consent is withdrawn.',
+      opaque('A step.'),
+    ),
+  ),
   inherits: optional(
     list("The keys of others' metadata that it hands on from the VM being replaced.", reported('A key.')),
   ),

@@ -147,9 +147,11 @@ function lacking(moment: Moment, what: 'quota' | 'capacity', why: string): Move 
 function whenToSend(moment: Moment): Move {
   const { operation, step, vm, observedAt, now } = moment;
   if (awaitsArrival(operation, observedAt)) return { kind: 'wait', for: 'arrival' };
+  if (moment.withdrawal !== undefined && !concludes(moment)) {
+    const cleanup = step.ifWithdrawn as Step[] | undefined;
+    return { ...interrupted(`${moment.withdrawal} before Drover could ${step.summary}.`), cleanup };
+  }
   if (yieldsToEdit(moment)) return interrupted(`The spec changed before Drover could ${step.summary}.`);
-  if (moment.withdrawal !== undefined && !concludes(moment))
-    return interrupted(`${moment.withdrawal} before Drover could ${step.summary}.`);
   if (operation.retry && Date.parse(operation.retry.at) > now) return { kind: 'wait', for: 'retry' };
   if (!vm || !step.allowedIn) return { kind: 'send' };
 

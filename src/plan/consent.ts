@@ -60,7 +60,10 @@ function policyOfFormat1({ goal, approval, steps }: Operation): Record<string, s
 
 /** Consent can be taken back until the first erasing call is accepted, or else the first that needed approval. */
 export function isRevocable({ goal, steps, cursor, approval, ending }: Operation): boolean {
-  const erasing = steps.findIndex(({ erases }) => erases);
+  const erasing = Math.max(
+    steps.findIndex(({ erases }) => erases),
+    steps.findIndex(({ ifWithdrawn }) => ifWithdrawn),
+  );
   return goal !== 'Discard' && !ending && cursor <= (erasing >= 0 ? erasing : (approval?.firstStep ?? 0));
 }
 

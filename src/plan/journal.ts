@@ -185,6 +185,14 @@ export function skippedToDeletion(status: Operating): Operating | undefined {
     : withOperation(status, { cursor: deletion, attempt: undefined, retry: undefined });
 }
 
+/** The keys of others' metadata that no VM has at the moment: the old one is deleted, and the new one is not up. */
+export function keysInTransit({ steps, cursor }: Operation): string[] {
+  const ahead = steps.slice(cursor);
+  return ahead.some(({ effect }) => effect === 'deletesVm')
+    ? []
+    : ahead.flatMap(({ inherits = [] }) => inherits);
+}
+
 /** Each try of the current step takes the guest down for nothing, or has to be taken back. */
 function isCostlyToRetry(operation: Operation): boolean {
   const { undo, allowedIn = [], fields = [] } = currentStep(operation) ?? {};

@@ -3,6 +3,7 @@ import { awaitingApproval, isApproved, lossesOf, planId, planOf } from './approv
 import type { Change, Creation, Loss, Removal, Vm } from './cloud.ts';
 import { failureVerdict, isHolding, stillAsked } from './failures.ts';
 import { pinned } from './fields.ts';
+import type { Policy } from './policy.ts';
 import { powerSteps } from './sequence.ts';
 import type { Decision, Draft, Situation } from './situation.ts';
 import { obstructed, stalled, type Verdict } from './verdict.ts';
@@ -37,13 +38,22 @@ export function decideDiscard(vm: Vm, removal: Removal, what: string): Decision 
 
 /**
  * Disks that were made for a VM which never ran go with the object. That needs no consent for those in `witnessed`,
- * which this process made itself. Of the rest only the status tells, and that may be older than their data.
+ * which this process made itself. Of the rest only the status tells, and that may be older than their data. So they go
+ * only as part of a plan that a person approves anyway, and are kept otherwise.
  */
-export function withUnusedDisks(removal: Removal, unused: string[], witnessed: string[]): Removal {
+export function withUnusedDisks(
+  removal: Removal,
+  unused: string[],
+  witnessed: string[],
+  policy: Policy,
+): Removal {
   const { steps, erases, keeps = [] } = removal;
-  const empty = keeps.filter(({ diskId, deletion }) => deletion && unused.includes(diskId));
   const isCertain = ({ diskId = '' }: Pick<Loss, 'diskId'>) =>
     unused.includes(diskId) && witnessed.includes(diskId);
+  const empty = keeps.filter(
+    (disk) =>
+      disk.deletion && unused.includes(disk.diskId) && (isCertain(disk) || policy.deletion === 'Approve'),
+  );
   const doubtful = empty.filter((disk) => !isCertain(disk));
   return {
     ...removal,
@@ -53,7 +63,6 @@ export function withUnusedDisks(removal: Removal, unused: string[], witnessed: s
       ...doubtful.map(({ what }) => ({ what: `${what}, made for a VM that never ran`, ownBootDisk: false })),
     ],
     keeps: keeps.filter((disk) => !empty.includes(disk)),
-    needsApproval: removal.needsApproval === true || doubtful.length > 0,
   };
 }
 
@@ -79,7 +88,7 @@ export function decideDeletion(situation: Situation, vm: Vm | undefined, removal
     return { record: { plan }, next: { verdict }, outlook: { plan, verdict } };
   };
 
-  if (needsConsent && policy.deletionProtection) {
+  if (policy.deletionProtection && (needsConsent || steps.some((step) => step.erases))) {
     const losses = lossesOf(changes).join(', ');
     const message = `spec.deletionProtection refuses to delete ${what}${losses && `, which would erase ${losses}`}. Turn it off to delete, or set spec.deletionPolicy to Orphan to keep it.`;
     return held(stalled('DeletionProtected', message));

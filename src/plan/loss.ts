@@ -10,15 +10,26 @@ export function isReportedLost({ conditions }: InstanceStatus): boolean {
   return reason === 'Lost' || reason === 'RunLimitReached';
 }
 
+/** What the latest complete list says. */
+export interface Sighting {
+  listedAt: number;
+  isListed(vmId: string): boolean;
+  /** An earlier list had it, or its object has looked for it in vain. */
+  isMissed(vmId: string): boolean;
+}
+
 /** Whether most of an account's VMs have vanished together, which is more likely a fault of the cloud's. */
-export function isMassLoss(statuses: InstanceStatus[], isAbsent: (vmId: string) => boolean): boolean {
-  const ids = statuses.flatMap((status) => {
-    const { id, binding, operation } = status;
+export function isMassLoss(statuses: InstanceStatus[], sighting: Sighting): boolean {
+  const vms = statuses.flatMap((status) => {
+    const { id, binding, operation, history } = status;
     const isOldNews = isReportedLost(status) && binding?.recreate === undefined;
     const isOurDoing =
       operation?.steps[operation.cursor]?.effect !== undefined && operation.attempt !== undefined;
-    return id === undefined || !binding || isOldNews || isOurDoing ? [] : [id];
+    if (id === undefined || !binding || isOldNews || isOurDoing) return [];
+    const mayBeNew =
+      operation !== undefined || Date.parse(history?.[0]?.finishedAt ?? '') > sighting.listedAt;
+    return [{ isLost: !sighting.isListed(id) && (!mayBeNew || sighting.isMissed(id)) }];
   });
-  const lost = ids.filter(isAbsent).length;
-  return lost >= FEWEST_LOST_TOGETHER && lost > ids.length / 2;
+  const lost = vms.filter(({ isLost }) => isLost).length;
+  return lost >= FEWEST_LOST_TOGETHER && lost > vms.length / 2;
 }

@@ -41,7 +41,8 @@ export function isDrift({ intent }: Situation, { field }: Change): boolean {
 
 /** After a lost or older status, an edit may only be Git catching up with what the VM has been through already. */
 export function isUnverified({ status }: Situation, change: Change): boolean {
-  return isErasing(change) && (status.binding?.unverified?.includes(inputOf(change.field)) ?? false);
+  const startsOver = isErasing(change) || change.impact === 'Rebuild';
+  return startsOver && (status.binding?.unverified?.includes(inputOf(change.field)) ?? false);
 }
 
 /** Its steps depend on what else is done, so `sequence` adds them. */

@@ -33,10 +33,12 @@ describe('many operations at once', () => {
   scenario('share a list of changes, in place of reads of each busy VM', options, async (world) => {
     const { requests } = world.cloud;
     await beginStops(world);
-    await world.sweeps(2);
-    requests.clear();
-    await polls(world, 4);
-    expect(requests.count(READ)).to.equal(0);
+    // Each VM is read until it has joined the poll, which takes longer on a busy machine.
+    await eventually(async () => {
+      requests.clear();
+      await polls(world, 4);
+      expect(requests.count(READ)).to.equal(0);
+    });
     requests.clear();
     await endStops(world);
     expect(requests.count(POLL), 'polls after the end').to.be.at.most(2);

@@ -3,6 +3,7 @@ import { Metrics } from '../../src/controller/metrics.ts';
 import { accountOf } from '../account/support.ts';
 import { gaps, names, provider } from '../support/cloud-names.ts';
 import { droverIn, manifestOf, yamlOf } from '../support/drover.ts';
+import { ERRORS } from '../support/outages.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC } from '../support/world.ts';
 import { answering } from './impostors.ts';
@@ -11,15 +12,6 @@ import { inWiredWorld } from './wired-world.ts';
 
 const [USER_DATA, PASSWORD] = ['canary-user-data "quoted"\nsecond line', 'Canary-Passw0rd'];
 const base64 = (text: string) => Buffer.from(text).toString('base64');
-
-/** An error in the cloud's own format. */
-const ERRORS = {
-  openstack: (code, message) => ({ badRequest: { code, message } }),
-  gce: (code, message) => ({ error: { code, message } }),
-  yandex: (code, message) => ({ code: code < 500 ? 3 : 13, message }),
-  stackit: (code, msg) => ({ code, msg }),
-  'huawei-iec': (_code, error_msg) => ({ error_code: 'IEC.0001', error_msg }),
-};
 
 /** Refuses calls, quoting their credentials and every secret of their body, as sent and as decoded. */
 function echoing(status: number, isRefused: (call) => boolean, tokens: string[]): Impostor {

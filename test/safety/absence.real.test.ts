@@ -69,19 +69,24 @@ describe('safety: VMs that seem to be gone', () => {
     SIMULATED,
     async (world) => {
       const ids = await fleetOfThree(world);
+      const before = world.get('web').status;
       const show = hideVms(world);
       await all((name) => world.reason(name, 'Lost', 'vanished together'));
       await world.stopOperator();
+      // As if the process had ended before it came to this one.
+      await setStatus(world, () => ({}));
+      await setStatus(world, () => before);
+      await world.delete('db');
       world.startOperator();
-      await world.sweeps(3);
+      await all((name) => world.reason(name, 'Lost', 'vanished together'));
       expectCalls(world);
 
       await world.cloud.deleteVm(ids[0]);
       if (gaps.givenDisks) world.cloud.keep(world.cloud.simulator.edgeClouds()[0].id);
       show();
-      await Promise.all(FLEET.slice(1).map((name) => world.ready(name)));
+      await Promise.all([world.gone('db'), world.ready('cache')]);
       await world.reason('web', 'Lost', 'reconcile-at');
-      expectCalls(world);
+      expectCalls(world, 'delete');
       await world.annotate('web', 'reconcileAt', 'now');
       await world.ready('web');
       expectCalls(world, 'create');

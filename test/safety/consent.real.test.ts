@@ -10,6 +10,7 @@ import {
   takeCalls,
 } from '../conformance/support.ts';
 import { REIMAGE, REIMAGES_UNASKED } from '../conformance/ways.ts';
+import { provider } from '../support/cloud-names.ts';
 import { planIn } from '../support/drover.ts';
 import { scenario } from '../support/scenario.ts';
 import { DEFAULTS, userData } from './support.ts';
@@ -114,7 +115,10 @@ describe('safety: consent', () => {
     async (world) => {
       const { calls, faults } = world.cloud;
       await created(world, userData('one'));
-      const held = faults.hang(calls[REIMAGE.call], { afterActing: true });
+      // GCE's rebuild only takes the old disk off. A later call erases it.
+      const held = faults.hang(provider === 'gce' ? { method: 'DELETE' } : calls[REIMAGE.call], {
+        afterActing: true,
+      });
       await world.edit('web', userData('two'));
       await world.approve('web');
       await held.struck;

@@ -148,6 +148,24 @@ describe('safety: leftovers', () => {
     },
   );
 
+  scenario(
+    'deletionProtection holds an unused disk, and after a restart so does a written Delete',
+    SIMULATED,
+    async (world) => {
+      const spec = { ...BASIC, ...DATA, deletionProtection: true };
+      const fault = await stuckAt(world, world.cloud.calls.create, () => world.apply('web', spec));
+      await world.delete('web');
+      await world.reason('web', 'DeletionProtected');
+      await world.stopOperator();
+      fault.remove();
+      await world.edit('web', { deletionProtection: false });
+      world.startOperator();
+      await world.gone('web');
+      expect((await leftoversIn(world)).map(({ kind }) => kind)).to.deep.equal(['disk']);
+      await created(world, { dataDisks: [{ ...DATA.dataDisks[0], deleteWithInstance: true }] });
+    },
+  );
+
   for (const hasRestarted of [false, true]) {
     const title = hasRestarted ? 'after a restart, once that is approved' : 'unasked';
     scenario(

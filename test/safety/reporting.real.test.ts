@@ -1,10 +1,18 @@
 import { expect } from 'chai';
 import { accountOf } from '../account/support.ts';
-import { created, SIMULATED, stuckAt, untilEvent, untilVm } from '../conformance/support.ts';
+import {
+  created,
+  expectCalls,
+  setStatus,
+  SIMULATED,
+  stuckAt,
+  untilEvent,
+  untilVm,
+} from '../conformance/support.ts';
 import { BASIC, gaps, provider } from '../support/cloud-names.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
-import { endLogin } from '../support/outages.ts';
+import { endLogin, ERRORS } from '../support/outages.ts';
 import { scenario } from '../support/scenario.ts';
 import { hurrying, warningsOf } from './support.ts';
 
@@ -103,6 +111,30 @@ describe('safety: what is reported', () => {
   );
 
   if (gaps.labels) return;
+
+  scenario(
+    "others' metadata that 0.1.0 showed is taken out of a resting object's status",
+    SIMULATED,
+    async (world) => {
+      await created(world);
+      await world.stopOperator();
+      await setStatus(world, ({ owner, ...rest }) => ({ ...rest, metadata: { theirs: 'a script' } }));
+      world.startOperator();
+      await world.ready('web', ({ metadata }) => expect(metadata).to.equal(undefined));
+      expectCalls(world);
+    },
+  );
+
+  scenario("others' metadata is named in a Warning if the successor is refused", SIMULATED, async (world) => {
+    const { cloud } = world;
+    const { id } = await created(world, cloud.replacing[0]);
+    await cloud.setMetadata(id, { theirs: 'a script' });
+    cloud.faults.answer(cloud.calls.create, { status: 400, body: ERRORS[provider](400, 'No.') });
+    await world.edit('web', cloud.replacing[1]);
+    await world.approve('web');
+    await untilEvent(world, 'MetadataLost', ': theirs.');
+    await hurrying(world, world.ready('web'));
+  });
 
   for (const hasRestarted of [false, true]) {
     const title = hasRestarted ? 'is named in a Warning if a restart loses it' : 'reaches the successor';

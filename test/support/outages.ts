@@ -29,3 +29,12 @@ export function endLogin({ cloud }: World) {
   const fault = cloud.simulator!.faults.answer({}, { status: 401 }, ALWAYS);
   return () => fault.remove();
 }
+
+/** An error in the cloud's own format. */
+export const ERRORS = {
+  openstack: (code, message) => ({ badRequest: { code, message } }),
+  gce: (code, message) => ({ error: { code, message } }),
+  yandex: (code, message) => ({ code: code < 500 ? 3 : 13, message }),
+  stackit: (code, msg) => ({ code, msg }),
+  'huawei-iec': (_code, error_msg) => ({ error_code: 'IEC.0001', error_msg }),
+};

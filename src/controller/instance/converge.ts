@@ -92,7 +92,7 @@ async function terminate(visit: Inquiry, vm: Vm | undefined): Promise<Decision |
     return { release: 'No VM was ever adopted.' };
   }
   const planned = await visit.cloud.planDeletion(visit.intent, vm);
-  const removal = withUnusedDisks(planned, pass.status.unused ?? [], visit.memory.unused ?? []);
+  const removal = withUnusedDisks(planned, pass.status.unused ?? [], visit.memory.unused ?? [], policy);
   if (removal.steps.length === 0 && removal.obstacles.length === 0) {
     return { release: `The VM, and all that goes with it, is gone. ${keptNote(removal) ?? ''}`.trim() };
   }

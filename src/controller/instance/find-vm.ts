@@ -67,9 +67,9 @@ function afterLoss(visit: Inquiry, id: string): Finding {
     visit.sources.isMassLoss()
   )
     pass.update({ binding: { ...pass.status.binding, recreate: false } });
-  if (policy.recreate && pass.status.binding?.recreate === false && !pass.isTerminating) {
+  if (pass.status.binding?.recreate === false && (policy.recreate || pass.isTerminating)) {
     const ask = annotateCommand(pass.object.metadata, 'reconcileAt');
-    const message = `The VM ${id} vanished together with most of the account's, which may be a fault of the cloud. Drover carries on if it comes back. To have a new one made: ${ask}`;
+    const message = `The VM ${id} vanished together with most of the account's, which may be a fault of the cloud. Drover carries on if it comes back. ${pass.isTerminating ? 'If it is really gone' : 'To have a new one made'}: ${ask}`;
     return { outcome: stalled('Lost', message) };
   }
   const news = `The VM ${id} was deleted outside Drover.`;

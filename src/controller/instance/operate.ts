@@ -99,7 +99,7 @@ class Turn {
     if ('outcome' in sight) return sight.outcome;
     const vm = (this.#vm = sight.vm);
     if (!vm && isDeleted) inventory.absences.forget(id);
-    if (!vm && goal === 'Replace' && !attempt && sources.isMassLoss()) {
+    if (!vm && (goal === 'Replace' || goal === 'Delete') && !attempt && sources.isMassLoss()) {
       return this.#make(interrupted("The VM vanished together with most of the account's.", true));
     }
     const rival = vm && rivalOwner(vm, owner, this.#status.binding);
@@ -170,6 +170,7 @@ class Turn {
         this.#record(journal.stepDone(this.#status, move.made));
         return undefined;
       case 'abort':
+        this.#reportLostMetadata(journal.keysInTransit(this.#status.operation));
         // Some clouds remove a VM whose creation fails. That is no loss to report.
         if (this.#step.effect === 'createsVm' && this.#status.operation.vmId !== undefined && !this.#vm) {
           if (move.outcome !== 'Interrupted') this.#record(journal.withoutVm(this.#status));
@@ -189,7 +190,9 @@ class Turn {
   async #send(): Promise<Outcome | undefined> {
     const { pass, cloud, memory } = this.#visit;
     const lagging =
-      this.#step.erases && isRevocable(this.#status.operation) && (await awaitingAccount(this.#visit));
+      (this.#step.erases ?? this.#step.ifWithdrawn) &&
+      isRevocable(this.#status.operation) &&
+      (await awaitingAccount(this.#visit));
     if (lagging) return lagging;
     const { guest, obstacles } = await readGuestData(this.#visit, [this.#step]);
     if (obstacles[0]) {
@@ -198,11 +201,7 @@ class Turn {
     }
 
     const { formerMetadata = {} } = memory;
-    const lost = this.#step.inherits?.filter((key) => !Object.hasOwn(formerMetadata, key)) ?? [];
-    if (lost.length > 0) {
-      const message = `The new VM lacks the metadata that others had given the old one, whose values Drover held only in memory: ${lost.join(', ')}.`;
-      pass.announce({ type: 'Warning', reason: 'MetadataLost', message });
-    }
+    this.#reportLostMetadata(this.#step.inherits?.filter((key) => !Object.hasOwn(formerMetadata, key)));
 
     const earlier = this.#status.operation.attempt;
     const attempt = {
@@ -272,6 +271,12 @@ class Turn {
   #verdict(lookAgain: number, blockedBy?: string): Verdict {
     const { pass, now } = this.#visit;
     return { ...inFlight(this.#status.operation, pass.object.spec, now, blockedBy), lookAgain };
+  }
+
+  #reportLostMetadata(keys: string[] = []): void {
+    if (keys.length === 0) return;
+    const message = `The new VM will lack the metadata that others had given the old one, whose values Drover held only in memory: ${keys.join(', ')}.`;
+    this.#visit.pass.announce({ type: 'Warning', reason: 'MetadataLost', message });
   }
 
   /** Nothing, if the step has only found what an earlier process made. */

@@ -14,6 +14,8 @@ export function isAtRest(visit: Inquiry): boolean {
   if (!isSettled || !listing || status.id === undefined || memory.isDueForRead) return false;
   if (pass.isTerminating || pass.isAsked('reconcileAt') || pass.isAsked('rebootAt')) return false;
   if (faults.length > 0 || canonical(timetable?.next) !== canonical(status.nextPowerChange)) return false;
+  // 0.1.0 recorded no owner, and showed others' metadata. One comparison mends both.
+  if (status.binding && status.owner === undefined) return false;
   // The generation misses a Secret's new version, and starts again when an object is restored.
   const { intent } = visit;
   if (editedFields(intent).some((field) => isCompared(intent, field))) return false;

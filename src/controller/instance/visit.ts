@@ -27,7 +27,11 @@ function hasMassLoss(
     const statuses = keys.flatMap((key) => cluster.instances.get(key)?.status ?? []);
     massLosses.set(
       listing,
-      isMassLoss(statuses, (id) => absences.has(id)),
+      isMassLoss(statuses, {
+        listedAt: listing.startedAt,
+        isListed: (id) => listing.byId.has(id),
+        isMissed: (id) => absences.has(id),
+      }),
     );
   }
   return massLosses.get(listing) === true;

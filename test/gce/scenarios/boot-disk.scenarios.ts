@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { created, setStatus, stuckAt, untilDone } from '../../conformance/support.ts';
+import { restoreEtcd } from '../../safety/support.ts';
 import { names } from '../../support/cloud-names.ts';
 import { BASIC } from '../../support/world.ts';
 import {
@@ -245,5 +246,48 @@ describe('GCE: the boot disk', () => {
     expectWrites(world, ['disks.insert', 'attachDisk']);
     await walk(world, [[{ powerState: 'Running' }, ['start']]]);
     expectOnlyBootDisk(world, { image: IMAGE_A });
+  });
+});
+
+describe('GCE: a rebuild whose old disk is off the VM, and not deleted yet', () => {
+  const CALLS = {
+    'puts it back': { method: 'POST', path: /\/attachDisk$/ },
+    'keeps it': { method: 'DELETE', path: /\/disks\/[^/]+$/ },
+  };
+  for (const [title, call] of Object.entries(CALLS)) {
+    gceScenario(`${title} if the approval is withdrawn`, async (world) => {
+      await created(world);
+      const [{ id: old }] = world.get('web').status.disks;
+      await world.edit('web', { image: names.imageB });
+      const fault = await stuckAt(world, call, () => world.approve('web'));
+      await world.annotate('web', 'approve', null);
+      await world.until('web', ({ operation, history }) =>
+        expect((operation?.ending ?? history[0]).message).to.include('withdrawn'),
+      );
+      fault.remove();
+
+      const isPutBack = title === 'puts it back';
+      const { disks, powerState } = await world.reason('web', isPutBack ? 'AwaitingApproval' : 'UpToDate');
+      expect([disks[0].id === old, powerState]).to.deep.equal([isPutBack, 'Running']);
+      expect(
+        (await world.cloud.api.get(`zones/${names.zoneA}/disks/${world.cloud.keepDisk(old)}`)).status,
+      ).to.equal('READY');
+    });
+  }
+
+  gceScenario('is not begun unasked for a restored spec, even if it would keep that disk', async (world) => {
+    const spec = {
+      userData: { value: 'one' },
+      bootDisk: { deleteWithInstance: false },
+      updatePolicy: { rebuild: 'Automatic' },
+    };
+    world.cloud.keepDisk('web');
+    await created(world, spec);
+    const backup = world.get('web');
+    await world.edit('web', { userData: { value: 'two' } });
+    await world.ready('web');
+    await restoreEtcd(world, backup);
+    await world.reason('web', 'AwaitingApproval');
+    expect(world.writes()).to.deep.equal([]);
   });
 });

@@ -122,11 +122,17 @@ function swapSteps(sheet: Comparing, old: KnownDisk | undefined, plug: Plug, era
     { path: old.path },
     { ...inASwap(`detach the boot disk ${old.name}`), erases: true },
   );
-  const disposal = erasesOld ? [deleting(old)] : isOwnBootDisk(sheet.survey, old) ? [settingAside(old)] : [];
+  const keeping = isOwnBootDisk(sheet.survey, old) ? [settingAside(old)] : [];
+  const disposal = erasesOld ? [deleting(old)] : keeping;
   return [
     ...[leaving, ...arriving].map((step) => ({ ...step, undo })),
     // The rebuild counts as made by now, and an edit that interrupts this must not leave the old disk behind.
-    ...disposal.map((step) => ({ ...step, fields: [], undo: [step] })),
+    ...disposal.map((step) => ({
+      ...step,
+      fields: [],
+      undo: [step],
+      ifWithdrawn: erasesOld ? keeping : undefined,
+    })),
   ];
 }
 

@@ -3,6 +3,7 @@ import type { Power } from '../../../api/operation.ts';
 import type { Call, Progress, StepContext } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import { defineAction, DONE, PENDING, UNSENT, whenVisible, type Behaviour } from '../../shared/actions.ts';
+import { secretsIn } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
 import { encodedSecret } from '../../shared/transport.ts';
 import type { Iaas, Request } from '../client.ts';
@@ -36,7 +37,10 @@ export const gone = (what: string): Progress => ({ state: 'overtaken', why: `Som
 export async function notThereYet(api: Iaas, context: Context): Promise<Progress> {
   const { attempt, acceptedForMs, vm } = context;
   if (acceptedForMs === undefined) return UNSENT;
-  const told = progressOfJob(await api.job(attempt, encodedSecret(vm?.userData)), context);
+  const told = progressOfJob(
+    await api.job(attempt, [...encodedSecret(vm?.userData), ...secretsIn(vm?.metadata ?? {})]),
+    context,
+  );
   if (told) return told;
   if (acceptedForMs < PATIENCE_MS) return PENDING;
   const request = attempt?.requestId === undefined ? 'the call' : `the request ${attempt.requestId}`;
