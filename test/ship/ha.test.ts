@@ -131,7 +131,7 @@ describe('shards', () => {
       const plain = world.spawnOperator(election);
       await world.ready('near');
       await world.sweeps(2);
-      expect(world.get('far').status).to.equal(undefined);
+      expect(world.get('far').status).to.deep.equal({ observedGeneration: -1 });
 
       const east = world.spawnOperator([...election, '--shard', 'east']);
       world.operator = plain;
