@@ -23,6 +23,8 @@ export interface Cloud<V extends Vm = Vm> {
   /** What it takes to compare a VM that has unlisted detail, with no name cached, where that is over 6. */
   readonly requestsPerComparison?: number;
 
+  /** How long a new VM may be missing from reads and lists, on a cloud that is slow to show it. */
+  readonly showsVmWithinMs?: number;
   /** What a wanted state is on this cloud, where that is another: a stop may free all that shelving would. */
   readonly equivalentPower?: Partial<Record<Power, Power>>;
 

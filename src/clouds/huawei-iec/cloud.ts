@@ -13,7 +13,7 @@ import type {
 } from '../../plan/cloud.ts';
 import { Adapter } from '../shared/adapter.ts';
 import { NameCache } from '../shared/names.ts';
-import type { Session } from './actions/action.ts';
+import { SHOWS_WITHIN_MS, type Session } from './actions/action.ts';
 import { ACTIONS } from './actions/all.ts';
 import { powerRoute } from './actions/power.ts';
 import { Iec } from './client.ts';
@@ -34,6 +34,7 @@ export class HuaweiIec extends Adapter<Session, IecVm> implements Cloud<IecVm> {
   /** IEC states no limit. This is that of Huawei's other servers. */
   readonly maxUserDataBytes = 32 * 1024;
   readonly requestsPerComparison = 12;
+  readonly showsVmWithinMs = SHOWS_WITHIN_MS;
   readonly powerRoute = powerRoute;
   readonly markApproval = markApproval;
   protected readonly actions = ACTIONS;

@@ -19,7 +19,7 @@ import { isSameOwner, ownerKey } from '../../plan/owner.ts';
 import { caughtUp, isOutdatedBy, newRecord } from '../../plan/record.ts';
 import { annotateCommand, stalled } from '../../plan/verdict.ts';
 import type { Inquiry } from './inquiry.ts';
-import { confirmMarked, lookUp, searchByMarker, type Unsure } from './look.ts';
+import { awaitingNewVm, confirmMarked, lookUp, searchByMarker, type Unsure } from './look.ts';
 
 /** `vm` is undefined if it is certain that there is none. `twin` came from a create call of ours that arrived late. */
 export type Finding = { vm: Vm | undefined; twin?: Vm } | (Unsure & { isTakenOver?: boolean });
@@ -135,6 +135,8 @@ async function findUnbound(visit: Inquiry): Promise<Claim | Unsure | undefined> 
   const { spec } = pass.object;
   const search = await searchByMarker(visit);
   if ('outcome' in search) return search;
+  const unsure = search.marked.length === 0 && awaitingNewVm(visit, search.asOf);
+  if (unsure) return unsure;
 
   const mayAdopt = wantsAdoption(spec, pass.status.binding) && !pass.isTerminating;
   const mayTake = policy.observeOnly || (mayAdopt && spec.adopt?.takeOver === true);

@@ -1,5 +1,6 @@
 /** The control loop of ComputeInstances. */
 import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
+import { FINALIZERS } from '../../api/names.ts';
 import { isNotFound } from '../../kube/errors.ts';
 import type { WorkResult } from '../../kube/queue.ts';
 import { readyIn } from '../../plan/conditions.ts';
@@ -48,7 +49,7 @@ export class Instances {
     if (!isOurs || this.#known.get(key)?.uid !== object.metadata.uid) this.#forget(key);
     if (!isOurs) return undefined;
 
-    const memory = this.#known.get(key) ?? { uid: object.metadata.uid, seenAt: started.now };
+    const memory = this.#known.get(key) ?? firstSight(object, started.now);
     this.#known.set(key, memory);
     const link = account && this.#accounts.linkOf(account);
     link?.connection?.poll.leave(key);
@@ -122,6 +123,12 @@ export class Instances {
     const shortestMs = account ? syncIntervalMs(account.spec) : LONGEST_WAIT_MS;
     return Math.min(Math.max(ageMs / 4, shortestMs), LONGEST_WAIT_MS);
   }
+}
+
+/** With our finalizer but no conditions, an object has lost its status. An earlier process may just have made its VM. */
+function firstSight({ metadata, status }: ComputeInstance, now: number): Acquaintance {
+  const hasLostStatus = metadata.finalizers?.includes(FINALIZERS.vm) === true && !status?.conditions;
+  return { uid: metadata.uid, seenAt: now, createSentAt: hasLostStatus ? now : undefined };
 }
 
 const firstAfter = (since: number, ...times: number[]) => Math.min(...times.filter((time) => time > since));

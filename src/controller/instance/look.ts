@@ -53,7 +53,7 @@ export async function lookUp(
   const vm = await visit.read(id);
   if (id === pass.status.id) memory.fingerprint = vm?.fingerprint;
   if (vm) {
-    memory.absentSince = undefined;
+    memory.absentSince = memory.createSentAt = undefined;
     return { vm };
   }
 
@@ -90,4 +90,15 @@ export async function searchByMarker(visit: Inquiry): Promise<{ marked: Vm[]; as
     if (unsure) return unsure;
   }
   return found;
+}
+
+/** For a search that found nothing in a list begun at `asOf`. Gives nothing once a new VM would have shown by then. */
+export function awaitingNewVm({ cloud, memory, now }: Inquiry, asOf: number): Unsure | undefined {
+  if (cloud.showsVmWithinMs === undefined || memory.createSentAt === undefined) return undefined;
+  const shownAt = memory.createSentAt + cloud.showsVmWithinMs;
+  if (asOf >= shownAt) return undefined;
+  memory.absentSince = undefined;
+  const message =
+    'The status was lost, and the cloud may not show a new VM yet. Drover waits until it would.';
+  return { outcome: working('WaitingForCloud', message, Math.max(shownAt - now, 0)) };
 }

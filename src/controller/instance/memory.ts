@@ -10,6 +10,8 @@ export interface Memory {
   formerMetadata?: Record<string, string>;
   /** The part of `status.unused` that this process made itself. */
   unused?: string[];
+  /** When a create call may last have been sent whose VM has not been seen. The status that recorded it can be lost. */
+  createSentAt?: number;
   /** When we began to wonder whether there is a VM. Only a listing begun later can tell. */
   absentSince?: number;
   /** That of the VM as last read. */

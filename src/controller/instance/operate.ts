@@ -214,6 +214,8 @@ class Turn {
     this.#status = { ...pass.status, operation: this.#status.operation };
     memory.absentSince = undefined;
 
+    const { createSentAt } = memory;
+    if (this.#step.effect === 'createsVm') memory.createSentAt = Date.parse(attempt.notAfter);
     let outcome: Outcome | undefined;
     try {
       const receipt = await cloud.send(this.#step, {
@@ -229,6 +231,7 @@ class Turn {
       outcome = this.#awaitEffect(pollDelayMs(0), occupiesVm ? activity : undefined);
     } catch (error) {
       if (!(error instanceof CloudError)) throw error;
+      if (!error.unclear) memory.createSentAt = createSentAt;
       outcome = await this.#make(afterError(this.#moment, error));
     }
     const verdict = outcome?.state === 'quiet' || !outcome ? this.#verdict(0) : outcome;

@@ -47,6 +47,24 @@ describe('IEC: one VM, though a create takes no key and no marker', () => {
     },
   );
 
+  for (const restarts of [false, true]) {
+    simulated(
+      `a status that is lost while the server stays hidden${restarts ? ', and a restart' : ''}`,
+      { simulator: { hiddenMs: 100_000 } },
+      async (world) => {
+        await world.apply('web', BASIC);
+        await world.until('web', ({ id }) => expect(id).to.be.a('string'));
+        if (restarts) await world.stopOperator();
+        await setStatus(world, () => ({}));
+        if (restarts) world.startOperator();
+        await world.reason('web', 'WaitingForCloud', 'may not show a new VM yet');
+        world.clock.skip(100_000);
+        await world.ready('web');
+        expect(world.cloud.simulator.servers()).to.have.length(1);
+      },
+    );
+  }
+
   for (const losesStatus of [false, true]) {
     simulated(
       `kill -9 between the create and the rename${losesStatus ? ', with the status lost too' : ''}`,
