@@ -331,7 +331,7 @@ export const RECORDED_WHOLE = [
 ];
 
 /** Fields that would give an object in another namespace's account what others in that project have: data, rights, addresses. */
-export const NOT_FOR_GUESTS = [
+export const NOT_FOR_TENANTS = [
   'bootDisk.snapshotId',
   'dataDisks[].openstack.snapshotId',
   'gce.serviceAccount',

@@ -11,7 +11,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { indexBy, type Index } from '../kube/index-by.ts';
 import { Informer } from '../kube/informer.ts';
 import { keyOf, secrets, type Ref, type Resource, type Secret } from '../kube/resources.ts';
-import { admits } from '../plan/guests.ts';
+import { admits } from '../plan/tenants.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
 

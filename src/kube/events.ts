@@ -1,5 +1,5 @@
-import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import { randomBytes } from 'node:crypto';
 import { sleep, type Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
 import type { KubeClient } from './client.ts';
@@ -29,8 +29,8 @@ interface Series extends EventInput {
   count: number;
 }
 
-const LONGEST_MESSAGE_BYTES = 1024;
-const LONGEST_NAME = 253;
+const MAX_MESSAGE_BYTES = 1024;
+const MAX_NAME_LENGTH = 253;
 /** Few, so that Events leave the client's connections to status writes. */
 const CONCURRENT_WRITES = 4;
 
@@ -157,7 +157,7 @@ export class EventRecorder {
   #newName(objectName: string): string {
     this.#lastStamp = Math.max(this.#lastStamp + 1, Math.floor(this.#clock.wall() * 1000));
     const suffix = `.${this.#lastStamp.toString(16)}${randomBytes(2).toString('hex')}`;
-    return objectName.slice(0, LONGEST_NAME - suffix.length).replace(/[.-]+$/, '') + suffix;
+    return objectName.slice(0, MAX_NAME_LENGTH - suffix.length).replace(/[.-]+$/, '') + suffix;
   }
 
   #timestamp(): string {
@@ -174,9 +174,9 @@ export class EventRecorder {
 }
 
 function shorten(message: string): string {
-  if (Buffer.byteLength(message) <= LONGEST_MESSAGE_BYTES) return message;
+  if (Buffer.byteLength(message) <= MAX_MESSAGE_BYTES) return message;
   // encodeInto never splits a character. The ellipsis takes three bytes.
-  const kept = Buffer.alloc(LONGEST_MESSAGE_BYTES - 3);
+  const kept = Buffer.alloc(MAX_MESSAGE_BYTES - 3);
   const { written } = new TextEncoder().encodeInto(message, kept);
   return `${kept.toString('utf8', 0, written)}…`;
 }

@@ -1,6 +1,6 @@
+import { backoffMs, type Backoff } from '../runtime/backoff.ts';
 import { sleep, type Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
-import { backoffMs, type Backoff } from '../runtime/backoff.ts';
 import type { KubeClient, ListOptions, Page } from './client.ts';
 import { isExpired, KubeError, messageOf } from './errors.ts';
 import { ObjectCache, type Listener } from './object-cache.ts';
@@ -21,7 +21,7 @@ const RETRY: Backoff = { firstMs: 200, longestMs: 10_000 };
 /** A watch still open this long after the server should have ended it has lost its connection. */
 const WATCH_GRACE_MS = 10_000;
 /** A watch that ends sooner, with nothing to show, is not reopened at once. */
-const SHORTEST_GOOD_WATCH_MS = 1000;
+const MIN_GOOD_WATCH_MS = 1000;
 
 /** A cache of one resource's objects, kept current by a list and then a watch. */
 export class Informer<T extends KubeObject> {
@@ -132,7 +132,7 @@ export class Informer<T extends KubeObject> {
     } catch (cause) {
       throw controller.signal.aborted ? new Error('The watch went silent.', { cause }) : cause;
     } finally {
-      if (clock.now() - openedAt >= SHORTEST_GOOD_WATCH_MS) this.#fruitlessAttempts = 0;
+      if (clock.now() - openedAt >= MIN_GOOD_WATCH_MS) this.#fruitlessAttempts = 0;
       clearDeadline();
       stop.removeEventListener('abort', abort);
     }

@@ -23,7 +23,7 @@ interface Sighting {
   stopTimer: () => void;
 }
 
-const LONGEST_STANDBY_POLL_MS = 1000;
+const MAX_STANDBY_POLL_MS = 1000;
 
 /** One term of leadership on a Lease, by the rules of client-go's leaderelection package. */
 export class LeaderElection {
@@ -62,7 +62,7 @@ export class LeaderElection {
 
   /** Resolves true on becoming leader, false if the signal aborts first. Survives API errors. */
   async acquire(signal: AbortSignal): Promise<boolean> {
-    const pollMs = Math.min(this.#retryMs, LONGEST_STANDBY_POLL_MS);
+    const pollMs = Math.min(this.#retryMs, MAX_STANDBY_POLL_MS);
     while (!signal.aborted && !this.isLeading && !this.#ended) {
       await this.#waitFor(this.#takeIfFree(signal), this.#renewDeadlineMs, signal);
       if (this.#leadsUntil === undefined) await sleep(this.#clock, pollMs, signal);

@@ -28,9 +28,9 @@ const REQUEST_CONNECTIONS = 32;
 /** Below the idle limits of the API server (90 s) and of common load balancers (60 s). */
 const KEEP_ALIVE_MS = 30_000;
 /** A page of 500 objects of 512 KiB each. A watch that reaches it is resumed, like any other that is cut. */
-const MOST_REPLY_MIB = 256;
+const MAX_REPLY_MIB = 256;
 const THROTTLED_RETRIES = 5;
-const LONGEST_RETRY_AFTER_S = 4;
+const MAX_RETRY_AFTER_S = 4;
 
 /** HTTP to one API server: connections, credentials, deadlines and errors. */
 export class Transport {
@@ -112,7 +112,7 @@ export class Transport {
         renewed = true;
         this.#credentials.discard(credentials);
       } else if (reply.statusCode === 429 && attempt < THROTTLED_RETRIES) {
-        const seconds = Math.min(Number(reply.headers['retry-after']) || 1, LONGEST_RETRY_AFTER_S);
+        const seconds = Math.min(Number(reply.headers['retry-after']) || 1, MAX_RETRY_AFTER_S);
         await sleep(this.#clock, seconds * 1000, signal);
       } else {
         throw this.#refusal(request, reply.statusCode, text);
@@ -145,7 +145,7 @@ export class Transport {
     } catch (cause) {
       if (cause instanceof KubeError) throw cause;
       const isTooLarge = cause instanceof errors.ResponseExceededMaxSizeError;
-      const why = isTooLarge ? `the reply is larger than ${MOST_REPLY_MIB} MiB` : messageOf(cause);
+      const why = isTooLarge ? `the reply is larger than ${MAX_REPLY_MIB} MiB` : messageOf(cause);
       throw new Error(`${subject} failed: ${why}`, { cause });
     } finally {
       clearDeadline();
@@ -169,7 +169,7 @@ export class Transport {
   }
 
   #newPool(tls: Credentials['tls'], connections: number | null): Dispatcher {
-    const maxResponseSize = MOST_REPLY_MIB * 2 ** 20;
+    const maxResponseSize = MAX_REPLY_MIB * 2 ** 20;
     const options = { connections, maxResponseSize, keepAliveTimeout: KEEP_ALIVE_MS, allowH2: false };
     const { proxyUrl } = this.#access.cluster;
     return proxyUrl

@@ -17,7 +17,7 @@ export const ARRIVAL_GRACE_MS = 20_000;
 export const RETRY_BACKOFF = { firstMs: 500, longestMs: 120_000 };
 
 /** A conflict that outlasts this many tries on a resting VM is not going to pass by itself. */
-const MOST_CONFLICTS = 5;
+const MAX_CONFLICTS = 5;
 
 /** Ends an operation early. */
 export interface Abort {
@@ -204,7 +204,7 @@ export function afterError(moment: Moment, error: CloudError): Move {
     case 'forbidden':
       return refused('OperationFailed');
     case 'conflict':
-      if ((operation.retry?.conflicts ?? 0) >= MOST_CONFLICTS) return refused('OperationFailed');
+      if ((operation.retry?.conflicts ?? 0) >= MAX_CONFLICTS) return refused('OperationFailed');
       return retry(moment, 'VmBusy', refusal, error);
     case 'throttled':
     case 'unavailable':

@@ -5,8 +5,8 @@ import { digest } from './digest.ts';
 import { annotateCommand, stalled, type Subject, type Verdict } from './verdict.ts';
 
 const IMPACTS: Impact[] = ['Live', 'Restart', 'Rebuild', 'Replace', 'Delete'];
-const MOST_CHANGES_NAMED = 4;
-const LONGEST_VALUE_SHOWN = 300;
+const MAX_CHANGES_NAMED = 4;
+const MAX_SHOWN_LENGTH = 300;
 
 export function lossesOf(changes: Change[]): string[] {
   return [...new Set(changes.flatMap(({ erases = [] }) => erases.map(({ what }) => what)))];
@@ -41,8 +41,8 @@ export function planOf(
     erases: erases.length > 0 ? erases : undefined,
     changes: changes.map((change): PlannedChange => ({
       field: change.field,
-      from: change.from?.slice(0, LONGEST_VALUE_SHOWN),
-      to: change.to?.slice(0, LONGEST_VALUE_SHOWN),
+      from: change.from?.slice(0, MAX_SHOWN_LENGTH),
+      to: change.to?.slice(0, MAX_SHOWN_LENGTH),
       impact: change.impact,
       drift: isDrift(change) || undefined,
     })),
@@ -53,7 +53,7 @@ export function planOf(
 export function summaryOf(changes: Change[]): string {
   const shown = (word: string, value: string | undefined) => (value ? ` ${word} ${value.slice(0, 80)}` : '');
   const named = changes
-    .slice(0, MOST_CHANGES_NAMED)
+    .slice(0, MAX_CHANGES_NAMED)
     .map(({ field, from, to }) => field + shown('from', to && from) + shown('to', to));
   const more = changes.length - named.length;
   return named.join(', ') + (more > 0 ? ` and ${more} more` : '');

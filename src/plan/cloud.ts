@@ -54,7 +54,7 @@ export interface Cloud<V extends Vm = Vm> {
   deleteCommand?(resource: MarkedResource): string[];
 
   /** Whether the thing carries the marker of the intent's owner. A cloud on which nothing can has no such method. */
-  wasMadeFor?(intent: Intent, thing: Possession): Promise<boolean>;
+  wasMadeFor?(intent: Intent, thing: ResourceRef): Promise<boolean>;
 
   describe(vm: V): Promise<Description>;
   /** What the guest has written to its console, if the cloud keeps that. It may hold more than the last `lines`. */
@@ -115,7 +115,7 @@ export type Activity =
 
 /** Something in the cloud that carries our marker. */
 export interface MarkedResource {
-  kind: 'vm' | Possession['kind'];
+  kind: 'vm' | ResourceRef['kind'];
   /** As a manifest would name it. */
   id: string;
   /** Where the cloud's API has it, if the id does not tell. */
@@ -151,6 +151,9 @@ export interface Intent {
   /** The task that the VM is in may be one of ours whose record was lost. */
   foundBusy: boolean;
 }
+
+/** Something that exists already, or that an earlier step of the operation makes. */
+export type Ref = { id: string } | { made: string };
 
 export interface Change {
   /** A key of `Intent.asked` or `Intent.applied`, or OWNER_FIELD. */
@@ -237,7 +240,7 @@ export interface Removal {
 }
 
 /** Something that a spec can name, and that may be someone else's. An address is its own id. */
-export interface Possession {
+export interface ResourceRef {
   kind: 'disk' | 'port' | 'address';
   id: string;
 }

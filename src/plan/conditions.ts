@@ -2,7 +2,7 @@ import { timeText } from '../api/calendar.ts';
 import type { Condition } from '../api/conditions.ts';
 import { stalled, working, type Verdict } from './verdict.ts';
 
-const LONGEST_MESSAGE = 4096;
+const MAX_MESSAGE_LENGTH = 4096;
 
 export function readyIn(conditions: Condition[] | undefined): Condition | undefined {
   return conditions?.find(({ type }) => type === 'Ready');
@@ -19,7 +19,7 @@ export function conditionsFor(
     type,
     status,
     reason,
-    message: message.slice(0, LONGEST_MESSAGE),
+    message: message.slice(0, MAX_MESSAGE_LENGTH),
     observedGeneration,
     lastTransitionTime:
       previous?.find((earlier) => earlier.type === type && earlier.status === status)?.lastTransitionTime ??

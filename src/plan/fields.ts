@@ -15,7 +15,7 @@ import { canonical, digest } from './digest.ts';
 
 type Entry = [field: string, value: unknown];
 
-const LONGEST_PLAIN_VALUE = 255;
+const MAX_PLAIN_VALUE_LENGTH = 255;
 const DIGEST_PREFIX = 'sha256:';
 
 /** Recorded for a field whose change failed half-way. It equals nothing that a spec can ask for. */
@@ -29,7 +29,7 @@ const digested = (value: unknown) => DIGEST_PREFIX + digest(value);
 
 function written(value: unknown): string {
   if (typeof value !== 'string') return canonical(value);
-  return value.length > LONGEST_PLAIN_VALUE ? digested(value) : value;
+  return value.length > MAX_PLAIN_VALUE_LENGTH ? digested(value) : value;
 }
 
 /** A list in a cloud's own block may hold files, so only plain values are recorded as they are. */

@@ -14,7 +14,7 @@ export type Operating = InstanceStatus & { operation: Operation };
 export const isOperating = (status: InstanceStatus): status is Operating => status.operation !== undefined;
 
 const HISTORY_LENGTH = 10;
-const MOST_ABANDONED_ATTEMPTS = 20;
+const MAX_ABANDONED_ATTEMPTS = 20;
 
 const currentStep = ({ steps, cursor }: Operation) => steps[cursor];
 
@@ -43,7 +43,7 @@ function abandoningAttempt(status: Operating): Operating {
   }
   const abandonedAttempts = [attempt.id, ...(status.abandonedAttempts ?? [])].slice(
     0,
-    MOST_ABANDONED_ATTEMPTS,
+    MAX_ABANDONED_ATTEMPTS,
   );
   return { ...status, abandonedAttempts, location: status.operation.location };
 }

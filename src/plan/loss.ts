@@ -2,7 +2,7 @@ import type { InstanceStatus } from '../api/instance-status.ts';
 import { readyIn } from './conditions.ts';
 
 /** Tells VMs that someone has deleted from a cloud that has only stopped showing them. */
-const FEWEST_LOST_TOGETHER = 3;
+const MIN_LOST_TOGETHER = 3;
 
 /** Its VM has been proven gone, and the status says so. */
 export function isReportedLost({ conditions }: InstanceStatus): boolean {
@@ -31,5 +31,5 @@ export function isMassLoss(statuses: InstanceStatus[], sighting: Sighting): bool
     return [{ isLost: !sighting.isListed(id) && (!mayBeNew || sighting.isMissed(id)) }];
   });
   const lost = vms.filter(({ isLost }) => isLost).length;
-  return lost >= FEWEST_LOST_TOGETHER && lost > vms.length / 2;
+  return lost >= MIN_LOST_TOGETHER && lost > vms.length / 2;
 }

@@ -24,7 +24,7 @@ function stretchAt({ rules, timeZone }: PowerSchedule, awakeUntil: number, time:
 }
 
 /** A rule that always fires together with a later one never changes anything. */
-const MOST_FIRINGS_TRIED = 8;
+const MAX_FIRINGS_TRIED = 8;
 
 export interface Timetable {
   powerState: Scheduled;
@@ -41,7 +41,7 @@ export function timetableOf(
   const { powerState, until } = stretchAt(schedule, awakeUntil, now);
   for (let at = until, tries = 1; at !== Infinity; tries++) {
     const then = stretchAt(schedule, awakeUntil, at);
-    if (then.powerState !== powerState || tries === MOST_FIRINGS_TRIED)
+    if (then.powerState !== powerState || tries === MAX_FIRINGS_TRIED)
       return { powerState, next: { at: timeText(at), powerState: then.powerState } };
     at = then.until;
   }

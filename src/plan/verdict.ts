@@ -26,17 +26,17 @@ export function vmBusy(doing: string): Verdict {
   return working('VmBusy', `The VM is ${doing}. Drover waits for that to end.`);
 }
 
-const MOST_OBSTACLES_SHOWN = 5;
+const MAX_OBSTACLES_SHOWN = 5;
 
 export function obstructed(obstacles: Obstacle[]): Verdict | undefined {
   const [first] = obstacles;
   if (!first) return undefined;
   const lines = [...new Set(obstacles.map(({ field, message }) => `spec.${field}: ${message}`))];
-  return stalled(first.reason, lines.slice(0, MOST_OBSTACLES_SHOWN).join(' '), 'later');
+  return stalled(first.reason, lines.slice(0, MAX_OBSTACLES_SHOWN).join(' '), 'later');
 }
 
 export function invalidSpec(faults: Fault[]): Verdict | undefined {
-  const lines = faults.slice(0, MOST_OBSTACLES_SHOWN).map(({ field, message }) => `${field}: ${message}.`);
+  const lines = faults.slice(0, MAX_OBSTACLES_SHOWN).map(({ field, message }) => `${field}: ${message}.`);
   return lines.length > 0 ? stalled('InvalidSpec', lines.join(' ')) : undefined;
 }
 

@@ -10,7 +10,7 @@ import { Wire } from './wire.ts';
 const TICK_MS = 10;
 const LEAP_MS = 250;
 /** A test's own token for the cloud lasts an hour. */
-const MOST_LEAPT_MS = 45 * 60_000;
+const MAX_LEAPT_MS = 45 * 60_000;
 /** Shorter than a request's deadline, so that a token can run out while a reply is on its way. */
 const SHORT_TOKEN_MS = 30_000;
 const LOGINS = ['token', 'federation'];
@@ -20,7 +20,7 @@ export function hurry(world: World, wire: Wire) {
   let [leaptMs, lastLull] = [0, wire.lull];
   const timer = setInterval(() => {
     const { lull } = wire;
-    if (lull !== undefined && lull === lastLull && (leaptMs += LEAP_MS) < MOST_LEAPT_MS)
+    if (lull !== undefined && lull === lastLull && (leaptMs += LEAP_MS) < MAX_LEAPT_MS)
       world.clock.skip(LEAP_MS);
     lastLull = lull;
   }, TICK_MS);

@@ -15,7 +15,7 @@ import { PATIENCE_MS } from '../support/eventually.ts';
 
 export const OWNER: Owner = { instance: 'hash', namespace: 'shop', cluster: 'prod', attempt: 'first' };
 
-const MOST_OPERATIONS = 3;
+const MAX_OPERATIONS = 3;
 const timestamp = (aheadMs = 0) => new Date(Date.now() + aheadMs).toISOString();
 
 function situationOf(cloud: Cloud, spec: InstanceSpec, status: InstanceStatus): Situation {
@@ -88,7 +88,7 @@ export async function settle(
   spec: InstanceSpec,
 ): Promise<string> {
   let status: InstanceStatus = { id, applied: askedBy(before, {}, undefined) };
-  for (let operations = 0; operations < MOST_OPERATIONS; operations++) {
+  for (let operations = 0; operations < MAX_OPERATIONS; operations++) {
     const vm = await cloud.read(id);
     if (!vm) return 'Gone';
     const busy = tooBusyToCompare(vm);

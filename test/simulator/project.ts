@@ -14,7 +14,7 @@ import { TestServer } from './test-server.ts';
 
 export const STEP_MS = 250;
 export const UNKNOWN_ID = '0f0f0f0f-0f0f-4f0f-8f0f-0f0f0f0f0f0f';
-const MOST_POLLS = 200;
+const MAX_POLLS = 200;
 
 type Named = 'small' | 'medium' | 'large' | 'imageA' | 'imageB' | 'groupA' | 'groupB';
 type Ids = Record<Named | 'network' | 'otherNetwork' | 'publicNetwork' | 'defaultGroup', string>;
@@ -68,7 +68,7 @@ export class Project {
     for (let polls = 1; ; polls++) {
       const value = await read();
       if (wanted(value)) return value;
-      if (polls === MOST_POLLS) expect.fail(`Never got to ${wanted}. Last seen: ${JSON.stringify(value)}`);
+      if (polls === MAX_POLLS) expect.fail(`Never got to ${wanted}. Last seen: ${JSON.stringify(value)}`);
       if (this.#simulator) await (this.#ticking = this.#ticking.then(() => this.clock.advance(STEP_MS)));
       else await sleep(STEP_MS);
     }

@@ -5,7 +5,7 @@ import { readText } from '../input/files.ts';
 import { counted, warn } from '../output/terminal.ts';
 import { readTerraformState, SECRET_ATTRIBUTES, type TerraformResource } from './terraform.ts';
 
-const MOST_STATE_MIB = 128;
+const MAX_STATE_MIB = 128;
 
 export interface Candidate {
   /** Or an alias of it. */
@@ -20,7 +20,7 @@ export interface Candidate {
 export const candidateOf = (id: string): Candidate => ({ id, label: id, secrets: [], omissions: [] });
 
 export async function readState(path: string): Promise<TerraformResource[]> {
-  const file = await readText(path, MOST_STATE_MIB);
+  const file = await readText(path, MAX_STATE_MIB);
   const types = Object.values(ADAPTERS).map(({ terraform }) => terraform.type);
   const vms = readTerraformState(file).filter(({ type }) => types.includes(type));
   if (vms.length > 0) return vms;

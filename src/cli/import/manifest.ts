@@ -6,7 +6,7 @@ import type { Description, Vm } from '../../plan/cloud.ts';
 import { digest } from '../../plan/digest.ts';
 
 /** So that the name can serve as a label's value too. */
-const LONGEST_NAME = 63;
+const MAX_NAME_LENGTH = 63;
 const SUFFIX_LENGTH = 6;
 
 /** Applying a manifest under a name that is `taken` would overwrite another object. */
@@ -17,19 +17,19 @@ export function objectNameFor(vmName: string, vmId: string, taken: ReadonlySet<s
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, '-');
   const upTo = (length: number) => letters.replace(/^-/, '').slice(0, length).replace(/-$/, '');
-  const name = upTo(LONGEST_NAME);
+  const name = upTo(MAX_NAME_LENGTH);
   if (name !== '' && !taken.has(name)) return name;
-  return `${upTo(LONGEST_NAME - SUFFIX_LENGTH - 1) || 'vm'}-${digest(vmId, SUFFIX_LENGTH)}`;
+  return `${upTo(MAX_NAME_LENGTH - SUFFIX_LENGTH - 1) || 'vm'}-${digest(vmId, SUFFIX_LENGTH)}`;
 }
 
 /** A shorter secret could be part of any word, and counts only where it is the whole value. */
-const SHORTEST_EMBEDDED_SECRET = 8;
+const MIN_EMBEDDED_SECRET_LENGTH = 8;
 
 /** A VM's free text may repeat what Terraform holds to be sensitive. */
 export function withoutSecrets({ spec, omissions }: Description, secrets: string[]): Description {
   const isSecret = (text: string) =>
     secrets.some(
-      (secret) => text === secret || (secret.length >= SHORTEST_EMBEDDED_SECRET && text.includes(secret)),
+      (secret) => text === secret || (secret.length >= MIN_EMBEDDED_SECRET_LENGTH && text.includes(secret)),
     );
   const dropped: string[] = [];
   const keeps = (field: string, text: string) => !isSecret(text) || (dropped.push(field), false);

@@ -32,7 +32,7 @@ export interface Unreadable extends Place {
 }
 
 /** Enough for one anchor in every item of a large List, and too few to fill the memory. */
-const MOST_ALIASES = 50_000;
+const MAX_ALIASES = 50_000;
 
 const isFloat = ({ tag }: { tag: string }) => tag.endsWith(':float');
 
@@ -78,7 +78,7 @@ function sourceOf(document: Document.Parsed, placeAt: (offset: number) => Place)
     return { ...placeAt(error.pos[0]), message: `is not valid YAML: ${error.message.replace(/: .*/s, '')}` };
   try {
     return {
-      value: document.toJS({ maxAliasCount: MOST_ALIASES }) as unknown,
+      value: document.toJS({ maxAliasCount: MAX_ALIASES }) as unknown,
       placeOf: (field) => placeAt(offsetOf(document, field)),
       repeatedKeys: document.errors.map(({ pos }) => placeAt(pos[0])),
     };

@@ -1,8 +1,8 @@
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
-import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { messageOf } from '../../kube/errors.ts';
 
 export interface TextFile {
@@ -11,7 +11,7 @@ export interface TextFile {
 }
 
 const STDIN = '-';
-const MOST_MANIFEST_MIB = 32;
+const MAX_MANIFEST_MIB = 32;
 
 async function orExplain<T>(path: string, reading: Promise<T>): Promise<T> {
   try {
@@ -61,6 +61,6 @@ async function filesAt(path: string, recursive: boolean): Promise<string[]> {
 export async function readFiles(paths: string[], recursive: boolean): Promise<TextFile[]> {
   const found = await Promise.all(paths.map((path) => filesAt(path, recursive)));
   const files = [];
-  for (const path of new Set(found.flat())) files.push(await readText(path, MOST_MANIFEST_MIB));
+  for (const path of new Set(found.flat())) files.push(await readText(path, MAX_MANIFEST_MIB));
   return files;
 }

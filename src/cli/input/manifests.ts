@@ -35,14 +35,14 @@ export interface Reading {
 }
 
 const KIND_NAMES = KINDS.map(({ kind }) => kind);
-const MOST_SLIPS = 3;
+const MAX_SLIPS = 3;
 
 /** Other operators have a ComputeInstance too. But a slip in our own group's name must not hide the object. */
 function isMeantForUs({ apiVersion, kind }: Record<string, unknown>): boolean {
   const group =
     typeof apiVersion === 'string' && apiVersion.includes('/') ? apiVersion.split('/')[0] : undefined;
   if (group === undefined) return KIND_NAMES.some((name) => name === kind);
-  return group.includes('drover') || distance(group, GROUP) <= MOST_SLIPS;
+  return group.includes('drover') || distance(group, GROUP) <= MAX_SLIPS;
 }
 
 function collect(reading: Reading, source: Source, value: unknown, prefix: string): void {

@@ -10,7 +10,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { keyOf, secrets } from '../../kube/resources.ts';
 import { canonical } from '../../plan/digest.ts';
-import { admits, locationFor } from '../../plan/guests.ts';
+import { admits, locationFor } from '../../plan/tenants.ts';
 import { sourcesFrom, withCloud } from '../account.ts';
 import { readClusterId } from '../cluster-id.ts';
 import type { CloudFlags } from '../flags.ts';

@@ -8,8 +8,8 @@ import type {
   Description,
   Intent,
   MarkedResource,
-  Possession,
   Removal,
+  ResourceRef,
   VmList,
 } from '../../plan/cloud.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
@@ -28,20 +28,20 @@ import { IMPACTS } from './impacts.ts';
 import { listVms, readVm, type GceVm } from './instance.ts';
 import { accessOf } from './login.ts';
 import { deleteCommand, listMarked } from './marked.ts';
+import { observeForNewVm, readDependents, type Sources } from './observe.ts';
 import { locate } from './paths.ts';
 import { construction } from './plan/create.ts';
 import { deletion, discard } from './plan/delete.ts';
+import { Diff } from './plan/diff.ts';
 import { markApproval } from './plan/entries.ts';
-import { checkLimits, MOST_VALUE_BYTES } from './plan/limits.ts';
-import { Worksheet } from './plan/worksheet.ts';
+import { checkLimits, MAX_VALUE_BYTES } from './plan/limits.ts';
 import type { Disk } from './resources.ts';
-import { readHoldings, readSurveyForNew, type Sources } from './survey.ts';
 
 export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
   static readonly impacts = IMPACTS;
   static readonly terraform = { type: 'google_compute_instance', idAttribute: 'id' };
   /** Binary data has to fit into one value of the metadata as base64. */
-  readonly maxUserDataBytes = (MOST_VALUE_BYTES / 4) * 3;
+  readonly maxUserDataBytes = (MAX_VALUE_BYTES / 4) * 3;
   readonly vmsPerPage = 500;
   readonly equivalentPower = { Shelved: 'Stopped' } as const;
   readonly powerRoute = powerRoute;
@@ -99,22 +99,22 @@ export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
   }
 
   async planCreation(intent: Intent): Promise<Creation> {
-    const holdings = await readHoldings(this.#api, intent, undefined, intent.spec.zone);
-    const sheet = new Worksheet(await readSurveyForNew(this.#sources, holdings));
-    checkLimits(sheet, this.#region);
-    const { preparations, steps } = construction(sheet);
-    return { steps: [...preparations, ...steps], pins: sheet.pins, obstacles: sheet.obstacles };
+    const dependents = await readDependents(this.#api, intent, undefined, intent.spec.zone);
+    const diff = new Diff(await observeForNewVm(this.#sources, dependents));
+    checkLimits(diff, this.#region);
+    const { preparations, steps } = construction(diff);
+    return { steps: [...preparations, ...steps], pins: diff.pins, obstacles: diff.obstacles };
   }
 
   async planDeletion(intent: Intent, vm: GceVm | undefined): Promise<Removal> {
-    return deletion(await readHoldings(this.#api, intent, vm));
+    return deletion(await readDependents(this.#api, intent, vm));
   }
 
   async planDiscard(intent: Intent, vm: GceVm): Promise<Removal> {
-    return discard(await readHoldings(this.#api, intent, vm), vm);
+    return discard(await readDependents(this.#api, intent, vm), vm);
   }
 
-  async wasMadeFor({ owner, spec }: Intent, { kind, id }: Possession): Promise<boolean> {
+  async wasMadeFor({ owner, spec }: Intent, { kind, id }: ResourceRef): Promise<boolean> {
     if (kind !== 'disk') return false;
     const path = locate('disks', id, { project: this.#api.project, zone: spec.zone ?? '' });
     const disk = await this.#api.find<Disk>(path);

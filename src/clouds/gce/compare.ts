@@ -3,7 +3,9 @@ import type { Comparison, Intent } from '../../plan/cloud.ts';
 import { resetStep } from './actions/power.ts';
 import { factsOf } from './facts.ts';
 import { readVm, type GceVm } from './instance.ts';
+import { observe, observeForNewVm, readDependents, type Sources } from './observe.ts';
 import { compareBootDisk } from './plan/boot.ts';
+import { Diff, type VmDiff } from './plan/diff.ts';
 import { compareDataDisks } from './plan/disks.ts';
 import { compareEntries, compareMarker } from './plan/entries.ts';
 import { checkLimits } from './plan/limits.ts';
@@ -12,8 +14,6 @@ import { compareNetwork } from './plan/network.ts';
 import { matchNics } from './plan/nics.ts';
 import { replacement, successorSpec } from './plan/replace.ts';
 import { compareSettings } from './plan/settings.ts';
-import { Worksheet, type Comparing } from './plan/worksheet.ts';
-import { readHoldings, readSurvey, readSurveyForNew, type Sources } from './survey.ts';
 
 export interface Circumstances {
   sources: Sources;
@@ -26,10 +26,15 @@ export interface Circumstances {
 
 const BETA_FIELD = 'gce.scheduling.maintenanceInterval';
 
-async function planReplacement(sources: Sources, present: Comparing): Promise<void> {
+async function planReplacement(sources: Sources, present: VmDiff): Promise<void> {
   const spec = successorSpec(present);
-  const holdings = await readHoldings(sources.api, { ...present.intent, spec }, present.survey.vm, spec.zone);
-  present.replaceBy(replacement(present, new Worksheet(await readSurveyForNew(sources, holdings))));
+  const dependents = await readDependents(
+    sources.api,
+    { ...present.intent, spec },
+    present.observed.vm,
+    spec.zone,
+  );
+  present.replaceBy(replacement(present, new Diff(await observeForNewVm(sources, dependents))));
 }
 
 export async function compare(
@@ -40,31 +45,29 @@ export async function compare(
   const { sources, region, schedulingNeedsStop } = circumstances;
   const needsBeta = BETA_FIELD in intent.asked || BETA_FIELD in intent.applied;
   const vm = (needsBeta ? await readVm(sources.api, listed.id, 'beta') : undefined) ?? listed;
-  const sheet = new Worksheet(
-    await readSurvey(sources, { ...(await readHoldings(sources.api, intent, vm)), vm }),
-  );
-  const matching = matchNics(sheet);
+  const diff = new Diff(await observe(sources, { ...(await readDependents(sources.api, intent, vm)), vm }));
+  const matching = matchNics(diff);
 
   // In the order in which to make them.
-  checkLimits(sheet, region);
-  compareMarker(sheet);
-  compareEntries(sheet);
-  compareDataDisks(sheet);
-  compareNetwork(sheet, matching);
-  compareSettings(sheet, schedulingNeedsStop);
-  compareBootDisk(sheet);
-  comparePlacement(sheet);
-  checkRunLimit(sheet);
-  if (sheet.replacing.length > 0) await planReplacement(circumstances.freshSources(), sheet);
+  checkLimits(diff, region);
+  compareMarker(diff);
+  compareEntries(diff);
+  compareDataDisks(diff);
+  compareNetwork(diff, matching);
+  compareSettings(diff, schedulingNeedsStop);
+  compareBootDisk(diff);
+  comparePlacement(diff);
+  checkRunLimit(diff);
+  if (diff.replacing.length > 0) await planReplacement(circumstances.freshSources(), diff);
 
-  const { changes, obstacles, pins } = sheet;
+  const { changes, obstacles, pins } = diff;
   const reboot = intent.wantsReboot && vm.power === 'Running' ? [resetStep()] : [];
   return {
-    facts: factsOf(sheet.survey, matching),
+    facts: factsOf(diff.observed, matching),
     changes,
     obstacles,
     pins,
     reboot,
-    stopErases: lossesOfStop(sheet),
+    stopErases: lossesOfStop(diff),
   };
 }

@@ -2,7 +2,7 @@
 import type { VmFacts } from '../../api/instance-status.ts';
 import { unlessEmpty } from '../shared/describing.ts';
 import { withoutMarker } from '../shared/markers.ts';
-import { diskAt, presentBootDisk, type Holdings } from './holdings.ts';
+import { diskAt, presentBootDisk, type Dependents } from './dependents.ts';
 import type { GceVm } from './instance.ts';
 import { canonicalAddress } from './nic.ts';
 import { nameOf, spelling } from './paths.ts';
@@ -12,7 +12,7 @@ import type { Matching } from './plan/nics.ts';
 import { dataSlots, diskFor } from './plan/provide.ts';
 import type { Nic } from './resources.ts';
 
-type Held = Holdings & { vm: GceVm };
+type Held = Dependents & { vm: GceVm };
 
 /** GCE writes its times with an offset. */
 function timeOf(time: string | number | undefined): string | undefined {

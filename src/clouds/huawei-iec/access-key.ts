@@ -1,6 +1,6 @@
 /** Reads an access key from a Secret: the console's credentials.csv, or a key for each part. No message quotes it. */
 import { CloudError } from '../../plan/errors.ts';
-import { MOST_KIB } from '../shared/key-file.ts';
+import { MAX_KIB } from '../shared/key-file.ts';
 
 export interface AccessKey {
   accessKey: string;
@@ -17,8 +17,8 @@ const HEADINGS = { accessKey: /^access[ _]key[ _]id$/i, secretKey: /^secret[ _]a
 const bad = (message: string) => new CloudError('credentials', message);
 
 function textIn(secret: Secret, name: string): string {
-  if ((secret[name]?.length ?? 0) > MOST_KIB * 1024)
-    throw bad(`${name} is larger than ${MOST_KIB} KiB, which no access key is.`);
+  if ((secret[name]?.length ?? 0) > MAX_KIB * 1024)
+    throw bad(`${name} is larger than ${MAX_KIB} KiB, which no access key is.`);
   const text = new TextDecoder().decode(secret[name]);
   if (text.includes('\0')) throw bad(`${name} is not UTF-8 text. Save it as UTF-8, and update the Secret.`);
   return text.trim();

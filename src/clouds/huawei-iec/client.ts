@@ -6,7 +6,7 @@ import { CloudError } from '../../plan/errors.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import { endpointsOf } from '../shared/endpoints.ts';
 import type { Named } from '../shared/names.ts';
-import { MOST_PAGES, RestClient, type RestOptions } from '../shared/rest-client.ts';
+import { MAX_PAGES, RestClient, type RestOptions } from '../shared/rest-client.ts';
 import { readAccessKey } from './access-key.ts';
 import { explainRefusal, faultOf } from './faults.ts';
 import type { Image, Port, PublicIp, Server, Site, Subnet, Vpc } from './resources.ts';
@@ -99,7 +99,7 @@ export class Iec {
     const items = new Map<string, Collections[Kind]>();
     let hasFaultySites = false;
     let countsRows = false;
-    for (let turn = 0; turn < MOST_PAGES; turn++) {
+    for (let turn = 0; turn < MAX_PAGES; turn++) {
       const known = items.size;
       const offset: number = countsRows ? known : turn;
       const page = await this.#page(kind, { ...query, limit: LARGEST_PAGE, offset });

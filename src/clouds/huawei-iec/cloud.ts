@@ -21,12 +21,12 @@ import { compare } from './compare.ts';
 import { describe } from './describe.ts';
 import { Directory } from './directory.ts';
 import { IMPACTS } from './impacts.ts';
+import { observe, readDependents, readSupply } from './observe.ts';
 import { creation } from './plan/create.ts';
 import { removal, vmDeletion } from './plan/delete.ts';
+import { Diff } from './plan/diff.ts';
 import { markApproval } from './plan/identity.ts';
-import { Worksheet } from './plan/worksheet.ts';
 import { Servers, type IecVm } from './server.ts';
-import { readHoldings, readSupply, readSurvey } from './survey.ts';
 
 export class HuaweiIec extends Adapter<Session, IecVm> implements Cloud<IecVm> {
   static readonly impacts = IMPACTS;
@@ -75,15 +75,15 @@ export class HuaweiIec extends Adapter<Session, IecVm> implements Cloud<IecVm> {
   }
 
   async planCreation(intent: Intent): Promise<Creation> {
-    const sheet = new Worksheet(await readSurvey(this.#directory, intent, undefined));
-    const steps = creation(sheet, await readSupply(this.#directory, sheet.survey));
-    return { steps, pins: sheet.pins, obstacles: sheet.obstacles };
+    const diff = new Diff(await observe(this.#directory, intent, undefined));
+    const steps = creation(diff, await readSupply(this.#directory, diff.observed));
+    return { steps, pins: diff.pins, obstacles: diff.obstacles };
   }
 
   /** Nothing outlives a VM. */
   async planDeletion(intent: Intent, vm: IecVm | undefined): Promise<Removal> {
     if (!vm) return { steps: [], erases: [], obstacles: [] };
-    return removal(await readHoldings(this.session.api, intent, vm), vm);
+    return removal(await readDependents(this.session.api, intent, vm), vm);
   }
 
   planDiscard(_intent: Intent, vm: IecVm): Promise<Removal> {

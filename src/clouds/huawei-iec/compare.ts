@@ -3,46 +3,46 @@ import type { Comparison, Intent } from '../../plan/cloud.ts';
 import { rebootStep } from './actions/power.ts';
 import type { Directory } from './directory.ts';
 import { factsOf } from './facts.ts';
+import { observe, readSupply, readSystem } from './observe.ts';
 import { replacement } from './plan/create.ts';
+import { Diff, type VmDiff } from './plan/diff.ts';
 import { compareDisks } from './plan/disks.ts';
 import { compareIdentity } from './plan/identity.ts';
 import { checkLimits } from './plan/limits.ts';
 import { compareNetwork } from './plan/network.ts';
 import { comparePlacement } from './plan/placement.ts';
 import { compareSystem } from './plan/system.ts';
-import { Worksheet, type Comparing } from './plan/worksheet.ts';
 import type { IecVm } from './server.ts';
-import { readSupply, readSurvey, readSystem } from './survey.ts';
 
-async function planReplacement(directory: Directory, present: Comparing): Promise<void> {
-  const { survey } = present;
+async function planReplacement(directory: Directory, present: VmDiff): Promise<void> {
+  const { observed } = present;
   const [supply, system] = await Promise.all([
-    readSupply(directory, survey),
-    readSystem(directory, survey.intent, survey.vm),
+    readSupply(directory, observed),
+    readSystem(directory, observed.intent, observed.vm),
   ]);
   // The new VM gets the very image that the plan shows. Only one in createOnly is looked up now.
   const isShown = present.isCompared('image');
-  const successor = new Worksheet({ ...survey, ...(isShown ? { keyPair: system.keyPair } : system) });
+  const successor = new Diff({ ...observed, ...(isShown ? { keyPair: system.keyPair } : system) });
   present.replaceBy(replacement(successor, supply));
   if (!isShown && system.imageId !== undefined) present.pins.image = system.imageId;
 }
 
 export async function compare(directory: Directory, intent: Intent, vm: IecVm): Promise<Comparison> {
-  const sheet = new Worksheet({ ...(await readSurvey(directory, intent, vm)), vm });
-  checkLimits(sheet, false);
-  compareIdentity(sheet);
-  comparePlacement(sheet);
-  compareNetwork(sheet);
-  compareDisks(sheet);
+  const diff = new Diff({ ...(await observe(directory, intent, vm)), vm });
+  checkLimits(diff, false);
+  compareIdentity(diff);
+  comparePlacement(diff);
+  compareNetwork(diff);
+  compareDisks(diff);
   // Last, since IEC may end the stop that a rebuild shares with the others.
-  compareSystem(sheet);
-  if (sheet.replacing.length > 0) await planReplacement(directory, sheet);
+  compareSystem(diff);
+  if (diff.replacing.length > 0) await planReplacement(directory, diff);
 
-  const { obstacles, pins } = sheet;
+  const { obstacles, pins } = diff;
   // A plan leads with what takes a new VM.
-  const changes = sheet.changes.toSorted(
+  const changes = diff.changes.toSorted(
     (a, b) => Number(b.impact === 'Replace') - Number(a.impact === 'Replace'),
   );
   const reboot = intent.wantsReboot && vm.power !== 'Stopped' ? [rebootStep()] : [];
-  return { facts: factsOf(sheet.survey), changes, obstacles, pins, reboot };
+  return { facts: factsOf(diff.observed), changes, obstacles, pins, reboot };
 }

@@ -1,17 +1,18 @@
 /** A VM in the words of a manifest. */
 import type { InstanceSpec } from '../../api/instance-spec.ts';
 import type { Description } from '../../plan/cloud.ts';
+import { found } from '../../plan/lookup.ts';
 import { dataDiskName, HAS_USER_DATA, unlessEmpty } from '../shared/describing.ts';
-import { found, nameIn } from '../shared/names.ts';
+import { nameIn } from '../shared/names.ts';
 import { areSame } from './actions/network.ts';
 import type { Directory } from './directory.ts';
 import { publicAddressOf } from './facts.ts';
+import { readPorts, readVolumes } from './observe.ts';
 import { nicsOf } from './place.ts';
 import { dataVolumes } from './plan/disks.ts';
 import { isName } from './plan/limits.ts';
 import type { Volume } from './resources.ts';
 import { isBootDisk, type IecVm } from './server.ts';
-import { readPorts, readVolumes } from './survey.ts';
 
 async function imageOf(directory: Directory, { imageId, raw }: IecVm): Promise<string | undefined> {
   const name = raw.metadata?.image_name;

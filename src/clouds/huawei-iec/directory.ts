@@ -1,5 +1,6 @@
 /** Looks up what a spec refers to. */
-import { Miss, notFound, pick, type Lookup, type NameCache, type Named } from '../shared/names.ts';
+import { Miss, type Lookup } from '../../plan/lookup.ts';
+import { notFound, pick, type NameCache, type Named } from '../shared/names.ts';
 import type { Iec } from './client.ts';
 import { isId, type Image, type Quota, type Site, type Subnet, type Vpc } from './resources.ts';
 

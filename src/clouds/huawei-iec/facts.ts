@@ -1,12 +1,12 @@
 /** What the status says about a VM. */
 import type { VmFacts } from '../../api/instance-status.ts';
-import { found } from '../shared/names.ts';
+import { found } from '../../plan/lookup.ts';
+import type { Observed } from './observe.ts';
 import type { Nic } from './place.ts';
 import { namesOfVolumes } from './plan/disks.ts';
 import { isBootDisk, type IecVm } from './server.ts';
-import type { Survey } from './survey.ts';
 
-type Surveyed = Survey & { vm: IecVm };
+type Surveyed = Observed & { vm: IecVm };
 
 /** IEC leaves the zone off some of its times, which are UTC all the same. */
 function timeOf(text: string | undefined): string | undefined {
@@ -33,18 +33,18 @@ function interfaceOf({ vm, vpcs }: Surveyed, nic: Nic) {
   };
 }
 
-function networkFacts(survey: Surveyed): VmFacts {
-  const networkInterfaces = survey.nics.map((nic) => interfaceOf(survey, nic));
-  const primary = survey.wanted.find(({ spec }) => spec.primary)?.port;
+function networkFacts(observed: Surveyed): VmFacts {
+  const networkInterfaces = observed.nics.map((nic) => interfaceOf(observed, nic));
+  const primary = observed.wanted.find(({ spec }) => spec.primary)?.port;
   const candidates = networkInterfaces.filter(({ port }) => port === (primary?.id ?? port));
   const first = (kind: 'publicIP' | 'ipv4' | 'ipv6') => candidates.find((nic) => nic[kind])?.[kind];
   const [accessIPv4, accessIPv6] = [first('publicIP') ?? first('ipv4'), first('ipv6')];
   return { networkInterfaces, accessIPv4, accessIPv6, address: accessIPv4 ?? accessIPv6 };
 }
 
-function diskFacts(survey: Surveyed): VmFacts['disks'] {
-  const names = namesOfVolumes(survey);
-  return survey.volumes.map((volume) => ({
+function diskFacts(observed: Surveyed): VmFacts['disks'] {
+  const names = namesOfVolumes(observed);
+  return observed.volumes.map((volume) => ({
     id: volume.id,
     name: names.get(volume),
     boot: isBootDisk(volume) || undefined,
@@ -55,17 +55,17 @@ function diskFacts(survey: Surveyed): VmFacts['disks'] {
   }));
 }
 
-export function factsOf(survey: Surveyed): VmFacts {
-  const { vm, presentSite } = survey;
+export function factsOf(observed: Surveyed): VmFacts {
+  const { vm, presentSite } = observed;
   const { raw } = vm;
-  const image = found(survey.image);
+  const image = found(observed.image);
   return {
     machineType: raw.flavor?.name || raw.flavor?.id,
     image: image && image.id === vm.imageId ? image.name : raw.metadata?.image_name || vm.imageId,
     zone: presentSite?.name,
     cloudState: raw.status,
-    ...networkFacts(survey),
-    disks: diskFacts(survey),
+    ...networkFacts(observed),
+    disks: diskFacts(observed),
     fault: vm.fault,
     createdAt: timeOf(raw.created),
     launchedAt: timeOf(raw['OS-SRV-USG:launched_at']),

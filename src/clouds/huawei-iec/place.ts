@@ -2,7 +2,8 @@
 import type { NetworkInterface } from '../../api/instance-spec.ts';
 import type { Intent } from '../../plan/cloud.ts';
 import { interfaceFields } from '../../plan/fields.ts';
-import { ambiguous, found, Miss, pick, type Lookup } from '../shared/names.ts';
+import { found, Miss, type Lookup } from '../../plan/lookup.ts';
+import { ambiguous, pick } from '../shared/names.ts';
 import type { Catalog } from './directory.ts';
 import { isIn, type Port, type Site, type Subnet } from './resources.ts';
 

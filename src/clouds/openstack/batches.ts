@@ -2,9 +2,9 @@
 import { sleep, type Clock } from '../../runtime/clock.ts';
 
 /** Keeps a URL well under the 8 KiB that web servers take. */
-const MOST_VALUES = 25;
+const MAX_VALUES = 25;
 /** A request that hangs holds up nobody for longer. */
-const LONGEST_WAIT_MS = 500;
+const MAX_WAIT_MS = 500;
 
 type Load<Item> = (values: string[]) => Promise<Item[]>;
 
@@ -23,7 +23,7 @@ export class Batches<Item> {
   }
 
   async with(values: string[]): Promise<Item[]> {
-    if (!this.#gathering || this.#gathering.values.length + values.length > MOST_VALUES) {
+    if (!this.#gathering || this.#gathering.values.length + values.length > MAX_VALUES) {
       const gathered: string[] = [];
       this.#gathering = { values: gathered, items: this.#send(gathered) };
     }
@@ -35,7 +35,7 @@ export class Batches<Item> {
   async #send(values: string[]): Promise<Item[]> {
     const turn = new AbortController();
     void Promise.allSettled([this.#latest]).then(() => turn.abort());
-    await sleep(this.#clock, LONGEST_WAIT_MS, turn.signal);
+    await sleep(this.#clock, MAX_WAIT_MS, turn.signal);
     if (this.#gathering?.values === values) this.#gathering = undefined;
     return (this.#latest = this.#load(values));
   }

@@ -8,8 +8,8 @@ import type {
   Description,
   Intent,
   MarkedResource,
-  Possession,
   Removal,
+  ResourceRef,
   VmList,
 } from '../../plan/cloud.ts';
 import type { Clock } from '../../runtime/clock.ts';
@@ -23,18 +23,18 @@ import { describe } from './describe.ts';
 import { Directory } from './directory.ts';
 import { IMPACTS } from './impacts.ts';
 import { deleteCommand, listMarked } from './marked.ts';
+import { observe, presentFlavor, readDependents, withGiven } from './observe.ts';
+import { wasMadeFor } from './ownership.ts';
 import { reusableBootVolume } from './plan/create-disks.ts';
 import { creationSteps } from './plan/create.ts';
 import { deletion, discard } from './plan/delete.ts';
+import { Diff } from './plan/diff.ts';
 import { quotaObstacles } from './plan/quota.ts';
 import { markApproval } from './plan/settings.ts';
-import { Worksheet } from './plan/worksheet.ts';
 import { batchedLists } from './ports.ts';
-import { wasMadeFor } from './possessions.ts';
 import { resolve, zoneOf, type Sources } from './resolve.ts';
 import { listServers, readConsole, readServer, type Server } from './server.ts';
 import { OpenStackClient } from './session/client.ts';
-import { presentFlavor, readHoldings, readSurvey, withGiven } from './survey.ts';
 
 export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud<Server> {
   static readonly impacts = IMPACTS;
@@ -94,31 +94,29 @@ export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud
   async planCreation(intent: Intent): Promise<Creation> {
     const sources = this.#sources;
     const { zone, openstack } = intent.spec;
-    const [holdings, target] = await Promise.all([
-      readHoldings(sources, intent, undefined, false),
+    const [dependents, target] = await Promise.all([
+      readDependents(sources, intent, undefined, false),
       resolve(sources, intent),
     ]);
-    const sheet = new Worksheet(
-      await readSurvey(sources, holdings, target, zoneOf(zone ?? openstack?.zoneHint)),
-    );
-    const steps = creationSteps(sheet, reusableBootVolume(sheet, []));
+    const diff = new Diff(await observe(sources, dependents, target, zoneOf(zone ?? openstack?.zoneHint)));
+    const steps = creationSteps(diff, reusableBootVolume(diff, []));
     return {
       steps,
-      pins: sheet.pins,
-      obstacles: [...sheet.obstacles, ...(await quotaObstacles(sources, sheet.demands))],
+      pins: diff.pins,
+      obstacles: [...diff.obstacles, ...(await quotaObstacles(sources, diff.demands))],
     };
   }
 
   async planDeletion(intent: Intent, server: Server | undefined): Promise<Removal> {
-    const holdings = await readHoldings(this.#sources, intent, server, true);
-    return deletion(await withGiven(this.#sources, holdings), await presentFlavor(this.#sources, server));
+    const dependents = await readDependents(this.#sources, intent, server, true);
+    return deletion(await withGiven(this.#sources, dependents), await presentFlavor(this.#sources, server));
   }
 
   async planDiscard(intent: Intent, server: Server): Promise<Removal> {
-    return discard({ ...(await readHoldings(this.#sources, intent, server, false)), server });
+    return discard({ ...(await readDependents(this.#sources, intent, server, false)), server });
   }
 
-  wasMadeFor({ owner }: Intent, thing: Possession): Promise<boolean> {
+  wasMadeFor({ owner }: Intent, thing: ResourceRef): Promise<boolean> {
     return wasMadeFor(this.#sources, owner, thing);
   }
 

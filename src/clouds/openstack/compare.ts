@@ -1,10 +1,12 @@
 /** Reads what a comparison needs, and goes through the fields. */
 import type { Comparison, Intent } from '../../plan/cloud.ts';
-import { Miss } from '../shared/names.ts';
+import { Miss } from '../../plan/lookup.ts';
 import { readActionLog } from './actions/outcome.ts';
 import { rebootSteps } from './actions/power.ts';
 import { factsOf } from './facts.ts';
+import { observe, readDependents, type Dependents } from './observe.ts';
 import { compareBootContent, imagePin, presentImageId } from './plan/boot.ts';
+import { Diff, type VmDiff } from './plan/diff.ts';
 import { compareBootVolume, compareDataDisks } from './plan/disks.ts';
 import { checkLimits } from './plan/limits.ts';
 import { checkShelving, compareFlavor, comparePlacement, compareUnconfirmedResize } from './plan/machine.ts';
@@ -19,24 +21,22 @@ import {
   compareProperties,
   compareTags,
 } from './plan/settings.ts';
-import { Worksheet, type Comparing } from './plan/worksheet.ts';
 import { resolve, zoneOf, type Sources } from './resolve.ts';
 import type { Server } from './server.ts';
-import { readHoldings, readSurvey, type Holdings } from './survey.ts';
 
-async function worksheetFor(
+async function diffFor(
   sources: Sources,
-  holdings: Holdings,
+  dependents: Dependents,
   server: Server,
   zone: string | undefined,
-): Promise<Comparing> {
-  const image = imagePin(holdings);
+): Promise<VmDiff> {
+  const image = imagePin(dependents);
   const intent = {
-    ...holdings.intent,
-    pins: { ...holdings.intent.pins, ...(image !== undefined && { image }) },
+    ...dependents.intent,
+    pins: { ...dependents.intent.pins, ...(image !== undefined && { image }) },
   };
-  const survey = await readSurvey(sources, { ...holdings, intent }, await resolve(sources, intent), zone);
-  return new Worksheet({ ...survey, server });
+  const observed = await observe(sources, { ...dependents, intent }, await resolve(sources, intent), zone);
+  return new Diff({ ...observed, server });
 }
 
 /** `freshSources` share no cache with earlier lookups. A VM is not deleted on the word of one. */
@@ -46,38 +46,38 @@ export async function compare(
   intent: Intent,
   server: Server,
 ): Promise<Comparison> {
-  const holdings = await readHoldings(sources, intent, server, false);
-  const imageId = presentImageId(holdings);
+  const dependents = await readDependents(sources, intent, server, false);
+  const imageId = presentImageId(dependents);
   const needsLog = intent.wantsReboot || server.activity.kind === 'awaiting';
-  const [sheet, image, [lastAction]] = await Promise.all([
-    worksheetFor(sources, holdings, server, server.zone),
+  const [diff, image, [lastAction]] = await Promise.all([
+    diffFor(sources, dependents, server, server.zone),
     imageId === undefined ? undefined : presentImage(sources, imageId),
     needsLog ? readActionLog(sources.api, server.id) : [],
   ]);
-  const matching = matchNics(sheet.survey);
+  const matching = matchNics(diff.observed);
 
   // In the order in which to make them: a rebuild may need the larger flavor or volume.
-  checkLimits(sheet);
-  compareMarker(sheet);
-  compareProperties(sheet);
-  compareMetadata(sheet);
-  compareTags(sheet);
-  compareNetwork(sheet, matching);
-  compareBootVolume(sheet);
-  compareDataDisks(sheet);
-  compareFlavor(sheet);
-  compareBootContent(sheet, image);
-  comparePassword(sheet);
-  comparePlacement(sheet);
-  if (server.activity.kind === 'awaiting') compareUnconfirmedResize(sheet, lastAction?.action);
-  if (server.power !== 'Shelved') checkShelving(sheet, sheet.survey.flavor['OS-FLV-EXT-DATA:ephemeral']);
+  checkLimits(diff);
+  compareMarker(diff);
+  compareProperties(diff);
+  compareMetadata(diff);
+  compareTags(diff);
+  compareNetwork(diff, matching);
+  compareBootVolume(diff);
+  compareDataDisks(diff);
+  compareFlavor(diff);
+  compareBootContent(diff, image);
+  comparePassword(diff);
+  comparePlacement(diff);
+  if (server.activity.kind === 'awaiting') compareUnconfirmedResize(diff, lastAction?.action);
+  if (server.power !== 'Shelved') checkShelving(diff, diff.observed.flavor['OS-FLV-EXT-DATA:ephemeral']);
 
-  if (sheet.replacing.length > 0) await planReplacement(freshSources(), sheet);
-  else sheet.obstacles.push(...(await quotaObstacles(sources, sheet.demands)));
+  if (diff.replacing.length > 0) await planReplacement(freshSources(), diff);
+  else diff.obstacles.push(...(await quotaObstacles(sources, diff.demands)));
 
-  const { changes, obstacles, pins } = sheet;
+  const { changes, obstacles, pins } = diff;
   const reboot = intent.wantsReboot ? rebootSteps(server, lastAction?.request_id) : [];
-  return { facts: factsOf(sheet.survey, matching, image), changes, obstacles, pins, reboot };
+  return { facts: factsOf(diff.observed, matching, image), changes, obstacles, pins, reboot };
 }
 
 async function presentImage({ directory }: Sources, id: string) {
@@ -85,16 +85,11 @@ async function presentImage({ directory }: Sources, id: string) {
   return (await directory.imageById(id)) ?? new Miss('ReferenceNotFound', message);
 }
 
-async function planReplacement(sources: Sources, present: Comparing): Promise<void> {
-  const { server } = present.survey;
+async function planReplacement(sources: Sources, present: VmDiff): Promise<void> {
+  const { server } = present.observed;
   const spec = successorSpec(present);
-  const holdings = await readHoldings(sources, { ...present.intent, spec }, server, true);
-  const successor = await worksheetFor(
-    sources,
-    holdings,
-    server,
-    zoneOf(spec.zone ?? spec.openstack?.zoneHint),
-  );
+  const dependents = await readDependents(sources, { ...present.intent, spec }, server, true);
+  const successor = await diffFor(sources, dependents, server, zoneOf(spec.zone ?? spec.openstack?.zoneHint));
   const { obstacles, ...plan } = replacement(successor);
   const overQuota = await quotaObstacles(sources, successor.demands);
   present.replaceBy({ ...plan, obstacles: [...obstacles, ...successor.obstacles, ...overQuota] });

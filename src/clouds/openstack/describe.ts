@@ -10,11 +10,11 @@ import {
 } from '../shared/describing.ts';
 import { nameIn } from '../shared/names.ts';
 import type { Directory } from './directory.ts';
+import { attachedPorts, presentFlavor, readDependents, rootVolume, type Dependents } from './observe.ts';
 import { takesGroups } from './plan/nics.ts';
 import { isSelfAssigned, type Port } from './ports.ts';
 import type { Sources } from './resolve.ts';
 import type { Server } from './server.ts';
-import { attachedPorts, presentFlavor, readHoldings, rootVolume, type Holdings } from './survey.ts';
 
 const ASKS_NOTHING: Intent = {
   spec: {},
@@ -28,8 +28,8 @@ const ASKS_NOTHING: Intent = {
   foundBusy: false,
 };
 
-function disksOf(holdings: Holdings, server: Server): InstanceSpec {
-  const root = rootVolume(holdings);
+function disksOf(dependents: Dependents, server: Server): InstanceSpec {
+  const root = rootVolume(dependents);
   const disks = server.volumes.map(({ id, autoDelete }) => ({
     diskId: id,
     deleteWithInstance: autoDelete === true || undefined,
@@ -45,7 +45,7 @@ function disksOf(holdings: Holdings, server: Server): InstanceSpec {
 
 async function interfaceOf(
   directory: Directory,
-  { floatingIps }: Holdings,
+  { floatingIps }: Dependents,
   port: Port,
 ): Promise<NetworkInterface> {
   const address = floatingIps.find(({ port_id }) => port_id === port.id)?.floating_ip_address;
@@ -64,9 +64,9 @@ async function interfaceOf(
 export async function describe(sources: Sources, server: Server): Promise<Description> {
   const { directory } = sources;
   const { raw, imageId } = server;
-  const holdings = await readHoldings(sources, ASKS_NOTHING, server, false);
+  const dependents = await readDependents(sources, ASKS_NOTHING, server, false);
   const flavor = await presentFlavor(sources, server);
-  const ports = attachedPorts(holdings);
+  const ports = attachedPorts(dependents);
   const guarded = ports.filter(takesGroups);
   const groupIds = sharedGroups(guarded.map((port) => port.security_groups ?? []));
   const groups = await directory.securityGroups();
@@ -78,9 +78,9 @@ export async function describe(sources: Sources, server: Server): Promise<Descri
     zone: server.zone,
     machineType: flavor.name ?? flavor.id,
     image: imageId && (await imageText(directory, imageId)),
-    ...disksOf(holdings, server),
+    ...disksOf(dependents, server),
     networkInterfaces: unlessEmpty(
-      await Promise.all(ports.map((port) => interfaceOf(directory, holdings, port))),
+      await Promise.all(ports.map((port) => interfaceOf(directory, dependents, port))),
     ),
     securityGroups: groupIds?.map((id) => nameIn(groups, id)).sort(),
     keyPair: raw.key_name ?? undefined,

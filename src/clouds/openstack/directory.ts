@@ -1,5 +1,6 @@
 /** Looks up what a manifest may name. */
-import { ambiguous, Miss, notFound, pick, type Lookup, type NameCache, type Named } from '../shared/names.ts';
+import { Miss, type Lookup } from '../../plan/lookup.ts';
+import { ambiguous, notFound, pick, type NameCache, type Named } from '../shared/names.ts';
 import { listFloatingIps, listPorts, readPort, type FloatingIp, type Port } from './ports.ts';
 import { path, type OpenStackClient, type Query, type Service } from './session/client.ts';
 

@@ -1,18 +1,18 @@
 /** What the status says about a server. */
 import type { VmFacts } from '../../api/instance-status.ts';
+import { found, type Lookup } from '../../plan/lookup.ts';
 import { withoutMarker } from '../shared/markers.ts';
-import { found, type Lookup } from '../shared/names.ts';
 import type { Image } from './directory.ts';
 import { PASSWORD_KEY } from './markers.ts';
+import { isAttached, rootVolume, type Observed } from './observe.ts';
 import { presentImageId } from './plan/boot.ts';
 import type { Matching } from './plan/nics.ts';
 import { publicIpOn } from './plan/public-ips.ts';
 import { volumeOf } from './plan/volumes.ts';
 import type { Port } from './ports.ts';
 import type { Server } from './server.ts';
-import { isAttached, rootVolume, type Survey } from './survey.ts';
 
-type Surveyed = Survey & { server: Server };
+type Surveyed = Observed & { server: Server };
 
 /** Nova writes some of its times with no zone. All are UTC. */
 export function timeOf(text: string | null | undefined): string | undefined {
@@ -20,25 +20,25 @@ export function timeOf(text: string | null | undefined): string | undefined {
   return Number.isNaN(time) ? undefined : new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
 }
 
-function interfaceOf(survey: Surveyed, port: Port) {
+function interfaceOf(observed: Surveyed, port: Port) {
   const addresses = port.fixed_ips.map(({ ip_address }) => ip_address);
   return {
-    network: survey.networks.find(({ id }) => id === port.network_id)?.name || port.network_id,
+    network: observed.networks.find(({ id }) => id === port.network_id)?.name || port.network_id,
     port: port.id,
     mac: port.mac_address,
     ipv4: addresses.find((address) => !address.includes(':')),
     ipv6: addresses.find((address) => address.includes(':')),
-    publicIP: publicIpOn(survey, port)?.floating_ip_address,
+    publicIP: publicIpOn(observed, port)?.floating_ip_address,
   };
 }
 
-function networkFacts(survey: Surveyed, { wanted, former, others }: Matching): VmFacts {
-  const { server, target } = survey;
+function networkFacts(observed: Surveyed, { wanted, former, others }: Matching): VmFacts {
+  const { server, target } = observed;
   const isAttachedPort = (port: Port | undefined): port is Port => port?.device_id === server.id;
   const ports = [...target.nics.map((nic) => wanted.get(nic)), ...former.values(), ...others].filter(
     isAttachedPort,
   );
-  const networkInterfaces = ports.map((port) => interfaceOf(survey, port));
+  const networkInterfaces = ports.map((port) => interfaceOf(observed, port));
 
   const primary = target.nics.find(({ spec }) => spec.primary);
   const chosen = networkInterfaces.filter(({ port }) => primary && port === wanted.get(primary)?.id);
@@ -49,13 +49,13 @@ function networkFacts(survey: Surveyed, { wanted, former, others }: Matching): V
   return { networkInterfaces, accessIPv4, accessIPv6, address: accessIPv4 ?? accessIPv6 };
 }
 
-function diskFacts(survey: Surveyed): VmFacts['disks'] {
-  const root = rootVolume(survey);
-  return survey.volumes
-    .filter((volume) => isAttached(survey, volume))
+function diskFacts(observed: Surveyed): VmFacts['disks'] {
+  const root = rootVolume(observed);
+  return observed.volumes
+    .filter((volume) => isAttached(observed, volume))
     .map(({ id, size, volume_type }) => ({
       id,
-      name: survey.target.dataDisks.find((disk) => volumeOf(survey, disk)?.id === id)?.name,
+      name: observed.target.dataDisks.find((disk) => volumeOf(observed, disk)?.id === id)?.name,
       boot: id === root?.id || undefined,
       sizeGiB: size,
       type: volume_type ?? undefined,
@@ -65,16 +65,16 @@ function diskFacts(survey: Surveyed): VmFacts['disks'] {
     );
 }
 
-export function factsOf(survey: Surveyed, matching: Matching, image: Lookup<Image> | undefined): VmFacts {
-  const { server, flavor } = survey;
+export function factsOf(observed: Surveyed, matching: Matching, image: Lookup<Image> | undefined): VmFacts {
+  const { server, flavor } = observed;
   const metadata = withoutMarker(server.metadata);
   if (PASSWORD_KEY in metadata) metadata[PASSWORD_KEY] = '[redacted]';
   return {
     machineType: flavor.name ?? flavor.id,
-    image: found(image)?.name || presentImageId(survey),
+    image: found(image)?.name || presentImageId(observed),
     zone: server.zone,
-    ...networkFacts(survey, matching),
-    disks: diskFacts(survey),
+    ...networkFacts(observed, matching),
+    disks: diskFacts(observed),
     metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
     tags: server.tags,
     fault: server.fault,

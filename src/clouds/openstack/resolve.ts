@@ -2,8 +2,9 @@
 import type { DataDisk, InstanceSpec, NetworkInterface } from '../../api/instance-spec.ts';
 import type { Intent } from '../../plan/cloud.ts';
 import { entryField, interfaceFields, removedKeys } from '../../plan/fields.ts';
+import { found, Miss, type Lookup } from '../../plan/lookup.ts';
 import { BOOT_DISK } from '../shared/markers.ts';
-import { found, Miss, notFound, type Lookup, type NameCache, type Named } from '../shared/names.ts';
+import { notFound, type NameCache, type Named } from '../shared/names.ts';
 import {
   isUuid,
   type Directory,

@@ -1,6 +1,6 @@
 /** Ties the plain data of a step to the code that sends and checks it. Names and arguments are a stored format. */
 import type { Step } from '../../api/operation.ts';
-import type { Call, Progress, Receipt, StepContext, Vm } from '../../plan/cloud.ts';
+import type { Call, Progress, Receipt, Ref, StepContext, Vm } from '../../plan/cloud.ts';
 import { CloudError } from '../../plan/errors.ts';
 
 export type StepDetails = Omit<Step, 'action' | 'args'>;
@@ -21,9 +21,6 @@ export function defineAction<Api, V extends Vm, Args extends object>(
 ): Action<Api, V, Args> {
   return { ...behaviour, name, step: (args, details) => ({ action: name, args: { ...args }, ...details }) };
 }
-
-/** Something that exists already, or that an earlier step of the operation makes. */
-export type Ref = { id: string } | { made: string };
 
 export function idOf(ref: Ref, { made }: Pick<StepContext, 'made'>): string {
   const id = 'id' in ref ? ref.id : made[ref.made];

@@ -1,9 +1,9 @@
 /** What adapters share when they put a VM into the words of a manifest. */
 import type { InstanceSpec } from '../../api/instance-spec.ts';
+import { found, type Lookup } from '../../plan/lookup.ts';
 import { USER_DATA_KEYS } from './edits.ts';
 import { SSH_KEYS_KEY } from './entries.ts';
 import { withoutMarker } from './markers.ts';
-import { found, type Lookup } from './names.ts';
 
 export const HAS_USER_DATA = 'It has user data, which may hold secrets.';
 
@@ -30,7 +30,7 @@ export function sharedGroups(sets: string[][]): string[] | undefined {
   return others.every((ids) => ids.join() === first?.join()) ? first : undefined;
 }
 
-const LONGEST_PLAIN_VALUE = 255;
+const MAX_PLAIN_VALUE_LENGTH = 255;
 const TELLS_OF_SECRETS =
   /(?<!de)script|pass(word|wd|$)|secret|token|credential|private.?key|api.?key|user.?data/i;
 
@@ -41,7 +41,7 @@ export function describeMetadata(held: Record<string, string>): {
 } {
   const entries = Object.entries(withoutMarker(held));
   const isPlain = ([key, value]: [string, string]) =>
-    !TELLS_OF_SECRETS.test(key) && (value.length <= LONGEST_PLAIN_VALUE || key === SSH_KEYS_KEY);
+    !TELLS_OF_SECRETS.test(key) && (value.length <= MAX_PLAIN_VALUE_LENGTH || key === SSH_KEYS_KEY);
   const omission = ([key]: [string, string]) =>
     USER_DATA_KEYS.includes(key)
       ? HAS_USER_DATA

@@ -33,10 +33,10 @@ export const editsFromSpec = ({ metadata }: InstanceSpec, digests: Digests): Edi
 export const USER_DATA_KEYS = [USER_DATA_KEY, `${USER_DATA_KEY}-encoding`];
 
 /** A shorter value could be any word of a message. */
-const SHORTEST_SECRET = 8;
+const MIN_SECRET_LENGTH = 8;
 
 export const secretsIn = (metadata: Record<string, string>) =>
-  Object.values(metadata).filter((value) => value.length >= SHORTEST_SECRET);
+  Object.values(metadata).filter((value) => value.length >= MIN_SECRET_LENGTH);
 
 /** What a successor gets of the old VM's metadata. Others' values may be secret, so they pass through memory alone. */
 export interface Inheritance {

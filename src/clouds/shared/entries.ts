@@ -1,12 +1,10 @@
 /** Labels, metadata and SSH keys: of each we own only the entries that we wrote. */
 import { isUtf8 } from 'node:buffer';
 import type { Impact, Step } from '../../api/operation.ts';
-import type { Change, GuestData, Intent } from '../../plan/cloud.ts';
+import type { GuestData, Intent } from '../../plan/cloud.ts';
+import type { Diff, Difference } from '../../plan/diff.ts';
 import { entryField, removedKeys, shownMetadata, sshKeyField } from '../../plan/fields.ts';
 import { MARKER_PREFIX } from '../../plan/owner.ts';
-import type { Findings } from './findings.ts';
-
-export type Difference = Pick<Change, 'field' | 'from' | 'to'>;
 
 /** `to` is unset for a key that is to be removed. No manifest, past or present, has a say in the marker. */
 export function entryDifferences(
@@ -30,7 +28,7 @@ export function entryDifferences(
 
 /** One call for the edits and one for the drift, since a policy may allow the first and not the second. */
 export function changeInBatches<T extends Difference>(
-  findings: Findings,
+  findings: Diff,
   differences: T[],
   stepFor: (batch: T[]) => Step,
   impact: Impact = 'Live',

@@ -1,7 +1,7 @@
 /** A field that the account's cloud cannot honour is refused, never ignored. */
 import { CLOUD_BLOCKS, type CloudBlock, type InstanceSpec } from '../../api/instance-spec.ts';
+import type { Diff } from '../../plan/diff.ts';
 import { entryField, interfaceFields, isWithin } from '../../plan/fields.ts';
-import type { Findings } from './findings.ts';
 
 /** Each part of a spec that has fields of its own: its path in a table of advice, its real path, and itself. */
 function holdersIn(spec: InstanceSpec): [pattern: string, path: string, holder: object][] {
@@ -22,7 +22,7 @@ function holdersIn(spec: InstanceSpec): [pattern: string, path: string, holder: 
 
 /** `advice` says what to do instead of each portable field that the cloud lacks, by paths such as `networkInterfaces[].port`. */
 export function refuseForeignFields(
-  findings: Findings,
+  findings: Diff,
   own: CloudBlock,
   advice: Record<string, string | undefined>,
 ): void {

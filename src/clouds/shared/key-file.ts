@@ -4,7 +4,7 @@ import { CloudError } from '../../plan/errors.ts';
 import { isObject } from './transport.ts';
 
 const DEFAULT_KEY = 'key.json';
-export const MOST_KIB = 64;
+export const MAX_KIB = 64;
 /** No cloud hands out a shorter key, and none can sign a JWT. */
 const LEAST_RSA_BITS = 2048;
 
@@ -48,10 +48,10 @@ export function readKeyFile(secret: Record<string, Uint8Array>, key: string | un
       `The Secret has no key "${name}" (its keys: ${keys.join(', ') || 'none'}). ${advice}`,
     );
   }
-  if ((secret[name]?.length ?? 0) > MOST_KIB * 1024)
+  if ((secret[name]?.length ?? 0) > MAX_KIB * 1024)
     throw badKeyFile(
       { name },
-      `is larger than ${MOST_KIB} KiB, which no key file is. Use the file that the cloud hands out.`,
+      `is larger than ${MAX_KIB} KiB, which no key file is. Use the file that the cloud hands out.`,
     );
   const text = new TextDecoder().decode(secret[name]);
   if (/[\0\uFFFD]/.test(text))

@@ -1,7 +1,7 @@
 /** Turning what a manifest calls a thing into the thing. */
 import { distance } from 'fastest-levenshtein';
 import { LRUCache } from 'lru-cache';
-import type { Obstacle } from '../../plan/cloud.ts';
+import { found, Miss, type Lookup } from '../../plan/lookup.ts';
 import type { Clock } from '../../runtime/clock.ts';
 
 export interface Named {
@@ -9,25 +9,8 @@ export interface Named {
   name: string;
 }
 
-/** Why a name gave nothing. Whether that matters depends on whether the thing is needed. */
-export class Miss {
-  readonly reason: Obstacle['reason'];
-  readonly message: string;
-
-  constructor(reason: Obstacle['reason'], message: string) {
-    this.reason = reason;
-    this.message = message;
-  }
-}
-
-export type Lookup<T> = T | Miss;
-
-export function found<T>(lookup: Lookup<T> | undefined): T | undefined {
-  return lookup instanceof Miss ? undefined : lookup;
-}
-
-const MOST_SUGGESTIONS = 3;
-const MOST_CANDIDATES = 10;
+const MAX_SUGGESTIONS = 3;
+const MAX_CANDIDATES = 10;
 const CACHE_LIFETIME_MS = 3000;
 
 export function notFound(kind: string, text: string, others: Named[] = []): Miss {
@@ -36,7 +19,7 @@ export function notFound(kind: string, text: string, others: Named[] = []): Miss
     .filter(Boolean)
     .map((name) => ({ name, remoteness: remoteness(name) }))
     .sort((a, b) => a.remoteness - b.remoteness || a.name.localeCompare(b.name))
-    .slice(0, MOST_SUGGESTIONS)
+    .slice(0, MAX_SUGGESTIONS)
     .map(({ name }) => name);
   const advice =
     nearest.length > 0 ? `The nearest names: ${nearest.join(', ')}.` : 'Correct it, or create it.';
@@ -44,7 +27,7 @@ export function notFound(kind: string, text: string, others: Named[] = []): Miss
 }
 
 export function ambiguous(problem: string, candidates: string[]): Miss {
-  const shown = candidates.toSorted().slice(0, MOST_CANDIDATES);
+  const shown = candidates.toSorted().slice(0, MAX_CANDIDATES);
   return new Miss('ReferenceAmbiguous', `${problem}. Use one of: ${shown.join(', ')}.`);
 }
 

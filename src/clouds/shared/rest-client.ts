@@ -35,7 +35,7 @@ export interface RestSettings {
 }
 
 /** Far above any real project. It ends a list that invents new page tokens for ever. */
-export const MOST_PAGES = 4000;
+export const MAX_PAGES = 4000;
 
 /** A JSON API behind a bearer token or a signature. Failures are CloudErrors. */
 export class RestClient {
@@ -95,7 +95,7 @@ export class RestClient {
       const page = await this.request<Page>('GET', url, { ...options, query });
       yield page;
       pageToken = page.nextPageToken;
-      if (pageToken && (seen.has(pageToken) || seen.add(pageToken).size > MOST_PAGES)) {
+      if (pageToken && (seen.has(pageToken) || seen.add(pageToken).size > MAX_PAGES)) {
         throw new CloudError('unavailable', `A list of ${this.#settings.name} does not end.`);
       }
     } while (pageToken);

@@ -11,7 +11,7 @@ const RENEW_AHEAD_MS = 5 * 60_000;
 const RENEWAL_RETRY_MS = 15_000;
 /** Clouds lock an account after a few wrong passwords. New credentials get a new cache, so they never wait. */
 const FIRST_REFUSAL_PAUSE_MS = 30_000;
-const LONGEST_REFUSAL_PAUSE_MS = 15 * 60_000;
+const MAX_REFUSAL_PAUSE_MS = 15 * 60_000;
 
 /** One login for all the callers of one set of credentials. */
 export class TokenCache<Token> {
@@ -72,7 +72,7 @@ export class TokenCache<Token> {
   #pauseAfter(error: CloudError): void {
     const pauseMs =
       error.kind === 'credentials'
-        ? Math.min(FIRST_REFUSAL_PAUSE_MS * 2 ** this.#refusals++, LONGEST_REFUSAL_PAUSE_MS)
+        ? Math.min(FIRST_REFUSAL_PAUSE_MS * 2 ** this.#refusals++, MAX_REFUSAL_PAUSE_MS)
         : error.retryAfterMs;
     this.#pause = pauseMs ? { error, until: this.#clock.now() + pauseMs } : undefined;
   }

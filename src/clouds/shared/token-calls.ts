@@ -53,16 +53,16 @@ export async function callForToken(
 }
 
 /** Renewed at least this often, whatever the cloud allows, so that a deleted key is noticed. */
-const LONGEST_LIFETIME_MS = 3_600_000;
+const MAX_LIFETIME_MS = 3_600_000;
 /** Our clock may be ahead of the cloud's. A token that has really run out gets a 401, and is renewed then. */
-const SHORTEST_LIFETIME_MS = 60_000;
+const MIN_LIFETIME_MS = 60_000;
 
 export function grantOf(service: string, token: unknown, lifetimeMs: number): Grant<string> {
   if (typeof token !== 'string' || !/^[!-~]+$/.test(token))
     throw new CloudError('unavailable', `${service} answered with no token.`);
   return {
     token,
-    lifetimeMs: Math.min(Math.max(lifetimeMs || 0, SHORTEST_LIFETIME_MS), LONGEST_LIFETIME_MS),
+    lifetimeMs: Math.min(Math.max(lifetimeMs || 0, MIN_LIFETIME_MS), MAX_LIFETIME_MS),
   };
 }
 

@@ -14,7 +14,7 @@ export interface Callee {
 const MAX_MESSAGE_LENGTH = 500;
 /** Enough to hold the words of an error page after its styles. */
 const MAX_MARKUP_LENGTH = 16_000;
-const LONGEST_RETRY_AFTER_MS = 15 * 60_000;
+const MAX_RETRY_AFTER_MS = 15 * 60_000;
 /** A shorter secret is hidden only where it stands alone, or no word of the message would be left. */
 const SHORT_SECRET_LENGTH = 4;
 const REDACTED = '[redacted]';
@@ -65,7 +65,7 @@ function describeFailure(error: HttpError, service: string, trustAdvice = ''): s
 export function retryAfterMs(reply: HttpReply, now: number): number | undefined {
   const value = reply.headers['retry-after']?.trim() ?? '';
   const waitMs = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - now;
-  return waitMs > 0 ? Math.min(waitMs, LONGEST_RETRY_AFTER_MS) : undefined;
+  return waitMs > 0 ? Math.min(waitMs, MAX_RETRY_AFTER_MS) : undefined;
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {

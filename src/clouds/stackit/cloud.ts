@@ -9,8 +9,8 @@ import type {
   Description,
   Intent,
   MarkedResource,
-  Possession,
   Removal,
+  ResourceRef,
   VmList,
 } from '../../plan/cloud.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
@@ -22,18 +22,18 @@ import { ACTIONS } from './actions/all.ts';
 import { powerRoute } from './actions/power.ts';
 import { Iaas } from './client.ts';
 import { compare } from './compare.ts';
+import { readDependents } from './dependents.ts';
 import { describe } from './describe.ts';
 import { Directory } from './directory.ts';
-import { readHoldings } from './holdings.ts';
 import { IMPACTS } from './impacts.ts';
 import { accessOf } from './login.ts';
 import { deleteCommand, listMarked } from './marked.ts';
+import { observe } from './observe.ts';
 import { creation } from './plan/create.ts';
 import { deletion, vmRemoval } from './plan/delete.ts';
+import { Diff } from './plan/diff.ts';
 import { markApproval } from './plan/entries.ts';
-import { Worksheet } from './plan/worksheet.ts';
 import { listVms, readVm, type StackitVm } from './server.ts';
-import { readSurvey } from './survey.ts';
 
 const REMEMBERED = { max: 1000 };
 
@@ -63,7 +63,7 @@ export class Stackit extends Adapter<Session, StackitVm> implements Cloud<Stacki
     this.#directory = new Directory(this.#api, new NameCache(http.clock));
     this.session = {
       api: this.#api,
-      bequests: new LRUCache(REMEMBERED),
+      formerUserData: new LRUCache(REMEMBERED),
       unresizable: new LRUCache(REMEMBERED),
     };
   }
@@ -94,19 +94,19 @@ export class Stackit extends Adapter<Session, StackitVm> implements Cloud<Stacki
   }
 
   async planCreation(intent: Intent): Promise<Creation> {
-    const sheet = new Worksheet(await readSurvey(this.#directory, intent, undefined, true));
-    return { steps: creation(sheet), pins: sheet.pins, obstacles: sheet.obstacles };
+    const diff = new Diff(await observe(this.#directory, intent, undefined, true));
+    return { steps: creation(diff), pins: diff.pins, obstacles: diff.obstacles };
   }
 
   async planDeletion(intent: Intent, vm: StackitVm | undefined): Promise<Removal> {
-    return deletion(await readHoldings(this.#api, intent, vm, true));
+    return deletion(await readDependents(this.#api, intent, vm, true));
   }
 
   async planDiscard(intent: Intent, vm: StackitVm): Promise<Removal> {
-    return vmRemoval(await readHoldings(this.#api, intent, vm, false), []);
+    return vmRemoval(await readDependents(this.#api, intent, vm, false), []);
   }
 
-  async wasMadeFor({ owner }: Intent, { kind, id }: Possession): Promise<boolean> {
+  async wasMadeFor({ owner }: Intent, { kind, id }: ResourceRef): Promise<boolean> {
     const thing =
       kind === 'address'
         ? (await this.#api.list('public-ips')).find(({ ip }) => ip === id)

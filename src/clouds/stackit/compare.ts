@@ -3,23 +3,23 @@ import type { Comparison, Intent } from '../../plan/cloud.ts';
 import { rebootSteps } from './actions/power.ts';
 import type { Directory } from './directory.ts';
 import { factsOf } from './facts.ts';
+import { observe } from './observe.ts';
 import { compareBootDisk } from './plan/boot.ts';
 import { replacement } from './plan/create.ts';
 import { compareDataVolumes } from './plan/data-volumes.ts';
+import { Diff, type VmDiff } from './plan/diff.ts';
 import { compareEntries, compareMarker } from './plan/entries.ts';
 import { checkLimits } from './plan/limits.ts';
 import { compareFixedSettings, compareMachineType, compareServiceAccount } from './plan/machine.ts';
 import { compareNetwork } from './plan/network.ts';
 import { matchNics } from './plan/nics.ts';
-import { Worksheet, type Comparing } from './plan/worksheet.ts';
 import type { StackitVm } from './server.ts';
-import { readSurvey } from './survey.ts';
 
-async function planReplacement(directory: Directory, present: Comparing): Promise<void> {
-  const { intent, vm } = present.survey;
+async function planReplacement(directory: Directory, present: VmDiff): Promise<void> {
+  const { intent, vm } = present.observed;
   // The new VM gets the very image that the plan shows.
   const pinned = { ...intent, pins: { ...intent.pins, ...present.pins } };
-  const successor = new Worksheet({ ...(await readSurvey(directory, pinned, vm, true)), vm });
+  const successor = new Diff({ ...(await observe(directory, pinned, vm, true)), vm });
   present.replaceBy(replacement(successor));
 }
 
@@ -29,21 +29,21 @@ export async function compare(
   vm: StackitVm,
   resizesStopped: boolean,
 ): Promise<Comparison> {
-  const sheet = new Worksheet({ ...(await readSurvey(directory, intent, vm, false)), vm });
-  const matching = matchNics(sheet.survey);
+  const diff = new Diff({ ...(await observe(directory, intent, vm, false)), vm });
+  const matching = matchNics(diff.observed);
 
-  checkLimits(sheet, false);
-  compareMarker(sheet);
-  compareEntries(sheet);
-  compareServiceAccount(sheet);
-  compareNetwork(sheet, matching);
-  compareMachineType(sheet, resizesStopped);
-  compareFixedSettings(sheet);
-  compareBootDisk(sheet);
-  compareDataVolumes(sheet);
-  if (sheet.replacing.length > 0) await planReplacement(directory, sheet);
+  checkLimits(diff, false);
+  compareMarker(diff);
+  compareEntries(diff);
+  compareServiceAccount(diff);
+  compareNetwork(diff, matching);
+  compareMachineType(diff, resizesStopped);
+  compareFixedSettings(diff);
+  compareBootDisk(diff);
+  compareDataVolumes(diff);
+  if (diff.replacing.length > 0) await planReplacement(directory, diff);
 
-  const { changes, obstacles, pins } = sheet;
+  const { changes, obstacles, pins } = diff;
   const reboot = intent.wantsReboot ? rebootSteps(vm) : [];
-  return { facts: factsOf(sheet.survey, matching), changes, obstacles, pins, reboot };
+  return { facts: factsOf(diff.observed, matching), changes, obstacles, pins, reboot };
 }

@@ -1,5 +1,6 @@
 /** Looks up what a spec refers to. No list can be filtered by name, so each is read whole and shared. */
-import { found, Miss, pick, type Lookup, type NameCache, type Named } from '../shared/names.ts';
+import { found, Miss, type Lookup } from '../../plan/lookup.ts';
+import { pick, type NameCache, type Named } from '../shared/names.ts';
 import { ifReadable, type Iaas } from './client.ts';
 import { isId, type Image, type MachineType, type Nic, type Quotas } from './resources.ts';
 

@@ -1,15 +1,15 @@
 /** What the status says about a VM. */
 import type { VmFacts } from '../../api/instance-status.ts';
+import { found } from '../../plan/lookup.ts';
 import { unlessEmpty } from '../shared/describing.ts';
 import { dataSlots } from '../shared/disk-ledger.ts';
 import { withoutMarker } from '../shared/markers.ts';
-import { found } from '../shared/names.ts';
-import { ledgerOf, volumeIn } from './holdings.ts';
+import { ledgerOf, volumeIn } from './dependents.ts';
+import { presentImageId, type Observed } from './observe.ts';
 import type { Matching } from './plan/nics.ts';
 import { nicOn, volumeIdsOf, type StackitVm } from './server.ts';
-import { presentImageId, type Survey } from './survey.ts';
 
-type Surveyed = Survey & { vm: StackitVm };
+type Surveyed = Observed & { vm: StackitVm };
 
 /** In the order of the spec, since STACKIT's own means nothing. */
 function networkFacts(vm: StackitVm, { wanted }: Matching): VmFacts {
@@ -35,27 +35,27 @@ function networkFacts(vm: StackitVm, { wanted }: Matching): VmFacts {
   };
 }
 
-function diskFacts(survey: Surveyed): VmFacts['disks'] {
-  const disks = volumeIdsOf(survey.vm).map((id) => ({
+function diskFacts(observed: Surveyed): VmFacts['disks'] {
+  const disks = volumeIdsOf(observed.vm).map((id) => ({
     id,
-    name: dataSlots(survey).find((slot) => ledgerOf(survey).diskFor(slot)?.id === id)?.role,
-    boot: id === survey.vm.bootVolumeId || undefined,
-    sizeGiB: volumeIn(survey, id)?.size,
-    type: volumeIn(survey, id)?.performanceClass,
+    name: dataSlots(observed).find((slot) => ledgerOf(observed).diskFor(slot)?.id === id)?.role,
+    boot: id === observed.vm.bootVolumeId || undefined,
+    sizeGiB: volumeIn(observed, id)?.size,
+    type: volumeIn(observed, id)?.performanceClass,
   }));
   return disks.length > 0 ? disks : undefined;
 }
 
-export function factsOf(survey: Surveyed, matching: Matching): VmFacts {
-  const { vm, presentImage } = survey;
+export function factsOf(observed: Surveyed, matching: Matching): VmFacts {
+  const { vm, presentImage } = observed;
   const { machineType, status, createdAt, launchedAt, updatedAt } = vm.raw;
   return {
     machineType,
-    image: found(presentImage)?.name ?? presentImageId(survey),
+    image: found(presentImage)?.name ?? presentImageId(observed),
     zone: vm.zone,
     cloudState: status,
     ...networkFacts(vm, matching),
-    disks: diskFacts(survey),
+    disks: diskFacts(observed),
     labels: unlessEmpty(withoutMarker(vm.labels)),
     metadata: unlessEmpty(vm.metadata),
     fault: vm.fault,

@@ -48,7 +48,7 @@ const ACTIVITIES: Record<string, Activity | undefined> = {
 };
 
 /** A failed build is removed unasked, so the lack of a launch time counts only on a server that failed this young. */
-const LONGEST_BUILD_MS = 3_600_000;
+const MAX_BUILD_MS = 3_600_000;
 
 /** Without it a server shows no NICs, service account or user data. */
 const DETAILS = { details: true };
@@ -85,7 +85,7 @@ function vmOf({ userData, nics: unordered, volumes, ...raw }: Server): StackitVm
         ? safeText(fault, [...encodedSecret(userData), ...secretsIn(raw.metadata ?? {})])
         : undefined,
     neverBuilt:
-      status === 'ERROR' && !launchedAt && Date.parse(updatedAt) - Date.parse(createdAt) < LONGEST_BUILD_MS,
+      status === 'ERROR' && !launchedAt && Date.parse(updatedAt) - Date.parse(createdAt) < MAX_BUILD_MS,
     fingerprint: digest([raw, nics, dataVolumeIds]),
     hasUnlistedDetail: bootVolumeId !== undefined || dataVolumeIds.length > 0,
     raw,

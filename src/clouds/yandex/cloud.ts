@@ -2,20 +2,21 @@ import type { AccountSpec } from '../../api/account.ts';
 import type { Location } from '../../api/operation.ts';
 import type { HttpSettings } from '../../http/client.ts';
 import type {
-  MarkedResource,
   Cloud,
   Comparison,
   Creation,
   Description,
   Intent,
-  Possession,
+  MarkedResource,
   Removal,
+  ResourceRef,
   VmList,
 } from '../../plan/cloud.ts';
+import { found } from '../../plan/lookup.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import { Adapter } from '../shared/adapter.ts';
 import { markedBy } from '../shared/markers.ts';
-import { found, NameCache } from '../shared/names.ts';
+import { NameCache } from '../shared/names.ts';
 import type { ReadPodToken } from '../shared/workload-identity.ts';
 import type { Session } from './actions/action.ts';
 import { ACTIONS } from './actions/all.ts';
@@ -27,12 +28,12 @@ import { Directory } from './directory.ts';
 import { IMPACTS } from './impacts.ts';
 import { Instances, type YandexVm } from './instance.ts';
 import { accessOf } from './login.ts';
+import { observe, readDependents } from './observe.ts';
 import { creation } from './plan/create.ts';
 import { deletion, vmRemoval } from './plan/delete.ts';
+import { Diff } from './plan/diff.ts';
 import { markApproval } from './plan/entries.ts';
-import { Worksheet } from './plan/worksheet.ts';
 import { inGiB } from './resources.ts';
-import { readHoldings, readSurvey } from './survey.ts';
 
 export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm> {
   static readonly impacts = IMPACTS;
@@ -91,19 +92,19 @@ export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm
   }
 
   async planCreation(intent: Intent): Promise<Creation> {
-    const sheet = new Worksheet(await readSurvey(this.#directory, intent, undefined, true));
-    return { steps: creation(sheet), pins: sheet.pins, obstacles: sheet.obstacles };
+    const diff = new Diff(await observe(this.#directory, intent, undefined, true));
+    return { steps: creation(diff), pins: diff.pins, obstacles: diff.obstacles };
   }
 
   async planDeletion(intent: Intent, vm: YandexVm | undefined): Promise<Removal> {
-    return deletion(await readHoldings(this.#directory, intent, vm, true));
+    return deletion(await readDependents(this.#directory, intent, vm, true));
   }
 
   async planDiscard(intent: Intent, vm: YandexVm): Promise<Removal> {
-    return vmRemoval(await readHoldings(this.#directory, intent, vm, false), []);
+    return vmRemoval(await readDependents(this.#directory, intent, vm, false), []);
   }
 
-  async wasMadeFor({ owner }: Intent, { kind, id }: Possession): Promise<boolean> {
+  async wasMadeFor({ owner }: Intent, { kind, id }: ResourceRef): Promise<boolean> {
     const disk = kind === 'disk' ? found(await this.#directory.disk(id)) : undefined;
     return isSameOwner(ownerIn(disk?.labels ?? {}), owner);
   }

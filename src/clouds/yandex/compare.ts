@@ -4,41 +4,41 @@ import { restartStep } from './actions/power.ts';
 import type { Directory } from './directory.ts';
 import { factsOf } from './facts.ts';
 import type { YandexVm } from './instance.ts';
+import { observe } from './observe.ts';
 import { compareBootDisk } from './plan/boot.ts';
 import { replacement } from './plan/create.ts';
 import { compareDataDisks } from './plan/data-disks.ts';
+import { Diff, type VmDiff } from './plan/diff.ts';
 import { compareLabels, compareMarker, compareMetadata } from './plan/entries.ts';
 import { checkLimits } from './plan/limits.ts';
 import { compareNetwork } from './plan/network.ts';
 import { matchNics } from './plan/nics.ts';
 import { comparePlacement, compareSettings } from './plan/settings.ts';
-import { Worksheet, type Comparing } from './plan/worksheet.ts';
-import { readSurvey } from './survey.ts';
 
-async function planReplacement(directory: Directory, present: Comparing): Promise<void> {
-  const { intent, vm } = present.survey;
+async function planReplacement(directory: Directory, present: VmDiff): Promise<void> {
+  const { intent, vm } = present.observed;
   // The new VM gets the very image that the plan shows.
   const pinned = { ...intent, pins: { ...intent.pins, ...present.pins } };
-  const successor = new Worksheet({ ...(await readSurvey(directory, pinned, vm, true)), vm });
+  const successor = new Diff({ ...(await observe(directory, pinned, vm, true)), vm });
   present.replaceBy(replacement(successor));
 }
 
 export async function compare(directory: Directory, intent: Intent, vm: YandexVm): Promise<Comparison> {
-  const sheet = new Worksheet({ ...(await readSurvey(directory, intent, vm, false)), vm });
-  const matching = matchNics(sheet.survey);
+  const diff = new Diff({ ...(await observe(directory, intent, vm, false)), vm });
+  const matching = matchNics(diff.observed);
 
-  checkLimits(sheet);
-  compareMarker(sheet);
-  compareLabels(sheet);
-  compareMetadata(sheet);
-  compareSettings(sheet);
-  comparePlacement(sheet);
-  compareNetwork(sheet, matching);
-  compareBootDisk(sheet);
-  compareDataDisks(sheet);
-  if (sheet.replacing.length > 0) await planReplacement(directory, sheet);
+  checkLimits(diff);
+  compareMarker(diff);
+  compareLabels(diff);
+  compareMetadata(diff);
+  compareSettings(diff);
+  comparePlacement(diff);
+  compareNetwork(diff, matching);
+  compareBootDisk(diff);
+  compareDataDisks(diff);
+  if (diff.replacing.length > 0) await planReplacement(directory, diff);
 
-  const { changes, obstacles, pins } = sheet;
+  const { changes, obstacles, pins } = diff;
   const reboot = intent.wantsReboot && vm.power !== 'Stopped' ? [restartStep()] : [];
-  return { facts: factsOf(sheet.survey, matching), changes, obstacles, pins, reboot };
+  return { facts: factsOf(diff.observed, matching), changes, obstacles, pins, reboot };
 }

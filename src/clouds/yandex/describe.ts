@@ -1,6 +1,7 @@
 /** An instance in the words of a manifest. */
 import type { InstanceSpec, NetworkInterface } from '../../api/instance-spec.ts';
 import type { Description } from '../../plan/cloud.ts';
+import { found } from '../../plan/lookup.ts';
 import {
   dataDiskName,
   describeMetadata,
@@ -9,7 +10,6 @@ import {
   unlessEmpty,
 } from '../shared/describing.ts';
 import { withoutMarker } from '../shared/markers.ts';
-import { found } from '../shared/names.ts';
 import { patched } from '../shared/values.ts';
 import type { Directory } from './directory.ts';
 import { hostnameOf, type YandexVm } from './instance.ts';

@@ -1,6 +1,7 @@
 /** Looks up what a spec refers to. Subnets, groups and addresses belong to another service, so Yandex judges those. */
 import { CloudError } from '../../plan/errors.ts';
-import { Miss, notFound, type Lookup, type NameCache } from '../shared/names.ts';
+import { Miss, type Lookup } from '../../plan/lookup.ts';
+import { notFound, type NameCache } from '../shared/names.ts';
 import type { Compute } from './client.ts';
 import { isId, isName, type Disk, type Image, type Snapshot } from './resources.ts';
 

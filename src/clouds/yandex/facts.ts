@@ -1,15 +1,15 @@
 /** What the status says about a VM. Metadata is left out: on Yandex it holds the user data, and often other secrets. */
 import type { VmFacts } from '../../api/instance-status.ts';
+import { found } from '../../plan/lookup.ts';
 import { dataSlots } from '../shared/disk-ledger.ts';
 import { withoutMarker } from '../shared/markers.ts';
-import { found } from '../shared/names.ts';
 import type { YandexVm } from './instance.ts';
 import { natOf } from './nic.ts';
+import { bootDiskOf, ledgerOf, type Observed } from './observe.ts';
 import type { Matching } from './plan/nics.ts';
 import { inGiB, type Nic } from './resources.ts';
-import { bootDiskOf, ledgerOf, type Survey } from './survey.ts';
 
-type Surveyed = Survey & { vm: YandexVm };
+type Surveyed = Observed & { vm: YandexVm };
 
 const IP_VERSIONS: Record<string, string | undefined> = { IPV4: 'IPv4', IPV6: 'IPv6' };
 
@@ -41,31 +41,31 @@ function networkFacts({ nics }: YandexVm, { wanted }: Matching): VmFacts {
   };
 }
 
-function diskFacts(survey: Surveyed): VmFacts['disks'] {
-  return survey.vm.attachments.map(({ diskId: id }) => {
-    const disk = survey.disks.find((each) => each.id === id);
+function diskFacts(observed: Surveyed): VmFacts['disks'] {
+  return observed.vm.attachments.map(({ diskId: id }) => {
+    const disk = observed.disks.find((each) => each.id === id);
     return {
       id,
-      name: dataSlots(survey).find((slot) => ledgerOf(survey).diskFor(slot)?.id === id)?.name,
-      boot: id === survey.vm.raw.bootDisk?.diskId || undefined,
+      name: dataSlots(observed).find((slot) => ledgerOf(observed).diskFor(slot)?.id === id)?.name,
+      boot: id === observed.vm.raw.bootDisk?.diskId || undefined,
       sizeGiB: disk && Math.floor(inGiB(disk.size)),
       type: disk?.typeId,
     };
   });
 }
 
-export function factsOf(survey: Surveyed, matching: Matching): VmFacts {
-  const { vm, presentImage } = survey;
+export function factsOf(observed: Surveyed, matching: Matching): VmFacts {
+  const { vm, presentImage } = observed;
   const { platformId, status, fqdn, createdAt } = vm.raw;
   const labels = withoutMarker(vm.labels);
   return {
     machineType: platformId,
-    image: found(presentImage)?.name || bootDiskOf(survey)?.sourceImageId || undefined,
+    image: found(presentImage)?.name || bootDiskOf(observed)?.sourceImageId || undefined,
     zone: vm.zone,
     cloudState: status,
     fqdn,
     ...networkFacts(vm, matching),
-    disks: diskFacts(survey),
+    disks: diskFacts(observed),
     labels: Object.keys(labels).length > 0 ? labels : undefined,
     fault: vm.fault,
     createdAt,

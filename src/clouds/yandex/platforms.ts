@@ -1,5 +1,6 @@
 /** The API lists neither platforms nor their sizes, and refuses a size only once the VM has been stopped for it. */
-import { notFound, type Miss } from '../shared/names.ts';
+import { Miss } from '../../plan/lookup.ts';
+import { notFound } from '../shared/names.ts';
 
 export interface Size {
   cores: number;

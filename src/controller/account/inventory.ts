@@ -25,14 +25,14 @@ export interface InventoryOptions {
   onSweep: (sweep: Sweep) => void;
 }
 
-const SHORTEST_PAUSE_MS = 100;
+const MIN_PAUSE_MS = 100;
 /** An outage marks a whole fleet as not ready only once it has outlasted both so many tries and so many intervals. */
 const FAILURES_TOLERATED = 2;
 const INTERVALS_TOLERATED = 2;
-const LONGEST_OUTAGE_TOLERATED_MS = 120_000;
-const LONGEST_RETRY_MS = 30_000;
+const MAX_OUTAGE_TOLERATED_MS = 120_000;
+const MAX_RETRY_MS = 30_000;
 /** Identity services lock a user out after too many wrong passwords. */
-const LONGEST_LOGIN_RETRY_MS = 300_000;
+const MAX_LOGIN_RETRY_MS = 300_000;
 
 /** An account's VMs, as one list request after another shows them. */
 export class Inventory {
@@ -91,7 +91,7 @@ export class Inventory {
       if (isStopped()) return;
       onSweep({ waiting: this.#takeServed(), isScheduled });
 
-      const restMs = retryMs ?? Math.max(pace.restAfter(clock.now() - startedAt), SHORTEST_PAUSE_MS);
+      const restMs = retryMs ?? Math.max(pace.restAfter(clock.now() - startedAt), MIN_PAUSE_MS);
       await sleep(clock, restMs, signal);
       while (retryMs === undefined && !isStopped()) {
         const delayMs = Math.min(scheduledAt, this.#wantedAt) - clock.now();
@@ -124,7 +124,7 @@ export class Inventory {
       if (this.#failures++ === 0) this.#failingSince = startedAt;
       if (!this.#isBriefOutage(error)) this.#error = error;
       const longestMs =
-        error.kind === 'credentials' ? LONGEST_LOGIN_RETRY_MS : Math.min(intervalMs, LONGEST_RETRY_MS);
+        error.kind === 'credentials' ? MAX_LOGIN_RETRY_MS : Math.min(intervalMs, MAX_RETRY_MS);
       return Math.max(
         backoffMs({ firstMs: 1000, longestMs }, this.#failures, Math.random()),
         error.retryAfterMs ?? 0,
@@ -136,7 +136,7 @@ export class Inventory {
     const { clock, intervalMs, hasWorked } = this.#options;
     if (kind !== 'unavailable' && kind !== 'throttled') return false;
     if (!this.#listing && !hasWorked) return false;
-    const toleratedMs = Math.min(INTERVALS_TOLERATED * intervalMs, LONGEST_OUTAGE_TOLERATED_MS);
+    const toleratedMs = Math.min(INTERVALS_TOLERATED * intervalMs, MAX_OUTAGE_TOLERATED_MS);
     return this.#failures <= FAILURES_TOLERATED || clock.now() - this.#failingSince < toleratedMs;
   }
 

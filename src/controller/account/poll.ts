@@ -23,7 +23,7 @@ export interface Wait {
 
 /** How soon a pause notices a newcomer, which may shorten it. */
 const TICK_MS = 250;
-const SHORTEST_PAUSE_MS = 500;
+const MIN_PAUSE_MS = 500;
 /** The cloud's clock may be behind ours. If it is further behind, VMs are missed, and so read directly. */
 const CLOCK_SKEW_MS = 2000;
 
@@ -76,7 +76,7 @@ export class Poll {
     while (this.#waits.size > 0 && !this.#signal.aborted) {
       const now = clock.now();
       const newest = [...this.#waits.values()].reduce((at, wait) => Math.max(at, wait.stepStartedAt), 0);
-      const leftMs = startedAt + Math.max(restMs, SHORTEST_PAUSE_MS, pollDelayMs(now - newest)) - now;
+      const leftMs = startedAt + Math.max(restMs, MIN_PAUSE_MS, pollDelayMs(now - newest)) - now;
       if (leftMs <= 0) return true;
       await sleep(clock, Math.min(leftMs, TICK_MS), this.#signal);
     }

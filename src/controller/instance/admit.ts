@@ -7,7 +7,7 @@ import { validateSpec } from '../../api/validate.ts';
 import { ownerChanged } from '../../plan/claim.ts';
 import { awaitingReference, readyIn } from '../../plan/conditions.ts';
 import { canonical } from '../../plan/digest.ts';
-import { locationFor } from '../../plan/guests.ts';
+import { locationFor } from '../../plan/tenants.ts';
 import { invalidSpec, stalled, working, type Verdict } from '../../plan/verdict.ts';
 import type { Link } from '../account/accounts.ts';
 import { isHeld } from '../account/holds.ts';

@@ -15,7 +15,7 @@ import { invalidSpec, stalled } from '../../plan/verdict.ts';
 import { orphaned } from './admit.ts';
 import { findVm } from './find-vm.ts';
 import { carriedBy, readGuestData } from './guest-data.ts';
-import { vetGuest } from './guest.ts';
+import { checkTenant } from './guest.ts';
 import type { Inquiry } from './inquiry.ts';
 import type { Unsure } from './look.ts';
 
@@ -29,7 +29,7 @@ export async function converge(visit: Inquiry): Promise<Decision | Unsure | Rele
   if (pass.isTerminating && visit.policy.deletion === 'Orphan') return { release: orphaned(pass.status) };
   // Only here, so that a mistyped cron line strands no operation and holds up no deletion.
   const invalid = pass.isTerminating ? undefined : invalidSpec(visit.faults);
-  const refusal = invalid ?? (await vetGuest(visit));
+  const refusal = invalid ?? (await checkTenant(visit));
   if (refusal) return { outcome: refusal };
   const finding = await findVm(visit);
   if ('outcome' in finding) {

@@ -18,7 +18,7 @@ import { Pass, type Outcome } from './pass.ts';
 import { tend } from './tend.ts';
 import { Visit } from './visit.ts';
 
-const LONGEST_WAIT_MS = 120_000;
+const MAX_WAIT_MS = 120_000;
 
 interface Acquaintance extends Memory {
   uid: string;
@@ -120,8 +120,8 @@ export class Instances {
     if (lookAgain !== 'later') return lookAgain;
     const since = readyIn(pass.status.conditions)?.lastTransitionTime;
     const ageMs = since === undefined ? 0 : this.#context.clock.wall() - Date.parse(since);
-    const shortestMs = account ? syncIntervalMs(account.spec) : LONGEST_WAIT_MS;
-    return Math.min(Math.max(ageMs / 4, shortestMs), LONGEST_WAIT_MS);
+    const shortestMs = account ? syncIntervalMs(account.spec) : MAX_WAIT_MS;
+    return Math.min(Math.max(ageMs / 4, shortestMs), MAX_WAIT_MS);
   }
 }
 

@@ -22,7 +22,7 @@ export const quiet = (lookAgain?: number): Quiet => ({ state: 'quiet', lookAgain
 
 export type Outcome = Verdict | Quiet;
 
-const MOST_REBASES = 5;
+const MAX_REBASES = 5;
 
 /** One reconcile of one ComputeInstance: its dossier, and the way to store it. */
 export class Pass extends Dossier {
@@ -104,7 +104,7 @@ export class Pass extends Dossier {
         await this.save(verdict);
         return;
       } catch (error) {
-        if (!isConflict(error) || rebases === MOST_REBASES) throw error;
+        if (!isConflict(error) || rebases === MAX_REBASES) throw error;
         const latest = await unlessNotFound(cluster.client.get(computeInstances, this.object.metadata));
         const isStillOurs = latest && canonical(latest.status ?? {}) === canonical(this.storedStatus);
         if (!isStillOurs) throw error;

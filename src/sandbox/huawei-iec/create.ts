@@ -5,7 +5,7 @@ import type { Cloud, Server, Volume } from './cloud.ts';
 import { demand, existing } from './errors.ts';
 import { FLAVORS, GROUPS, KEY_PAIRS, SITES, SUBNETS, VOLUME_TYPES, VPCS, type Site } from './seed.ts';
 
-const MOST_USER_DATA_BYTES = 32 * 1024;
+const MAX_USER_DATA_BYTES = 32 * 1024;
 
 export const named = <Thing extends { id: string }>(
   things: Record<string, Thing> | Thing[],
@@ -21,7 +21,7 @@ export const named = <Thing extends { id: string }>(
 export function checkedUserData(text: string | undefined): string | undefined {
   const bytes = Buffer.from(text ?? '', 'base64');
   demand(bytes.toString('base64') === (text ?? ''), `user_data is not base64: ${text ?? ''}`);
-  demand(bytes.length <= MOST_USER_DATA_BYTES, 'user_data is too long.');
+  demand(bytes.length <= MAX_USER_DATA_BYTES, 'user_data is too long.');
   return text;
 }
 

@@ -10,7 +10,7 @@ import { CreateToken } from './messages.ts';
 
 /** A JWT names the real service, wherever it is sent. */
 const AUDIENCE = 'https://iam.api.cloud.yandex.net/iam/v1/tokens';
-const LONGEST_JWT_S = 3600;
+const MAX_JWT_S = 3600;
 const CLOCK_SKEW_S = 60;
 
 export const METADATA_TOKEN_PATH = '/computeMetadata/v1/instance/service-accounts/default/token';
@@ -58,8 +58,7 @@ async function exchangeJwt(cloud: Cloud, request: ServiceRequest): Promise<Reply
   const { iat = 0, exp = 0 } = claims;
   if (iat > cloud.clock.now() / 1000 + CLOCK_SKEW_S)
     refuse(CODE.unauthenticated, 'Invalid JWT: "iat" is in the future');
-  if (exp - iat > LONGEST_JWT_S)
-    invalid(`Invalid JWT: "exp" must be at most ${LONGEST_JWT_S} seconds after "iat"`);
+  if (exp - iat > MAX_JWT_S) invalid(`Invalid JWT: "exp" must be at most ${MAX_JWT_S} seconds after "iat"`);
   const { text, expiresAtMs } = cloud.directory.issue(account);
   // IAM's times have nanoseconds.
   const expiresAt = new Date(expiresAtMs).toISOString().replace('Z', '123456Z');

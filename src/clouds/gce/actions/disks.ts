@@ -1,6 +1,6 @@
 /** Calls on disks, and those that join a disk to the VM. A `Ref` holds a disk's path. */
-import type { Progress, StepContext } from '../../../plan/cloud.ts';
-import { DONE, idOf, PENDING, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
+import type { Progress, Ref, StepContext } from '../../../plan/cloud.ts';
+import { DONE, idOf, PENDING, unlessGone, whenVisible } from '../../shared/actions.ts';
 import { edited, hasEdits, type Edits } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
 import { DISK_KEY, diskMarker, OPERATION_KEY } from '../../shared/markers.ts';

@@ -1,14 +1,14 @@
 /** Compares an interface's external IPv4 address, and the policy that guards its external addresses. */
 import type { Step } from '../../../api/operation.ts';
-import type { Difference } from '../../shared/entries.ts';
+import type { Difference } from '../../../plan/diff.ts';
 import { RUNNING_OR_STOPPED as allowedIn } from '../actions/action.ts';
 import { addAccess, deleteAccess, setPtr, setSecurityPolicy } from '../actions/network.ts';
 import { IMPACTS } from '../impacts.ts';
 import { canonicalPtr, securityPolicyOf } from '../nic.ts';
 import { nameOf } from '../paths.ts';
 import type { AccessConfig } from '../resources.ts';
+import type { VmDiff } from './diff.ts';
 import { fieldFor, wantedPolicy, type Pair } from './nics.ts';
-import type { Comparing } from './worksheet.ts';
 
 const ADDRESS = IMPACTS['networkInterfaces[].publicIP'];
 
@@ -34,17 +34,13 @@ const removing = ({ held }: Pair) =>
   );
 
 /** GCE does not show whether an address is a reserved one. The record tells if we asked for it. */
-function reservedAddress(
-  { intent }: Comparing,
-  { field, formerField = field }: Pair,
-  { natIP }: AccessConfig,
-) {
+function reservedAddress({ intent }: VmDiff, { field, formerField = field }: Pair, { natIP }: AccessConfig) {
   const { address } = JSON.parse(intent.applied[`${formerField}.publicIP`] ?? '{}') as { address?: string };
   return address === natIP ? address : undefined;
 }
 
 function addressDifferences(
-  sheet: Comparing,
+  diff: VmDiff,
   pair: Pair,
   held: AccessConfig,
   wanted: AccessConfig,
@@ -52,36 +48,36 @@ function addressDifferences(
   const field = `${pair.field}.publicIP`;
   const isWrong =
     wanted.natIP === undefined
-      ? reservedAddress(sheet, pair, held) !== undefined
+      ? reservedAddress(diff, pair, held) !== undefined
       : wanted.natIP !== held.natIP;
-  const tierField = fieldFor(sheet, pair, 'gce.accessConfig.networkTier');
+  const tierField = fieldFor(diff, pair, 'gce.accessConfig.networkTier');
   const [from, to] = [held.networkTier ?? 'PREMIUM', wanted.networkTier];
   return [
     ...(isWrong ? [{ field, from: held.natIP, to: wanted.natIP ?? 'any' }] : []),
     ...(tierField !== undefined && to !== undefined && from !== to ? [{ field: tierField, from, to }] : []),
-  ].filter((difference) => sheet.isCompared(difference.field));
+  ].filter((difference) => diff.isCompared(difference.field));
 }
 
-export function compareAccess(sheet: Comparing, pair: Pair): void {
-  const field = fieldFor(sheet, pair, 'publicIP');
+export function compareAccess(diff: VmDiff, pair: Pair): void {
+  const field = fieldFor(diff, pair, 'publicIP');
   const [held, wanted] = [pair.held.accessConfigs?.[0], pair.wanted.accessConfigs?.[0]];
   if (field === undefined) return;
   if (!held || !wanted) {
-    if (wanted) sheet.changeAll([{ field, to: wanted.natIP ?? 'any' }], ADDRESS, adding(pair, wanted));
-    if (held) sheet.changeAll([{ field, from: held.natIP ?? 'any' }], ADDRESS, [removing(pair)]);
+    if (wanted) diff.changeAll([{ field, to: wanted.natIP ?? 'any' }], ADDRESS, adding(pair, wanted));
+    if (held) diff.changeAll([{ field, from: held.natIP ?? 'any' }], ADDRESS, [removing(pair)]);
     return;
   }
 
-  const differences = addressDifferences(sheet, pair, held, wanted);
+  const differences = addressDifferences(diff, pair, held, wanted);
   const undo = adding(pair, {
     type: held.type,
     networkTier: held.networkTier,
-    natIP: reservedAddress(sheet, pair, held),
+    natIP: reservedAddress(diff, pair, held),
   });
   const swap = adding(pair, wanted).map((step, index) => (index === 0 ? { ...step, undo } : step));
-  sheet.changeAll(differences, ADDRESS, [removing(pair), ...swap]);
+  diff.changeAll(differences, ADDRESS, [removing(pair), ...swap]);
 
-  const ptrField = fieldFor(sheet, pair, 'gce.accessConfig.publicPtrDomainName');
+  const ptrField = fieldFor(diff, pair, 'gce.accessConfig.publicPtrDomainName');
   const [from, to] = [canonicalPtr(held.publicPtrDomainName), canonicalPtr(wanted.publicPtrDomainName)];
   if (ptrField === undefined || from === to) return;
   const { name: nic } = pair.held;
@@ -89,14 +85,14 @@ export function compareAccess(sheet: Comparing, pair: Pair): void {
     { nic, name: wanted.publicPtrDomainName ?? '' },
     { summary: `set the PTR record of ${nic}`, allowedIn },
   );
-  sheet.changeAll([{ field: ptrField, from, to }], IMPACTS['networkInterfaces[].gce.accessConfig'], [step]);
+  diff.changeAll([{ field: ptrField, from, to }], IMPACTS['networkInterfaces[].gce.accessConfig'], [step]);
 }
 
-export function compareSecurityPolicy(sheet: Comparing, pair: Pair): void {
-  const field = fieldFor(sheet, pair, 'gce.securityPolicy');
-  const [from, to] = [securityPolicyOf(pair.held), wantedPolicy(sheet, pair)];
+export function compareSecurityPolicy(diff: VmDiff, pair: Pair): void {
+  const field = fieldFor(diff, pair, 'gce.securityPolicy');
+  const [from, to] = [securityPolicyOf(pair.held), wantedPolicy(diff, pair)];
   if (field === undefined || from === to) return;
-  sheet.changeAll(
+  diff.changeAll(
     [{ field, from: from && nameOf(from), to: to && nameOf(to) }],
     IMPACTS['networkInterfaces[].gce.securityPolicy'],
     [guarding(pair.held.name, to ?? '')],

@@ -4,17 +4,17 @@ import type { Inheritance } from '../../shared/edits.ts';
 import { BOOT_DISK } from '../../shared/markers.ts';
 import type { Plug } from '../actions/disks.ts';
 import { createVm, type CreateArgs } from '../actions/lifecycle.ts';
-import { isAttached, ownDisks, wasEverUsed, type KnownDisk } from '../holdings.ts';
+import { isAttached, ownDisks, wasEverUsed, type KnownDisk } from '../dependents.ts';
 import { locate, zoneOf, zonePath } from '../paths.ts';
 import type { Instance, NicSettings } from '../resources.ts';
 import { guarding } from './access.ts';
 import { newBootDisk, originOf } from './boot.ts';
+import type { Diff } from './diff.ts';
 import { checkNewVm, checkScheduling } from './limits.ts';
 import { wantedSsds } from './machine.ts';
 import { matchNics, wantedPolicy } from './nics.ts';
 import { bootSlot, dataSlots, hasType, plugFor, provide, readying, settingAside } from './provide.ts';
 import { withSettings } from './settings.ts';
-import type { Worksheet } from './worksheet.ts';
 
 export interface NewNic {
   settings: NicSettings;
@@ -43,44 +43,44 @@ export interface Construction {
   steps: Step[];
 }
 
-function noLegacy(sheet: Worksheet): Legacy {
-  const listed = matchNics(sheet).pairings.map((pairing) => ({
+function noLegacy(diff: Diff): Legacy {
+  const listed = matchNics(diff).pairings.map((pairing) => ({
     settings: pairing.wanted,
-    securityPolicy: wantedPolicy(sheet, pairing),
+    securityPolicy: wantedPolicy(diff, pairing),
   }));
   const nics =
     listed.length > 0
       ? listed
-      : [{ settings: { network: locate('networks', 'default', sheet.survey.place) } }];
+      : [{ settings: { network: locate('networks', 'default', diff.observed.place) } }];
   return { settings: {}, labels: {}, tags: [], nics, plugs: [], erased: [] };
 }
 
 /** A boot disk of ours that outlives its VM serves the next one, if it is still what the spec asks for. */
-function bootPlan(sheet: Worksheet, legacy: Legacy): Construction & Pick<CreateArgs, 'boot'> {
-  const { survey } = sheet;
-  const slot = bootSlot(survey);
-  const survivors = ownDisks(survey, BOOT_DISK).filter(
+function bootPlan(diff: Diff, legacy: Legacy): Construction & Pick<CreateArgs, 'boot'> {
+  const { observed } = diff;
+  const slot = bootSlot(observed);
+  const survivors = ownDisks(observed, BOOT_DISK).filter(
     (disk) => wasEverUsed(disk) && !legacy.erased.includes(disk.path),
   );
   const fitting = survivors.filter(
     (disk) =>
-      originOf(disk) === survey.source?.path &&
+      originOf(disk) === observed.source?.path &&
       hasType(disk, slot.type) &&
-      zoneOf(disk.path) === survey.place.zone,
+      zoneOf(disk.path) === observed.place.zone,
   );
-  const reused = fitting.find((disk) => isAttached(survey, disk)) ?? fitting.at(-1);
+  const reused = fitting.find((disk) => isAttached(observed, disk)) ?? fitting.at(-1);
   const steps = survivors.filter((disk) => disk !== reused).map(settingAside);
 
   const autoDelete = slot.diskId === undefined && (slot.deleteWithInstance ?? true);
-  const existing = reused ? readying(sheet, slot, reused) : slot.diskId !== undefined && provide(sheet, slot);
+  const existing = reused ? readying(diff, slot, reused) : slot.diskId !== undefined && provide(diff, slot);
   if (!existing)
-    return { preparations: [], steps, boot: { make: newBootDisk(sheet, legacy.bootDisk), autoDelete } };
+    return { preparations: [], steps, boot: { make: newBootDisk(diff, legacy.bootDisk), autoDelete } };
   return { preparations: existing.steps, steps, boot: { disk: existing.ref, boot: true, autoDelete } };
 }
 
-function localSsds(sheet: Worksheet): object[] {
-  const { count, kind } = wantedSsds(sheet);
-  const initializeParams = { diskType: locate('diskTypes', 'local-ssd', sheet.survey.place) };
+function localSsds(diff: Diff): object[] {
+  const { count, kind } = wantedSsds(diff);
+  const initializeParams = { diskType: locate('diskTypes', 'local-ssd', diff.observed.place) };
   return Array.from({ length: count }, () => ({
     type: 'SCRATCH',
     interface: kind,
@@ -89,16 +89,16 @@ function localSsds(sheet: Worksheet): object[] {
   }));
 }
 
-export function construction(sheet: Worksheet, legacy = noLegacy(sheet)): Construction {
-  const { intent, place, source } = sheet.survey;
+export function construction(diff: Diff, legacy = noLegacy(diff)): Construction {
+  const { intent, place, source } = diff.observed;
   const { spec } = intent;
-  const settings = withSettings(sheet, legacy.settings);
-  checkNewVm(sheet);
-  checkScheduling(sheet, settings);
-  if (source?.field === 'image' && source.path) sheet.pins.image = source.path;
+  const settings = withSettings(diff, legacy.settings);
+  checkNewVm(diff);
+  checkScheduling(diff, settings);
+  if (source?.field === 'image' && source.path) diff.pins.image = source.path;
 
-  const { boot, ...booting } = bootPlan(sheet, legacy);
-  const data = dataSlots(sheet.survey).map((slot) => ({ slot, ...provide(sheet, slot) }));
+  const { boot, ...booting } = bootPlan(diff, legacy);
+  const data = dataSlots(diff.observed).map((slot) => ({ slot, ...provide(diff, slot) }));
   const name = spec.name ?? intent.objectName;
   const instance = {
     ...settings,
@@ -114,7 +114,7 @@ export function construction(sheet: Worksheet, legacy = noLegacy(sheet)): Constr
       instance,
       boot,
       plugs: [...data.map(({ slot, ref }) => plugFor(slot, ref)), ...legacy.plugs],
-      localSsds: localSsds(sheet),
+      localSsds: localSsds(diff),
       inherits: legacy.metadata,
     },
     {

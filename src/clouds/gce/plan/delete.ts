@@ -19,9 +19,9 @@ import {
   otherUsersOf,
   ownDisks,
   roleOf,
-  type Holdings,
+  type Dependents,
   type KnownDisk,
-} from '../holdings.ts';
+} from '../dependents.ts';
 import type { GceVm } from '../instance.ts';
 import { nameOf } from '../paths.ts';
 import { settingAutoDelete } from './disks.ts';
@@ -34,37 +34,39 @@ export interface Doomed {
 }
 
 /** A spec that names another disk to boot from no longer speaks for the present one. */
-export function isSparedByRecord({ intent }: Holdings): boolean {
+export function isSparedByRecord({ intent }: Dependents): boolean {
   const isSwitching = isEdited(intent, 'bootDisk.diskId') || isEdited(intent, 'bootDisk.snapshotId');
   return isSwitching && intent.applied[BOOT_FATE] === 'false';
 }
 
 /** A disk that was given counts only if this object has really had it. */
-function givenDisk(holdings: Holdings, slot: Slot): KnownDisk[] {
-  const disk = diskFor(holdings, slot);
+function givenDisk(dependents: Dependents, slot: Slot): KnownDisk[] {
+  const disk = diskFor(dependents, slot);
   const wasHad =
-    disk && (holdings.vm ? isAttached(holdings, disk) : !isEdited(holdings.intent, identityOf(slot)));
+    disk && (dependents.vm ? isAttached(dependents, disk) : !isEdited(dependents.intent, identityOf(slot)));
   return wasHad ? [disk] : [];
 }
 
-export function doomedBootDisks(holdings: Holdings): Doomed[] {
-  const slot = bootSlot(holdings);
-  if (slot.deleteWithInstance === false || isSparedByRecord(holdings)) return [];
-  const booted = holdings.disks.filter(
-    (disk) => disk.path === bootAttachment(holdings)?.source && !isGiven(holdings, disk),
+export function doomedBootDisks(dependents: Dependents): Doomed[] {
+  const slot = bootSlot(dependents);
+  if (slot.deleteWithInstance === false || isSparedByRecord(dependents)) return [];
+  const booted = dependents.disks.filter(
+    (disk) => disk.path === bootAttachment(dependents)?.source && !isGiven(dependents, disk),
   );
-  const others = slot.diskId === undefined ? booted : givenDisk(holdings, slot);
-  const own = ownDisks(holdings, BOOT_DISK).filter((disk) => !displacedBootDisks(holdings).includes(disk));
+  const others = slot.diskId === undefined ? booted : givenDisk(dependents, slot);
+  const own = ownDisks(dependents, BOOT_DISK).filter(
+    (disk) => !displacedBootDisks(dependents).includes(disk),
+  );
   const disks = new Set([...own, ...(slot.deleteWithInstance ? others : [])]);
-  return [...disks].map((disk) => ({ disk, field: BOOT_FATE, loss: lossOfBootDisk(holdings, disk) }));
+  return [...disks].map((disk) => ({ disk, field: BOOT_FATE, loss: lossOfBootDisk(dependents, disk) }));
 }
 
-function doomedDataDisks(holdings: Holdings): Doomed[] {
-  return dataSlots(holdings)
+function doomedDataDisks(dependents: Dependents): Doomed[] {
+  return dataSlots(dependents)
     .filter(({ deleteWithInstance }) => deleteWithInstance)
     .flatMap((slot) =>
-      (slot.diskId === undefined ? ownDisks(holdings, slot.role) : givenDisk(holdings, slot))
-        .filter(({ path }) => path !== bootAttachment(holdings)?.source)
+      (slot.diskId === undefined ? ownDisks(dependents, slot.role) : givenDisk(dependents, slot))
+        .filter(({ path }) => path !== bootAttachment(dependents)?.source)
         .map((disk) => ({
           disk,
           field: `${slot.field}.deleteWithInstance`,
@@ -73,9 +75,9 @@ function doomedDataDisks(holdings: Holdings): Doomed[] {
     );
 }
 
-function sharedDiskObstacles(holdings: Holdings, doomed: Doomed[]): Obstacle[] {
+function sharedDiskObstacles(dependents: Dependents, doomed: Doomed[]): Obstacle[] {
   return doomed.flatMap(({ disk, field }) =>
-    otherUsersOf(holdings, disk).map((user): Obstacle => ({
+    otherUsersOf(dependents, disk).map((user): Obstacle => ({
       field,
       reason: 'InUse',
       message: `the disk ${disk.name} is to be erased, but the VM ${nameOf(user)} uses it. Detach it there, or set this to false.`,
@@ -84,7 +86,7 @@ function sharedDiskObstacles(holdings: Holdings, doomed: Doomed[]): Obstacle[] {
 }
 
 /** GCE's own protection is lifted only if it was this object that asked for it. */
-function protectionObstacles({ intent, vm }: Holdings): Obstacle[] {
+function protectionObstacles({ intent, vm }: Dependents): Obstacle[] {
   const isManaged = 'deletionProtection' in intent.asked || 'deletionProtection' in intent.applied;
   if (!vm?.raw.deletionProtection || isManaged) return [];
   const message = "someone else has turned on GCE's deletion protection. To lift it, set this to false.";
@@ -108,35 +110,35 @@ export function vmRemovalSteps(vm: GceVm, doomed: Doomed[]): Step[] {
   ];
 }
 
-export function costOfRemoval(holdings: Holdings, doomed: Doomed[]): Omit<Removal, 'steps'> {
+export function costOfRemoval(dependents: Dependents, doomed: Doomed[]): Omit<Removal, 'steps'> {
   return {
-    erases: [...doomed.map(({ loss }) => loss), ...localSsdLosses(holdings)],
-    obstacles: [...protectionObstacles(holdings), ...sharedDiskObstacles(holdings, doomed)],
+    erases: [...doomed.map(({ loss }) => loss), ...localSsdLosses(dependents)],
+    obstacles: [...protectionObstacles(dependents), ...sharedDiskObstacles(dependents, doomed)],
   };
 }
 
-export function deletion(holdings: Holdings): Removal {
-  const doomed = [...doomedBootDisks(holdings), ...doomedDataDisks(holdings)];
+export function deletion(dependents: Dependents): Removal {
+  const doomed = [...doomedBootDisks(dependents), ...doomedDataDisks(dependents)];
   // A later object of this name must not take a kept boot disk for its own to erase.
-  const kept = ownDisks(holdings, BOOT_DISK).filter((disk) => !doomed.some((each) => each.disk === disk));
+  const kept = ownDisks(dependents, BOOT_DISK).filter((disk) => !doomed.some((each) => each.disk === disk));
   const steps = [
-    ...(holdings.vm ? vmRemovalSteps(holdings.vm, doomed) : []),
+    ...(dependents.vm ? vmRemovalSteps(dependents.vm, doomed) : []),
     ...doomed.map(({ disk }) => ({ ...deleting(disk), erases: true })),
     ...kept.map(settingAside),
   ];
-  return { ...costOfRemoval(holdings, doomed), steps, keeps: keptDisks(holdings, doomed) };
+  return { ...costOfRemoval(dependents, doomed), steps, keeps: keptDisks(dependents, doomed) };
 }
 
-function keptDisks(holdings: Holdings, doomed: Doomed[]): KeptDisk[] {
+function keptDisks(dependents: Dependents, doomed: Doomed[]): KeptDisk[] {
   const paths = new Set([
-    ...holdings.disks.map(({ path }) => path),
-    ...(holdings.vm?.disks ?? []).map(({ source }) => source),
+    ...dependents.disks.map(({ path }) => path),
+    ...(dependents.vm?.disks ?? []).map(({ source }) => source),
   ]);
   for (const { disk } of doomed) paths.delete(disk.path);
   return [...paths].map((path) => {
-    const disk = diskAt(holdings, path);
+    const disk = diskAt(dependents, path);
     const isFreeToDelete =
-      disk && roleOf(holdings, disk) !== undefined && !isGiven(holdings, disk) && !disk.users?.length;
+      disk && roleOf(dependents, disk) !== undefined && !isGiven(dependents, disk) && !disk.users?.length;
     return {
       what: `the disk ${nameOf(path)}`,
       diskId: path,
@@ -146,15 +148,15 @@ function keptDisks(holdings: Holdings, doomed: Doomed[]): KeptDisk[] {
 }
 
 /** Only the boot disk that was made along with this very VM is certain to hold nothing. */
-export function discard(holdings: Holdings, vm: GceVm): Removal {
-  const doomed = holdings.disks
+export function discard(dependents: Dependents, vm: GceVm): Removal {
+  const doomed = dependents.disks
     .filter(
       (disk) =>
-        isOwnBootDisk(holdings, disk) &&
-        isAttached(holdings, disk) &&
+        isOwnBootDisk(dependents, disk) &&
+        isAttached(dependents, disk) &&
         disk.name.endsWith(`-${vm.builtBy ?? ''}`),
     )
-    .map((disk) => ({ disk, field: BOOT_FATE, loss: lossOfBootDisk(holdings, disk) }));
+    .map((disk) => ({ disk, field: BOOT_FATE, loss: lossOfBootDisk(dependents, disk) }));
   return {
     steps: [...vmRemovalSteps(vm, doomed), ...doomed.map(({ disk }) => deleting(disk))],
     erases: [],

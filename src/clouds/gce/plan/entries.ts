@@ -9,35 +9,40 @@ import { APPROVAL_KEY, diskMarker, markerEdits, MARKING_APPROVAL } from '../../s
 import { AT_REST } from '../actions/action.ts';
 import { labelDisk } from '../actions/disks.ts';
 import { setLabels, setMetadata, setSshKeys, setTags } from '../actions/entries.ts';
-import { roleOf, type Holdings } from '../holdings.ts';
-import type { Comparing } from './worksheet.ts';
+import { roleOf, type Dependents } from '../dependents.ts';
+import type { VmDiff } from './diff.ts';
 
-const LONGEST_PLAIN_VALUE = 255;
+const MAX_PLAIN_VALUE_LENGTH = 255;
 
 /** Whether a value of the metadata may go into the status. Scripts and long values often hold secrets. */
 const isPlain = (key: string, value: string) =>
-  key === SSH_KEYS_KEY || (value.length <= LONGEST_PLAIN_VALUE && !/script|user-data/.test(key));
+  key === SSH_KEYS_KEY || (value.length <= MAX_PLAIN_VALUE_LENGTH && !/script|user-data/.test(key));
 
 export const shownValue = (key: string, value: string) => (isPlain(key, value) ? value : NOT_SHOWN);
 
 const writing = (what: string) => ({ summary: `write ${what}`, allowedIn: AT_REST });
 
 /** Moves our marker onto the disks of the VM's former owner. Only the VM's old marker tells which those are. */
-export function remarking(holdings: Holdings): Step[] {
-  const { owner } = holdings.intent;
-  return holdings.disks
-    .filter((disk) => roleOf(holdings, disk) !== undefined && !isSameOwner(ownerIn(disk.labels ?? {}), owner))
+export function remarking(dependents: Dependents): Step[] {
+  const { owner } = dependents.intent;
+  return dependents.disks
+    .filter(
+      (disk) => roleOf(dependents, disk) !== undefined && !isSameOwner(ownerIn(disk.labels ?? {}), owner),
+    )
     .map(({ path, name }) =>
       labelDisk.step({ path, edits: diskMarker(owner) }, { summary: `mark the disk ${name}` }),
     );
 }
 
-export function compareMarker(sheet: Comparing): void {
-  const { vm, intent } = sheet.survey;
+export function compareMarker(diff: VmDiff): void {
+  const { vm, intent } = diff.observed;
   const edits = markerEdits(intent.owner);
   if (hasEdits(vm.labels, edits)) return;
-  const steps = [...remarking(sheet.survey), setLabels.step({ edits }, writing("Drover's marker on the VM"))];
-  sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps });
+  const steps = [
+    ...remarking(diff.observed),
+    setLabels.step({ edits }, writing("Drover's marker on the VM")),
+  ];
+  diff.changes.push({ field: OWNER_FIELD, impact: 'Live', steps });
 }
 
 export const markApproval = (id: string): Step =>
@@ -48,7 +53,7 @@ function setEdits<T extends { to?: string }>(batch: T[], memberOf: (difference: 
   return { add: members('present'), remove: members('absent') };
 }
 
-function tagDifferences({ intent, survey: { vm } }: Comparing) {
+function tagDifferences({ intent, observed: { vm } }: VmDiff) {
   const difference = (tag: string, from: string, to: string) => ({
     tag,
     field: entryField('tags', tag),
@@ -63,9 +68,9 @@ function tagDifferences({ intent, survey: { vm } }: Comparing) {
   ];
 }
 
-export function compareEntries(sheet: Comparing): void {
-  const { vm, intent } = sheet.survey;
-  changeInBatches(sheet, entryDifferences(intent, 'labels', vm.labels), (batch) => {
+export function compareEntries(diff: VmDiff): void {
+  const { vm, intent } = diff.observed;
+  changeInBatches(diff, entryDifferences(intent, 'labels', vm.labels), (batch) => {
     const edits = Object.fromEntries(batch.map(({ key, to }) => [key, to ?? null]));
     return setLabels.step({ edits }, writing("the VM's labels"));
   });
@@ -77,18 +82,18 @@ export function compareEntries(sheet: Comparing): void {
     from: from && shownValue(key, from),
     to: to && shownValue(key, to),
   }));
-  changeInBatches(sheet, metadata, (batch) => {
+  changeInBatches(diff, metadata, (batch) => {
     const digests = Object.fromEntries(batch.map(({ key, digest }) => [key, digest]));
     return setMetadata.step({ digests }, writing("the VM's metadata"));
   });
 
-  changeInBatches(sheet, sshKeyDifferences(intent, vm.metadata[SSH_KEYS_KEY]), (batch) =>
+  changeInBatches(diff, sshKeyDifferences(intent, vm.metadata[SSH_KEYS_KEY]), (batch) =>
     setSshKeys.step(
       setEdits(batch, ({ line }) => line),
       writing("the VM's SSH keys"),
     ),
   );
-  changeInBatches(sheet, tagDifferences(sheet), (batch) =>
+  changeInBatches(diff, tagDifferences(diff), (batch) =>
     setTags.step(
       setEdits(batch, ({ tag }) => tag),
       writing("the VM's tags"),

@@ -1,6 +1,6 @@
 /** Compares the network interfaces of a VM that exists. GCE can move one, but neither add nor remove one. */
 import type { Step } from '../../../api/operation.ts';
-import type { Difference } from '../../shared/entries.ts';
+import type { Difference } from '../../../plan/diff.ts';
 import { RUNNING_OR_STOPPED } from '../actions/action.ts';
 import { patchNic } from '../actions/network.ts';
 import { IMPACTS } from '../impacts.ts';
@@ -8,8 +8,8 @@ import { canonicalAddress, canonicalPtr, isConnectedAs, matchAliases } from '../
 import { nameOf, pathOf } from '../paths.ts';
 import type { AccessConfig, AliasRange, NicSettings } from '../resources.ts';
 import { compareAccess, compareSecurityPolicy } from './access.ts';
+import type { VmDiff } from './diff.ts';
 import { fieldFor, type Matching, type Pair } from './nics.ts';
-import type { Comparing } from './worksheet.ts';
 
 const linkText = ({ networkAttachment, subnetwork, network }: NicSettings) =>
   nameOf(networkAttachment ?? subnetwork ?? network ?? 'none');
@@ -28,24 +28,24 @@ function identityDifferences(
 
 /** Nothing if the part is not managed, or is as it should be. */
 function differenceIn(
-  sheet: Comparing,
+  diff: VmDiff,
   pair: Pair,
   part: string,
   from: string | undefined,
   to: string | undefined,
 ): Difference[] {
-  const field = fieldFor(sheet, pair, part);
-  return field !== undefined && from !== to && sheet.isCompared(field) ? [{ field, from, to }] : [];
+  const field = fieldFor(diff, pair, part);
+  return field !== undefined && from !== to && diff.isCompared(field) ? [{ field, from, to }] : [];
 }
 
-function ipv6AccessDifferences(sheet: Comparing, pair: Pair): Difference[] {
+function ipv6AccessDifferences(diff: VmDiff, pair: Pair): Difference[] {
   const [held, wanted] = [pair.held.ipv6AccessConfigs?.[0], pair.wanted.ipv6AccessConfigs?.[0]];
   if (!held) return [];
   if (!wanted) {
     // It goes by itself with the rest of IPv6.
     const losesIpv6 =
-      fieldFor(sheet, pair, 'gce.stackType') && (pair.wanted.stackType ?? 'IPV4_ONLY') === 'IPV4_ONLY';
-    return losesIpv6 ? [] : differenceIn(sheet, pair, 'gce.ipv6AccessConfig', held.externalIpv6, undefined);
+      fieldFor(diff, pair, 'gce.stackType') && (pair.wanted.stackType ?? 'IPV4_ONLY') === 'IPV4_ONLY';
+    return losesIpv6 ? [] : differenceIn(diff, pair, 'gce.ipv6AccessConfig', held.externalIpv6, undefined);
   }
   const parts = (config: AccessConfig): Record<string, string | undefined> => ({
     externalIpv6: canonicalAddress(config.externalIpv6),
@@ -55,11 +55,11 @@ function ipv6AccessDifferences(sheet: Comparing, pair: Pair): Difference[] {
     publicPtrDomainName: canonicalPtr(config.publicPtrDomainName),
   });
   return Object.entries(parts(wanted)).flatMap(([part, to]) =>
-    to === undefined ? [] : differenceIn(sheet, pair, `gce.ipv6AccessConfig.${part}`, parts(held)[part], to),
+    to === undefined ? [] : differenceIn(diff, pair, `gce.ipv6AccessConfig.${part}`, parts(held)[part], to),
   );
 }
 
-function fixedDifferences(sheet: Comparing, pair: Pair): Difference[] {
+function fixedDifferences(diff: VmDiff, pair: Pair): Difference[] {
   const { held, wanted } = pair;
   const typeOf = ({ nicType = 'VIRTIO_NET' }: NicSettings) => nicType;
   const attachmentOf = ({ networkAttachment }: NicSettings) => networkAttachment && pathOf(networkAttachment);
@@ -67,33 +67,27 @@ function fixedDifferences(sheet: Comparing, pair: Pair): Difference[] {
     isConnectedAs(held, wanted) && wanted.networkIP !== undefined && wanted.networkIP !== held.networkIP;
   return [
     ...(isReaddressed ? identityDifferences(pair, held.networkIP, wanted.networkIP) : []),
-    ...differenceIn(sheet, pair, 'gce.networkAttachment', attachmentOf(held), attachmentOf(wanted)),
-    ...differenceIn(sheet, pair, 'gce.nicType', typeOf(held), typeOf(wanted)),
-    ...differenceIn(
-      sheet,
-      pair,
-      'gce.queueCount',
-      held.queueCount?.toString(),
-      wanted.queueCount?.toString(),
-    ),
-    ...ipv6AccessDifferences(sheet, pair),
+    ...differenceIn(diff, pair, 'gce.networkAttachment', attachmentOf(held), attachmentOf(wanted)),
+    ...differenceIn(diff, pair, 'gce.nicType', typeOf(held), typeOf(wanted)),
+    ...differenceIn(diff, pair, 'gce.queueCount', held.queueCount?.toString(), wanted.queueCount?.toString()),
+    ...ipv6AccessDifferences(diff, pair),
   ];
 }
 
 /** The stack type, the internal IPv6 address and a new external range are valid only together. */
-function ipv6Change(sheet: Comparing, pair: Pair): { differences: Difference[]; patch: NicSettings } {
+function ipv6Change(diff: VmDiff, pair: Pair): { differences: Difference[]; patch: NicSettings } {
   const { held, wanted } = pair;
   const [from, to] = [held.stackType ?? 'IPV4_ONLY', wanted.stackType ?? 'IPV4_ONLY'];
   const [heldAddress, address] = [held, wanted].map(({ ipv6Address }) => canonicalAddress(ipv6Address));
   const ipv6AccessConfigs = held.ipv6AccessConfigs?.length ? undefined : wanted.ipv6AccessConfigs;
-  const stack = differenceIn(sheet, pair, 'gce.stackType', from, to);
+  const stack = differenceIn(diff, pair, 'gce.stackType', from, to);
   return {
     differences: [
       ...stack,
       ...(address !== undefined && address !== heldAddress
         ? identityDifferences(pair, heldAddress, address)
         : []),
-      ...(ipv6AccessConfigs ? differenceIn(sheet, pair, 'gce.ipv6AccessConfig', 'absent', 'present') : []),
+      ...(ipv6AccessConfigs ? differenceIn(diff, pair, 'gce.ipv6AccessConfig', 'absent', 'present') : []),
     ],
     patch: { stackType: stack.length > 0 ? to : undefined, ipv6Address: address, ipv6AccessConfigs },
   };
@@ -106,7 +100,7 @@ function patching({ held }: Pair, patch: NicSettings, what: string): Step {
   );
 }
 
-function aliasChange(sheet: Comparing, pair: Pair): { differences: Difference[]; steps: Step[] } {
+function aliasChange(diff: VmDiff, pair: Pair): { differences: Difference[]; steps: Step[] } {
   const { held, wanted } = pair;
   const { kept, missing, surplus } = matchAliases(held.aliasIpRanges ?? [], wanted.aliasIpRanges ?? []);
   // One call cannot both remove and add.
@@ -116,55 +110,55 @@ function aliasChange(sheet: Comparing, pair: Pair): { differences: Difference[];
       ? [patching(pair, { aliasIpRanges: [...kept, ...missing] }, 'add alias ranges')]
       : []),
   ];
-  const field = steps.length > 0 ? fieldFor(sheet, pair, 'gce.aliasIpRanges') : undefined;
+  const field = steps.length > 0 ? fieldFor(diff, pair, 'gce.aliasIpRanges') : undefined;
   const [from, to] = [rangesText(held.aliasIpRanges), rangesText(wanted.aliasIpRanges)];
   return { differences: field === undefined ? [] : [{ field, from, to }], steps };
 }
 
 /** Its addresses and ranges belong to the subnet, so they change in the same call. */
-function move(sheet: Comparing, pair: Pair, along: Difference[], ipv6: NicSettings): void {
+function move(diff: VmDiff, pair: Pair, along: Difference[], ipv6: NicSettings): void {
   const { held, wanted } = pair;
   const { network, subnetwork, networkIP, aliasIpRanges = [], ipv6AccessConfigs } = wanted;
   const patch = { ...ipv6, network, subnetwork, networkIP, aliasIpRanges, ipv6AccessConfigs };
   const summary = `move ${held.name} to ${linkText(wanted)}`;
   const differences = [...identityDifferences(pair, linkText(held), linkText(wanted)), ...along];
   const distinct = differences.filter((one) => one === differences.find(({ field }) => field === one.field));
-  sheet.changeAll(distinct, IMPACTS['networkInterfaces[]']['for another network or subnet'], [
+  diff.changeAll(distinct, IMPACTS['networkInterfaces[]']['for another network or subnet'], [
     patchNic.step({ nic: held.name, patch }, { summary, allowedIn: ['Stopped'] }),
   ]);
 }
 
-function comparePair(sheet: Comparing, pair: Pair): void {
-  const fixed = fixedDifferences(sheet, pair);
-  for (const difference of fixed) sheet.replace(difference);
+function comparePair(diff: VmDiff, pair: Pair): void {
+  const fixed = fixedDifferences(diff, pair);
+  for (const difference of fixed) diff.replace(difference);
   if (fixed.some(({ field }) => field.endsWith('.networkAttachment'))) return;
 
-  const ipv6 = ipv6Change(sheet, pair);
-  const aliases = aliasChange(sheet, pair);
+  const ipv6 = ipv6Change(diff, pair);
+  const aliases = aliasChange(diff, pair);
   if (isConnectedAs(pair.held, pair.wanted)) {
-    sheet.changeAll(ipv6.differences, IMPACTS['networkInterfaces[].gce.stackType']['as a rule'], [
+    diff.changeAll(ipv6.differences, IMPACTS['networkInterfaces[].gce.stackType']['as a rule'], [
       patching(pair, ipv6.patch, 'change the IPv6 settings'),
     ]);
-    sheet.changeAll(
+    diff.changeAll(
       aliases.differences,
       IMPACTS['networkInterfaces[].gce.aliasIpRanges']['as a rule'],
       aliases.steps,
     );
   } else {
-    move(sheet, pair, [...ipv6.differences, ...aliases.differences], ipv6.patch);
+    move(diff, pair, [...ipv6.differences, ...aliases.differences], ipv6.patch);
   }
-  compareAccess(sheet, pair);
-  compareSecurityPolicy(sheet, pair);
+  compareAccess(diff, pair);
+  compareSecurityPolicy(diff, pair);
 }
 
-export function compareNetwork(sheet: Comparing, { pairings, dropped }: Matching): void {
+export function compareNetwork(diff: VmDiff, { pairings, dropped }: Matching): void {
   // A VM needs an interface, so an empty list only ends their management.
   for (const [field, nic] of dropped) {
-    if (sheet.survey.vm.nics.length > dropped.size || pairings.length > 0)
-      sheet.replace({ field, from: linkText(nic) });
+    if (diff.observed.vm.nics.length > dropped.size || pairings.length > 0)
+      diff.replace({ field, from: linkText(nic) });
   }
   for (const { held, ...pairing } of pairings) {
-    if (held) comparePair(sheet, { ...pairing, held });
-    else sheet.replace({ field: pairing.field, to: linkText(pairing.wanted) });
+    if (held) comparePair(diff, { ...pairing, held });
+    else diff.replace({ field: pairing.field, to: linkText(pairing.wanted) });
   }
 }

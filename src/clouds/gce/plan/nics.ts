@@ -4,7 +4,7 @@ import { entryField, interfaceFields, isWithin, removedKeys } from '../../../pla
 import { hasAddressesOf, isConnectedAs, ptrOf } from '../nic.ts';
 import { locate, type Kind, type Place } from '../paths.ts';
 import type { AccessConfig, Nic, NicSettings } from '../resources.ts';
-import type { Worksheet } from './worksheet.ts';
+import type { Diff } from './diff.ts';
 
 export interface Pairing {
   field: string;
@@ -55,25 +55,25 @@ function encoded(spec: NetworkInterface, place: Place): NicSettings {
   };
 }
 
-export function wantedPolicy({ survey }: Worksheet, { spec }: Pairing): string | undefined {
+export function wantedPolicy({ observed }: Diff, { spec }: Pairing): string | undefined {
   const text = spec.gce?.securityPolicy;
-  return text && locate('securityPolicies', text, survey.place);
+  return text && locate('securityPolicies', text, observed.place);
 }
 
 /** The recorded field that speaks for a part of the interface, such as `publicIP`. Nothing if that is not managed. */
 export function fieldFor(
-  sheet: Worksheet,
+  diff: Diff,
   { field, formerField = field }: Pairing,
   part: string,
 ): string | undefined {
-  const { asked, applied } = sheet.intent;
+  const { asked, applied } = diff.intent;
   const fields = Object.keys({ ...asked, ...applied }).filter((recorded) =>
     [field, formerField].some((parent) => isWithin(recorded, `${parent}.${part}`)),
   );
-  return fields.find((recorded) => sheet.isEdited(recorded)) ?? fields[0];
+  return fields.find((recorded) => diff.isEdited(recorded)) ?? fields[0];
 }
 
-function formerInterfaces({ intent }: Worksheet, place: Place): [field: string, NicSettings][] {
+function formerInterfaces({ intent }: Diff, place: Place): [field: string, NicSettings][] {
   return removedKeys(intent, 'networkInterfaces').map((key) => {
     const field = entryField('networkInterfaces', key);
     const identity = JSON.parse(intent.applied[field] ?? '{}') as NetworkInterface;
@@ -82,8 +82,8 @@ function formerInterfaces({ intent }: Worksheet, place: Place): [field: string, 
   });
 }
 
-export function matchNics(sheet: Worksheet): Matching {
-  const { intent, place, vm } = sheet.survey;
+export function matchNics(diff: Diff): Matching {
+  const { intent, place, vm } = diff.observed;
   const home = { ...place, zone: vm?.zone ?? place.zone };
   const pairings = interfaceFields(intent.spec).map(([field, spec]): Pairing => ({
     field,
@@ -99,7 +99,7 @@ export function matchNics(sheet: Worksheet): Matching {
     }
   };
   const formerFields = new Map<Nic, string>();
-  for (const [field, wanted] of formerInterfaces(sheet, home)) {
+  for (const [field, wanted] of formerInterfaces(diff, home)) {
     const candidates = nics.filter((nic) => !formerFields.has(nic) && isConnectedAs(nic, wanted));
     const nic = candidates.find((each) => hasAddressesOf(each, wanted)) ?? candidates[0];
     if (nic) formerFields.set(nic, field);
@@ -111,7 +111,7 @@ export function matchNics(sheet: Worksheet): Matching {
   pair(isLinked);
   // What is left has been moved to another network: by an edit, or else by someone else.
   pair((nic) => formerFields.has(nic));
-  pair((_nic, { field }) => !sheet.isEdited(field));
+  pair((_nic, { field }) => !diff.isEdited(field));
 
   for (const pairing of pairings) pairing.formerField = pairing.held && formerFields.get(pairing.held);
   const dropped = [...formerFields].filter(([nic]) => free.has(nic));

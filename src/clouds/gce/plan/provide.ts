@@ -1,9 +1,9 @@
 /** Getting a disk ready, for a new VM or for one that exists. */
 import type { DataDisk } from '../../../api/instance-spec.ts';
 import type { Step } from '../../../api/operation.ts';
+import type { Ref } from '../../../plan/cloud.ts';
 import { digest } from '../../../plan/digest.ts';
 import { entryField } from '../../../plan/fields.ts';
-import type { Ref } from '../../shared/actions.ts';
 import { BOOT_DISK, DISK_KEY, KEPT_DISK } from '../../shared/markers.ts';
 import { notFound } from '../../shared/names.ts';
 import { createDisk, deleteDisk, growDisk, labelDisk, type NewDisk, type Plug } from '../actions/disks.ts';
@@ -14,11 +14,11 @@ import {
   ownDisk,
   pathOfDisk,
   roleOf,
-  type Holdings,
+  type Dependents,
   type KnownDisk,
-} from '../holdings.ts';
+} from '../dependents.ts';
 import { locate, nameOf, zoneOf, zonePath } from '../paths.ts';
-import type { Worksheet } from './worksheet.ts';
+import type { Diff } from './diff.ts';
 
 /** The boot disk or a data disk, as the spec has it. */
 export interface Slot extends Omit<DataDisk, 'name'> {
@@ -32,15 +32,15 @@ export interface Provision {
 }
 
 /** Two of these, and an operation's id, fit into a name of 63 characters. */
-const LONGEST_NAME_PART = 24;
+const MAX_NAME_PART_LENGTH = 24;
 
-export const bootSlot = ({ intent }: Holdings): Slot => ({
+export const bootSlot = ({ intent }: Dependents): Slot => ({
   ...intent.spec.bootDisk,
   role: BOOT_DISK,
   field: 'bootDisk',
 });
 
-export const dataSlots = ({ intent }: Holdings): Slot[] =>
+export const dataSlots = ({ intent }: Dependents): Slot[] =>
   (intent.spec.dataDisks ?? []).map(({ name, ...disk }) => ({
     ...disk,
     role: name,
@@ -51,8 +51,8 @@ export const dataSlots = ({ intent }: Holdings): Slot[] =>
 export const identityOf = ({ role, field }: Slot) => (role === BOOT_DISK ? 'bootDisk.diskId' : field);
 
 /** Nothing means that it has yet to be made, or that its id names nothing. */
-export const diskFor = (holdings: Holdings, { diskId, role }: Slot) =>
-  diskId === undefined ? ownDisk(holdings, role) : diskAt(holdings, pathOfDisk(holdings, diskId));
+export const diskFor = (dependents: Dependents, { diskId, role }: Slot) =>
+  diskId === undefined ? ownDisk(dependents, role) : diskAt(dependents, pathOfDisk(dependents, diskId));
 
 export const plugFor = ({ role, gce, readOnly }: Slot, disk: Ref): Plug => ({
   disk,
@@ -67,17 +67,19 @@ export const deleting = ({ path, id, name }: KnownDisk): Step =>
   deleteDisk.step({ path, number: id }, { summary: `delete the disk ${name}` });
 
 /** Drops our claim on a disk that the spec has come to name, where the claim could get it erased later. */
-export function handingOver(holdings: Holdings, disk: KnownDisk): Step[] {
+export function handingOver(dependents: Dependents, disk: KnownDisk): Step[] {
   const claims = [
     BOOT_DISK,
-    ...dataSlots(holdings).flatMap(({ diskId, role }) => (diskId === undefined ? [role] : [])),
+    ...dataSlots(dependents).flatMap(({ diskId, role }) => (diskId === undefined ? [role] : [])),
   ];
-  return isGiven(holdings, disk) && claims.includes(roleOf(holdings, disk) ?? '') ? [settingAside(disk)] : [];
+  return isGiven(dependents, disk) && claims.includes(roleOf(dependents, disk) ?? '')
+    ? [settingAside(disk)]
+    : [];
 }
 
-export function newDisk({ intent, place, vm }: Holdings, { role, sizeGiB, type }: Slot): NewDisk {
-  const vmName = (intent.spec.name ?? vm?.raw.name ?? intent.objectName).slice(0, LONGEST_NAME_PART);
-  const suffix = role.length > LONGEST_NAME_PART ? digest(role) : role;
+export function newDisk({ intent, place, vm }: Dependents, { role, sizeGiB, type }: Slot): NewDisk {
+  const vmName = (intent.spec.name ?? vm?.raw.name ?? intent.objectName).slice(0, MAX_NAME_PART_LENGTH);
+  const suffix = role.length > MAX_NAME_PART_LENGTH ? digest(role) : role;
   return {
     role,
     stem: role === BOOT_DISK ? vmName : `${vmName}-${suffix}`,
@@ -86,7 +88,7 @@ export function newDisk({ intent, place, vm }: Holdings, { role, sizeGiB, type }
   };
 }
 
-export function making({ place }: Holdings, disk: NewDisk): Provision {
+export function making({ place }: Dependents, disk: NewDisk): Provision {
   const summary = disk.role === BOOT_DISK ? 'create a boot disk' : `create the disk ${disk.role}`;
   return { ref: { made: disk.role }, steps: [createDisk.step({ zone: zonePath(place), disk }, { summary })] };
 }
@@ -100,52 +102,52 @@ export const hasType = (disk: KnownDisk, type: string | undefined) =>
   type === undefined || nameOf(type) === nameOf(disk.type);
 
 /** For a disk that stays: it neither shrinks nor changes its type. */
-export function checkShape(sheet: Worksheet, slot: Slot, disk: KnownDisk): void {
+export function checkShape(diff: Diff, slot: Slot, disk: KnownDisk): void {
   const { field, sizeGiB = Infinity, type } = slot;
-  const recorded = Number(sheet.intent.applied[`${field}.sizeGiB`] ?? 0);
-  if (sizeGiB < Math.min(Number(disk.sizeGb), recorded) && !sheet.isEdited(identityOf(slot))) {
+  const recorded = Number(diff.intent.applied[`${field}.sizeGiB`] ?? 0);
+  if (sizeGiB < Math.min(Number(disk.sizeGb), recorded) && !diff.isEdited(identityOf(slot))) {
     const message = `the disk has ${disk.sizeGb} GiB, and a disk never shrinks. Put the size back, or move the data to a new disk.`;
-    sheet.unsupported(`${field}.sizeGiB`, message);
+    diff.unsupported(`${field}.sizeGiB`, message);
   }
   if (!hasType(disk, type)) {
     const message = `the disk is ${nameOf(disk.type)}, and GCE cannot change that. Put the type back, or move the data to a new disk.`;
-    sheet.unsupported(`${field}.type`, message);
+    diff.unsupported(`${field}.type`, message);
   }
 }
 
 /** The steps that end with an existing disk in the shape that the spec asks for. */
-export function readying(sheet: Worksheet, slot: Slot, disk: KnownDisk): Provision {
-  const { survey } = sheet;
-  const [user] = otherUsersOf(survey, disk);
-  const zone = zoneOf(disk.path) ?? survey.place.zone;
-  if (zone !== survey.place.zone) {
-    const message = `the disk ${disk.name} is in ${zone}, and cannot follow the VM to ${survey.place.zone}. Take it out of the spec, or copy it there and give its diskId.`;
-    sheet.unsupported(identityOf(slot), message);
+export function readying(diff: Diff, slot: Slot, disk: KnownDisk): Provision {
+  const { observed } = diff;
+  const [user] = otherUsersOf(observed, disk);
+  const zone = zoneOf(disk.path) ?? observed.place.zone;
+  if (zone !== observed.place.zone) {
+    const message = `the disk ${disk.name} is in ${zone}, and cannot follow the VM to ${observed.place.zone}. Take it out of the spec, or copy it there and give its diskId.`;
+    diff.unsupported(identityOf(slot), message);
   }
   if (user !== undefined && !slot.readOnly) {
-    sheet.obstruct(
+    diff.obstruct(
       identityOf(slot),
       'InUse',
       `the VM ${nameOf(user)} uses the disk ${disk.name}. Detach it there.`,
     );
   }
-  checkShape(sheet, slot, disk);
-  return { ref: { id: disk.path }, steps: [...handingOver(survey, disk), ...growing(slot, disk)] };
+  checkShape(diff, slot, disk);
+  return { ref: { id: disk.path }, steps: [...handingOver(observed, disk), ...growing(slot, disk)] };
 }
 
-export function provide(sheet: Worksheet, slot: Slot): Provision {
-  const disk = diskFor(sheet.survey, slot);
-  if (disk) return readying(sheet, slot, disk);
+export function provide(diff: Diff, slot: Slot): Provision {
+  const disk = diskFor(diff.observed, slot);
+  if (disk) return readying(diff, slot, disk);
   if (slot.diskId !== undefined)
-    sheet.need(identityOf(slot), notFound(`disk in ${sheet.survey.place.zone} named`, slot.diskId));
-  return making(sheet.survey, newDisk(sheet.survey, slot));
+    diff.need(identityOf(slot), notFound(`disk in ${diff.observed.place.zone} named`, slot.diskId));
+  return making(diff.observed, newDisk(diff.observed, slot));
 }
 
 /** GCE would refuse these only when it makes the VM, which in a replacement is too late. */
-export function checkDistinct(sheet: Worksheet): void {
-  const { survey } = sheet;
-  const slots = [bootSlot(survey), ...dataSlots(survey)];
-  const pathIn = ({ diskId }: Slot) => diskId && pathOfDisk(survey, diskId);
+export function checkDistinct(diff: Diff): void {
+  const { observed } = diff;
+  const slots = [bootSlot(observed), ...dataSlots(observed)];
+  const pathIn = ({ diskId }: Slot) => diskId && pathOfDisk(observed, diskId);
   const deviceOf = ({ gce, role }: Slot) => gce?.deviceName ?? role;
   for (const [index, slot] of slots.entries()) {
     const earlier = slots.slice(0, index);
@@ -154,6 +156,6 @@ export function checkDistinct(sheet: Worksheet): void {
     if (!other) continue;
     const message = `spec.${other.field} has the same ${sameDisk ? 'disk' : 'device name'}. Change one of them.`;
     const blocks = [slot, other].flatMap((each) => [identityOf(each), `${each.field}.gce.deviceName`]);
-    sheet.obstacles.push({ field: slot.field, reason: 'InUse', message, blocks });
+    diff.obstacles.push({ field: slot.field, reason: 'InUse', message, blocks });
   }
 }

@@ -4,19 +4,19 @@ import type { Loss, Removal } from '../../../plan/cloud.ts';
 import { removedKeys } from '../../../plan/fields.ts';
 import { edited, inheritanceOf } from '../../shared/edits.ts';
 import { withoutMarker } from '../../shared/markers.ts';
-import { givenPaths, presentBootDisk } from '../holdings.ts';
+import { patched, valueAt } from '../../shared/values.ts';
+import { givenPaths, presentBootDisk } from '../dependents.ts';
 import { isConnectedAs, securityPolicyOf } from '../nic.ts';
 import { nameOf, regionOf } from '../paths.ts';
 import type { Instance, Nic, NicSettings } from '../resources.ts';
 import { SETTINGS } from '../settings.ts';
-import { patched, valueAt } from '../../shared/values.ts';
 import { construction, type Legacy, type NewNic } from './create.ts';
 import { costOfRemoval, doomedBootDisks, vmRemovalSteps } from './delete.ts';
+import type { Diff, VmDiff } from './diff.ts';
 import { formerDisk, replug } from './disks.ts';
 import { remarking } from './entries.ts';
 import { fieldFor, matchNics, wantedPolicy, type Pairing } from './nics.ts';
 import { dataSlots, deleting, diskFor } from './provide.ts';
-import type { Comparing, Worksheet } from './worksheet.ts';
 
 /** The part of the spec that speaks for each setting of an interface. */
 const NIC_PARTS = {
@@ -29,8 +29,8 @@ const NIC_PARTS = {
 } as const;
 
 /** Fills in what the spec of an adopted VM may leave out. With no image, the new VM boots from the old disk. */
-export function successorSpec({ survey, intent: { spec } }: Comparing): InstanceSpec {
-  const { raw, zone } = survey.vm;
+export function successorSpec({ observed, intent: { spec } }: VmDiff): InstanceSpec {
+  const { raw, zone } = observed.vm;
   const { image, bootDisk } = spec;
   const keepsDisk = (image ?? bootDisk?.diskId ?? bootDisk?.snapshotId) === undefined;
   return {
@@ -38,7 +38,7 @@ export function successorSpec({ survey, intent: { spec } }: Comparing): Instance
     zone,
     machineType: nameOf(raw.machineType),
     ...spec,
-    bootDisk: keepsDisk ? { ...bootDisk, diskId: presentBootDisk(survey)?.path } : bootDisk,
+    bootDisk: keepsDisk ? { ...bootDisk, diskId: presentBootDisk(observed)?.path } : bootDisk,
   };
 }
 
@@ -64,8 +64,8 @@ function inheritedNic(held: Nic, keepsSubnet: boolean): NicSettings {
   };
 }
 
-function successorNic(sheet: Worksheet, pairing: Pairing, held: Nic): NewNic {
-  const isManaged = (part: string) => fieldFor(sheet, pairing, part) !== undefined;
+function successorNic(diff: Diff, pairing: Pairing, held: Nic): NewNic {
+  const isManaged = (part: string) => fieldFor(diff, pairing, part) !== undefined;
   const inherited = inheritedNic(held, isConnectedAs(held, pairing.wanted));
   const unmanaged = Object.entries(NIC_PARTS).filter(([, part]) => !isManaged(part));
   const settings = patched(
@@ -73,15 +73,15 @@ function successorNic(sheet: Worksheet, pairing: Pairing, held: Nic): NewNic {
     Object.fromEntries(unmanaged.map(([key]) => [key, valueAt(inherited, key)])),
   );
   const isExposed = Boolean(settings.accessConfigs?.length) || Boolean(settings.ipv6AccessConfigs?.length);
-  const policy = isManaged('gce.securityPolicy') ? wantedPolicy(sheet, pairing) : securityPolicyOf(held);
+  const policy = isManaged('gce.securityPolicy') ? wantedPolicy(diff, pairing) : securityPolicyOf(held);
   return { settings, securityPolicy: isExposed ? policy : undefined };
 }
 
 /** They keep their order, so that the guest's first interface stays its first. */
-function successorNics(present: Comparing, next: Worksheet): NewNic[] {
-  const { vm } = present.survey;
+function successorNics(present: VmDiff, next: Diff): NewNic[] {
+  const { vm } = present.observed;
   const { pairings, dropped } = matchNics(next);
-  const keepsRegion = regionOf(vm.zone) === regionOf(next.survey.place.zone);
+  const keepsRegion = regionOf(vm.zone) === regionOf(next.observed.place.zone);
   const carried = (held: Nic): NewNic[] => {
     const pairing = pairings.find((each) => each.held === held);
     if (pairing) return [successorNic(next, pairing, held)];
@@ -97,19 +97,19 @@ function successorNics(present: Comparing, next: Worksheet): NewNic[] {
 }
 
 /** GCE does not show whether an address is a reserved one, which someone would miss. */
-function addressLosses(present: Comparing): Loss[] {
+function addressLosses(present: VmDiff): Loss[] {
   const { pairings } = matchNics(present);
   const isManaged = (nic: Nic) =>
     pairings.some((each) => each.held === nic && fieldFor(present, each, 'publicIP'));
-  return present.survey.vm.nics
+  return present.observed.vm.nics
     .filter((nic) => nic.accessConfigs?.length && !isManaged(nic))
     .map(({ name }) => ({ what: `the external address of ${name}`, ownBootDisk: false }));
 }
 
-function legacyOf(present: Comparing, next: Worksheet, erased: string[]): Legacy {
-  const { survey, intent } = present;
-  const { vm } = survey;
-  const { zone } = next.survey.place;
+function legacyOf(present: VmDiff, next: Diff, erased: string[]): Legacy {
+  const { observed, intent } = present;
+  const { vm } = observed;
+  const { zone } = next.observed.place;
   const paths = [...SETTINGS.map(({ path }) => path), 'resourcePolicies'];
   const settings = patched<Partial<Instance>>(
     {},
@@ -118,8 +118,8 @@ function legacyOf(present: Comparing, next: Worksheet, erased: string[]): Legacy
   const [formerLabels, formerTags] = [removedKeys(intent, 'labels'), removedKeys(intent, 'tags')];
 
   const accountedFor = [
-    ...givenPaths(survey),
-    ...dataSlots(survey).flatMap((slot) => [diskFor(survey, slot)?.path, formerDisk(present, slot.role)]),
+    ...givenPaths(observed),
+    ...dataSlots(observed).flatMap((slot) => [diskFor(observed, slot)?.path, formerDisk(present, slot.role)]),
     ...removedKeys(intent, 'dataDisks').map((name) => formerDisk(present, name)),
   ];
   const othersDisks = vm.disks.filter(({ source, boot }) => !boot && !accountedFor.includes(source));
@@ -129,16 +129,16 @@ function legacyOf(present: Comparing, next: Worksheet, erased: string[]): Legacy
     tags: vm.tags.filter((tag) => !formerTags.includes(tag)),
     metadata: inheritanceOf(intent, vm.metadata),
     plugs: zone === vm.zone ? othersDisks.map(replug) : [],
-    bootDisk: presentBootDisk(survey),
+    bootDisk: presentBootDisk(observed),
     erased,
   };
 }
 
 /** `next` is for the successor's spec and zone. */
-export function replacement(present: Comparing, next: Worksheet): Removal {
-  const { survey } = present;
-  const needed = givenPaths(next.survey);
-  const doomed = doomedBootDisks(survey).filter(({ disk }) => !needed.includes(disk.path));
+export function replacement(present: VmDiff, next: Diff): Removal {
+  const { observed } = present;
+  const needed = givenPaths(next.observed);
+  const doomed = doomedBootDisks(observed).filter(({ disk }) => !needed.includes(disk.path));
   const { preparations, steps } = construction(
     next,
     legacyOf(
@@ -147,12 +147,12 @@ export function replacement(present: Comparing, next: Worksheet): Removal {
       doomed.map(({ disk }) => disk.path),
     ),
   );
-  const { erases, obstacles } = costOfRemoval(survey, doomed);
+  const { erases, obstacles } = costOfRemoval(observed, doomed);
   return {
     steps: [
-      ...remarking(survey),
+      ...remarking(observed),
       ...preparations,
-      ...vmRemovalSteps(survey.vm, doomed),
+      ...vmRemovalSteps(observed.vm, doomed),
       // A disk that GCE will not delete must not leave us with no VM.
       ...doomed.map(({ disk }) => ({ ...deleting(disk), optional: true })),
       ...steps,

@@ -1,5 +1,6 @@
+import type { Ref } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
-import { DONE, idOf, UNSENT, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
+import { DONE, idOf, unlessGone, UNSENT, whenVisible } from '../../shared/actions.ts';
 import type { Iec } from '../client.ts';
 import type { PublicIp, Subnet } from '../resources.ts';
 import { action, vmAction } from './action.ts';

@@ -1,7 +1,7 @@
+import type { StepContext } from '../../../plan/cloud.ts';
 import { whenVisible } from '../../shared/actions.ts';
 import { markerText, withMarker } from '../marker.ts';
 import type { IecVm } from '../server.ts';
-import type { StepContext } from '../../../plan/cloud.ts';
 import { vmAction, type OnVm } from './action.ts';
 
 /** What is left out stays as the VM has it. */

@@ -1,28 +1,29 @@
 /** The steps that make a VM, by itself or in place of another. */
 import type { GuestField, Step } from '../../../api/operation.ts';
 import type { Removal } from '../../../plan/cloud.ts';
-import { found, pick } from '../../shared/names.ts';
+import { found } from '../../../plan/lookup.ts';
+import { pick } from '../../shared/names.ts';
 import { SHOWS_WITHIN_MS } from '../actions/action.ts';
 import { checkPassword, createVm } from '../actions/build.ts';
+import type { Supply } from '../observe.ts';
 import type { Quota } from '../resources.ts';
-import type { Supply } from '../survey.ts';
 import { removal } from './delete.ts';
+import type { Diff, VmDiff } from './diff.ts';
 import { volumesOfNewVm } from './disks.ts';
 import { naming } from './identity.ts';
 import { checkLimits } from './limits.ts';
 import { networkOfNewVm } from './network.ts';
 import { coverageOfNewVm } from './placement.ts';
 import { usableImage } from './system.ts';
-import type { Comparing, Worksheet } from './worksheet.ts';
 
 /** A VM takes one of each. The types' names are not published, so any other is left for IEC to judge. */
-function checkQuotas(sheet: Worksheet, quotas: Quota[]): void {
-  const { vm } = sheet.survey;
+function checkQuotas(diff: Diff, quotas: Quota[]): void {
+  const { vm } = diff.observed;
   for (const { type = '', quota = -1, used = 0 } of quotas) {
     const isGroup = /^edge_?clouds?$/i.test(type);
     const freed = vm && (!isGroup || vm.owner?.attempt !== undefined) ? 1 : 0;
     if ((isGroup || /^(instance|server)s?$/i.test(type)) && quota >= 0 && used - freed >= quota) {
-      sheet.obstruct(
+      diff.obstruct(
         'machineType',
         'QuotaExceeded',
         `the account uses ${used} of its ${quota} ${type}. Free one, or have the quota raised.`,
@@ -31,40 +32,40 @@ function checkQuotas(sheet: Worksheet, quotas: Quota[]): void {
   }
 }
 
-function flavorId(sheet: Worksheet, { flavors }: Supply): string | undefined {
-  const { vm, intent, site } = sheet.survey;
+function flavorId(diff: Diff, { flavors }: Supply): string | undefined {
+  const { vm, intent, site } = diff.observed;
   const text = intent.spec.machineType ?? vm?.raw.flavor?.id;
   if (text !== undefined)
-    return sheet.need('machineType', pick(`${found(site)?.name ?? 'IEC'} flavor`, text, flavors))?.id;
-  sheet.unsupported('machineType', 'a new VM needs one.');
+    return diff.need('machineType', pick(`${found(site)?.name ?? 'IEC'} flavor`, text, flavors))?.id;
+  diff.unsupported('machineType', 'a new VM needs one.');
   return undefined;
 }
 
-export function creation(sheet: Worksheet, supply: Supply): Step[] {
-  checkLimits(sheet, true);
-  checkQuotas(sheet, supply.quotas);
-  const image = usableImage(sheet);
-  if (image) sheet.pins.image = image.id;
-  const { network, fields, sequels } = networkOfNewVm(sheet);
+export function creation(diff: Diff, supply: Supply): Step[] {
+  checkLimits(diff, true);
+  checkQuotas(diff, supply.quotas);
+  const image = usableImage(diff);
+  if (image) diff.pins.image = image.id;
+  const { network, fields, sequels } = networkOfNewVm(diff);
   const server = {
     ...fields,
-    ...volumesOfNewVm(sheet, image),
+    ...volumesOfNewVm(diff, image),
     image_ref: image?.id,
-    flavor_ref: flavorId(sheet, supply),
-    key_name: sheet.need('keyPair', sheet.survey.keyPair),
+    flavor_ref: flavorId(diff, supply),
+    key_name: diff.need('keyPair', diff.observed.keyPair),
   };
   const carries: GuestField[] = ['userData', 'adminPassword'];
   const create = createVm.step(
-    { server, network, coverage: coverageOfNewVm(sheet) },
+    { server, network, coverage: coverageOfNewVm(diff) },
     { summary: 'create the VM', effect: 'createsVm', once: true, showsWithinMs: SHOWS_WITHIN_MS, carries },
   );
-  return [create, naming(sheet), ...sequels];
+  return [create, naming(diff), ...sequels];
 }
 
-export function replacement(sheet: Comparing, supply: Supply): Removal {
-  const { steps, erases } = removal(sheet.survey, sheet.survey.vm);
-  const checks = sheet.intent.spec.adminPassword
+export function replacement(diff: VmDiff, supply: Supply): Removal {
+  const { steps, erases } = removal(diff.observed, diff.observed.vm);
+  const checks = diff.intent.spec.adminPassword
     ? [checkPassword.step({}, { summary: 'take the password', carries: ['adminPassword'] })]
     : [];
-  return { steps: [...checks, ...steps, ...creation(sheet, supply)], erases, obstacles: sheet.obstacles };
+  return { steps: [...checks, ...steps, ...creation(diff, supply)], erases, obstacles: diff.obstacles };
 }

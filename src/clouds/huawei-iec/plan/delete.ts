@@ -2,14 +2,14 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Intent, Loss, Removal } from '../../../plan/cloud.ts';
 import { deleteEdgeCloud, deleteVm } from '../actions/delete.ts';
+import type { Dependents } from '../observe.ts';
 import { isBootDisk, type IecVm } from '../server.ts';
-import type { Holdings } from '../survey.ts';
 import { dataVolumes, namesOfVolumes } from './disks.ts';
 import { ipsOf, isNamed, unbinding } from './public-ips.ts';
 
 const bootDiskIsToStay = ({ spec }: Intent) => spec.bootDisk?.deleteWithInstance === false;
 
-export function bootDiskLoss({ intent, vm, volumes }: Holdings): Loss {
+export function bootDiskLoss({ intent, vm, volumes }: Dependents): Loss {
   const id = volumes.find(isBootDisk)?.id ?? `of the VM ${vm?.id ?? ''}`;
   return { what: `the boot disk ${id}`, ownBootDisk: !intent.owner.adopted && !bootDiskIsToStay(intent) };
 }
@@ -27,18 +27,18 @@ export function vmDeletion({ id, owner, attachments, raw }: IecVm): Step[] {
 }
 
 /** A server that lists no volumes at all may still have those of its spec. */
-function dataDiskLosses(holdings: Holdings): { what: string; isToStay: boolean }[] {
-  const { dataDisks = [] } = holdings.intent.spec;
+function dataDiskLosses(dependents: Dependents): { what: string; isToStay: boolean }[] {
+  const { dataDisks = [] } = dependents.intent.spec;
   const isToStay = (name: string | undefined) =>
     !dataDisks.find((disk) => disk.name === name)?.deleteWithInstance;
-  if (holdings.volumes.length === 0) {
+  if (dependents.volumes.length === 0) {
     return dataDisks.map(({ name }) => ({
       what: `the disk of dataDisks[${name}]`,
       isToStay: isToStay(name),
     }));
   }
-  const names = namesOfVolumes(holdings);
-  return dataVolumes(holdings).map((volume) => {
+  const names = namesOfVolumes(dependents);
+  return dataVolumes(dependents).map((volume) => {
     const name = names.get(volume);
     const what =
       name === undefined ? `the data disk ${volume.id}` : `the disk of dataDisks[${name}], ${volume.id}`;
@@ -46,10 +46,10 @@ function dataDiskLosses(holdings: Holdings): { what: string; isToStay: boolean }
   });
 }
 
-export function removal(holdings: Holdings, vm: IecVm): Removal {
-  const { intent } = holdings;
-  const data = dataDiskLosses(holdings);
-  const ips = ipsOf(holdings);
+export function removal(dependents: Dependents, vm: IecVm): Removal {
+  const { intent } = dependents;
+  const data = dataDiskLosses(dependents);
+  const ips = ipsOf(dependents);
   const asksForAny = Object.entries({ ...intent.applied, ...intent.asked }).some(
     ([field, value]) => field.endsWith('.publicIP') && value === '{}',
   );
@@ -60,7 +60,7 @@ export function removal(holdings: Holdings, vm: IecVm): Removal {
   ];
   return {
     steps: [...ips.filter((ip) => isNamed(intent, ip)).map(unbinding), ...vmDeletion(vm)],
-    erases: [bootDiskLoss(holdings), ...losses.map((what) => ({ what, ownBootDisk: false }))],
+    erases: [bootDiskLoss(dependents), ...losses.map((what) => ({ what, ownBootDisk: false }))],
     needsApproval: bootDiskIsToStay(intent) || data.some(({ isToStay }) => isToStay),
     obstacles: [],
   };

@@ -5,21 +5,21 @@ import { MARKING_APPROVAL } from '../../shared/markers.ts';
 import { update } from '../actions/update.ts';
 import { IMPACTS } from '../impacts.ts';
 import { markerText } from '../marker.ts';
+import type { Diff, VmDiff } from './diff.ts';
 import { isName } from './limits.ts';
-import type { Comparing, Worksheet } from './worksheet.ts';
 
 /** Undefined if it is not managed. */
-function wantedDescription(sheet: Worksheet): string | undefined {
-  return sheet.intent.spec.description ?? (sheet.isRemoved('description') ? '' : undefined);
+function wantedDescription(diff: Diff): string | undefined {
+  return diff.intent.spec.description ?? (diff.isRemoved('description') ? '' : undefined);
 }
 
-function realName({ intent, survey: { vm } }: Worksheet): string {
+function realName({ intent, observed: { vm } }: Diff): string {
   return intent.spec.name ?? (vm && !vm.hasMarkerName ? vm.raw.name : intent.objectName);
 }
 
-export function compareIdentity(sheet: Comparing): void {
-  const { vm, intent } = sheet.survey;
-  const name = realName(sheet);
+export function compareIdentity(diff: VmDiff): void {
+  const { vm, intent } = diff.observed;
+  const name = realName(diff);
   const isRenamed = name !== vm.raw.name && isName(name);
   const endsCreation = vm.hasMarkerName && isRenamed;
   if (endsCreation || vm.marker !== markerText(intent.owner, vm.builtBy)) {
@@ -27,16 +27,16 @@ export function compareIdentity(sheet: Comparing): void {
       { name: endsCreation ? name : undefined },
       { summary: "write Drover's marker on the VM" },
     );
-    sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [step] });
+    diff.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [step] });
   }
   if (isRenamed && !endsCreation) {
     const steps = [update.step({ name }, { summary: 'rename the VM' })];
-    sheet.change({ field: 'name', from: vm.raw.name, to: name, impact: IMPACTS.name, steps });
+    diff.change({ field: 'name', from: vm.raw.name, to: name, impact: IMPACTS.name, steps });
   }
-  const description = wantedDescription(sheet);
+  const description = wantedDescription(diff);
   if (description !== undefined && description !== vm.text) {
     const steps = [update.step({ description }, { summary: "set the VM's description" })];
-    sheet.change({
+    diff.change({
       field: 'description',
       from: vm.text,
       to: description,
@@ -50,9 +50,9 @@ export function compareIdentity(sheet: Comparing): void {
 export const markApproval = (): Step => update.step({ stamps: true }, { summary: MARKING_APPROVAL });
 
 /** Follows a create call. What the spec leaves open comes from the VM that is replaced. */
-export function naming(sheet: Worksheet): Step {
-  const name = realName(sheet);
-  const description = wantedDescription(sheet) ?? sheet.survey.vm?.text;
+export function naming(diff: Diff): Step {
+  const name = realName(diff);
+  const description = wantedDescription(diff) ?? diff.observed.vm?.text;
   return update.step(
     { name: isName(name) ? name : undefined, description, stamps: true },
     { summary: 'give the VM its name, and move the marker to its description' },

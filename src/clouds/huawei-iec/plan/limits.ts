@@ -2,7 +2,7 @@
 import { entryField } from '../../../plan/fields.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
 import { ownerInName, readDescription } from '../marker.ts';
-import type { Worksheet } from './worksheet.ts';
+import type { Diff } from './diff.ts';
 
 const NO_ENTRIES = "IEC takes no labels, metadata or tags. Use spec.description, or the object's own labels.";
 const ONLY_NEW_DISKS = 'IEC makes each disk with its VM, and attaches no other.';
@@ -28,65 +28,65 @@ const ADVICE = {
 export const BOOT_GIB = { least: 40, most: 100 };
 /** The SDK goes down to 1, but the Terraform provider does not. */
 export const DATA_GIB = { least: 10, most: 500 };
-export const MOST_DATA_DISKS = 2;
+export const MAX_DATA_DISKS = 2;
 
 export const isName = (name: string) => /^[-.\w\u4e00-\u9fa5]{1,64}$/.test(name) && !ownerInName(name);
 
-function checkTexts(sheet: Worksheet): void {
-  const { vm, intent } = sheet.survey;
+function checkTexts(diff: Diff): void {
+  const { vm, intent } = diff.observed;
   const { name = !vm || vm.hasMarkerName ? intent.objectName : undefined, description = '' } = intent.spec;
   if (name !== undefined && !isName(name)) {
     const rule = 'up to 64 letters, digits, Chinese characters, dots, hyphens and underscores';
-    sheet.unsupported('name', `IEC takes no VM named "${name}". Set a name of ${rule}.`);
+    diff.unsupported('name', `IEC takes no VM named "${name}". Set a name of ${rule}.`);
   }
-  if (/[<>]/.test(description)) sheet.unsupported('description', 'IEC takes no < or > in a description.');
+  if (/[<>]/.test(description)) diff.unsupported('description', 'IEC takes no < or > in a description.');
   if (readDescription(description).marker)
-    sheet.unsupported('description', "[drover:…] is Drover's own marker. Remove it.");
+    diff.unsupported('description', "[drover:…] is Drover's own marker. Remove it.");
 }
 
-function checkDisks(sheet: Worksheet): void {
-  const { bootDisk, dataDisks = [] } = sheet.intent.spec;
+function checkDisks(diff: Diff): void {
+  const { bootDisk, dataDisks = [] } = diff.intent.spec;
   if ((bootDisk?.sizeGiB ?? 0) > BOOT_GIB.most) {
-    sheet.unsupported('bootDisk.sizeGiB', `on IEC a system disk has at most ${BOOT_GIB.most} GiB.`);
+    diff.unsupported('bootDisk.sizeGiB', `on IEC a system disk has at most ${BOOT_GIB.most} GiB.`);
   }
   for (const [index, { name, sizeGiB = 0 }] of dataDisks.entries()) {
     const field = entryField('dataDisks', name);
-    if (index >= MOST_DATA_DISKS)
-      sheet.unsupported(field, `IEC gives a VM at most ${MOST_DATA_DISKS} data disks.`);
+    if (index >= MAX_DATA_DISKS)
+      diff.unsupported(field, `IEC gives a VM at most ${MAX_DATA_DISKS} data disks.`);
     if (sizeGiB > DATA_GIB.most)
-      sheet.unsupported(`${field}.sizeGiB`, `on IEC a data disk has at most ${DATA_GIB.most} GiB.`);
+      diff.unsupported(`${field}.sizeGiB`, `on IEC a data disk has at most ${DATA_GIB.most} GiB.`);
   }
 }
 
 /** A VM that exists may go without either, as an adopted one does, but the spec may not drop the one that it had. */
-function checkLogin(sheet: Worksheet, isForNewVm: boolean): void {
-  const { keyPair, adminPassword } = sheet.intent.spec;
+function checkLogin(diff: Diff, isForNewVm: boolean): void {
+  const { keyPair, adminPassword } = diff.intent.spec;
   const refuse = (what: string) =>
-    sheet.serving(['adminPassword'], () =>
-      sheet.unsupported(
+    diff.serving(['adminPassword'], () =>
+      diff.unsupported(
         'keyPair',
         `IEC wants exactly one of keyPair and adminPassword, and the spec has ${what}.`,
       ),
     );
-  const isDropped = sheet.isRemoved('keyPair') || sheet.isRemoved('adminPassword');
+  const isDropped = diff.isRemoved('keyPair') || diff.isRemoved('adminPassword');
   if (keyPair !== undefined && adminPassword) refuse('both');
-  else if (keyPair === undefined && !adminPassword && (isForNewVm ? !sheet.survey.keyPair : isDropped))
+  else if (keyPair === undefined && !adminPassword && (isForNewVm ? !diff.observed.keyPair : isDropped))
     refuse('neither');
 }
 
-export function checkLimits(sheet: Worksheet, isForNewVm: boolean): void {
-  const { powerState, securityGroups } = sheet.intent.spec;
-  refuseForeignFields(sheet, 'huaweiIec', ADVICE);
-  checkTexts(sheet);
-  checkDisks(sheet);
-  checkLogin(sheet, isForNewVm);
+export function checkLimits(diff: Diff, isForNewVm: boolean): void {
+  const { powerState, securityGroups } = diff.intent.spec;
+  refuseForeignFields(diff, 'huaweiIec', ADVICE);
+  checkTexts(diff);
+  checkDisks(diff);
+  checkLogin(diff, isForNewVm);
   if (securityGroups?.length === 0) {
-    sheet.unsupported(
+    diff.unsupported(
       'securityGroups',
       'IEC makes no interface without a group. Name one that allows nothing.',
     );
   }
   if (powerState === 'Shelved' || powerState === 'Suspended') {
-    sheet.unsupported('powerState', `IEC has no call that leaves a VM ${powerState}. Use Stopped.`);
+    diff.unsupported('powerState', `IEC has no call that leaves a VM ${powerState}. Use Stopped.`);
   }
 }

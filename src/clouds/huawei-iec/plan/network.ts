@@ -2,53 +2,54 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Change } from '../../../plan/cloud.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
-import { found, pick } from '../../shared/names.ts';
+import { found } from '../../../plan/lookup.ts';
+import { pick } from '../../shared/names.ts';
 import { QUEUED_MS } from '../actions/action.ts';
 import type { CreateArgs } from '../actions/build.ts';
 import { addNic, areSame, frozen, removeNic, setGroups } from '../actions/network.ts';
 import { IMPACTS } from '../impacts.ts';
 import type { Nic, WantedNic } from '../place.ts';
 import type { Subnet } from '../resources.ts';
+import type { Diff, VmDiff } from './diff.ts';
 import { comparePublicIp, dropping, ipOn, isNamed, providing } from './public-ips.ts';
-import type { Comparing, Worksheet } from './worksheet.ts';
 
 const NIC_IMPACTS = IMPACTS['networkInterfaces[]'];
 
 const areTogether = (a: Subnet, b: Subnet) => a.vpc_id === b.vpc_id && a.site_id === b.site_id;
 
 /** Undefined if they are not managed. */
-function wantedGroupIds(sheet: Worksheet): string[] | undefined {
-  const groups = sheet.intent.spec.securityGroups?.map((text) =>
-    sheet.need('securityGroups', pick('security group', text, sheet.survey.groups)),
+function wantedGroupIds(diff: Diff): string[] | undefined {
+  const groups = diff.intent.spec.securityGroups?.map((text) =>
+    diff.need('securityGroups', pick('security group', text, diff.observed.groups)),
   );
   return groups && [...new Set(groups.flatMap((group) => group?.id ?? []))];
 }
 
 /** The interfaces whose subnets exist, and can be on one VM together. */
-function usableNics(sheet: Worksheet): (WantedNic & { subnet: Subnet })[] {
-  const { wanted, site } = sheet.survey;
+function usableNics(diff: Diff): (WantedNic & { subnet: Subnet })[] {
+  const { wanted, site } = diff.observed;
   const nics = wanted.flatMap((nic) => {
     // An interface that has only a port is refused for that.
-    const subnet = nic.spec.port === undefined ? sheet.need(nic.field, nic.subnet) : undefined;
+    const subnet = nic.spec.port === undefined ? diff.need(nic.field, nic.subnet) : undefined;
     return subnet ? [{ ...nic, subnet }] : [];
   });
   const siteId = found(site)?.id;
   for (const [index, { field, subnet }] of nics.entries()) {
     const refuse = (problem: string) =>
-      sheet.serving(['zone'], () => sheet.unsupported(field, `the subnet ${subnet.name} ${problem}`));
+      diff.serving(['zone'], () => diff.unsupported(field, `the subnet ${subnet.name} ${problem}`));
     if (nics.findIndex((other) => other.subnet === subnet) < index)
       refuse('is named twice, and on IEC only that tells interfaces apart.');
     else if (subnet.site_id !== (siteId ?? subnet.site_id))
       refuse(`is not at the site ${found(site)?.name ?? ''}. Name one that is.`);
     else if (subnet.vpc_id !== nics[0]?.subnet.vpc_id)
       refuse('is in another VPC than the first, and on IEC a VM is in one.');
-    sheet.pins[field] = subnet.id;
+    diff.pins[field] = subnet.id;
   }
   return nics;
 }
 
 /** The VM's interfaces that the spec once had, and no longer asks for under any spelling. */
-function removedNics({ intent, survey: { nics, wanted } }: Worksheet): (Nic & { field: string })[] {
+function removedNics({ intent, observed: { nics, wanted } }: Diff): (Nic & { field: string })[] {
   return removedKeys(intent, 'networkInterfaces').flatMap((key) => {
     const field = entryField('networkInterfaces', key);
     const nic = nics.find(({ subnet }) => subnet && subnet.id === intent.pins[field]);
@@ -56,8 +57,8 @@ function removedNics({ intent, survey: { nics, wanted } }: Worksheet): (Nic & { 
   });
 }
 
-function compareGroups(sheet: Comparing, groupIds: string[]): void {
-  const { nics, wanted, groups } = sheet.survey;
+function compareGroups(diff: VmDiff, groupIds: string[]): void {
+  const { nics, wanted, groups } = diff.observed;
   const ports = (wanted.length > 0 ? wanted : nics).flatMap(({ port }) => port ?? []);
   const differing = ports.filter((port) => !areSame(port.security_groups, groupIds));
   if (!differing[0]) return;
@@ -66,7 +67,7 @@ function compareGroups(sheet: Comparing, groupIds: string[]): void {
       .map((id) => groups.find((group) => group.id === id)?.name ?? id)
       .sort()
       .join(', ');
-  sheet.change({
+  diff.change({
     field: 'securityGroups',
     from: named(differing[0].security_groups),
     to: named(groupIds),
@@ -77,53 +78,51 @@ function compareGroups(sheet: Comparing, groupIds: string[]): void {
   });
 }
 
-function adding(sheet: Comparing, nic: WantedNic & { subnet: Subnet }, groupIds: string[]): Step[] {
+function adding(diff: VmDiff, nic: WantedNic & { subnet: Subnet }, groupIds: string[]): Step[] {
   const summary = `add an interface in ${nic.subnet.name}`;
   const step = addNic.step(
     { subnet: frozen(nic.subnet), groupIds },
     { summary, once: true, showsWithinMs: QUEUED_MS },
   );
-  return [step, ...providing(sheet, nic)];
+  return [step, ...providing(diff, nic)];
 }
 
 /** IEC may refuse these calls on a running VM, so a commit that also stops the VM makes them afterwards. */
-function afterAnyStop(sheet: Comparing, changes: Change[]): void {
+function afterAnyStop(diff: VmDiff, changes: Change[]): void {
   const isStopping =
-    sheet.intent.spec.powerState === 'Stopped' &&
-    sheet.isEdited('powerState') &&
-    sheet.isCompared('powerState');
+    diff.intent.spec.powerState === 'Stopped' && diff.isEdited('powerState') && diff.isCompared('powerState');
   if (!isStopping) return;
   for (const change of changes)
     change.steps = change.steps.map((step) => ({ ...step, allowedIn: ['Stopped'] }));
 }
 
-export function compareNetwork(sheet: Comparing): void {
-  const { survey } = sheet;
-  const earlier = sheet.changes.length;
-  const [first] = survey.nics;
-  const groupIds = wantedGroupIds(sheet);
-  const removed = removedNics(sheet);
+export function compareNetwork(diff: VmDiff): void {
+  const { observed } = diff;
+  const earlier = diff.changes.length;
+  const [first] = observed.nics;
+  const groupIds = wantedGroupIds(diff);
+  const removed = removedNics(diff);
   for (const { field, port, subnet } of removed) {
     const removal = removeNic.step({ portId: port.id }, { summary: `remove the port ${port.id}` });
-    const steps = [...dropping(sheet, field, ipOn(survey, port)), removal];
-    if (port === first?.port) sheet.replace({ field, from: subnet?.name });
-    else sheet.change({ field, from: subnet?.name, impact: NIC_IMPACTS['to remove'], steps });
+    const steps = [...dropping(diff, field, ipOn(observed, port)), removal];
+    if (port === first?.port) diff.replace({ field, from: subnet?.name });
+    else diff.change({ field, from: subnet?.name, impact: NIC_IMPACTS['to remove'], steps });
   }
 
   // An interface that takes the place of the first is meant for the successor, and not to be added meanwhile.
   const losesFirst = removed.some(({ port }) => port === first?.port);
-  for (const nic of usableNics(sheet)) {
+  for (const nic of usableNics(diff)) {
     const { field, port, subnet } = nic;
-    if (port) comparePublicIp(sheet, nic);
+    if (port) comparePublicIp(diff, nic);
     else if (losesFirst || (first?.subnet && !areTogether(subnet, first.subnet)))
-      sheet.replace({ field, to: subnet.name });
+      diff.replace({ field, to: subnet.name });
     else {
-      const steps = adding(sheet, nic, groupIds ?? first?.port.security_groups ?? []);
-      sheet.change({ field, to: subnet.name, impact: NIC_IMPACTS['to add'], steps });
+      const steps = adding(diff, nic, groupIds ?? first?.port.security_groups ?? []);
+      diff.change({ field, to: subnet.name, impact: NIC_IMPACTS['to add'], steps });
     }
   }
-  if (groupIds) compareGroups(sheet, groupIds);
-  afterAnyStop(sheet, sheet.changes.slice(earlier));
+  if (groupIds) compareGroups(diff, groupIds);
+  afterAnyStop(diff, diff.changes.slice(earlier));
 }
 
 interface NewNetwork {
@@ -135,23 +134,23 @@ interface NewNetwork {
 }
 
 /** A successor also gets the interfaces that others gave the VM, where it stays in their VPC and at their site. */
-export function networkOfNewVm(sheet: Worksheet): NewNetwork {
-  const { survey, intent } = sheet;
-  const nics = usableNics(sheet);
-  const removed = removedNics(sheet).map(({ port }) => port);
-  const others = survey.nics
+export function networkOfNewVm(diff: Diff): NewNetwork {
+  const { observed, intent } = diff;
+  const nics = usableNics(diff);
+  const removed = removedNics(diff).map(({ port }) => port);
+  const others = observed.nics
     .filter(({ port }) => !removed.includes(port))
     .flatMap(({ subnet }) => subnet ?? []);
-  const home = nics[0]?.subnet ?? others.find(({ site_id }) => site_id === found(survey.site)?.id);
+  const home = nics[0]?.subnet ?? others.find(({ site_id }) => site_id === found(observed.site)?.id);
   const subnets = new Set([
     ...nics.map(({ subnet }) => subnet),
     ...others.filter((subnet) => home && areTogether(subnet, home)),
   ]);
-  const vpc = survey.vpcs.find(({ id }) => id === home?.vpc_id);
-  if (!home && survey.wanted.length === 0)
-    sheet.unsupported('networkInterfaces', 'IEC has no default network. Name a subnet at the site.');
+  const vpc = observed.vpcs.find(({ id }) => id === home?.vpc_id);
+  if (!home && observed.wanted.length === 0)
+    diff.unsupported('networkInterfaces', 'IEC has no default network. Name a subnet at the site.');
   if (vpc?.mode && vpc.mode !== 'CUSTOMER') {
-    sheet.unsupported(
+    diff.unsupported(
       nics[0]?.field ?? 'networkInterfaces',
       `the VPC ${vpc.name} is in ${vpc.mode} mode, and a VM needs one in CUSTOMER mode.`,
     );
@@ -159,17 +158,17 @@ export function networkOfNewVm(sheet: Worksheet): NewNetwork {
 
   // A create call can only ask for any address, on the first interface.
   const [first] = nics;
-  const old = ipOn(survey, survey.nics[0]?.port);
+  const old = ipOn(observed, observed.nics[0]?.port);
   const inheritsIp =
     old && !isNamed(intent, old) && !Object.keys(intent.applied).some((field) => field.endsWith('.publicIP'));
   const isPublic = first?.spec.publicIP ? first.spec.publicIP.address === undefined : inheritsIp;
-  const groupIds = wantedGroupIds(sheet) ?? survey.nics[0]?.port.security_groups;
+  const groupIds = wantedGroupIds(diff) ?? observed.nics[0]?.port.security_groups;
   return {
     network: { vpcId: home?.vpc_id ?? '', subnetIds: [...subnets].map(({ id }) => id) },
     fields: {
       security_groups: groupIds?.map((id) => ({ id })),
       bandwidth: isPublic ? { sharetype: 'WHOLE' } : undefined,
     },
-    sequels: nics.slice(isPublic ? 1 : 0).flatMap((nic) => providing(sheet, nic)),
+    sequels: nics.slice(isPublic ? 1 : 0).flatMap((nic) => providing(diff, nic)),
   };
 }

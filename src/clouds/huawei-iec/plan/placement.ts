@@ -1,15 +1,16 @@
 /** The site, the coverage and the flavor, none of which a VM can change. */
-import { ambiguous, found, notFound } from '../../shared/names.ts';
+import { found } from '../../../plan/lookup.ts';
+import { ambiguous, notFound } from '../../shared/names.ts';
 import type { CreateArgs } from '../actions/build.ts';
-import type { Survey } from '../survey.ts';
-import type { Comparing, Worksheet } from './worksheet.ts';
+import type { Observed } from '../observe.ts';
+import type { Diff, VmDiff } from './diff.ts';
 
 const OPERATOR = 'huaweiIec.coverage.operator';
 const POLICY = 'huaweiIec.coverage.policy';
 const DEFAULT_POLICY = 'centralize';
 
 /** The site's pools of the spec's operator, or else of the VM's, where the site has that. */
-export function poolsOf({ intent, vm, site }: Survey) {
+export function poolsOf({ intent, vm, site }: Observed) {
   const pools = found(site)?.pools ?? [];
   const of = (name: string | undefined) => pools.filter(({ operator }) => operator?.name === name);
   const wanted = intent.spec.huaweiIec?.coverage?.operator;
@@ -18,8 +19,8 @@ export function poolsOf({ intent, vm, site }: Survey) {
   return inherited.length > 0 ? inherited : pools;
 }
 
-export function comparePlacement(sheet: Comparing): void {
-  const { vm, intent, site, presentSite } = sheet.survey;
+export function comparePlacement(diff: VmDiff): void {
+  const { vm, intent, site, presentSite } = diff.observed;
   const {
     machineType,
     zone,
@@ -27,28 +28,28 @@ export function comparePlacement(sheet: Comparing): void {
   } = intent.spec;
   const { flavor = {}, operator: shown } = vm.raw;
   if (machineType !== undefined && machineType !== flavor.id && machineType !== flavor.name) {
-    sheet.replace({ field: 'machineType', from: flavor.name || flavor.id, to: machineType });
+    diff.replace({ field: 'machineType', from: flavor.name || flavor.id, to: machineType });
   }
-  const wantedSite = zone === undefined ? undefined : sheet.need('zone', site);
+  const wantedSite = zone === undefined ? undefined : diff.need('zone', site);
   if (wantedSite && presentSite && wantedSite !== presentSite)
-    sheet.replace({ field: 'zone', from: presentSite.name, to: zone });
+    diff.replace({ field: 'zone', from: presentSite.name, to: zone });
 
   // A server shows no policy, and may not show its operator.
   const present = shown?.name || intent.applied[OPERATOR];
   if (operator !== undefined && operator !== present)
-    sheet.replace({ field: OPERATOR, from: present, to: operator });
+    diff.replace({ field: OPERATOR, from: present, to: operator });
   const from = intent.applied[POLICY] ?? DEFAULT_POLICY;
-  if (policy !== from) sheet.replace({ field: POLICY, from, to: policy });
+  if (policy !== from) diff.replace({ field: POLICY, from, to: policy });
 }
 
-export function coverageOfNewVm(sheet: Worksheet): CreateArgs['coverage'] {
-  const { operator: wanted, policy = DEFAULT_POLICY } = sheet.intent.spec.huaweiIec?.coverage ?? {};
-  const site = sheet.need('zone', sheet.survey.site);
-  const pools = poolsOf(sheet.survey);
+export function coverageOfNewVm(diff: Diff): CreateArgs['coverage'] {
+  const { operator: wanted, policy = DEFAULT_POLICY } = diff.intent.spec.huaweiIec?.coverage ?? {};
+  const site = diff.need('zone', diff.observed.site);
+  const pools = poolsOf(diff.observed);
   const operatorsOf = (some: typeof pools) => [...new Set(some.map(({ operator }) => operator?.name ?? ''))];
   const offered = operatorsOf(site?.pools ?? []);
   if (wanted !== undefined && pools.length === 0 && offered.length > 0) {
-    sheet.need(
+    diff.need(
       OPERATOR,
       notFound(
         `operator at ${site?.name ?? ''} named`,
@@ -58,7 +59,7 @@ export function coverageOfNewVm(sheet: Worksheet): CreateArgs['coverage'] {
     );
   }
   if (operatorsOf(pools).length > 1)
-    sheet.need(OPERATOR, ambiguous('the site has several operators', offered));
+    diff.need(OPERATOR, ambiguous('the site has several operators', offered));
   return {
     siteId: site?.id ?? '',
     poolId: pools[0]?.pool_id,

@@ -1,21 +1,20 @@
 import type { Step } from '../../../api/operation.ts';
-import type { Intent } from '../../../plan/cloud.ts';
+import type { Intent, Ref } from '../../../plan/cloud.ts';
 import { canonical } from '../../../plan/digest.ts';
-import type { Ref } from '../../shared/actions.ts';
-import { found } from '../../shared/names.ts';
+import { found } from '../../../plan/lookup.ts';
 import { frozen } from '../actions/network.ts';
 import { allocateIp, bindIp, releaseIp, unbindIp } from '../actions/public-ips.ts';
 import { IMPACTS } from '../impacts.ts';
+import type { Dependents } from '../observe.ts';
 import type { WantedNic } from '../place.ts';
 import type { Port, PublicIp, Subnet } from '../resources.ts';
-import type { Holdings } from '../survey.ts';
+import type { Diff, VmDiff } from './diff.ts';
 import { poolsOf } from './placement.ts';
-import type { Comparing, Worksheet } from './worksheet.ts';
 
-export const ipOn = ({ publicIps }: Holdings, port: Port | undefined) =>
+export const ipOn = ({ publicIps }: Dependents, port: Port | undefined) =>
   publicIps.find(({ port_id }) => port && port_id === port.id);
 
-export function ipsOf({ vm, publicIps }: Holdings): PublicIp[] {
+export function ipsOf({ vm, publicIps }: Dependents): PublicIp[] {
   return publicIps.filter(
     ({ port_id }) => port_id && vm?.addresses.some((address) => address['OS-EXT-IPS:port_id'] === port_id),
   );
@@ -32,35 +31,32 @@ export const unbinding = ({ id, port_id = '', public_ip_address }: PublicIp): St
 const releasing = (ip: Ref) => releaseIp.step({ ip }, { summary: 'release the public IP' });
 
 /** `field` is the interface's. Only an address that we allocated for it is released. */
-export function dropping({ intent }: Worksheet, field: string, ip: PublicIp | undefined): Step[] {
+export function dropping({ intent }: Diff, field: string, ip: PublicIp | undefined): Step[] {
   if (!ip) return [];
   const isOurs =
     intent.applied[`${field}.publicIP`] === '{}' && !intent.owner.adopted && !isNamed(intent, ip);
   return [unbinding(ip), ...(isOurs ? [releasing({ id: ip.id })] : [])];
 }
 
-function givenIp(sheet: Worksheet, field: string, address: string, subnet: Subnet): PublicIp | undefined {
-  const ip = sheet.survey.publicIps.find(({ public_ip_address }) => public_ip_address === address);
+function givenIp(diff: Diff, field: string, address: string, subnet: Subnet): PublicIp | undefined {
+  const ip = diff.observed.publicIps.find(({ public_ip_address }) => public_ip_address === address);
   if (!ip) {
-    sheet.obstruct(
+    diff.obstruct(
       field,
       'ReferenceNotFound',
       `the account holds no public IP ${address}. Correct it, or write publicIP: {}.`,
     );
   } else if (ip.site_id && ip.site_id !== subnet.site_id) {
-    sheet.unsupported(
-      field,
-      `${address} is at another site than the subnet ${subnet.name}, and cannot move.`,
-    );
-  } else if (ip.port_id && !ipsOf(sheet.survey).includes(ip)) {
-    sheet.obstruct(field, 'InUse', `${address} is bound to the port ${ip.port_id}. Unbind it there.`);
+    diff.unsupported(field, `${address} is at another site than the subnet ${subnet.name}, and cannot move.`);
+  } else if (ip.port_id && !ipsOf(diff.observed).includes(ip)) {
+    diff.obstruct(field, 'InUse', `${address} is bound to the port ${ip.port_id}. Unbind it there.`);
   }
   return ip;
 }
 
 /** The steps that give an interface with no public IP the one that it asks for. */
-export function providing(sheet: Worksheet, nic: WantedNic): Step[] {
-  const { survey, intent } = sheet;
+export function providing(diff: Diff, nic: WantedNic): Step[] {
+  const { observed, intent } = diff;
   const [field, subnet, wanted] = [`${nic.field}.publicIP`, found(nic.subnet), nic.spec.publicIP];
   if (!wanted || !subnet) return [];
   const binding = (ip: Ref, undo?: Step[]) =>
@@ -69,11 +65,11 @@ export function providing(sheet: Worksheet, nic: WantedNic): Step[] {
   // Someone may have unbound the one that it had.
   const ip =
     wanted.address === undefined
-      ? survey.publicIps.find(({ id, port_id }) => id === intent.pins[field] && !port_id)
-      : givenIp(sheet, field, wanted.address, subnet);
+      ? observed.publicIps.find(({ id, port_id }) => id === intent.pins[field] && !port_id)
+      : givenIp(diff, field, wanted.address, subnet);
   if (ip) return [binding({ id: ip.id })];
-  const known = survey.publicIps.filter(({ port_id }) => !port_id).map(({ id }) => id);
-  const args = { siteId: subnet.site_id, poolId: poolsOf(survey)[0]?.pool_id, key: field, known };
+  const known = observed.publicIps.filter(({ port_id }) => !port_id).map(({ id }) => id);
+  const args = { siteId: subnet.site_id, poolId: poolsOf(observed)[0]?.pool_id, key: field, known };
   return [
     allocateIp.step(args, { summary: 'allocate a public IP', once: true }),
     binding({ made: field }, [releasing({ made: field })]),
@@ -81,18 +77,18 @@ export function providing(sheet: Worksheet, nic: WantedNic): Step[] {
 }
 
 /** For an interface that the VM has. */
-export function comparePublicIp(sheet: Comparing, nic: WantedNic): void {
-  const { survey, intent } = sheet;
-  const [field, wanted, present] = [`${nic.field}.publicIP`, nic.spec.publicIP, ipOn(survey, nic.port)];
+export function comparePublicIp(diff: VmDiff, nic: WantedNic): void {
+  const { observed, intent } = diff;
+  const [field, wanted, present] = [`${nic.field}.publicIP`, nic.spec.publicIP, ipOn(observed, nic.port)];
   const pin = present?.id ?? intent.pins[field];
-  if (pin !== undefined) sheet.pins[field] = pin;
+  if (pin !== undefined) diff.pins[field] = pin;
   const fits = (ip: PublicIp) =>
     wanted?.address === undefined ? !isNamed(intent, ip) : wanted.address === ip.public_ip_address;
-  if (wanted ? present && fits(present) : !present || !sheet.isRemoved(field)) return;
+  if (wanted ? present && fits(present) : !present || !diff.isRemoved(field)) return;
 
   const impact = IMPACTS['networkInterfaces[].publicIP'];
-  const steps = [...dropping(sheet, nic.field, present), ...providing(sheet, nic)];
-  sheet.change({
+  const steps = [...dropping(diff, nic.field, present), ...providing(diff, nic)];
+  diff.change({
     field,
     from: present?.public_ip_address,
     to: wanted && (wanted.address ?? 'any'),

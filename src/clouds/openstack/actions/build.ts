@@ -1,8 +1,8 @@
 /** The two calls that write a server's boot disk. */
 import type { InstanceSpec } from '../../../api/instance-spec.ts';
-import type { GuestData } from '../../../plan/cloud.ts';
+import type { GuestData, Ref } from '../../../plan/cloud.ts';
 import { markerOf } from '../../../plan/owner.ts';
-import { DONE, idOf, PENDING, UNSENT, type Ref } from '../../shared/actions.ts';
+import { DONE, idOf, PENDING, UNSENT } from '../../shared/actions.ts';
 import { inheritedMetadata, secretsIn } from '../../shared/edits.ts';
 import { OPERATION_KEY, withBuiltFrom, withoutMarker } from '../../shared/markers.ts';
 import { readServer } from '../server.ts';

@@ -1,5 +1,5 @@
-import type { Progress } from '../../../plan/cloud.ts';
-import { DONE, idOf, PENDING, UNSENT, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
+import type { Progress, Ref } from '../../../plan/cloud.ts';
+import { DONE, idOf, PENDING, unlessGone, UNSENT, whenVisible } from '../../shared/actions.ts';
 import { descriptionMarker } from '../markers.ts';
 import { hasFixedIps, hasGroups, listPorts, readPort, type FixedIp, type Port } from '../ports.ts';
 import { path } from '../session/client.ts';

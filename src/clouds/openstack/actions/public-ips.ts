@@ -1,6 +1,6 @@
-import type { Receipt } from '../../../plan/cloud.ts';
+import type { Receipt, Ref } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
-import { idOf, unlessGone, whenVisible, type Ref } from '../../shared/actions.ts';
+import { idOf, unlessGone, whenVisible } from '../../shared/actions.ts';
 import { descriptionMarker } from '../markers.ts';
 import { listFloatingIps, readFloatingIp } from '../ports.ts';
 import { path } from '../session/client.ts';

@@ -1,16 +1,7 @@
 import type { Step } from '../../../api/operation.ts';
-import type { Progress } from '../../../plan/cloud.ts';
+import type { Progress, Ref } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
-import {
-  DONE,
-  idOf,
-  PENDING,
-  STALE_READ_MS,
-  UNSENT,
-  unlessGone,
-  whenVisible,
-  type Ref,
-} from '../../shared/actions.ts';
+import { DONE, idOf, PENDING, STALE_READ_MS, unlessGone, UNSENT, whenVisible } from '../../shared/actions.ts';
 import { DISK_KEY, diskMarker, OPERATION_KEY } from '../../shared/markers.ts';
 import type { Named } from '../../shared/names.ts';
 import { EXTEND_ATTACHED_SINCE } from '../features.ts';

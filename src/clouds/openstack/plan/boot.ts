@@ -1,29 +1,30 @@
 /** Compares what goes into the boot disk. Changing any of it takes a rebuild, or a new VM where Nova has no such rebuild. */
+import type { Difference } from '../../../plan/diff.ts';
 import { UNSETTLED } from '../../../plan/fields.ts';
-import { found, type Lookup } from '../../shared/names.ts';
+import { found, type Lookup } from '../../../plan/lookup.ts';
 import { rebuild } from '../actions/build.ts';
 import { isUuid, type Flavor, type Image } from '../directory.ts';
 import { LAST_WITH_PERSONALITY } from '../features.ts';
 import { IMPACTS } from '../impacts.ts';
-import { rootVolume, type Holdings } from '../survey.ts';
+import { rootVolume, type Dependents } from '../observe.ts';
+import type { Diff, VmDiff } from './diff.ts';
 import { localLosses, lossOfVolume } from './losses.ts';
-import type { Comparing, Difference, Worksheet } from './worksheet.ts';
 
 const PERSONALITY = 'openstack.personality';
 
-export function presentImageId(holdings: Holdings): string | undefined {
-  return holdings.server?.imageId ?? rootVolume(holdings)?.volume_image_metadata?.image_id;
+export function presentImageId(dependents: Dependents): string | undefined {
+  return dependents.server?.imageId ?? rootVolume(dependents)?.volume_image_metadata?.image_id;
 }
 
 /** A name that has not been edited stands for the image that the VM has, unless a pin says otherwise. */
-export function imagePin(holdings: Holdings): string | undefined {
-  const { spec, asked, applied, pins } = holdings.intent;
+export function imagePin(dependents: Dependents): string | undefined {
+  const { spec, asked, applied, pins } = dependents.intent;
   const standsForPresent = spec.image !== undefined && !isUuid(spec.image) && asked.image === applied.image;
-  return pins.image ?? (standsForPresent ? presentImageId(holdings) : undefined);
+  return pins.image ?? (standsForPresent ? presentImageId(dependents) : undefined);
 }
 
 export function checkImageFits(
-  sheet: Worksheet,
+  diff: Diff,
   image: Image,
   flavor: Partial<Flavor>,
   volumeGiB: number | undefined,
@@ -32,23 +33,23 @@ export function checkImageFits(
   // A flavor with no disk size takes that of the image.
   const diskGiB = volumeGiB ?? (flavor.disk || Infinity);
   if (ram > (flavor.ram ?? Infinity) || disk > diskGiB) {
-    sheet.unsupported(
+    diff.unsupported(
       'image',
       `${image.name} needs ${ram} MiB of RAM and a disk of ${disk} GiB. Give the VM that much first.`,
     );
   }
 }
 
-function imageDifference(sheet: Comparing, present: Lookup<Image> | undefined): Difference[] {
-  const { survey, intent } = sheet;
+function imageDifference(diff: VmDiff, present: Lookup<Image> | undefined): Difference[] {
+  const { observed, intent } = diff;
   const text = intent.spec.image;
-  const presentId = presentImageId(survey);
+  const presentId = presentImageId(observed);
   if (text === undefined) return [];
 
   const wantedId =
-    intent.pins.image ?? found(survey.target.image)?.id ?? (text === presentId ? text : undefined);
-  if (wantedId !== undefined) sheet.pins.image = wantedId;
-  const isUnknowable = presentId === undefined && !sheet.isEdited('image');
+    intent.pins.image ?? found(observed.target.image)?.id ?? (text === presentId ? text : undefined);
+  if (wantedId !== undefined) diff.pins.image = wantedId;
+  const isUnknowable = presentId === undefined && !diff.isEdited('image');
   const isSame = wantedId !== undefined && wantedId === presentId && intent.applied.image !== UNSETTLED;
   if (isSame || isUnknowable) return [];
   // The id is part of what is approved, since a name can come to mean another image.
@@ -56,72 +57,72 @@ function imageDifference(sheet: Comparing, present: Lookup<Image> | undefined): 
   return [{ field: 'image', from: found(present)?.name ?? presentId, to }];
 }
 
-function guestDifferences(sheet: Comparing): Difference[] {
-  const { server, intent } = sheet.survey;
+function guestDifferences(diff: VmDiff): Difference[] {
+  const { server, intent } = diff.observed;
   const heldKey = server.raw.key_name ?? undefined;
-  const isKeyManaged = intent.spec.keyPair !== undefined || sheet.isRemoved('keyPair');
+  const isKeyManaged = intent.spec.keyPair !== undefined || diff.isRemoved('keyPair');
   const isKeyWrong =
     (isKeyManaged && heldKey !== intent.spec.keyPair) || intent.applied.keyPair === UNSETTLED;
   return [
     ...(isKeyWrong ? [{ field: 'keyPair', from: heldKey, to: intent.spec.keyPair }] : []),
-    ...['userData', PERSONALITY].filter((field) => sheet.isEdited(field)).map((field) => sheet.edit(field)),
+    ...['userData', PERSONALITY].filter((field) => diff.isEdited(field)).map((field) => diff.edit(field)),
   ];
 }
 
 /** The microversion at which one rebuild can make all of these changes, if there is one. */
-function rebuildVersion(sheet: Comparing, fields: string[], hasImage: boolean): number | undefined {
-  const { server, microversion, intent } = sheet.survey;
+function rebuildVersion(diff: VmDiff, fields: string[], hasImage: boolean): number | undefined {
+  const { server, microversion, intent } = diff.observed;
   const hasFiles = Boolean(intent.spec.openstack?.personality?.length);
   const needs = (field: string) => fields.includes(field);
   const isPossible =
-    (server.imageId !== undefined || (sheet.has('rebuildVolume') && hasImage && !hasFiles)) &&
-    (!needs('keyPair') || sheet.has('rebuildKeyPair')) &&
-    (!needs('userData') || (sheet.has('rebuildUserData') && !hasFiles));
+    (server.imageId !== undefined || (diff.has('rebuildVolume') && hasImage && !hasFiles)) &&
+    (!needs('keyPair') || diff.has('rebuildKeyPair')) &&
+    (!needs('userData') || (diff.has('rebuildUserData') && !hasFiles));
   if (!isPossible) return undefined;
   return hasFiles ? Math.min(microversion, LAST_WITH_PERSONALITY) : microversion;
 }
 
 /** `present` is the image that the VM has, if it came from one. */
-export function compareBootContent(sheet: Comparing, present: Lookup<Image> | undefined): void {
-  const { survey, intent } = sheet;
+export function compareBootContent(diff: VmDiff, present: Lookup<Image> | undefined): void {
+  const { observed, intent } = diff;
   const { spec } = intent;
-  const differences = [...imageDifference(sheet, present), ...guestDifferences(sheet)].filter(({ field }) =>
-    sheet.isCompared(field),
+  const differences = [...imageDifference(diff, present), ...guestDifferences(diff)].filter(({ field }) =>
+    diff.isCompared(field),
   );
   const fields = differences.map(({ field }) => field);
   if (fields.length === 0) return;
 
   // A volume that the user gave, or a snapshot, holds more than its image did.
-  const comesFromImage = spec.image !== undefined || survey.server.imageId !== undefined;
-  const microversion = rebuildVersion(sheet, fields, comesFromImage);
+  const comesFromImage = spec.image !== undefined || observed.server.imageId !== undefined;
+  const microversion = rebuildVersion(diff, fields, comesFromImage);
   if (microversion === undefined) {
-    for (const difference of differences) sheet.replace(difference);
+    for (const difference of differences) diff.replace(difference);
     return;
   }
 
-  const root = rootVolume(survey);
-  const obstaclesBefore = sheet.obstacles.length;
-  const image = sheet.need(
+  const root = rootVolume(observed);
+  const obstaclesBefore = diff.obstacles.length;
+  const image = diff.need(
     'image',
-    fields.includes('image') ? survey.target.image : (present ?? survey.target.image),
+    fields.includes('image') ? observed.target.image : (present ?? observed.target.image),
   );
   if (image && image.status !== 'active') {
     const message = `the VM's image ${image.id} is ${image.status}, and a rebuild needs one. Name another.`;
-    sheet.obstruct('image', 'ReferenceNotFound', message);
+    diff.obstruct('image', 'ReferenceNotFound', message);
   }
   if (image)
     checkImageFits(
-      sheet,
+      diff,
       image,
-      found(survey.target.flavor) ?? survey.flavor,
+      found(observed.target.flavor) ?? observed.flavor,
       root && Math.max(root.size, spec.bootDisk?.sizeGiB ?? 0),
     );
-  if (fields.includes('keyPair')) sheet.need('keyPair', survey.target.keyPair);
-  for (const obstacle of sheet.obstacles.slice(obstaclesBefore)) obstacle.blocks = fields;
+  if (fields.includes('keyPair')) diff.need('keyPair', observed.target.keyPair);
+  for (const obstacle of diff.obstacles.slice(obstaclesBefore)) obstacle.blocks = fields;
 
   const hasFiles = Boolean(spec.openstack?.personality?.length);
   const setsUserData =
-    fields.includes('userData') || (spec.userData !== undefined && sheet.has('rebuildUserData') && !hasFiles);
+    fields.includes('userData') || (spec.userData !== undefined && diff.has('rebuildUserData') && !hasFiles);
   const step = rebuild.step(
     {
       microversion,
@@ -140,7 +141,7 @@ export function compareBootContent(sheet: Comparing, present: Lookup<Image> | un
     },
   );
   const steps = [step];
-  const erases = [...(root ? [lossOfVolume(survey, root)] : []), ...localLosses(survey, survey.flavor)];
+  const erases = [...(root ? [lossOfVolume(observed, root)] : []), ...localLosses(observed, observed.flavor)];
   for (const difference of differences)
-    sheet.change({ ...difference, impact: IMPACTS.image['as a rule'], restartsGuest: true, steps, erases });
+    diff.change({ ...difference, impact: IMPACTS.image['as a rule'], restartsGuest: true, steps, erases });
 }

@@ -1,12 +1,14 @@
 /** The ports and public addresses of a new VM. They are ready before it is made, so that it boots with them. */
 import type { Step } from '../../../api/operation.ts';
-import type { Ref } from '../../shared/actions.ts';
-import { ambiguous, found } from '../../shared/names.ts';
+import type { Ref } from '../../../plan/cloud.ts';
+import { found } from '../../../plan/lookup.ts';
+import { ambiguous } from '../../shared/names.ts';
 import type { CreateArgs } from '../actions/build.ts';
 import { inheritedKey, isInherited, madePort, providePort, updatePort } from '../actions/ports.ts';
+import type { Observed } from '../observe.ts';
 import { isSelfAssigned, type Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
-import type { Survey } from '../survey.ts';
+import type { Diff } from './diff.ts';
 import {
   checkGroupsApply,
   checkNic,
@@ -18,7 +20,6 @@ import {
 } from './nics.ts';
 import { isDeletable, Wiring } from './ports.ts';
 import { moving, publicIpOn } from './public-ips.ts';
-import type { Worksheet } from './worksheet.ts';
 
 export interface NetworkPlan {
   steps: Step[];
@@ -33,13 +34,13 @@ interface Plug {
   network: { uuid: string } | { port: Ref };
 }
 
-export function planNetwork(sheet: Worksheet): NetworkPlan {
-  const wiring = new Wiring(sheet);
+export function planNetwork(diff: Diff): NetworkPlan {
+  const wiring = new Wiring(diff);
   const { wanted, former } = wiring.matching;
-  const { nics } = sheet.survey.target;
-  const mode = sheet.intent.spec.openstack?.networkMode;
+  const { nics } = diff.observed.target;
+  const mode = diff.intent.spec.openstack?.networkMode;
   checkGroupsApply(
-    sheet,
+    diff,
     nics.map((nic) => wanted.get(nic) ?? found(nic.network)),
   );
 
@@ -50,7 +51,7 @@ export function planNetwork(sheet: Worksheet): NetworkPlan {
     ...kept.map((port, index) => inheritedPlug(wiring, inheritedKey(index), port)),
   ];
   const leftovers = wiring.leftovers(others).flatMap(({ steps }) => steps);
-  for (const step of leftovers) sheet.independent.add(step);
+  for (const step of leftovers) diff.independent.add(step);
   const steps = [
     ...leftovers,
     ...[...former].flatMap(([nic, port]) => wiring.dispose(nic, port)),
@@ -58,7 +59,7 @@ export function planNetwork(sheet: Worksheet): NetworkPlan {
     ...plugs.flatMap((plug) => plug.steps),
   ];
 
-  const networks = plugs.length > 0 ? plugs.map(({ network }) => network) : withoutInterfaces(sheet);
+  const networks = plugs.length > 0 ? plugs.map(({ network }) => network) : withoutInterfaces(diff);
   const novaMakesPorts = Array.isArray(networks)
     ? networks.some((each) => 'uuid' in each)
     : networks !== 'none';
@@ -66,20 +67,20 @@ export function planNetwork(sheet: Worksheet): NetworkPlan {
 }
 
 /** Ports that were never in the spec: those of the VM being replaced, or their likes that a failed build left. */
-function othersPorts({ sheet: { survey }, matching }: Wiring): Port[] {
-  if (survey.server) return matching.others;
+function othersPorts({ diff: { observed }, matching }: Wiring): Port[] {
+  if (observed.server) return matching.others;
   const taken = [...matching.wanted.values()];
-  return survey.ports.filter(
+  return observed.ports.filter(
     (port) =>
-      isInherited(port) && port.device_id === '' && isDeletable(survey, port) && !taken.includes(port),
+      isInherited(port) && port.device_id === '' && isDeletable(observed, port) && !taken.includes(port),
   );
 }
 
-function withoutInterfaces(sheet: Worksheet): 'auto' | 'none' | undefined {
-  const { server, networks, projectId, intent } = sheet.survey;
+function withoutInterfaces(diff: Diff): 'auto' | 'none' | undefined {
+  const { server, networks, projectId, intent } = diff.observed;
   const { openstack, networkInterfaces } = intent.spec;
   const mode = openstack?.networkMode ?? (server || networkInterfaces ? 'none' : 'auto');
-  if (mode === 'none' && sheet.has('networkModes')) return mode;
+  if (mode === 'none' && diff.has('networkModes')) return mode;
 
   const usable = networks.filter(
     (network) =>
@@ -90,9 +91,9 @@ function withoutInterfaces(sheet: Worksheet): 'auto' | 'none' | undefined {
       'Nova picks a network only if the project has just one, so name it in networkInterfaces',
       usable.map(({ id, name }) => name || id),
     );
-    sheet.need(openstack?.networkMode ? 'openstack.networkMode' : 'networkInterfaces', miss);
+    diff.need(openstack?.networkMode ? 'openstack.networkMode' : 'networkInterfaces', miss);
   }
-  return sheet.has('networkModes') ? 'auto' : undefined;
+  return diff.has('networkModes') ? 'auto' : undefined;
 }
 
 /** Nova's own port saves a call, but it takes no subnet, cannot be kept, and always gets some security group. */
@@ -103,30 +104,30 @@ function leavesPortToNova(wiring: Wiring, nic: NicTarget): boolean {
 
 /** Nova fails a build that names security groups if any network lacks port security, even that of a given port. */
 function everyNetworkTakesGroups(wiring: Wiring): boolean {
-  const networks = wiring.sheet.survey.target.nics.map((nic) => found(nic.network));
+  const networks = wiring.diff.observed.target.nics.map((nic) => found(nic.network));
   return [...networks, ...wiring.matching.wanted.values(), ...othersPorts(wiring)].every(takesGroups);
 }
 
 function plugFor(wiring: Wiring, nic: NicTarget): Plug {
-  const { sheet } = wiring;
+  const { diff } = wiring;
   const port = wiring.matching.wanted.get(nic);
-  if (!port || !isUnresolved(nic)) checkNic(sheet, nic, port);
+  if (!port || !isUnresolved(nic)) checkNic(diff, nic, port);
   if (port) return existingPlug(wiring, nic, port);
 
-  sheet.demand({ field: nic.field, ports: 1 });
+  diff.demand({ field: nic.field, ports: 1 });
   if (leavesPortToNova(wiring, nic)) return { steps: [], network: { uuid: found(nic.network)?.id ?? '' } };
   const { ref, steps } = wiring.make(nic);
-  for (const step of steps) sheet.independent.add(step);
+  for (const step of steps) diff.independent.add(step);
   return { steps, network: { port: ref } };
 }
 
 function existingPlug(wiring: Wiring, nic: NicTarget, port: Port): Plug {
-  const { sheet, publicIps } = wiring;
-  const { survey } = sheet;
-  const { ref, steps } = keeping(survey, wiring.keyOf(nic), port);
+  const { diff, publicIps } = wiring;
+  const { observed } = diff;
+  const { ref, steps } = keeping(observed, wiring.keyOf(nic), port);
   const fixedIps = isUnresolved(nic) || fits(nic, port) ? undefined : readdressed(nic, port);
   const groups = takesGroups(port) ? wiring.groups : undefined;
-  const present = publicIpOn(survey, port);
+  const present = publicIpOn(observed, port);
   steps.unshift(...wiring.handOver(nic, port));
   if (fixedIps && present) steps.push(moving(present));
   if (fixedIps ?? groups) {
@@ -144,30 +145,30 @@ function existingPlug(wiring: Wiring, nic: NicTarget, port: Port): Plug {
   }
   // A port that an earlier try has made must not spare this one the refusal that stopped it.
   const isFree = port.device_id === '' && !fixedIps;
-  for (const step of isFree ? addressing : []) sheet.independent.add(step);
+  for (const step of isFree ? addressing : []) diff.independent.add(step);
   return {
-    steps: [...steps, ...(isFree ? addressing : lenient(survey, addressing))],
+    steps: [...steps, ...(isFree ? addressing : lenient(observed, addressing))],
     network: { port: ref },
   };
 }
 
-function inheritedPlug({ sheet: { survey }, publicIps }: Wiring, key: string, port: Port): Plug {
-  const { ref, steps } = keeping(survey, key, port);
+function inheritedPlug({ diff: { observed }, publicIps }: Wiring, key: string, port: Port): Plug {
+  const { ref, steps } = keeping(observed, key, port);
   const address = publicIps.unassignedOn(port);
   return {
-    steps: [...steps, ...lenient(survey, address ? [moving(address, ref)] : [])],
+    steps: [...steps, ...lenient(observed, address ? [moving(address, ref)] : [])],
     network: { port: ref },
   };
 }
 
 /** Once the old VM is gone, a public address is no reason to have none. The next comparison takes it up. */
-function lenient({ server }: Survey, steps: Step[]): Step[] {
+function lenient({ server }: Observed, steps: Step[]): Step[] {
   return server ? steps.map((step) => ({ ...step, optional: true })) : steps;
 }
 
 /** Keeps a port. If Nova made it for the VM being replaced, it goes with that VM, and its like is made. */
 function keeping(
-  { server, networks, projectId }: Survey,
+  { server, networks, projectId }: Observed,
   key: string,
   port: Port,
 ): { ref: Ref; steps: Step[] } {

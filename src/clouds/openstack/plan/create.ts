@@ -2,7 +2,7 @@
 import type { SchedulerHints } from '../../../api/openstack.ts';
 import type { Step } from '../../../api/operation.ts';
 import { entryField } from '../../../plan/fields.ts';
-import { found } from '../../shared/names.ts';
+import { found } from '../../../plan/lookup.ts';
 import { createServer } from '../actions/build.ts';
 import { setTags } from '../actions/settings.ts';
 import { LAST_WITH_PERSONALITY, SINCE } from '../features.ts';
@@ -10,9 +10,9 @@ import type { Volume } from '../volumes.ts';
 import { checkImageFits } from './boot.ts';
 import { planDisks } from './create-disks.ts';
 import { planNetwork } from './create-network.ts';
+import type { Diff } from './diff.ts';
 import { checkLimits } from './limits.ts';
 import { checkShelving } from './machine.ts';
-import type { Worksheet } from './worksheet.ts';
 
 function hintsOf({ additionalProperties, buildNearHostIP, ...hints }: SchedulerHints): object {
   const [address, prefix] = buildNearHostIP?.split('/') ?? [];
@@ -30,37 +30,33 @@ function hintsOf({ additionalProperties, buildNearHostIP, ...hints }: SchedulerH
   return { ...additionalProperties, ...Object.fromEntries(set) };
 }
 
-/** Where a new VM replaces another, the survey's server is that other, and these steps follow its deletion. */
-export function creationSteps(
-  sheet: Worksheet,
-  bootVolume: Volume | undefined,
-  inherited: Volume[] = [],
-): Step[] {
-  const { survey, intent } = sheet;
-  const { target } = survey;
+/** Where a new VM replaces another, the observed server is that other, and these steps follow its deletion. */
+export function creationSteps(diff: Diff, bootVolume: Volume | undefined, inherited: Volume[] = []): Step[] {
+  const { observed, intent } = diff;
+  const { target } = observed;
   const { spec } = intent;
   const { openstack = {}, tags = [] } = spec;
-  checkLimits(sheet);
-  checkComplete(sheet);
+  checkLimits(diff);
+  checkComplete(diff);
 
-  const flavor = sheet.need('machineType', target.flavor);
-  const image = target.bootVolume ? found(target.image) : sheet.need('image', target.image);
-  sheet.need('keyPair', target.keyPair);
-  sheet.need(spec.zone === undefined ? 'openstack.zoneHint' : 'zone', target.zone);
-  sheet.need('openstack.schedulerHints', target.serverGroup);
-  if (image) sheet.pins.image = image.id;
-  if (image && flavor) checkImageFits(sheet, image, flavor, target.bootVolume && Infinity);
+  const flavor = diff.need('machineType', target.flavor);
+  const image = target.bootVolume ? found(target.image) : diff.need('image', target.image);
+  diff.need('keyPair', target.keyPair);
+  diff.need(spec.zone === undefined ? 'openstack.zoneHint' : 'zone', target.zone);
+  diff.need('openstack.schedulerHints', target.serverGroup);
+  if (image) diff.pins.image = image.id;
+  if (image && flavor) checkImageFits(diff, image, flavor, target.bootVolume && Infinity);
   if (flavor) {
-    sheet.pins.machineType = survey.microversion < SINCE.flavorDetails ? flavor.id : flavor.name;
-    sheet.demand({ field: 'machineType', instances: 1, cores: flavor.vcpus, ram: flavor.ram });
-    checkShelving(sheet, flavor['OS-FLV-EXT-DATA:ephemeral']);
+    diff.pins.machineType = observed.microversion < SINCE.flavorDetails ? flavor.id : flavor.name;
+    diff.demand({ field: 'machineType', instances: 1, cores: flavor.vcpus, ram: flavor.ram });
+    checkShelving(diff, flavor['OS-FLV-EXT-DATA:ephemeral']);
   }
 
-  const disks = planDisks(sheet, bootVolume, inherited);
-  const network = planNetwork(sheet);
+  const disks = planDisks(diff, bootVolume, inherited);
+  const network = planNetwork(diff);
   const microversion = openstack.personality?.length
-    ? Math.min(survey.microversion, LAST_WITH_PERSONALITY)
-    : survey.microversion;
+    ? Math.min(observed.microversion, LAST_WITH_PERSONALITY)
+    : observed.microversion;
   const tagsLater = tags.length > 0 && microversion < SINCE.tagsOnCreate;
   // A successor's spec holds others' metadata too, whose values must not be stored.
   const entries = Object.entries(spec.metadata ?? {});
@@ -99,10 +95,10 @@ export function creationSteps(
 }
 
 /** The manifest of an adopted VM may leave out what a new one needs. */
-function checkComplete(sheet: Worksheet): void {
-  const { machineType, image, bootDisk } = sheet.intent.spec;
-  if (machineType === undefined) sheet.unsupported('machineType', 'a new VM needs one. Set it.');
+function checkComplete(diff: Diff): void {
+  const { machineType, image, bootDisk } = diff.intent.spec;
+  if (machineType === undefined) diff.unsupported('machineType', 'a new VM needs one. Set it.');
   if ((image ?? bootDisk?.diskId ?? bootDisk?.snapshotId) === undefined) {
-    sheet.unsupported('image', 'a new VM needs something to boot. Set it, or bootDisk.diskId.');
+    diff.unsupported('image', 'a new VM needs something to boot. Set it, or bootDisk.diskId.');
   }
 }

@@ -10,8 +10,8 @@ import { detachVolume, keepVolume, volumeDeletion } from '../actions/volumes.ts'
 import type { Flavor } from '../directory.ts';
 import { SINCE } from '../features.ts';
 import { PARKED_DISK } from '../markers.ts';
+import { attachedPorts, diskNameOf, isAttached, rootVolume, type Dependents } from '../observe.ts';
 import type { Server } from '../server.ts';
-import { attachedPorts, diskNameOf, isAttached, rootVolume, type Holdings } from '../survey.ts';
 import { isRestoredCopy, otherUsersOf, type Volume } from '../volumes.ts';
 import { isGiven, isOwnBootVolume, localLosses, lossOfVolume } from './losses.ts';
 import { deleting, detaching, isDeletable } from './ports.ts';
@@ -19,59 +19,63 @@ import { isReleasable, releasing } from './public-ips.ts';
 import { ownVolume, renaming } from './volumes.ts';
 
 /** A volume that was given counts only if this object has really had it. */
-function isGivenAs(holdings: Holdings, field: string, volume: Volume): boolean {
-  const { server, intent } = holdings;
+function isGivenAs(dependents: Dependents, field: string, volume: Volume): boolean {
+  const { server, intent } = dependents;
   return (
     intent.asked[field] === volume.id &&
-    (server ? isAttached(holdings, volume) : intent.applied[field] === volume.id)
+    (server ? isAttached(dependents, volume) : intent.applied[field] === volume.id)
   );
 }
 
-export function isDoomedBootVolume(holdings: Holdings, volume: Volume): boolean {
-  const { intent } = holdings;
+export function isDoomedBootVolume(dependents: Dependents, volume: Volume): boolean {
+  const { intent } = dependents;
   const { bootDisk = {}, dataDisks = [] } = intent.spec;
-  const isRoot = volume.id === rootVolume(holdings)?.id;
+  const isRoot = volume.id === rootVolume(dependents)?.id;
   // A spec that names another disk to boot from no longer speaks for this one.
   const isSwitching = isEdited(intent, 'bootDisk.diskId') || isEdited(intent, 'bootDisk.snapshotId');
   if (isSwitching && intent.applied[BOOT_FATE] === 'false') return false;
   if (dataDisks.some(({ diskId }) => diskId === volume.id)) return false;
-  if (isOwnBootVolume(holdings, volume))
+  if (isOwnBootVolume(dependents, volume))
     return (isRoot || !isRestoredCopy(volume)) && (bootDisk.deleteWithInstance ?? true);
-  const isMeant = bootDisk.diskId === undefined ? isRoot : isGivenAs(holdings, 'bootDisk.diskId', volume);
+  const isMeant = bootDisk.diskId === undefined ? isRoot : isGivenAs(dependents, 'bootDisk.diskId', volume);
   return isMeant && bootDisk.deleteWithInstance === true;
 }
 
-function isDoomedDataDisk(holdings: Holdings, volume: Volume): boolean {
-  const { dataDisks = [], bootDisk } = holdings.intent.spec;
-  if (volume.id === rootVolume(holdings)?.id || volume.id === bootDisk?.diskId) return false;
-  if (isGiven(holdings, volume)) {
+function isDoomedDataDisk(dependents: Dependents, volume: Volume): boolean {
+  const { dataDisks = [], bootDisk } = dependents.intent.spec;
+  if (volume.id === rootVolume(dependents)?.id || volume.id === bootDisk?.diskId) return false;
+  if (isGiven(dependents, volume)) {
     return dataDisks
       .filter(({ diskId }) => diskId === volume.id)
       .every(
         ({ name, deleteWithInstance }) =>
-          deleteWithInstance && isGivenAs(holdings, entryField('dataDisks', name), volume),
+          deleteWithInstance && isGivenAs(dependents, entryField('dataDisks', name), volume),
       );
   }
-  const disk = dataDisks.find(({ name }) => name === diskNameOf(holdings, volume));
+  const disk = dataDisks.find(({ name }) => name === diskNameOf(dependents, volume));
   if (!disk?.deleteWithInstance || disk.diskId !== undefined || disk.openstack?.local) return false;
   return (
-    !isRestoredCopy(volume) || (isAttached(holdings, volume) && volume === ownVolume(holdings, disk.name))
+    !isRestoredCopy(volume) || (isAttached(dependents, volume) && volume === ownVolume(dependents, disk.name))
   );
 }
 
 /** Keeps Nova from taking volumes along that have to stay. */
-function rescue(holdings: Holdings, server: Server, doomed: Volume[]): Pick<Removal, 'steps' | 'obstacles'> {
-  const isOurMake = holdings.intent.owner.attempt !== undefined;
+function rescue(
+  dependents: Dependents,
+  server: Server,
+  doomed: Volume[],
+): Pick<Removal, 'steps' | 'obstacles'> {
+  const isOurMake = dependents.intent.owner.attempt !== undefined;
   const endangered = server.volumes.filter(
     ({ id, autoDelete = !isOurMake }) => autoDelete && !doomed.some((volume) => volume.id === id),
   );
-  if (holdings.microversion >= SINCE.changeAutoDelete) {
+  if (dependents.microversion >= SINCE.changeAutoDelete) {
     const steps = endangered.map(({ id }) =>
       keepVolume.step({ id }, { summary: `keep Nova from deleting the volume ${id}` }),
     );
     return { steps, obstacles: [] };
   }
-  const rootId = rootVolume(holdings)?.id;
+  const rootId = rootVolume(dependents)?.id;
   const message = `Nova would delete the boot volume ${rootId ?? ''} with the VM, and this cloud is too old to turn that off. Set it to true, or keep the VM.`;
   return {
     steps: endangered
@@ -83,24 +87,24 @@ function rescue(holdings: Holdings, server: Server, doomed: Volume[]): Pick<Remo
   };
 }
 
-function courtesies(holdings: Holdings, server: Server): Step[] {
-  const { stopBeforeDelete, detachPortsBeforeDelete } = holdings.intent.spec.openstack ?? {};
+function courtesies(dependents: Dependents, server: Server): Step[] {
+  const { stopBeforeDelete, detachPortsBeforeDelete } = dependents.intent.spec.openstack ?? {};
   // The deletion has to wait for a lock anyway, but not for a task that may never end.
   if (server.task !== undefined || !['idle', 'held'].includes(server.activity.kind)) return [];
   const stop =
     stopBeforeDelete && server.power === 'Running'
       ? powerRoute('Running', 'Stopped').map(({ step }) => step)
       : [];
-  const detachments = detachPortsBeforeDelete ? attachedPorts(holdings).map(detaching) : [];
+  const detachments = detachPortsBeforeDelete ? attachedPorts(dependents).map(detaching) : [];
   return [...stop, ...detachments].map((step) => ({ ...step, optional: true }));
 }
 
-function sharedVolumeObstacles(holdings: Holdings, doomed: Volume[], purged: string[]): Obstacle[] {
+function sharedVolumeObstacles(dependents: Dependents, doomed: Volume[], purged: string[]): Obstacle[] {
   return doomed.flatMap((volume) =>
-    otherUsersOf(volume, holdings.server?.id)
+    otherUsersOf(volume, dependents.server?.id)
       .filter((user) => !purged.includes(user))
       .map((user): Obstacle => ({
-        field: isDoomedBootVolume(holdings, volume) ? 'bootDisk' : 'dataDisks',
+        field: isDoomedBootVolume(dependents, volume) ? 'bootDisk' : 'dataDisks',
         reason: 'InUse',
         message: `the volume ${volume.id} is to be erased, but the VM ${user} uses it. Detach it there, or turn its deleteWithInstance off.`,
       })),
@@ -110,7 +114,7 @@ function sharedVolumeObstacles(holdings: Holdings, doomed: Volume[], purged: str
 const purging = (id: string) => purgeServer.step({ id }, { summary: `purge the VM ${id}` });
 
 /** The soft-deleted VMs that hold a doomed volume, and that would take no other volume along. */
-function purgeable({ softDeleted }: Holdings, doomed: Volume[]): string[] {
+function purgeable({ softDeleted }: Dependents, doomed: Volume[]): string[] {
   const isDoomed = (id: string) => doomed.some((volume) => volume.id === id);
   return softDeleted
     .filter(
@@ -123,37 +127,37 @@ function purgeable({ softDeleted }: Holdings, doomed: Volume[]): string[] {
 
 /** `mustFree`: whatever the VM holds is needed again at once, so a soft deletion will not do. */
 export function removal(
-  holdings: Holdings,
+  dependents: Dependents,
   flavor: Partial<Flavor>,
   doomed: Volume[],
   mustFree: boolean,
 ): Removal {
-  const { server, intent } = holdings;
+  const { server, intent } = dependents;
   const erases = [
-    ...localLosses(holdings, flavor),
-    ...doomed.map((volume) => lossOfVolume(holdings, volume)),
+    ...localLosses(dependents, flavor),
+    ...doomed.map((volume) => lossOfVolume(dependents, volume)),
   ];
-  const purged = purgeable(holdings, doomed);
+  const purged = purgeable(dependents, doomed);
   const erasing = doomed.map(({ id }) =>
     volumeDeletion(id, `delete the volume ${id}`, server?.id ?? purged[0]),
   );
-  const obstacles = sharedVolumeObstacles(holdings, doomed, purged);
+  const obstacles = sharedVolumeObstacles(dependents, doomed, purged);
   if (!server) {
     const purges = purged.map((id) => ({ ...purging(id), erases: true }));
     return { steps: [...purges, ...erasing], erases, obstacles };
   }
 
   const { id } = server;
-  const kept = rescue(holdings, server, doomed);
+  const kept = rescue(dependents, server, doomed);
   const deletion = deleteServer.step(
     { id, force: intent.spec.openstack?.forceDelete, mayErase: doomed.map((volume) => volume.id) },
     { summary: `delete the VM ${id}`, effect: 'deletesVm', erases: true },
   );
   // The guest goes on unharmed if Nova refuses to spare a volume. One that has to be detached waits for the stop.
   const preparations =
-    holdings.microversion >= SINCE.changeAutoDelete
-      ? [...kept.steps, ...courtesies(holdings, server)]
-      : [...courtesies(holdings, server), ...kept.steps];
+    dependents.microversion >= SINCE.changeAutoDelete
+      ? [...kept.steps, ...courtesies(dependents, server)]
+      : [...courtesies(dependents, server), ...kept.steps];
   const purge = mustFree || doomed.length > 0 ? [purging(id)] : [];
   return {
     steps: [...preparations, deletion, ...purge, ...erasing],
@@ -162,15 +166,17 @@ export function removal(
   };
 }
 
-export function deletion(holdings: Holdings, flavor: Partial<Flavor>): Removal {
-  const { volumes, ports, floatingIps } = holdings;
+export function deletion(dependents: Dependents, flavor: Partial<Flavor>): Removal {
+  const { volumes, ports, floatingIps } = dependents;
   const doomed = volumes.filter(
-    (volume) => isDoomedBootVolume(holdings, volume) || isDoomedDataDisk(holdings, volume),
+    (volume) => isDoomedBootVolume(dependents, volume) || isDoomedDataDisk(dependents, volume),
   );
-  const { steps, ...rest } = removal(holdings, flavor, doomed, false);
-  const spared = volumes.filter((volume) => isOwnBootVolume(holdings, volume) && !doomed.includes(volume));
+  const { steps, ...rest } = removal(dependents, flavor, doomed, false);
+  const spared = volumes.filter((volume) => isOwnBootVolume(dependents, volume) && !doomed.includes(volume));
   const isFreeToDelete = (volume: Volume) =>
-    diskNameOf(holdings, volume) !== undefined && !isGiven(holdings, volume) && !volume.attachments?.length;
+    diskNameOf(dependents, volume) !== undefined &&
+    !isGiven(dependents, volume) &&
+    !volume.attachments?.length;
   return {
     ...rest,
     keeps: volumes
@@ -185,20 +191,20 @@ export function deletion(holdings: Holdings, flavor: Partial<Flavor>): Removal {
     steps: [
       ...steps,
       ...spared.map((volume) => renaming(volume, PARKED_DISK, `mark the volume ${volume.id} as kept`)),
-      ...floatingIps.filter((address) => isReleasable(holdings, address)).map(releasing),
-      ...ports.filter((port) => isDeletable(holdings, port)).map(deleting),
+      ...floatingIps.filter((address) => isReleasable(dependents, address)).map(releasing),
+      ...ports.filter((port) => isDeletable(dependents, port)).map(deleting),
     ],
   };
 }
 
 /** Only a boot volume that was made for this very server is certain to hold nothing. */
-export function discard(holdings: Holdings & { server: Server }): Removal {
-  const { server, volumes } = holdings;
+export function discard(dependents: Dependents & { server: Server }): Removal {
+  const { server, volumes } = dependents;
   const madeFor = server.metadata[OPERATION_KEY];
   const isUnused = (volume: Volume) =>
     server.neverBuilt &&
-    isOwnBootVolume(holdings, volume) &&
+    isOwnBootVolume(dependents, volume) &&
     madeFor !== undefined &&
     volume.metadata?.[OPERATION_KEY] === madeFor;
-  return removal(holdings, {}, volumes.filter(isUnused), true);
+  return removal(dependents, {}, volumes.filter(isUnused), true);
 }

@@ -1,17 +1,17 @@
 /** What a spec may say that this cloud cannot do, whatever the VM. */
 import { entryField } from '../../../plan/fields.ts';
+import { found } from '../../../plan/lookup.ts';
 import { MARKER_PREFIX } from '../../../plan/owner.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
-import { found } from '../../shared/names.ts';
 import { isAlike } from '../actions/settings.ts';
 import { LAST_WITH_PERSONALITY, tooOld, type Feature } from '../features.ts';
-import type { Worksheet } from './worksheet.ts';
+import type { Diff } from './diff.ts';
 
 /** Nova would take `.` and `..`, but no URL could name them to remove them. */
 const METADATA_KEY = /^(?!\.\.?$)[A-Za-z0-9\-_:. ]{1,255}$/;
-const LONGEST_METADATA_VALUE = 255;
+const MAX_METADATA_VALUE_LENGTH = 255;
 const TAG = /^[^,/]{1,60}$/u;
-const MOST_TAGS = 50;
+const MAX_TAGS = 50;
 const HOSTNAME = /^[^.]{2,63}$/;
 /** Nova's database has three bytes for a character, and answers 500 to one that needs four. */
 const UNSTORABLE = /[\u{10000}-\u{10ffff}]/u;
@@ -24,16 +24,16 @@ const MISSING_FIELDS = {
     'Nova attaches a volume as Cinder has it. Set the flag on the volume, and remove this.',
 };
 
-export function checkLimits(sheet: Worksheet): void {
-  refuseForeignFields(sheet, 'openstack', MISSING_FIELDS);
-  checkFeatures(sheet);
-  checkTexts(sheet);
-  checkMetadata(sheet);
-  checkTags(sheet);
-  checkGuest(sheet);
-  for (const { field, spec } of sheet.survey.target.dataDisks) {
+export function checkLimits(diff: Diff): void {
+  refuseForeignFields(diff, 'openstack', MISSING_FIELDS);
+  checkFeatures(diff);
+  checkTexts(diff);
+  checkMetadata(diff);
+  checkTags(diff);
+  checkGuest(diff);
+  for (const { field, spec } of diff.observed.target.dataDisks) {
     if (spec.openstack?.guestFormat !== undefined && !spec.openstack.local) {
-      sheet.unsupported(
+      diff.unsupported(
         `${field}.openstack.guestFormat`,
         'Nova formats only local disks. Remove it, or set local.',
       );
@@ -41,8 +41,8 @@ export function checkLimits(sheet: Worksheet): void {
   }
 }
 
-function checkFeatures(sheet: Worksheet): void {
-  const { spec } = sheet.intent;
+function checkFeatures(diff: Diff): void {
+  const { spec } = diff.intent;
   const uses: [field: string, isUsed: unknown, Feature][] = [
     ['description', spec.description, 'description'],
     ['hostname', spec.hostname, 'hostname'],
@@ -52,12 +52,12 @@ function checkFeatures(sheet: Worksheet): void {
       .map((tag): [string, true, Feature] => [entryField('tags', tag), true, 'tags']),
   ];
   for (const [field, isUsed, feature] of uses) {
-    if (isUsed && !sheet.has(feature)) sheet.unsupported(field, tooOld(feature, sheet.survey.microversion));
+    if (isUsed && !diff.has(feature)) diff.unsupported(field, tooOld(feature, diff.observed.microversion));
   }
 }
 
-function checkTexts(sheet: Worksheet): void {
-  const { name = '', description = '', metadata = {}, tags = [] } = sheet.intent.spec;
+function checkTexts(diff: Diff): void {
+  const { name = '', description = '', metadata = {}, tags = [] } = diff.intent.spec;
   const lines = Object.entries({ name, description });
   const texts = [
     ...lines,
@@ -66,61 +66,58 @@ function checkTexts(sheet: Worksheet): void {
   ];
   for (const [field, text] of texts) {
     const [character] = UNSTORABLE.exec(text) ?? [];
-    if (character) sheet.unsupported(field, `Nova cannot store the character ${character}. Remove it.`);
+    if (character) diff.unsupported(field, `Nova cannot store the character ${character}. Remove it.`);
   }
   for (const [field] of lines.filter(([, text]) => UNPRINTABLE.test(text))) {
-    sheet.unsupported(
-      field,
-      'Nova takes no line break, tab or other control character here. Write one line.',
-    );
+    diff.unsupported(field, 'Nova takes no line break, tab or other control character here. Write one line.');
   }
 }
 
-function checkMetadata(sheet: Worksheet): void {
-  for (const [key, value] of Object.entries(sheet.intent.spec.metadata ?? {})) {
+function checkMetadata(diff: Diff): void {
+  for (const [key, value] of Object.entries(diff.intent.spec.metadata ?? {})) {
     const field = entryField('metadata', key);
     if (key.toLowerCase().startsWith(MARKER_PREFIX)) {
-      sheet.unsupported(
+      diff.unsupported(
         field,
         `keys that begin with ${MARKER_PREFIX} are kept for Drover's marker. Rename it.`,
       );
     } else if (!METADATA_KEY.test(key)) {
-      sheet.unsupported(field, 'Nova takes keys of up to 255 letters, digits, spaces and - _ : . Rename it.');
-    } else if (Array.from(value).length > LONGEST_METADATA_VALUE) {
-      sheet.unsupported(
+      diff.unsupported(field, 'Nova takes keys of up to 255 letters, digits, spaces and - _ : . Rename it.');
+    } else if (Array.from(value).length > MAX_METADATA_VALUE_LENGTH) {
+      diff.unsupported(
         field,
-        `Nova takes values of up to ${LONGEST_METADATA_VALUE} characters. Shorten it, or use userData.`,
+        `Nova takes values of up to ${MAX_METADATA_VALUE_LENGTH} characters. Shorten it, or use userData.`,
       );
     }
   }
 }
 
-function checkTags(sheet: Worksheet): void {
-  const { tags = [] } = sheet.intent.spec;
+function checkTags(diff: Diff): void {
+  const { tags = [] } = diff.intent.spec;
   for (const [index, tag] of tags.entries()) {
     const field = entryField('tags', tag);
     const double = tags.slice(0, index).find((other) => isAlike(other, tag));
     if (!TAG.test(tag)) {
-      sheet.unsupported(field, 'Nova takes tags of up to 60 characters, with no comma or slash. Change it.');
+      diff.unsupported(field, 'Nova takes tags of up to 60 characters, with no comma or slash. Change it.');
     } else if (double !== undefined) {
-      sheet.unsupported(field, `Nova cannot tell it from the tag ${double}. Remove one of them.`);
-    } else if (index === MOST_TAGS) {
-      sheet.unsupported(field, `Nova takes ${MOST_TAGS} tags. Remove some.`);
+      diff.unsupported(field, `Nova cannot tell it from the tag ${double}. Remove one of them.`);
+    } else if (index === MAX_TAGS) {
+      diff.unsupported(field, `Nova takes ${MAX_TAGS} tags. Remove some.`);
     }
   }
 }
 
-function checkGuest(sheet: Worksheet): void {
-  const { hostname, openstack } = sheet.intent.spec;
+function checkGuest(diff: Diff): void {
+  const { hostname, openstack } = diff.intent.spec;
   if (hostname !== undefined && !HOSTNAME.test(hostname)) {
-    sheet.unsupported('hostname', 'Nova takes 2 to 63 characters and no dots. Give such a short name.');
+    diff.unsupported('hostname', 'Nova takes 2 to 63 characters and no dots. Give such a short name.');
   }
   if (!openstack?.personality?.length) return;
-  const { bootVolume, dataDisks } = sheet.survey.target;
+  const { bootVolume, dataDisks } = diff.observed.target;
   const isShared = [bootVolume, ...dataDisks].some((disk) => found(disk?.given)?.multiattach);
   const newer = hostname === undefined ? isShared && 'a multiattach volume' : 'hostname';
   if (newer) {
     const message = `Nova takes these files only up to microversion 2.${LAST_WITH_PERSONALITY}, which lacks ${newer}. Write the files through userData.`;
-    sheet.unsupported('openstack.personality', message);
+    diff.unsupported('openstack.personality', message);
   }
 }

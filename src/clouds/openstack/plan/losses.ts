@@ -2,25 +2,25 @@
 import type { Loss } from '../../../plan/cloud.ts';
 import { BOOT_DISK } from '../../shared/markers.ts';
 import type { Flavor } from '../directory.ts';
-import { diskNameOf, type Holdings } from '../survey.ts';
+import { diskNameOf, type Dependents } from '../observe.ts';
 import type { Volume } from '../volumes.ts';
 
 export const LOCAL_BOOT_DISK =
   "the flavor's own disk never outlives its VM. Set bootDisk.sizeGiB to boot from a volume, or remove this.";
 
 /** A volume that the spec names by id is the user's, even if we once made it. */
-export function isGiven({ intent: { asked, spec } }: Holdings, { id }: Volume): boolean {
+export function isGiven({ intent: { asked, spec } }: Dependents, { id }: Volume): boolean {
   return asked['bootDisk.diskId'] === id || (spec.dataDisks ?? []).some(({ diskId }) => diskId === id);
 }
 
-export function isOwnBootVolume(holdings: Holdings, volume: Volume): boolean {
-  return diskNameOf(holdings, volume) === BOOT_DISK && !isGiven(holdings, volume);
+export function isOwnBootVolume(dependents: Dependents, volume: Volume): boolean {
+  return diskNameOf(dependents, volume) === BOOT_DISK && !isGiven(dependents, volume);
 }
 
-export function lossOfVolume(holdings: Holdings, volume: Volume): Loss {
-  const ownBootDisk = isOwnBootVolume(holdings, volume) && !holdings.intent.owner.adopted;
-  const marked = diskNameOf(holdings, volume);
-  const disk = holdings.intent.spec.dataDisks?.find(({ name, diskId }) =>
+export function lossOfVolume(dependents: Dependents, volume: Volume): Loss {
+  const ownBootDisk = isOwnBootVolume(dependents, volume) && !dependents.intent.owner.adopted;
+  const marked = diskNameOf(dependents, volume);
+  const disk = dependents.intent.spec.dataDisks?.find(({ name, diskId }) =>
     diskId === undefined ? name === marked : diskId === volume.id,
   );
   const kind = disk ? `the volume of dataDisks[${disk.name}],` : 'the boot volume';
@@ -28,7 +28,7 @@ export function lossOfVolume(holdings: Holdings, volume: Volume): Loss {
 }
 
 /** The disks on the hypervisor. They go with any rebuild or deletion. */
-export function localLosses({ server, intent }: Holdings, flavor: Partial<Flavor>): Loss[] {
+export function localLosses({ server, intent }: Dependents, flavor: Partial<Flavor>): Loss[] {
   if (!server) return [];
   const bootDisk = {
     what: `the boot disk of the VM ${server.id}`,

@@ -1,9 +1,9 @@
 /** Compares the flavor, and what Nova settles when it places a server. */
-import { found } from '../../shared/names.ts';
+import { found } from '../../../plan/lookup.ts';
 import { confirmResize, flavorRef, hasFlavor, resize, type FlavorRef } from '../actions/resize.ts';
 import { IMPACTS } from '../impacts.ts';
 import { zoneOf } from '../resolve.ts';
-import type { Comparing } from './worksheet.ts';
+import type { VmDiff } from './diff.ts';
 
 const EPHEMERAL = 'OS-FLV-EXT-DATA:ephemeral';
 
@@ -15,29 +15,29 @@ function confirmation(flavor: FlavorRef) {
 }
 
 /** A flavor may have been deleted since, and its name given to another. Only an edit asks for that other. */
-function isFlavorAsAsked(sheet: Comparing, text: string): boolean {
-  const { server, target, flavor: present, intent } = sheet.survey;
+function isFlavorAsAsked(diff: VmDiff, text: string): boolean {
+  const { server, target, flavor: present, intent } = diff.observed;
   const listed = found(target.flavor);
   const known = [present.id, present.name];
   if (listed && hasFlavor(server, listed)) return true;
-  if (sheet.isEdited('machineType')) return !listed && known.includes(text);
+  if (diff.isEdited('machineType')) return !listed && known.includes(text);
   const pin = intent.pins.machineType;
   // Before microversion 2.47, a deleted flavor leaves only its id.
   const isUnknowable = !listed && pin === undefined && present.name === undefined;
   return isUnknowable || known.includes(text) || known.includes(pin ?? text);
 }
 
-export function compareFlavor(sheet: Comparing): void {
-  const { server, target, flavor: present, intent } = sheet.survey;
+export function compareFlavor(diff: VmDiff): void {
+  const { server, target, flavor: present, intent } = diff.observed;
   const text = intent.spec.machineType;
   if (text === undefined) return;
 
-  if (isFlavorAsAsked(sheet, text)) {
-    sheet.pins.machineType = present.id ?? present.name ?? text;
+  if (isFlavorAsAsked(diff, text)) {
+    diff.pins.machineType = present.id ?? present.name ?? text;
     return;
   }
 
-  const flavor = sheet.need('machineType', target.flavor);
+  const flavor = diff.need('machineType', target.flavor);
   if (!flavor) return;
   const shrinks =
     (server.imageId !== undefined && flavor.disk < (present.disk ?? 0)) ||
@@ -45,7 +45,7 @@ export function compareFlavor(sheet: Comparing): void {
   const from = present.name ?? present.id;
   if (shrinks) {
     const message = `${flavor.name} has a smaller disk than ${from ?? 'the present flavor'}, and a disk never shrinks. Choose a flavor whose disks are at least as large, or make a new VM.`;
-    sheet.unsupported('machineType', message);
+    diff.unsupported('machineType', message);
     return;
   }
 
@@ -57,8 +57,8 @@ export function compareFlavor(sheet: Comparing): void {
     ),
     confirmation(flavor),
   ];
-  sheet.pins.machineType = server.raw.flavor?.id === undefined ? name : id;
-  sheet.change({
+  diff.pins.machineType = server.raw.flavor?.id === undefined ? name : id;
+  diff.change({
     field: 'machineType',
     from,
     to: name,
@@ -66,7 +66,7 @@ export function compareFlavor(sheet: Comparing): void {
     restartsGuest: true,
     steps,
   });
-  sheet.demand({
+  diff.demand({
     field: 'machineType',
     cores: flavor.vcpus - (present.vcpus ?? flavor.vcpus),
     ram: flavor.ram - (present.ram ?? flavor.ram),
@@ -77,16 +77,16 @@ export function compareFlavor(sheet: Comparing): void {
  * A resize is ours to confirm if it is to the spec's flavor, if it may be from an operation whose record was lost, or
  * if an edit of the flavor has to wait for it. A migration never is.
  */
-export function compareUnconfirmedResize(sheet: Comparing, lastAction: string | undefined): void {
-  const { server, target, flavor: present, intent } = sheet.survey;
+export function compareUnconfirmedResize(diff: VmDiff, lastAction: string | undefined): void {
+  const { server, target, flavor: present, intent } = diff.observed;
   const wanted = found(target.flavor);
   const isAsAsked = wanted !== undefined && hasFlavor(server, wanted);
-  const isOurs = isAsAsked || intent.foundBusy || (wanted !== undefined && sheet.isEdited('machineType'));
+  const isOurs = isAsAsked || intent.foundBusy || (wanted !== undefined && diff.isEdited('machineType'));
   if (lastAction !== 'resize' || !isOurs || server.raw.locked) return;
   const { id = '', name = id, vcpus = 0, ram = 0, disk = 0 } = present;
   const flavor = isAsAsked ? wanted : { id, name, vcpus, ram, disk };
   const steps = [confirmation(flavor)];
-  sheet.change({
+  diff.change({
     field: 'machineType.confirmation',
     to: flavor.name,
     impact: 'Live',
@@ -95,8 +95,8 @@ export function compareUnconfirmedResize(sheet: Comparing, lastAction: string | 
   });
 }
 
-export function comparePlacement(sheet: Comparing): void {
-  const { server, intent } = sheet.survey;
+export function comparePlacement(diff: VmDiff): void {
+  const { server, intent } = diff.observed;
   const { zone, openstack = {} } = intent.spec;
 
   const wantedZone = zoneOf(zone);
@@ -105,10 +105,10 @@ export function comparePlacement(sheet: Comparing): void {
   const formerZone = intent.applied.zone;
   const isMoved =
     zone !== undefined &&
-    sheet.isEdited('zone') &&
+    diff.isEdited('zone') &&
     (zone.includes(':') ||
       (server.zone === undefined && formerZone !== undefined && zoneOf(formerZone) !== zone));
-  if (isElsewhere || isMoved) sheet.replace({ field: 'zone', from: server.zone ?? formerZone, to: zone });
+  if (isElsewhere || isMoved) diff.replace({ field: 'zone', from: server.zone ?? formerZone, to: zone });
 
   const hasDrive = /^(true|1)$/i.test(server.raw.config_drive ?? '');
   // A cloud may force a drive on every server, so `false` is no promise that there is none.
@@ -116,7 +116,7 @@ export function comparePlacement(sheet: Comparing): void {
     ? !hasDrive
     : hasDrive && intent.applied['openstack.configDrive'] === 'true';
   if (openstack.configDrive !== undefined && isDriveWrong) {
-    sheet.replace({
+    diff.replace({
       field: 'openstack.configDrive',
       from: String(hasDrive),
       to: String(openstack.configDrive),
@@ -126,21 +126,21 @@ export function comparePlacement(sheet: Comparing): void {
   const { group, ...otherHints } = openstack.schedulerHints ?? {};
   const isInGroup = group === undefined ? undefined : server.raw.server_groups?.includes(group);
   const isKnownToHold = (group === undefined || isInGroup === true) && Object.keys(otherHints).length === 0;
-  if (!isKnownToHold && (sheet.isEdited('openstack.schedulerHints') || isInGroup === false)) {
-    sheet.replace(sheet.edit('openstack.schedulerHints'));
+  if (!isKnownToHold && (diff.isEdited('openstack.schedulerHints') || isInGroup === false)) {
+    diff.replace(diff.edit('openstack.schedulerHints'));
   }
 }
 
 /** Nova saves only the boot disk of a server that it shelves. */
 export function checkShelving(
-  sheet: Pick<Comparing, 'intent' | 'unsupported'>,
+  diff: Pick<VmDiff, 'intent' | 'unsupported'>,
   ephemeralGiB: number | undefined,
 ): void {
-  const { powerState, dataDisks = [] } = sheet.intent.spec;
+  const { powerState, dataDisks = [] } = diff.intent.spec;
   const hasLocalData = dataDisks.some(
     ({ openstack }) => openstack?.local && openstack.guestFormat !== 'swap',
   );
   if (powerState === 'Shelved' && (hasLocalData || (ephemeralGiB ?? 0) > 0)) {
-    sheet.unsupported('powerState', "shelving would erase the VM's ephemeral disks. Use Stopped.");
+    diff.unsupported('powerState', "shelving would erase the VM's ephemeral disks. Use Stopped.");
   }
 }

@@ -5,6 +5,7 @@ import { attachPort, updatePort } from '../actions/ports.ts';
 import { IMPACTS } from '../impacts.ts';
 import { hasGroups, type Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
+import type { VmDiff } from './diff.ts';
 import {
   checkGroupsApply,
   checkNic,
@@ -17,41 +18,40 @@ import {
 } from './nics.ts';
 import { addressesOn, detaching, Wiring } from './ports.ts';
 import { moving, publicIpField, publicIpOn } from './public-ips.ts';
-import type { Comparing } from './worksheet.ts';
 
-export function compareNetwork(sheet: Comparing, matching: Matching): void {
-  const wiring = new Wiring(sheet, matching);
-  for (const leftover of wiring.leftovers()) sheet.change({ ...leftover, impact: 'Live' });
+export function compareNetwork(diff: VmDiff, matching: Matching): void {
+  const wiring = new Wiring(diff, matching);
+  for (const leftover of wiring.leftovers()) diff.change({ ...leftover, impact: 'Live' });
   const additions: Step[] = [];
-  for (const nic of sheet.survey.target.nics) {
+  for (const nic of diff.observed.target.nics) {
     const { field } = nic;
     const port = matching.wanted.get(nic);
-    if (port) sheet.pins[field] = port.id;
-    if (port?.device_id === sheet.survey.server.id) {
+    if (port) diff.pins[field] = port.id;
+    if (port?.device_id === diff.observed.server.id) {
       compareAddresses(wiring, nic, port);
       comparePublicIp(wiring, nic, port);
     } else {
-      const steps = sheet.serving([field], () => addition(wiring, nic, port));
-      sheet.change({
+      const steps = diff.serving([field], () => addition(wiring, nic, port));
+      diff.change({
         field,
         to: port?.id ?? 'a new port',
         impact: IMPACTS['networkInterfaces[]']['to add'],
         steps,
       });
-      if (sheet.isEdited(field) && sheet.isCompared(field)) additions.push(...steps);
+      if (diff.isEdited(field) && diff.isCompared(field)) additions.push(...steps);
     }
   }
   for (const [nic, port] of matching.former) {
     // An interface goes only once those that the same edit adds are there, so a refusal leaves the VM connected.
     const steps = [...additions, detaching(port), ...wiring.dispose(nic, port)];
-    sheet.change({
+    diff.change({
       field: nic.field,
       from: addressesOn(port),
       impact: IMPACTS['networkInterfaces[]']['to remove or readdress'],
       steps,
     });
   }
-  if (wiring.groups) compareGroups(sheet, matching, wiring.groups);
+  if (wiring.groups) compareGroups(diff, matching, wiring.groups);
   compareMode(wiring);
 }
 
@@ -61,10 +61,10 @@ function grouping({ id }: Port, groups: string[]): Step {
 
 /** We make the port ourselves: Nova would give its own only the default security group. */
 function addition(wiring: Wiring, nic: NicTarget, port: Port | undefined): Step[] {
-  const { sheet, publicIps } = wiring;
-  const groups = neededGroups(sheet);
-  checkNic(sheet, nic, port);
-  if (!port) sheet.demand({ field: nic.field, ports: 1 });
+  const { diff, publicIps } = wiring;
+  const groups = neededGroups(diff);
+  checkNic(diff, nic, port);
+  if (!port) diff.demand({ field: nic.field, ports: 1 });
   const { ref, steps } = port
     ? { ref: { id: port.id }, steps: wiring.handOver(nic, port) }
     : wiring.make(nic);
@@ -75,24 +75,24 @@ function addition(wiring: Wiring, nic: NicTarget, port: Port | undefined): Step[
 }
 
 function compareAddresses(wiring: Wiring, nic: NicTarget, port: Port): void {
-  const { sheet, publicIps } = wiring;
+  const { diff, publicIps } = wiring;
   const { field } = nic;
   const handOver = wiring.handOver(nic, port);
-  if (handOver.length > 0) sheet.change({ field, to: port.id, impact: 'Live', steps: handOver });
+  if (handOver.length > 0) diff.change({ field, to: port.id, impact: 'Live', steps: handOver });
   if (isUnresolved(nic) || fits(nic, port)) return;
 
-  checkNic(sheet, nic, port);
+  checkNic(diff, nic, port);
   const ref = { id: port.id };
   const change = updatePort.step(
     { port: ref, fixedIps: readdressed(nic, port) },
     { summary: `change the address of the port ${port.id}` },
   );
   // A floating address is tied to the fixed one.
-  const present = publicIpOn(sheet.survey, port);
+  const present = publicIpOn(diff.observed, port);
   const stays = nic.spec.publicIP ? publicIps.isInPlace(nic, port) : !wiring.droppedPublicIp(nic, port);
   const steps = present ? [moving(present), change, ...(stays ? [moving(present, ref)] : [])] : [change];
   const to = [nic.spec.ipv4, nic.spec.ipv6].filter(Boolean).join(', ') || nic.spec.subnet;
-  sheet.change({
+  diff.change({
     field,
     from: addressesOn(port),
     to,
@@ -102,20 +102,20 @@ function compareAddresses(wiring: Wiring, nic: NicTarget, port: Port): void {
 }
 
 function comparePublicIp(wiring: Wiring, nic: NicTarget, port: Port): void {
-  const { sheet, publicIps } = wiring;
-  const from = publicIpOn(sheet.survey, port)?.floating_ip_address;
+  const { diff, publicIps } = wiring;
+  const from = publicIpOn(diff.observed, port)?.floating_ip_address;
   if (nic.spec.publicIP) {
     const steps = publicIps.isInPlace(nic, port)
       ? publicIps.handOver(nic)
       : publicIps.give(nic, { id: port.id }, port);
     const change = { field: publicIpField(nic), from, to: publicIps.textOf(nic), steps };
-    if (steps.length > 0) sheet.change({ ...change, impact: IMPACTS['networkInterfaces[].publicIP'] });
+    if (steps.length > 0) diff.change({ ...change, impact: IMPACTS['networkInterfaces[].publicIP'] });
     return;
   }
   const field = wiring.droppedPublicIp(nic, port);
   const address = publicIps.unassignedOn(port);
   if (address && field !== undefined) {
-    sheet.change({
+    diff.change({
       field,
       from,
       impact: IMPACTS['networkInterfaces[].publicIP'],
@@ -124,11 +124,11 @@ function comparePublicIp(wiring: Wiring, nic: NicTarget, port: Port): void {
   }
 }
 
-function compareGroups(sheet: Comparing, { wanted, others }: Matching, groups: string[]): void {
-  const { server, target, groups: known } = sheet.survey;
+function compareGroups(diff: VmDiff, { wanted, others }: Matching, groups: string[]): void {
+  const { server, target, groups: known } = diff.observed;
   const governed =
     target.nics.length > 0 ? [...wanted.values()].filter((port) => port.device_id === server.id) : others;
-  checkGroupsApply(sheet, governed);
+  checkGroupsApply(diff, governed);
   const wrong = governed.filter((port) => takesGroups(port) && !hasGroups(port, groups));
   if (!wrong[0]) return;
 
@@ -138,7 +138,7 @@ function compareGroups(sheet: Comparing, { wanted, others }: Matching, groups: s
       .sort()
       .join(', ') || 'none';
   const steps = wrong.map((port) => grouping(port, groups));
-  sheet.change({
+  diff.change({
     field: 'securityGroups',
     from: named(wrong[0].security_groups),
     to: named(groups),
@@ -147,16 +147,16 @@ function compareGroups(sheet: Comparing, { wanted, others }: Matching, groups: s
   });
 }
 
-function compareMode(wiring: Wiring<Comparing>): void {
-  const { sheet } = wiring;
+function compareMode(wiring: Wiring<VmDiff>): void {
+  const { diff } = wiring;
   const { others } = wiring.matching;
   const field = 'openstack.networkMode';
-  const mode = sheet.intent.spec.openstack?.networkMode;
-  if (mode === undefined || !sheet.isEdited(field)) return;
+  const mode = diff.intent.spec.openstack?.networkMode;
+  if (mode === undefined || !diff.isEdited(field)) return;
   // Only the call that makes a server lets Nova choose the network.
-  if (mode === 'auto' && others.length === 0) sheet.replace(sheet.edit(field));
+  if (mode === 'auto' && others.length === 0) diff.replace(diff.edit(field));
   if (mode === 'none' && others.length > 0) {
     const steps = others.flatMap((port) => [detaching(port), ...wiring.dispose(undefined, port)]);
-    sheet.change({ ...sheet.edit(field), impact: IMPACTS['openstack.networkMode']['to none'], steps });
+    diff.change({ ...diff.edit(field), impact: IMPACTS['openstack.networkMode']['to none'], steps });
   }
 }

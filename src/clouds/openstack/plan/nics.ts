@@ -1,11 +1,11 @@
 /** Which port stands for which interface of the spec. Position never matters. */
 import ipaddr from 'ipaddr.js';
-import { found } from '../../shared/names.ts';
+import { found } from '../../../plan/lookup.ts';
+import { attachedPorts, heldBy, isOwn, type Observed } from '../observe.ts';
 import { hasFixedIps, type FixedIp, type Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
-import { attachedPorts, heldBy, isOwn, type Survey } from '../survey.ts';
+import type { Diff } from './diff.ts';
 import { publicIpField, publicIpOn, suits } from './public-ips.ts';
-import type { Worksheet } from './worksheet.ts';
 
 export interface Matching {
   /** The port may be a spare one, or may need a new address. No entry: it has yet to be made. */
@@ -59,11 +59,11 @@ const isUnique = (nic: NicTarget) => nic.given !== undefined || addressesOf(nic)
 const specificity = ({ spec }: NicTarget) =>
   [spec.subnet, spec.ipv4 ?? spec.ipv6, spec.port].findLastIndex(Boolean);
 
-export function matchNics(survey: Survey): Matching {
-  const { nics, formerNics } = survey.target;
-  const { pins } = survey.intent;
-  const attached = attachedPorts(survey);
-  const free = new Set([...attached, ...survey.ports.filter((port) => isOwn(survey, port))]);
+export function matchNics(observed: Observed): Matching {
+  const { nics, formerNics } = observed.target;
+  const { pins } = observed.intent;
+  const attached = attachedPorts(observed);
+  const free = new Set([...attached, ...observed.ports.filter((port) => isOwn(observed, port))]);
   const take = (into: Map<NicTarget, Port>, nic: NicTarget, port: Port | undefined) => {
     if (port) into.set(nic, port);
     for (const each of free) if (each.id === port?.id) free.delete(each);
@@ -102,13 +102,13 @@ export function matchNics(survey: Survey): Matching {
   }
 
   const matching = { wanted, former, others: attached.filter((port) => free.has(port)) };
-  followPublicIps(survey, matching);
+  followPublicIps(observed, matching);
   return matching;
 }
 
 /** Two interfaces may differ in nothing but their public address. Then that, not their order, tells which is which. */
-function followPublicIps(survey: Survey, { wanted, former }: Matching): void {
-  const { nics, formerNics } = survey.target;
+function followPublicIps(observed: Observed, { wanted, former }: Matching): void {
+  const { nics, formerNics } = observed.target;
   const portOf = (nic: NicTarget) => wanted.get(nic) ?? former.get(nic);
   const put = (nic: NicTarget, port: Port | undefined) => {
     const group = nics.includes(nic) ? wanted : former;
@@ -116,9 +116,9 @@ function followPublicIps(survey: Survey, { wanted, former }: Matching): void {
     else group.delete(nic);
   };
   const isContent = (nic: NicTarget, port: Port | undefined) => {
-    const address = publicIpOn(survey, port);
+    const address = publicIpOn(observed, port);
     if (!nics.includes(nic)) return false;
-    return nic.spec.publicIP ? address !== undefined && suits(survey, nic, address) : !address;
+    return nic.spec.publicIP ? address !== undefined && suits(observed, nic, address) : !address;
   };
   const canHave = (nic: NicTarget, port: Port | undefined) => !port || !nics.includes(nic) || fits(nic, port);
 
@@ -137,9 +137,9 @@ function followPublicIps(survey: Survey, { wanted, former }: Matching): void {
 }
 
 /** Neutron would find these only one call at a time, which in a replacement is too late. */
-export function checkRepeats(sheet: Worksheet): void {
+export function checkRepeats(diff: Diff): void {
   const holders = new Map<string, string>();
-  for (const nic of sheet.survey.target.nics) {
+  for (const nic of diff.observed.target.nics) {
     const network = found(nic.network)?.name ?? '';
     const claims = [
       ...(nic.given ? [[nic.field, `the port ${found(nic.given)?.id ?? nic.field}`] as const] : []),
@@ -151,19 +151,19 @@ export function checkRepeats(sheet: Worksheet): void {
       if (holder === undefined) holders.set(thing, field);
       else {
         const message = `spec.${holder} has ${thing} too. Remove one of them.`;
-        sheet.obstacles.push({ field, reason: 'InUse', message, blocks: [field, holder] });
+        diff.obstacles.push({ field, reason: 'InUse', message, blocks: [field, holder] });
       }
     }
   }
 }
 
 /** What can be known against an interface before its port is made, changed or attached. */
-export function checkNic(sheet: Worksheet, nic: NicTarget, port: Port | undefined): void {
+export function checkNic(diff: Diff, nic: NicTarget, port: Port | undefined): void {
   const { field } = nic;
-  const { server, addressHolders } = sheet.survey;
-  for (const lookup of [nic.given, nic.network, nic.subnet]) sheet.need<object>(field, lookup);
+  const { server, addressHolders } = diff.observed;
+  for (const lookup of [nic.given, nic.network, nic.subnet]) diff.need<object>(field, lookup);
   if (port && port.device_id !== '' && port.device_id !== server?.id) {
-    sheet.obstruct(field, 'InUse', `the port ${port.id} ${heldBy(sheet.survey, port.device_id)}`);
+    diff.obstruct(field, 'InUse', `the port ${port.id} ${heldBy(diff.observed, port.device_id)}`);
   }
   for (const address of addressesOf(nic)) {
     const holder = addressHolders.find(
@@ -174,20 +174,20 @@ export function checkNic(sheet: Worksheet, nic: NicTarget, port: Port | undefine
     const named = found(nic.subnet);
     const isHeld = port !== undefined && hasFixedIps(port, [{ ip_address: address }]);
     if (holder) {
-      sheet.obstruct(
+      diff.obstruct(
         field,
         'InUse',
         `the port ${holder.id} has the address ${address}. Free it, or use another.`,
       );
     } else if (ranges.length > 0 && !home) {
-      sheet.unsupported(
+      diff.unsupported(
         field,
         `${address} is in none of the network's subnets. Choose an address in ${ranges.join(' or ')}.`,
       );
     } else if (named?.cidr.includes(':') === address.includes(':') && !liesIn(address, named.cidr)) {
-      sheet.unsupported(field, `${address} is not in the subnet. Choose an address in ${named.cidr}.`);
+      diff.unsupported(field, `${address} is not in the subnet. Choose an address in ${named.cidr}.`);
     } else if (!isHeld && /^(slaac|dhcpv6-stateless)$/.test(home?.ipv6_address_mode ?? '')) {
-      sheet.unsupported(
+      diff.unsupported(
         field,
         `the subnet of ${address} derives addresses from the MAC address. Remove ipv6.`,
       );
@@ -196,8 +196,8 @@ export function checkNic(sheet: Worksheet, nic: NicTarget, port: Port | undefine
 }
 
 /** The ids, if the spec has security groups and all of them exist. */
-export function neededGroups(sheet: Worksheet): string[] | undefined {
-  const groups = sheet.survey.target.groups?.map((lookup) => sheet.need('securityGroups', lookup));
+export function neededGroups(diff: Diff): string[] | undefined {
+  const groups = diff.observed.target.groups?.map((lookup) => diff.need('securityGroups', lookup));
   return groups?.every((group) => group !== undefined) ? [...new Set(groups.map(({ id }) => id))] : undefined;
 }
 
@@ -206,11 +206,11 @@ export const takesGroups = (portOrNetwork: { port_security_enabled?: boolean } |
   portOrNetwork?.port_security_enabled !== false;
 
 export function checkGroupsApply(
-  sheet: Worksheet,
+  diff: Diff,
   carriers: ({ port_security_enabled?: boolean } | undefined)[],
 ): void {
-  if (sheet.intent.spec.securityGroups?.length && carriers.length > 0 && !carriers.some(takesGroups)) {
-    sheet.unsupported(
+  if (diff.intent.spec.securityGroups?.length && carriers.length > 0 && !carriers.some(takesGroups)) {
+    diff.unsupported(
       'securityGroups',
       "port security is off on all of the VM's interfaces. Remove the groups, or turn it on.",
     );

@@ -1,13 +1,15 @@
 /** The steps for ports that a new VM and one that runs have in common. */
 import type { Step } from '../../../api/operation.ts';
+import type { Ref } from '../../../plan/cloud.ts';
+import type { Difference } from '../../../plan/diff.ts';
 import { entryField } from '../../../plan/fields.ts';
-import type { Ref } from '../../shared/actions.ts';
-import { found } from '../../shared/names.ts';
+import { found } from '../../../plan/lookup.ts';
 import { HOT_PLUG_STATES } from '../actions/action.ts';
 import { deletePort, detachPort, madePort, providePort, updatePort } from '../actions/ports.ts';
+import { isIdle, isOwn, type Dependents } from '../observe.ts';
 import type { Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
-import { isIdle, isOwn, type Holdings } from '../survey.ts';
+import type { Diff } from './diff.ts';
 import {
   checkRepeats,
   fixedIpsOf,
@@ -18,7 +20,6 @@ import {
   type Matching,
 } from './nics.ts';
 import { PublicIps, publicIpField, releasing } from './public-ips.ts';
-import type { Difference, Worksheet } from './worksheet.ts';
 
 export const addressesOn = ({ fixed_ips }: Port) => fixed_ips.map(({ ip_address }) => ip_address).join(', ');
 
@@ -31,31 +32,31 @@ export function deleting({ id, device_id }: Port): Step {
 }
 
 /** A port that the spec names is the user's, even if we once made it. */
-export function isDeletable(holdings: Holdings, port: Port): boolean {
-  const isNamed = holdings.intent.spec.networkInterfaces?.some((nic) =>
+export function isDeletable(dependents: Dependents, port: Port): boolean {
+  const isNamed = dependents.intent.spec.networkInterfaces?.some((nic) =>
     [port.id, port.name].some((text) => text === nic.port),
   );
-  return isOwn(holdings, port) && isIdle(holdings, port) && !isNamed;
+  return isOwn(dependents, port) && isIdle(dependents, port) && !isNamed;
 }
 
 /** What is settled about a VM's network before its interfaces are gone through. */
-export class Wiring<Sheet extends Worksheet = Worksheet> {
-  readonly sheet: Sheet;
+export class Wiring<Sheet extends Diff = Diff> {
+  readonly diff: Sheet;
   readonly matching: Matching;
   readonly publicIps: PublicIps;
   /** The ids, if the spec has security groups and all of them exist. */
   readonly groups: string[] | undefined;
 
-  constructor(sheet: Sheet, matching = matchNics(sheet.survey)) {
-    this.sheet = sheet;
+  constructor(diff: Sheet, matching = matchNics(diff.observed)) {
+    this.diff = diff;
     this.matching = matching;
-    this.publicIps = new PublicIps(sheet, matching);
-    this.groups = neededGroups(sheet);
-    checkRepeats(sheet);
+    this.publicIps = new PublicIps(diff, matching);
+    this.groups = neededGroups(diff);
+    checkRepeats(diff);
   }
 
   keyOf(nic: NicTarget): string {
-    return String(this.sheet.survey.target.nics.indexOf(nic));
+    return String(this.diff.observed.target.nics.indexOf(nic));
   }
 
   /** Makes the interface's port, with its security groups and its public address. */
@@ -78,39 +79,39 @@ export class Wiring<Sheet extends Worksheet = Worksheet> {
 
   /** Drops our claim on a port that the spec has come to name, so that no later deletion takes it. */
   handOver(nic: NicTarget, port: Port): Step[] {
-    if (!nic.given || !isOwn(this.sheet.survey, port)) return [];
+    if (!nic.given || !isOwn(this.diff.observed, port)) return [];
     const summary = `take Drover's marker off the port ${port.id}`;
     return [updatePort.step({ port: { id: port.id }, description: '' }, { summary })];
   }
 
   /** The field by which the spec asked for the port's public address, if it no longer does. */
   droppedPublicIp(nic: NicTarget, port: Port): string | undefined {
-    const { survey, intent } = this.sheet;
+    const { observed, intent } = this.diff;
     // The interface may have had another path before this edit.
-    const predecessors = [...survey.target.nics, ...survey.target.formerNics].filter(
+    const predecessors = [...observed.target.nics, ...observed.target.formerNics].filter(
       ({ field }) => intent.pins[field] === port.id,
     );
-    return [nic, ...predecessors].map(publicIpField).find((field) => this.sheet.isRemoved(field));
+    return [nic, ...predecessors].map(publicIpField).find((field) => this.diff.isRemoved(field));
   }
 
   /** Gives back what an interface that has left the spec had from us, once it is off the VM. */
   dispose(nic: NicTarget | undefined, port: Port): Step[] {
-    const { survey } = this.sheet;
+    const { observed } = this.diff;
     const address = this.publicIps.unassignedOn(port);
-    const isOurDoing = address && (isOwn(survey, address) || (nic && this.droppedPublicIp(nic, port)));
+    const isOurDoing = address && (isOwn(observed, address) || (nic && this.droppedPublicIp(nic, port)));
     return [
       ...(isOurDoing ? [this.publicIps.takeAway(address)] : []),
-      ...(isDeletable(survey, port) && !nic?.given ? [deleting(port)] : []),
+      ...(isDeletable(observed, port) && !nic?.given ? [deleting(port)] : []),
     ];
   }
 
   /** Ports and addresses of ours that nothing needs, as after an edit that failed and was reverted. */
   leftovers(needed: Port[] = []): (Difference & { steps: Step[] })[] {
-    const { survey } = this.sheet;
-    if (survey.target.nics.some(isUnresolved)) return [];
+    const { observed } = this.diff;
+    if (observed.target.nics.some(isUnresolved)) return [];
     const neededIds = [...this.matching.wanted.values(), ...needed].map(({ id }) => id);
-    const ports = survey.ports.filter(
-      (port) => port.device_id === '' && isDeletable(survey, port) && !neededIds.includes(port.id),
+    const ports = observed.ports.filter(
+      (port) => port.device_id === '' && isDeletable(observed, port) && !neededIds.includes(port.id),
     );
     return [
       ...ports.map((port) => ({

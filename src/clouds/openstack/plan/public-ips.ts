@@ -1,32 +1,32 @@
 /** Hands out floating addresses. One of ours moves to another port before a new one is allocated, so that it is kept. */
 import type { Step } from '../../../api/operation.ts';
+import type { Ref } from '../../../plan/cloud.ts';
 import { isEdited } from '../../../plan/fields.ts';
-import type { Ref } from '../../shared/actions.ts';
-import { found } from '../../shared/names.ts';
+import { found } from '../../../plan/lookup.ts';
 import {
   allocateFloatingIp,
   markFloatingIp,
   moveFloatingIp,
   releaseFloatingIp,
 } from '../actions/public-ips.ts';
+import { attachedPorts, isOwn, type Dependents } from '../observe.ts';
 import type { FloatingIp, Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
-import { attachedPorts, isOwn, type Holdings } from '../survey.ts';
+import type { Diff } from './diff.ts';
 import type { Matching } from './nics.ts';
-import type { Worksheet } from './worksheet.ts';
 
 export const publicIpField = ({ field }: Pick<NicTarget, 'field'>) => `${field}.publicIP`;
 
-export const publicIpOn = ({ floatingIps }: Holdings, port: Port | undefined) =>
+export const publicIpOn = ({ floatingIps }: Dependents, port: Port | undefined) =>
   port && floatingIps.find((address) => address.port_id === port.id);
 
 /** An address that the spec names is the user's, even if we once allocated it. */
-export function isReleasable(holdings: Holdings, address: FloatingIp): boolean {
-  const isNamed = holdings.intent.spec.networkInterfaces?.some(
+export function isReleasable(dependents: Dependents, address: FloatingIp): boolean {
+  const isNamed = dependents.intent.spec.networkInterfaces?.some(
     (nic) => nic.publicIP?.address === address.floating_ip_address,
   );
-  const isElsewhere = address.port_id !== null && !holdings.ports.some(({ id }) => id === address.port_id);
-  return isOwn(holdings, address) && !isNamed && !isElsewhere;
+  const isElsewhere = address.port_id !== null && !dependents.ports.some(({ id }) => id === address.port_id);
+  return isOwn(dependents, address) && !isNamed && !isElsewhere;
 }
 
 export function releasing({ id, floating_ip_address, port_id }: FloatingIp): Step {
@@ -43,7 +43,7 @@ export function moving({ id, floating_ip_address }: FloatingIp, port?: Ref): Ste
   );
 }
 
-export function suits({ intent }: Holdings, nic: NicTarget, address: FloatingIp): boolean {
+export function suits({ intent }: Dependents, nic: NicTarget, address: FloatingIp): boolean {
   const { publicIP = {} } = nic.spec;
   if (publicIP.address !== undefined) return publicIP.address === address.floating_ip_address;
   if (publicIP.pool === undefined) return true;
@@ -53,14 +53,14 @@ export function suits({ intent }: Holdings, nic: NicTarget, address: FloatingIp)
 }
 
 export class PublicIps {
-  readonly #sheet: Worksheet;
+  readonly #diff: Diff;
   /** The address that each interface is to have, where one exists already. */
   readonly #assigned = new Map<NicTarget, FloatingIp>();
 
-  constructor(sheet: Worksheet, { wanted, former }: Matching) {
-    this.#sheet = sheet;
-    const { survey } = sheet;
-    const asking = survey.target.nics.filter(({ spec }) => spec.publicIP);
+  constructor(diff: Diff, { wanted, former }: Matching) {
+    this.#diff = diff;
+    const { observed } = diff;
+    const asking = observed.target.nics.filter(({ spec }) => spec.publicIP);
     for (const nic of asking) {
       const named = found(nic.address);
       if (named) this.#assigned.set(nic, named);
@@ -68,19 +68,19 @@ export class PublicIps {
     // An address that nobody names stays on its port if it can.
     const claim = (isCandidate: (nic: NicTarget, address: FloatingIp) => boolean) => {
       for (const nic of asking.filter((each) => !this.#assigned.has(each))) {
-        const address = survey.floatingIps.find(
-          (each) => !this.#isAssigned(each) && suits(survey, nic, each) && isCandidate(nic, each),
+        const address = observed.floatingIps.find(
+          (each) => !this.#isAssigned(each) && suits(observed, nic, each) && isCandidate(nic, each),
         );
         if (address) this.#assigned.set(nic, address);
       }
     };
     const isOn = (address: FloatingIp, ports: Iterable<Port>) =>
       [...ports].some(({ id }) => id === address.port_id);
-    const staying = attachedPorts(survey).filter(
+    const staying = attachedPorts(observed).filter(
       (port) => ![...wanted.values(), ...former.values()].includes(port),
     );
     claim((nic, address) => address.port_id === wanted.get(nic)?.id);
-    claim((_nic, address) => isReleasable(survey, address) && !isOn(address, staying));
+    claim((_nic, address) => isReleasable(observed, address) && !isOn(address, staying));
   }
 
   /** Whether the port has the address that the interface asks for. */
@@ -94,40 +94,44 @@ export class PublicIps {
 
   /** The address on the port, unless an interface is to have it. */
   unassignedOn(port: Port | undefined): FloatingIp | undefined {
-    const address = publicIpOn(this.#sheet.survey, port);
+    const address = publicIpOn(this.#diff.observed, port);
     return address && !this.#isAssigned(address) ? address : undefined;
   }
 
   /** Addresses of ours that are on no port, and that no interface needs. */
   spare(): FloatingIp[] {
-    const { survey } = this.#sheet;
-    return survey.floatingIps.filter(
-      (address) => address.port_id === null && isReleasable(survey, address) && !this.#isAssigned(address),
+    const { observed } = this.#diff;
+    return observed.floatingIps.filter(
+      (address) => address.port_id === null && isReleasable(observed, address) && !this.#isAssigned(address),
     );
   }
 
   /** Drops our claim on an address that the spec has come to name, so that no later deletion releases it. */
   handOver(nic: NicTarget): Step[] {
     const address = found(nic.address);
-    if (!address || !isOwn(this.#sheet.survey, address)) return [];
+    if (!address || !isOwn(this.#diff.observed, address)) return [];
     const summary = `take Drover's marker off the address ${address.floating_ip_address}`;
     return [markFloatingIp.step({ id: address.id, description: '' }, { summary })];
   }
 
   /** Puts the interface's address on its port. `existing` is that port, if it has been made. */
   give(nic: NicTarget, port: Ref, existing: Port | undefined): Step[] {
-    const sheet = this.#sheet;
+    const diff = this.#diff;
     const field = publicIpField(nic);
-    const address = this.#assigned.get(nic) ?? sheet.need(field, nic.address);
-    const present = publicIpOn(sheet.survey, existing);
+    const address = this.#assigned.get(nic) ?? diff.need(field, nic.address);
+    const present = publicIpOn(diff.observed, existing);
     const clearing =
       present && present.id !== address?.id
         ? [this.#isAssigned(present) ? moving(present) : this.takeAway(present)]
         : [];
     if (address) {
       const holder = address.port_id;
-      if (holder !== null && holder !== existing?.id && !sheet.survey.ports.some(({ id }) => id === holder)) {
-        sheet.obstruct(
+      if (
+        holder !== null &&
+        holder !== existing?.id &&
+        !diff.observed.ports.some(({ id }) => id === holder)
+      ) {
+        diff.obstruct(
           field,
           'InUse',
           `${address.floating_ip_address} is on the port ${holder}. Take it off there, or use another.`,
@@ -136,10 +140,10 @@ export class PublicIps {
       const summary = `attach the address ${address.floating_ip_address} to ${nic.field}`;
       return [...this.handOver(nic), ...clearing, { ...moving(address, port), summary }];
     }
-    const pool = sheet.need(field, nic.pool);
+    const pool = diff.need(field, nic.pool);
     if (!pool) return [];
-    const isFreed = present && !this.#isAssigned(present) && isReleasable(sheet.survey, present);
-    if (!isFreed) sheet.demand({ field, floatingIps: 1 });
+    const isFreed = present && !this.#isAssigned(present) && isReleasable(diff.observed, present);
+    if (!isFreed) diff.demand({ field, floatingIps: 1 });
     return [
       ...clearing,
       allocateFloatingIp.step(
@@ -150,11 +154,11 @@ export class PublicIps {
   }
 
   takeAway(address: FloatingIp): Step {
-    const { survey } = this.#sheet;
-    const wasNamed = Object.entries(survey.intent.applied).some(
+    const { observed } = this.#diff;
+    const wasNamed = Object.entries(observed.intent.applied).some(
       ([field, value]) => field.endsWith('.publicIP') && value.includes(`"${address.floating_ip_address}"`),
     );
-    return isReleasable(survey, address) && !wasNamed ? releasing(address) : moving(address);
+    return isReleasable(observed, address) && !wasNamed ? releasing(address) : moving(address);
   }
 
   #isAssigned({ id }: FloatingIp): boolean {

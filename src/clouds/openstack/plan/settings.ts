@@ -8,15 +8,15 @@ import { APPROVAL_KEY, MARKING_APPROVAL } from '../../shared/markers.ts';
 import { hasTag, propertyOf, setMetadata, setPassword, setProperty, setTags } from '../actions/settings.ts';
 import { IMPACTS } from '../impacts.ts';
 import { PASSWORD_KEY } from '../markers.ts';
+import type { VmDiff } from './diff.ts';
 import { remarking } from './take-over.ts';
-import type { Comparing } from './worksheet.ts';
 
 /** The states in which Nova changes metadata and tags. */
 const WITH_A_HOST: Power[] = ['Running', 'Stopped', 'Paused', 'Suspended'];
 
-export function compareMarker(sheet: Comparing): void {
-  const { survey } = sheet;
-  const { server, intent } = survey;
+export function compareMarker(diff: VmDiff): void {
+  const { observed } = diff;
+  const { server, intent } = observed;
   const marker = markerOf(intent.owner);
   const isStale = (key: string) => server.metadata[key] !== marker[key];
   const stale = Object.values(MARKER_KEYS).filter(isStale);
@@ -24,13 +24,13 @@ export function compareMarker(sheet: Comparing): void {
 
   // The server comes last: until then, its old marker tells which of the rest are ours.
   const steps: Step[] = [
-    ...remarking(survey),
+    ...remarking(observed),
     setMetadata.step(
       { set: marker, remove: stale.filter((key) => !(key in marker)) },
       { summary: "write Drover's marker on the VM", allowedIn: WITH_A_HOST },
     ),
   ];
-  sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps });
+  diff.changes.push({ field: OWNER_FIELD, impact: 'Live', steps });
 }
 
 export const markApproval = (id: string): Step =>
@@ -39,25 +39,25 @@ export const markApproval = (id: string): Step =>
     { summary: MARKING_APPROVAL, allowedIn: WITH_A_HOST },
   );
 
-export function compareProperties(sheet: Comparing): void {
-  const { server, intent } = sheet.survey;
+export function compareProperties(diff: VmDiff): void {
+  const { server, intent } = diff.observed;
   for (const property of ['name', 'description', 'hostname'] as const) {
-    if (property !== 'name' && !sheet.has(property)) continue;
+    if (property !== 'name' && !diff.has(property)) continue;
     const value =
-      intent.spec[property] ?? (property === 'description' && sheet.isRemoved(property) ? '' : undefined);
+      intent.spec[property] ?? (property === 'description' && diff.isRemoved(property) ? '' : undefined);
     const from = propertyOf(server, property);
     if (value === undefined || value === from) continue;
     const steps = [setProperty.step({ property, value }, { summary: `set the VM's ${property}` })];
-    sheet.change({ field: property, from, to: value, impact: IMPACTS[property], steps });
+    diff.change({ field: property, from, to: value, impact: IMPACTS[property], steps });
   }
 }
 
-export function compareMetadata(sheet: Comparing): void {
-  const { server, intent } = sheet.survey;
+export function compareMetadata(diff: VmDiff): void {
+  const { server, intent } = diff.observed;
   const differences = entryDifferences(intent, 'metadata', server.metadata).map((difference) =>
     difference.key === PASSWORD_KEY ? { ...difference, from: undefined } : difference,
   );
-  changeInBatches(sheet, differences, (batch) =>
+  changeInBatches(diff, differences, (batch) =>
     setMetadata.step(
       {
         set: Object.fromEntries(batch.flatMap(({ key, to }) => (to === undefined ? [] : [[key, to]]))),
@@ -68,9 +68,9 @@ export function compareMetadata(sheet: Comparing): void {
   );
 }
 
-export function compareTags(sheet: Comparing): void {
-  if (!sheet.has('tags')) return;
-  const { server, intent } = sheet.survey;
+export function compareTags(diff: VmDiff): void {
+  if (!diff.has('tags')) return;
+  const { server, intent } = diff.observed;
   const { tags = [] } = intent.spec;
   const unwanted = removedKeys(intent, 'tags').filter((tag) => server.tags.includes(tag));
   const staying = { tags: server.tags.filter((tag) => !unwanted.includes(tag)) };
@@ -79,7 +79,7 @@ export function compareTags(sheet: Comparing): void {
     ...missing.map((tag) => ({ tag, field: entryField('tags', tag), from: 'absent', to: 'present' })),
     ...unwanted.map((tag) => ({ tag, field: entryField('tags', tag), from: 'present', to: 'absent' })),
   ];
-  changeInBatches(sheet, differences, (batch) => {
+  changeInBatches(diff, differences, (batch) => {
     const among = (group: string[]) => batch.map(({ tag }) => tag).filter((tag) => group.includes(tag));
     return setTags.step(
       { add: among(missing), remove: among(unwanted) },
@@ -88,11 +88,11 @@ export function compareTags(sheet: Comparing): void {
   });
 }
 
-export function comparePassword(sheet: Comparing): void {
-  if (!sheet.intent.spec.adminPassword || !sheet.isEdited('adminPassword')) return;
+export function comparePassword(diff: VmDiff): void {
+  if (!diff.intent.spec.adminPassword || !diff.isEdited('adminPassword')) return;
   const step = setPassword.step(
     {},
     { summary: 'set the admin password', allowedIn: ['Running'], carries: ['adminPassword'] },
   );
-  sheet.change({ ...sheet.edit('adminPassword'), impact: IMPACTS.adminPassword, steps: [step] });
+  diff.change({ ...diff.edit('adminPassword'), impact: IMPACTS.adminPassword, steps: [step] });
 }

@@ -5,25 +5,26 @@ import { updatePort } from '../actions/ports.ts';
 import { markFloatingIp } from '../actions/public-ips.ts';
 import { markVolume } from '../actions/volumes.ts';
 import { descriptionMarker } from '../markers.ts';
+import { diskNameOf, isOwn, type Dependents } from '../observe.ts';
 import type { FloatingIp, Port } from '../ports.ts';
-import { diskNameOf, isOwn, type Holdings } from '../survey.ts';
 import { isMarkedBy } from '../volumes.ts';
 
 /** This has to be done while the server has its old marker, which alone tells whose they were. */
-export function remarking(holdings: Holdings): Step[] {
-  const { owner } = holdings.intent;
+export function remarking(dependents: Dependents): Step[] {
+  const { owner } = dependents.intent;
   const description = descriptionMarker(owner);
-  const isBehind = (thing: Port | FloatingIp) => isOwn(holdings, thing) && thing.description !== description;
+  const isBehind = (thing: Port | FloatingIp) =>
+    isOwn(dependents, thing) && thing.description !== description;
   return [
-    ...holdings.volumes
-      .filter((volume) => diskNameOf(holdings, volume) !== undefined && !isMarkedBy(volume, owner))
+    ...dependents.volumes
+      .filter((volume) => diskNameOf(dependents, volume) !== undefined && !isMarkedBy(volume, owner))
       .map(({ id }) =>
         markVolume.step({ id, metadata: diskMarker(owner) }, { summary: `mark the volume ${id}` }),
       ),
-    ...holdings.ports
+    ...dependents.ports
       .filter(isBehind)
       .map(({ id }) => updatePort.step({ port: { id }, description }, { summary: `mark the port ${id}` })),
-    ...holdings.floatingIps
+    ...dependents.floatingIps
       .filter(isBehind)
       .map(({ id }) =>
         markFloatingIp.step({ id, description }, { summary: `mark the floating address ${id}` }),

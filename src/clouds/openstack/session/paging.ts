@@ -1,12 +1,12 @@
 import { CloudError } from '../../../plan/errors.ts';
-import { MOST_PAGES } from '../../shared/rest-client.ts';
+import { MAX_PAGES } from '../../shared/rest-client.ts';
 import { isObject } from '../../shared/transport.ts';
 import { objectsIn } from './catalog.ts';
 
 type Page = Record<string, unknown>;
 
 /** Far above any real project. It ends a list that invents new items for ever. */
-const MOST_ITEMS = 500_000;
+const MAX_ITEMS = 500_000;
 
 /** Yields the items of each page. A list that might be incomplete throws: absence from it would prove nothing. */
 export async function* pagesOf(
@@ -34,7 +34,7 @@ export async function* pagesOf(
     marker = new URLSearchParams(link.slice(link.indexOf('?') + 1)).get('marker') ?? undefined;
     if (!marker) throw broken('has a next page but no marker for it');
     if (markers.has(marker)) throw broken('leads back to a page that it already gave');
-    if (markers.size >= MOST_PAGES || count > MOST_ITEMS) throw broken('does not end');
+    if (markers.size >= MAX_PAGES || count > MAX_ITEMS) throw broken('does not end');
     markers.add(marker);
   }
 }

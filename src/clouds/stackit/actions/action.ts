@@ -13,7 +13,7 @@ import type { StackitVm } from '../server.ts';
 export interface Session {
   api: Iaas;
   /** By operation, the user data of the VM that it has deleted to make room for a successor. */
-  bequests: LRUCache<string, string>;
+  formerUserData: LRUCache<string, string>;
   /** The fingerprints of stopped VMs that STACKIT would not resize. */
   unresizable: LRUCache<string, true>;
 }

@@ -1,8 +1,8 @@
 /** The calls that make and delete a server. */
 import type { Step } from '../../../api/operation.ts';
-import type { Progress } from '../../../plan/cloud.ts';
+import type { Progress, Ref } from '../../../plan/cloud.ts';
 import { isSameOwner, markerOf } from '../../../plan/owner.ts';
-import { DONE, idOf, PENDING, UNSENT, type Ref } from '../../shared/actions.ts';
+import { DONE, idOf, PENDING, UNSENT } from '../../shared/actions.ts';
 import { inheritedMetadata, secretsIn } from '../../shared/edits.ts';
 import { withBuiltFrom } from '../../shared/markers.ts';
 import { encodedSecret } from '../../shared/transport.ts';
@@ -50,18 +50,18 @@ async function readiness(
 }
 
 export const createServer = action<CreateArgs>('createServer', {
-  check({ api, bequests }, args, context) {
+  check({ api, formerUserData }, args, context) {
     const { vm, vmId, operationId } = context;
     if (vmId === undefined) return readiness(api, args, context);
     if (!vm) return gone('the VM while it was being built');
     if (vm.activity.kind === 'busy') return PENDING;
-    bequests.delete(operationId);
+    formerUserData.delete(operationId);
     return vm.power === 'Error' ? { state: 'failed', why: vm.fault ?? 'it gives no reason' } : DONE;
   },
 
-  send({ api, bequests }, { server, nics, bootVolume, volumes, inheritsUserData, inherits }, call) {
+  send({ api, formerUserData }, { server, nics, bootVolume, volumes, inheritsUserData, inherits }, call) {
     const { owner, attempt, operationId, guest } = call;
-    const inherited = inheritsUserData ? bequests.get(operationId) : undefined;
+    const inherited = inheritsUserData ? formerUserData.get(operationId) : undefined;
     const userData = guest.userData ? Buffer.from(guest.userData).toString('base64') : inherited;
     const others = inheritedMetadata(call, inherits);
     const body = {
@@ -106,8 +106,8 @@ export const deleteServer = action<DeleteArgs>('deleteServer', {
     return { state: 'overtaken', why: `Someone else has set the volume ${endangered} to go with the VM` };
   },
 
-  send({ api, bequests }, { id, hasSuccessor }, { vm, operationId, attempt }) {
-    if (hasSuccessor && vm?.userData) bequests.set(operationId, vm.userData);
+  send({ api, formerUserData }, { id, hasSuccessor }, { vm, operationId, attempt }) {
+    if (hasSuccessor && vm?.userData) formerUserData.set(operationId, vm.userData);
     return api.submit({ method: 'DELETE', path: `servers/${id}` }, attempt);
   },
 });

@@ -1,5 +1,6 @@
 /** NICs and public IPs. Their own calls do not involve the server, so they work while that is deallocated. */
-import { idOf, whenVisible, type Ref } from '../../shared/actions.ts';
+import type { Ref } from '../../../plan/cloud.ts';
+import { idOf, whenVisible } from '../../shared/actions.ts';
 import { nicPath } from '../resources.ts';
 import { nicOn } from '../server.ts';
 import { action, gone, serverAction } from './action.ts';

@@ -1,17 +1,8 @@
 /** Making, marking and deleting a VM's parts: its volumes, NICs and public IPs. */
 import type { Step } from '../../../api/operation.ts';
-import type { Call, Progress, Receipt } from '../../../plan/cloud.ts';
+import type { Call, Progress, Receipt, Ref } from '../../../plan/cloud.ts';
 import { MARKER_KEYS } from '../../../plan/owner.ts';
-import {
-  DONE,
-  idOf,
-  PENDING,
-  STALE_READ_MS,
-  UNSENT,
-  unlessGone,
-  whenVisible,
-  type Ref,
-} from '../../shared/actions.ts';
+import { DONE, idOf, PENDING, STALE_READ_MS, unlessGone, UNSENT, whenVisible } from '../../shared/actions.ts';
 import { hasEdits, type Edits } from '../../shared/edits.ts';
 import { diskMarker, OPERATION_KEY } from '../../shared/markers.ts';
 import type { Iaas } from '../client.ts';

@@ -1,6 +1,7 @@
 /** Drover never sets `deleteOnTermination`: it deletes a volume itself, and only when the spec says so. */
 import type { Step } from '../../../api/operation.ts';
-import { DONE, idOf, PENDING, type Ref } from '../../shared/actions.ts';
+import type { Ref } from '../../../plan/cloud.ts';
+import { DONE, idOf, PENDING } from '../../shared/actions.ts';
 import { DISK_KEY } from '../../shared/markers.ts';
 import { readAutoDeleted } from '../server.ts';
 import { action, AWAKE, gone, notThereYet, serverAction } from './action.ts';

@@ -1,13 +1,13 @@
 /** The NICs of a new VM. Those of its predecessor pass to it, with their addresses. */
 import type { Step } from '../../../api/operation.ts';
-import type { Ref } from '../../shared/actions.ts';
+import type { Ref } from '../../../plan/cloud.ts';
 import { createNic, createPublicIp } from '../actions/network.ts';
 import type { Nic } from '../resources.ts';
+import type { Diff } from './diff.ts';
 import { checkRoom, partName } from './limits.ts';
 import { nicDeletion, portField, provide, regrouping, wantedGroups, type Provided } from './network.ts';
 import { isOwnNic, matchNics } from './nics.ts';
 import { assignPublicIps, publicIpDeletion, type Place } from './public-ips.ts';
-import type { Worksheet } from './worksheet.ts';
 
 export interface NetworkPlan {
   refs: Ref[];
@@ -19,7 +19,7 @@ export interface NetworkPlan {
 
 /** A NIC that we did not make may go with its server. If so, another is made in its image. */
 function heirOf(
-  sheet: Worksheet,
+  diff: Diff,
   { field, publicIP }: Pick<Place, 'field' | 'publicIP'>,
   old: Nic,
   groups: string[] | undefined,
@@ -27,7 +27,7 @@ function heirOf(
   const { id, networkId, ipv4, ipv6, nicSecurity } = old;
   const ref = { made: field };
   const nic = {
-    name: partName(sheet, 'nic'),
+    name: partName(diff, 'nic'),
     ipv4,
     ipv6,
     nicSecurity,
@@ -37,39 +37,38 @@ function heirOf(
     { field, networkId, nic, heirOf: id },
     { summary: `take over the NIC ${id}`, once: true },
   );
-  return { field, publicIP, ref, nicId: id, steps: [step, ...regrouping(sheet, ref, old, groups)] };
+  return { field, publicIP, ref, nicId: id, steps: [step, ...regrouping(diff, ref, old, groups)] };
 }
 
-export function networkOfNewVm(sheet: Worksheet): NetworkPlan {
-  const { survey } = sheet;
-  const { wanted, former, others, unused } = matchNics(survey);
-  const groups = wantedGroups(sheet);
+export function networkOfNewVm(diff: Diff): NetworkPlan {
+  const { observed } = diff;
+  const { wanted, former, others, unused } = matchNics(observed);
+  const groups = wantedGroups(diff);
   const listed = wanted.map((entry) => {
-    const provided = provide(sheet, entry, wanted, groups);
-    const isBorrowed = entry.nic && entry.spec.port === undefined && !isOwnNic(survey, entry.nic);
-    return isBorrowed && entry.nic ? heirOf(sheet, provided, entry.nic, groups) : provided;
+    const provided = provide(diff, entry, wanted, groups);
+    const isBorrowed = entry.nic && entry.spec.port === undefined && !isOwnNic(observed, entry.nic);
+    return isBorrowed && entry.nic ? heirOf(diff, provided, entry.nic, groups) : provided;
   });
   const inherited = others.map((nic) =>
     heirOf(
-      sheet,
+      diff,
       { field: portField(nic.id), publicIP: undefined },
       nic,
       wanted.length > 0 ? undefined : groups,
     ),
   );
   const places = [...listed, ...inherited];
-  if (places.length === 0)
-    sheet.unsupported('networkInterfaces', 'STACKIT has no default network. List one.');
+  if (places.length === 0) diff.unsupported('networkInterfaces', 'STACKIT has no default network. List one.');
 
   const leaving = [...former.map(({ nic }) => nic), ...unused];
   const { moves, surplus } = assignPublicIps(
-    sheet,
+    diff,
     places,
     leaving.map(({ id }) => id),
   );
   const addressing = moves.flatMap(({ steps }) => steps);
   checkRoom(
-    sheet,
+    diff,
     'networkInterfaces',
     'publicIps',
     addressing.filter(({ action }) => action === createPublicIp.name).length,
@@ -78,7 +77,7 @@ export function networkOfNewVm(sheet: Worksheet): NetworkPlan {
   const isHeir = ({ ref, nicId }: Place) => 'made' in ref && nicId !== undefined;
   const tidying = [
     ...surplus.map(publicIpDeletion),
-    ...leaving.filter((nic) => isOwnNic(survey, nic)).flatMap((nic) => nicDeletion(survey, nic)),
+    ...leaving.filter((nic) => isOwnNic(observed, nic)).flatMap((nic) => nicDeletion(observed, nic)),
   ];
   return {
     refs: places.map(({ ref }) => ref),

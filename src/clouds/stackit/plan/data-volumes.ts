@@ -1,12 +1,13 @@
 /** The volumes of `dataDisks`, and those that others attached. */
 import type { Step } from '../../../api/operation.ts';
+import type { Ref } from '../../../plan/cloud.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
-import type { Ref } from '../../shared/actions.ts';
 import { dataSlots } from '../../shared/disk-ledger.ts';
 import { attachment, detachment } from '../actions/volumes.ts';
-import { ledgerOf } from '../holdings.ts';
+import { ledgerOf } from '../dependents.ts';
 import { IMPACTS } from '../impacts.ts';
-import { presentZone } from '../survey.ts';
+import { presentZone } from '../observe.ts';
+import type { Diff, VmDiff } from './diff.ts';
 import {
   compareInPlace,
   existingVolume,
@@ -16,92 +17,94 @@ import {
   type Provision,
   type Slot,
 } from './volumes.ts';
-import type { Comparing, Worksheet } from './worksheet.ts';
 
 const { 'to add': ADDING, 'to remove or exchange': REMOVING } = IMPACTS['dataDisks[]'];
 
-function provide(sheet: Worksheet, slot: Slot, zone: string | undefined): Provision {
-  if (slot.diskId !== undefined) return givenVolume(sheet, slot, slot.diskId, zone);
-  const volume = ledgerOf(sheet.survey).diskFor(slot);
-  return volume ? existingVolume(sheet, slot, volume, zone) : newVolume(sheet, slot, zone);
+function provide(diff: Diff, slot: Slot, zone: string | undefined): Provision {
+  if (slot.diskId !== undefined) return givenVolume(diff, slot, slot.diskId, zone);
+  const volume = ledgerOf(diff.observed).diskFor(slot);
+  return volume ? existingVolume(diff, slot, volume, zone) : newVolume(diff, slot, zone);
 }
 
-function checkDoubles(sheet: Worksheet): void {
+function checkDoubles(diff: Diff): void {
   const all = [
-    { field: 'bootDisk.diskId', diskId: sheet.intent.spec.bootDisk?.diskId },
-    ...dataSlots(sheet.survey),
+    { field: 'bootDisk.diskId', diskId: diff.intent.spec.bootDisk?.diskId },
+    ...dataSlots(diff.observed),
   ];
   for (const { field, diskId } of all) {
     const first = all.find((other) => other.diskId === diskId)?.field ?? field;
     if (diskId === undefined || first === field) continue;
     const message = `spec.${first} has the same volume. Change one of them.`;
-    sheet.obstacles.push({ field, reason: 'InUse', message, blocks: [field, first] });
+    diff.obstacles.push({ field, reason: 'InUse', message, blocks: [field, first] });
   }
 }
 
-function plugIn(sheet: Comparing, slot: Slot, former: string | undefined): Step[] {
-  const zone = presentZone(sheet.survey);
+function plugIn(diff: VmDiff, slot: Slot, former: string | undefined): Step[] {
+  const zone = presentZone(diff.observed);
   const swap = former === undefined ? [] : [detachment(former)];
-  const { ref, steps } = sheet.serving([slot.field], () => provide(sheet, slot, zone));
+  const { ref, steps } = diff.serving([slot.field], () => provide(diff, slot, zone));
   return [...steps, ...swap, attachment(ref, labelOf(slot))];
 }
 
-function compareSlot(sheet: Comparing, slot: Slot): void {
-  const { survey } = sheet;
+function compareSlot(diff: VmDiff, slot: Slot): void {
+  const { observed } = diff;
   const { field } = slot;
-  const volume = ledgerOf(survey).diskFor(slot);
-  const former = ledgerOf(survey).formerId(slot.role);
+  const volume = ledgerOf(observed).diskFor(slot);
+  const former = ledgerOf(observed).formerId(slot.role);
   const difference = { field, from: former, to: volume?.id ?? slot.diskId ?? 'a new volume' };
 
-  if (volume && survey.vm.dataVolumeIds.includes(volume.id)) {
-    if (former !== undefined) sheet.change({ ...difference, impact: REMOVING, steps: [detachment(former)] });
-    compareInPlace(sheet, slot, volume);
-  } else if (volume && volume.id === survey.vm.bootVolumeId) {
+  if (volume && observed.vm.dataVolumeIds.includes(volume.id)) {
+    if (former !== undefined) diff.change({ ...difference, impact: REMOVING, steps: [detachment(former)] });
+    compareInPlace(diff, slot, volume);
+  } else if (volume && volume.id === observed.vm.bootVolumeId) {
     // It can serve a successor that boots from another.
-    if (sheet.isReplacing('image', 'bootDisk.diskId', 'bootDisk.snapshotId')) sheet.replace(difference);
-    else sheet.obstruct(field, 'InUse', `the VM boots from the volume ${volume.id}.`);
-  } else if (sheet.isReplacing('zone')) {
+    if (diff.isReplacing('image', 'bootDisk.diskId', 'bootDisk.snapshotId')) diff.replace(difference);
+    else diff.obstruct(field, 'InUse', `the VM boots from the volume ${volume.id}.`);
+  } else if (diff.isReplacing('zone')) {
     // Made now, it would be in the zone that the VM is about to leave.
-    sheet.replace(difference);
+    diff.replace(difference);
   } else {
-    sheet.change({
+    diff.change({
       ...difference,
       impact: former === undefined ? ADDING : REMOVING,
-      steps: plugIn(sheet, slot, former),
+      steps: plugIn(diff, slot, former),
     });
   }
 }
 
-export function compareDataVolumes(sheet: Comparing): void {
-  const { survey, intent } = sheet;
-  checkDoubles(sheet);
+export function compareDataVolumes(diff: VmDiff): void {
+  const { observed, intent } = diff;
+  checkDoubles(diff);
   for (const name of removedKeys(intent, 'dataDisks')) {
-    const from = ledgerOf(survey).formerId(name);
+    const from = ledgerOf(observed).formerId(name);
     if (from !== undefined)
-      sheet.change({
+      diff.change({
         field: entryField('dataDisks', name),
         from,
         impact: REMOVING,
         steps: [detachment(from)],
       });
   }
-  for (const slot of dataSlots(survey)) compareSlot(sheet, slot);
+  for (const slot of dataSlots(observed)) compareSlot(diff, slot);
 }
 
 /** The spec's volumes, and those that others attached to the predecessor. */
-export function dataVolumesOfNewVm(sheet: Worksheet, zone: string): { steps: Step[]; refs: Ref[] } {
-  const { survey, intent } = sheet;
-  const slots = dataSlots(survey);
-  checkDoubles(sheet);
-  const provided = slots.map((slot) => provide(sheet, slot, zone));
+export function dataVolumesOfNewVm(diff: Diff, zone: string): { steps: Step[]; refs: Ref[] } {
+  const { observed, intent } = diff;
+  const slots = dataSlots(observed);
+  checkDoubles(diff);
+  const provided = slots.map((slot) => provide(diff, slot, zone));
   const accountedFor = [
     intent.spec.bootDisk?.diskId,
-    ...slots.flatMap((slot) => [ledgerOf(survey).diskFor(slot)?.id, ledgerOf(survey).formerId(slot.role)]),
-    ...removedKeys(intent, 'dataDisks').map((name) => ledgerOf(survey).formerId(name)),
+    ...slots.flatMap((slot) => [
+      ledgerOf(observed).diskFor(slot)?.id,
+      ledgerOf(observed).formerId(slot.role),
+    ]),
+    ...removedKeys(intent, 'dataDisks').map((name) => ledgerOf(observed).formerId(name)),
   ];
-  const others = survey.vm?.dataVolumeIds.filter((id) => !accountedFor.includes(id)) ?? [];
-  for (const id of zone === presentZone(survey) ? [] : others)
-    sheet.unsupported(
+  const others = observed.vm?.dataVolumeIds.filter((id) => !accountedFor.includes(id)) ?? [];
+  for (const id of zone === presentZone(observed) ? [] : others)
+    diff.unsupported(
       'zone',
       `the volume ${id}, which someone else attached, cannot move to ${zone}. Detach it first.`,
     );

@@ -5,7 +5,7 @@ import { serverDeletion } from '../actions/lifecycle.ts';
 import { partDeletion } from '../actions/parts.ts';
 import { powerRoute } from '../actions/power.ts';
 import { keeping } from '../actions/volumes.ts';
-import { ledgerOf, rivalAmong, type Holdings } from '../holdings.ts';
+import { ledgerOf, rivalAmong, type Dependents } from '../dependents.ts';
 import { BOOT_VOLUME } from '../markers.ts';
 import type { Volume } from '../resources.ts';
 import type { StackitVm } from '../server.ts';
@@ -16,10 +16,10 @@ import { ownNics } from './nics.ts';
 import { ownPublicIps, publicIpDeletion } from './public-ips.ts';
 import { settingAside } from './volumes.ts';
 
-function inUse(holdings: Holdings, volume: Volume): Obstacle[] {
-  const rival = rivalAmong(holdings, volume.serverId);
+function inUse(dependents: Dependents, volume: Volume): Obstacle[] {
+  const rival = rivalAmong(dependents, volume.serverId);
   if (rival === undefined) return [];
-  const field = isDoomedBootVolume(holdings, volume) ? 'bootDisk' : 'dataDisks';
+  const field = isDoomedBootVolume(dependents, volume) ? 'bootDisk' : 'dataDisks';
   const message = `the volume ${volume.id} is to be erased, but the VM ${rival} uses it. Detach it there, or turn its deleteWithInstance off.`;
   return [{ field, reason: 'InUse', message }];
 }
@@ -33,11 +33,11 @@ function keepingAll({ power }: StackitVm, ids: string[], hasSuccessor = false): 
 }
 
 /** Its steps end with the VM gone, and no volume taken along but those in `doomed`, which are left to the caller. */
-export function vmRemoval(holdings: Holdings, doomed: Volume[], hasSuccessor?: true): Removal {
-  const { vm, autoDeleted } = holdings;
+export function vmRemoval(dependents: Dependents, doomed: Volume[], hasSuccessor?: true): Removal {
+  const { vm, autoDeleted } = dependents;
   const mayErase = doomed.map(({ id }) => id);
   const steps = vm && [
-    ...remarking(holdings),
+    ...remarking(dependents),
     ...keepingAll(
       vm,
       autoDeleted.filter((id) => !mayErase.includes(id)),
@@ -47,39 +47,39 @@ export function vmRemoval(holdings: Holdings, doomed: Volume[], hasSuccessor?: t
   ];
   return {
     steps: steps ?? [],
-    erases: lossesOf(holdings, doomed),
-    obstacles: doomed.flatMap((volume) => inUse(holdings, volume)),
+    erases: lossesOf(dependents, doomed),
+    obstacles: doomed.flatMap((volume) => inUse(dependents, volume)),
   };
 }
 
-export function deletion(holdings: Holdings): Removal {
-  const { intent, vm, volumes } = holdings;
+export function deletion(dependents: Dependents): Removal {
+  const { intent, vm, volumes } = dependents;
   const doomed = volumes.filter(
-    (volume) => isDoomedBootVolume(holdings, volume) || ledgerOf(holdings).isDoomedData(volume),
+    (volume) => isDoomedBootVolume(dependents, volume) || ledgerOf(dependents).isDoomedData(volume),
   );
   // Or a later object of the same name would take it for its own, and erase it.
   const spared = volumes.filter(
-    (volume) => ledgerOf(holdings).isOwn(volume, BOOT_VOLUME) && !doomed.includes(volume),
+    (volume) => ledgerOf(dependents).isOwn(volume, BOOT_VOLUME) && !doomed.includes(volume),
   );
-  const nics = ownNics(holdings);
+  const nics = ownNics(dependents);
   const ports = Object.entries(intent.pins).flatMap(([field, id]) =>
     field.startsWith('networkInterfaces[') ? [id] : [],
   );
   const nicIds = [...nics.map(({ id }) => id), ...(vm?.nics.map(({ nicId }) => nicId) ?? []), ...ports];
 
-  const { steps, erases, obstacles } = vmRemoval(holdings, doomed);
+  const { steps, erases, obstacles } = vmRemoval(dependents, doomed);
   const losesKeptDisk = vm && !vm.bootVolumeId && !vm.neverBuilt && keepsBootDisk(intent);
   return {
     steps: [
       ...steps,
-      ...ownPublicIps(holdings, nicIds).map(publicIpDeletion),
-      ...nics.flatMap((nic) => nicDeletion(holdings, nic)),
+      ...ownPublicIps(dependents, nicIds).map(publicIpDeletion),
+      ...nics.flatMap((nic) => nicDeletion(dependents, nic)),
       ...doomed.map(({ id }) => ({ ...partDeletion('volumes', { id }), erases: true })),
       ...spared.map(settingAside),
     ],
     erases,
-    keeps: ledgerOf(holdings).kept(doomed, ({ id, serverId }) =>
-      rivalAmong(holdings, serverId) ? undefined : partDeletion('volumes', { id }),
+    keeps: ledgerOf(dependents).kept(doomed, ({ id, serverId }) =>
+      rivalAmong(dependents, serverId) ? undefined : partDeletion('volumes', { id }),
     ),
     obstacles: [...obstacles, ...(losesKeptDisk ? [EPHEMERAL_DISK_CANNOT_STAY] : [])],
   };

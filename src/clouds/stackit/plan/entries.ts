@@ -15,32 +15,32 @@ import {
 import { AWAKE } from '../actions/action.ts';
 import { NOUNS, relabel, type PartKind } from '../actions/parts.ts';
 import { update } from '../actions/settings.ts';
-import { isMarked, roleOf, type Holdings } from '../holdings.ts';
+import { isMarked, roleOf, type Dependents } from '../dependents.ts';
 import { IMPACTS } from '../impacts.ts';
 import { UNMARKING } from '../markers.ts';
 import type { Entries, Labelled } from '../resources.ts';
+import type { Diff, VmDiff } from './diff.ts';
 import { ENTRY_FAULTS } from './limits.ts';
-import type { Comparing, Worksheet } from './worksheet.ts';
 
 /** Moves our marker onto what the VM's former owner made. Only the VM's old marker tells what that is. */
-export function remarking(holdings: Holdings): Step[] {
-  const { intent, volumes, nics, publicIps } = holdings;
+export function remarking(dependents: Dependents): Step[] {
+  const { intent, volumes, nics, publicIps } = dependents;
   const steps = (kind: PartKind, parts: Labelled[]) =>
     parts
-      .filter((part) => isMarked(holdings, part) && !isSameOwner(ownerIn(part.labels ?? {}), intent.owner))
+      .filter((part) => isMarked(dependents, part) && !isSameOwner(ownerIn(part.labels ?? {}), intent.owner))
       .map(({ id }) =>
         relabel.step(
           { kind, id, edits: diskMarker(intent.owner) },
           { summary: `mark the ${NOUNS[kind]} ${id}` },
         ),
       );
-  const made = volumes.filter((volume) => roleOf(holdings, volume));
+  const made = volumes.filter((volume) => roleOf(dependents, volume));
   return [...steps('volumes', made), ...steps('nics', nics), ...steps('public-ips', publicIps)];
 }
 
 /** For a NIC or an address that the spec has come to name. It is the user's from now on, even if we made it. */
-export function unmarking(holdings: Holdings, kind: PartKind, part: Labelled): Step[] {
-  if (!isMarked(holdings, part)) return [];
+export function unmarking(dependents: Dependents, kind: PartKind, part: Labelled): Step[] {
+  if (!isMarked(dependents, part)) return [];
   return [
     relabel.step(
       { kind, id: part.id, edits: UNMARKING },
@@ -49,27 +49,27 @@ export function unmarking(holdings: Holdings, kind: PartKind, part: Labelled): S
   ];
 }
 
-export function compareMarker(sheet: Comparing): void {
-  const { survey } = sheet;
-  const labels = markerEdits(survey.intent.owner);
-  if (hasEdits(survey.vm.labels, labels)) return;
+export function compareMarker(diff: VmDiff): void {
+  const { observed } = diff;
+  const labels = markerEdits(observed.intent.owner);
+  if (hasEdits(observed.vm.labels, labels)) return;
   const step = update.step({ labels }, { summary: "write Drover's marker on the VM", allowedIn: AWAKE });
-  sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [...remarking(survey), step] });
+  diff.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [...remarking(observed), step] });
 }
 
 export const markApproval = (id: string): Step =>
   update.step({ labels: { [APPROVAL_KEY]: id } }, { summary: MARKING_APPROVAL, allowedIn: AWAKE });
 
-export function compareEntries(sheet: Comparing): void {
-  const { intent, vm } = sheet.survey;
+export function compareEntries(diff: VmDiff): void {
+  const { intent, vm } = diff.observed;
   const { name = vm.raw.name } = intent.spec;
   if (name !== vm.raw.name) {
     const steps = [update.step({ name }, { summary: 'rename the VM', allowedIn: AWAKE })];
-    sheet.change({ field: 'name', from: vm.raw.name, to: name, impact: IMPACTS.name, steps });
+    diff.change({ field: 'name', from: vm.raw.name, to: name, impact: IMPACTS.name, steps });
   }
   for (const collection of ['labels', 'metadata'] as const) {
     changeInBatches(
-      sheet,
+      diff,
       entryDifferences(intent, collection, vm[collection]),
       (batch) =>
         update.step(
@@ -90,7 +90,7 @@ export function writableEntries(collection: 'labels' | 'metadata', entries: Entr
 
 /** The spec's, over those that others gave the VM's predecessor. */
 export function entriesOfNewVm(
-  { intent, survey: { vm } }: Worksheet,
+  { intent, observed: { vm } }: Diff,
   collection: 'labels' | 'metadata',
 ): Entries {
   const removed = Object.fromEntries(removedKeys(intent, collection).map((key) => [key, null]));

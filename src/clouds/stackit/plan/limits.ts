@@ -3,7 +3,7 @@ import { entryField } from '../../../plan/fields.ts';
 import { MARKER_PREFIX } from '../../../plan/owner.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
 import type { Quotas } from '../resources.ts';
-import type { Worksheet } from './worksheet.ts';
+import type { Diff } from './diff.ts';
 
 const ADVICE = {
   description: 'a STACKIT server has none. Use spec.metadata.',
@@ -37,33 +37,33 @@ export const ENTRY_FAULTS = {
 export const isServerName = (name: string) => SERVER_NAME.test(name);
 
 /** A name for a volume or NIC. */
-export const partName = ({ vmName }: Worksheet, suffix: string) => `${vmName}-${suffix}`.slice(0, 127);
+export const partName = ({ vmName }: Diff, suffix: string) => `${vmName}-${suffix}`.slice(0, 127);
 
-export function checkLimits(sheet: Worksheet, isForNewVm: boolean): void {
-  const { spec } = sheet.intent;
-  refuseForeignFields(sheet, 'stackit', ADVICE);
-  if ((isForNewVm || sheet.vmName !== sheet.survey.vm?.raw.name) && !isServerName(sheet.vmName)) {
+export function checkLimits(diff: Diff, isForNewVm: boolean): void {
+  const { spec } = diff.intent;
+  refuseForeignFields(diff, 'stackit', ADVICE);
+  if ((isForNewVm || diff.vmName !== diff.observed.vm?.raw.name) && !isServerName(diff.vmName)) {
     const rule = 'up to 63 letters, digits, hyphens and dots, as in a host name';
-    sheet.unsupported('name', `STACKIT takes no server named "${sheet.vmName}". Set a name of ${rule}.`);
+    diff.unsupported('name', `STACKIT takes no server named "${diff.vmName}". Set a name of ${rule}.`);
   }
   for (const collection of ['labels', 'metadata'] as const) {
     for (const [key, value] of Object.entries(spec[collection] ?? {})) {
       const fault = key.startsWith(MARKER_PREFIX)
         ? `keys that begin with ${MARKER_PREFIX} are Drover's own. Rename it.`
         : ENTRY_FAULTS[collection](key, value);
-      if (fault !== undefined) sheet.unsupported(entryField(collection, key), fault);
+      if (fault !== undefined) diff.unsupported(entryField(collection, key), fault);
     }
   }
   if (spec.powerState === 'Suspended')
-    sheet.unsupported('powerState', 'STACKIT cannot suspend a VM. Use Stopped or Shelved.');
+    diff.unsupported('powerState', 'STACKIT cannot suspend a VM. Use Stopped or Shelved.');
 }
 
 const UNITS = { vcpu: 'vCPUs', ram: 'MB of RAM', publicIps: 'public IPs' };
 
 /** `amount` is what `field` needs beyond what is held now. */
-export function checkRoom(sheet: Worksheet, field: string, resource: keyof Quotas, amount: number): void {
-  const { limit = -1, usage = 0 } = sheet.survey.quotas?.[resource] ?? {};
+export function checkRoom(diff: Diff, field: string, resource: keyof Quotas, amount: number): void {
+  const { limit = -1, usage = 0 } = diff.observed.quotas?.[resource] ?? {};
   if (amount <= 0 || limit < 0 || usage + amount <= limit) return;
   const message = `the quota for ${UNITS[resource]} is ${limit}, with ${usage} in use and ${amount} more needed. Free some, or have the quota raised.`;
-  sheet.obstruct(field, 'QuotaExceeded', message);
+  diff.obstruct(field, 'QuotaExceeded', message);
 }

@@ -1,7 +1,7 @@
 /** Which disks go with the VM. */
 import type { Intent, Loss, Obstacle } from '../../../plan/cloud.ts';
 import { BOOT_FATE } from '../../shared/disk-ledger.ts';
-import { ledgerOf, type Holdings } from '../holdings.ts';
+import { ledgerOf, type Dependents } from '../dependents.ts';
 import type { Volume } from '../resources.ts';
 
 export const EPHEMERAL_DISK_CANNOT_STAY: Obstacle = {
@@ -13,10 +13,10 @@ export const EPHEMERAL_DISK_CANNOT_STAY: Obstacle = {
 
 export const keepsBootDisk = ({ spec }: Intent) => spec.bootDisk?.deleteWithInstance === false;
 
-export function isDoomedBootVolume(holdings: Holdings, volume: Volume): boolean {
-  const { intent, autoDeleted } = holdings;
+export function isDoomedBootVolume(dependents: Dependents, volume: Volume): boolean {
+  const { intent, autoDeleted } = dependents;
   const { diskId, deleteWithInstance } = intent.spec.bootDisk ?? {};
-  const fate = keepsBootDisk(intent) ? false : ledgerOf(holdings).bootFate(volume);
+  const fate = keepsBootDisk(intent) ? false : ledgerOf(dependents).bootFate(volume);
   if (fate !== undefined) return fate;
   if (intent.applied['bootDisk.diskId'] === volume.id) return intent.applied[BOOT_FATE] === 'true';
   // Where the spec says nothing of an adopted VM's volume, the VM's own setting holds.
@@ -24,10 +24,10 @@ export function isDoomedBootVolume(holdings: Holdings, volume: Volume): boolean 
 }
 
 /** All that is erased if the VM is deleted, and `doomed` with it. */
-export function lossesOf(holdings: Holdings, doomed: Volume[]): Loss[] {
-  const { vm, intent } = holdings;
+export function lossesOf(dependents: Dependents, doomed: Volume[]): Loss[] {
+  const { vm, intent } = dependents;
   const ownBootDisk = intent.owner.attempt !== undefined && !keepsBootDisk(intent);
   const ephemeral =
     vm && !vm.bootVolumeId ? [{ what: `the ephemeral boot disk of the VM ${vm.id}`, ownBootDisk }] : [];
-  return [...ephemeral, ...doomed.map((volume) => ledgerOf(holdings).lossOf(volume))];
+  return [...ephemeral, ...doomed.map((volume) => ledgerOf(dependents).lossOf(volume))];
 }

@@ -1,30 +1,30 @@
 /** The machine type, the service account, and the settings that only a new server can be given. */
-import { found } from '../../shared/names.ts';
+import { found } from '../../../plan/lookup.ts';
 import { AWAKE } from '../actions/action.ts';
 import { setPower } from '../actions/power.ts';
 import { resize, setServiceAccount } from '../actions/settings.ts';
 import { IMPACTS } from '../impacts.ts';
+import { presentZone } from '../observe.ts';
 import type { MachineType } from '../resources.ts';
-import { presentZone } from '../survey.ts';
+import type { Diff, VmDiff } from './diff.ts';
 import { checkRoom } from './limits.ts';
-import type { Comparing, Worksheet } from './worksheet.ts';
 
-function neededMachineType(sheet: Worksheet): MachineType | undefined {
-  const { vm, machineType, presentMachineType: present } = sheet.survey;
-  const wanted = sheet.need('machineType', machineType);
+function neededMachineType(diff: Diff): MachineType | undefined {
+  const { vm, machineType, presentMachineType: present } = diff.observed;
+  const wanted = diff.need('machineType', machineType);
   // What a VM of a retired type would give back is unknown.
   if (!wanted || (vm && !present)) return wanted;
-  checkRoom(sheet, 'machineType', 'vcpu', wanted.vcpus - (present?.vcpus ?? 0));
-  checkRoom(sheet, 'machineType', 'ram', wanted.ram - (present?.ram ?? 0));
+  checkRoom(diff, 'machineType', 'vcpu', wanted.vcpus - (present?.vcpus ?? 0));
+  checkRoom(diff, 'machineType', 'ram', wanted.ram - (present?.ram ?? 0));
   return wanted;
 }
 
 /** `resizesStopped` is false once STACKIT has turned down a resize of the VM as it is now. */
-export function compareMachineType(sheet: Comparing, resizesStopped: boolean): void {
-  const { vm, intent } = sheet.survey;
+export function compareMachineType(diff: VmDiff, resizesStopped: boolean): void {
+  const { vm, intent } = diff.observed;
   const { machineType = vm.raw.machineType } = intent.spec;
   if (machineType === vm.raw.machineType) return;
-  neededMachineType(sheet);
+  neededMachineType(diff);
 
   const isStopped = vm.power === 'Stopped' && resizesStopped;
   const steps = [
@@ -36,22 +36,22 @@ export function compareMachineType(sheet: Comparing, resizesStopped: boolean): v
     ...(isStopped ? [setPower.step({ verb: 'stop' }, { summary: 'leave the VM stopped' })] : []),
   ];
   const difference = { field: 'machineType', from: vm.raw.machineType, to: machineType };
-  sheet.change({ ...difference, impact: IMPACTS.machineType, steps, restartsGuest: !isStopped });
+  diff.change({ ...difference, impact: IMPACTS.machineType, steps, restartsGuest: !isStopped });
 }
 
-function serviceAccountOf(sheet: Worksheet): string | undefined {
-  const { intent, vm } = sheet.survey;
-  return sheet.wanted(
+function serviceAccountOf(diff: Diff): string | undefined {
+  const { intent, vm } = diff.observed;
+  return diff.wanted(
     'stackit.serviceAccount',
     intent.spec.stackit?.serviceAccount,
     vm?.raw.serviceAccountMails?.[0],
   );
 }
 
-export function compareServiceAccount(sheet: Comparing): void {
+export function compareServiceAccount(diff: VmDiff): void {
   const field = 'stackit.serviceAccount';
-  const [from] = sheet.survey.vm.raw.serviceAccountMails ?? [];
-  const to = serviceAccountOf(sheet);
+  const [from] = diff.observed.vm.raw.serviceAccountMails ?? [];
+  const to = serviceAccountOf(diff);
   if (from === to) return;
   const step = (verb: 'attach' | 'detach', mail: string | undefined) =>
     mail === undefined
@@ -62,7 +62,7 @@ export function compareServiceAccount(sheet: Comparing): void {
             { summary: `${verb} the service account ${mail}`, allowedIn: AWAKE },
           ),
         ];
-  sheet.change({
+  diff.change({
     field,
     from,
     to,
@@ -72,24 +72,24 @@ export function compareServiceAccount(sheet: Comparing): void {
 }
 
 /** The spec's, over those of the VM. */
-function fixedSettings(sheet: Worksheet) {
-  const { intent, vm, affinityGroup: group } = sheet.survey;
+function fixedSettings(diff: Diff) {
+  const { intent, vm, affinityGroup: group } = diff.observed;
   const { keyPair, stackit: { affinityGroup, configDrive, agent } = {} } = intent.spec;
-  const groupId = sheet.need('stackit.affinityGroup', group)?.id ?? affinityGroup;
+  const groupId = diff.need('stackit.affinityGroup', group)?.id ?? affinityGroup;
   return {
-    keypairName: sheet.wanted('keyPair', keyPair, vm?.raw.keypairName || undefined),
-    affinityGroup: sheet.wanted('stackit.affinityGroup', groupId, vm?.raw.affinityGroup),
-    configDrive: sheet.wanted('stackit.configDrive', configDrive, vm?.raw.configDrive),
+    keypairName: diff.wanted('keyPair', keyPair, vm?.raw.keypairName || undefined),
+    affinityGroup: diff.wanted('stackit.affinityGroup', groupId, vm?.raw.affinityGroup),
+    configDrive: diff.wanted('stackit.configDrive', configDrive, vm?.raw.configDrive),
     // With none, the image decides, so a value that was removed asks for nothing else.
     provisioned: agent ?? vm?.raw.agent?.provisioned,
   };
 }
 
-export function compareFixedSettings(sheet: Comparing): void {
-  const { survey, intent } = sheet;
-  const { raw } = survey.vm;
-  const wanted = fixedSettings(sheet);
-  const zone = presentZone(survey);
+export function compareFixedSettings(diff: VmDiff): void {
+  const { observed, intent } = diff;
+  const { raw } = observed.vm;
+  const wanted = fixedSettings(diff);
+  const zone = presentZone(observed);
   const rows = [
     ['zone', zone, zone && (intent.spec.zone ?? zone)],
     ['keyPair', raw.keypairName || undefined, wanted.keypairName],
@@ -97,22 +97,22 @@ export function compareFixedSettings(sheet: Comparing): void {
     ['stackit.configDrive', String(raw.configDrive ?? false), String(wanted.configDrive ?? false)],
     ['stackit.agent', String(raw.agent?.provisioned ?? false), String(wanted.provisioned ?? false)],
   ] as const;
-  for (const [field, from, to] of rows) if (from !== to) sheet.replace({ field, from, to });
+  for (const [field, from, to] of rows) if (from !== to) diff.replace({ field, from, to });
   // It is for the first boot, and a Secret's is read only then, so the server's own copy is never compared.
-  if (sheet.isEdited('userData')) sheet.replace(sheet.edit('userData'));
+  if (diff.isEdited('userData')) diff.replace(diff.edit('userData'));
 }
 
-export function settingsOfNewVm(sheet: Worksheet): Record<string, unknown> {
-  const { survey } = sheet;
-  const { provisioned, ...fixed } = fixedSettings(sheet);
-  const mail = serviceAccountOf(sheet);
-  if (!survey.machineType) sheet.unsupported('machineType', 'a new VM needs one.');
-  sheet.need('keyPair', survey.keyPair);
-  sheet.need('zone', survey.zone);
+export function settingsOfNewVm(diff: Diff): Record<string, unknown> {
+  const { observed } = diff;
+  const { provisioned, ...fixed } = fixedSettings(diff);
+  const mail = serviceAccountOf(diff);
+  if (!observed.machineType) diff.unsupported('machineType', 'a new VM needs one.');
+  diff.need('keyPair', observed.keyPair);
+  diff.need('zone', observed.zone);
   return {
-    name: sheet.vmName,
-    machineType: neededMachineType(sheet)?.name,
-    availabilityZone: found(survey.zone)?.id,
+    name: diff.vmName,
+    machineType: neededMachineType(diff)?.name,
+    availabilityZone: found(observed.zone)?.id,
     ...fixed,
     agent: provisioned === undefined ? undefined : { provisioned },
     serviceAccountMails: mail === undefined ? undefined : [mail],

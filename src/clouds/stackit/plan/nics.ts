@@ -2,12 +2,12 @@
 import ipaddr from 'ipaddr.js';
 import type { NetworkInterface } from '../../../api/instance-spec.ts';
 import { entryField, interfaceFields, removedKeys } from '../../../plan/fields.ts';
-import { found } from '../../shared/names.ts';
-import { rivalAmong, type Holdings } from '../holdings.ts';
+import { found } from '../../../plan/lookup.ts';
+import { rivalAmong, type Dependents } from '../dependents.ts';
 import { PART_KEY, partOf } from '../markers.ts';
+import type { Observed } from '../observe.ts';
 import type { Nic, ServerNic } from '../resources.ts';
 import { nicOn } from '../server.ts';
-import type { Survey } from '../survey.ts';
 
 export interface Entry {
   field: string;
@@ -34,15 +34,16 @@ const asNic = ({ nicId: id, networkId, ipv4, ipv6, nicSecurity, securityGroups }
 });
 
 /** A NIC that the spec names is the user's, even if we once made it. */
-export function ownNics(holdings: Holdings): Nic[] {
-  const ports = (holdings.intent.spec.networkInterfaces ?? []).flatMap(({ port }) => port ?? []);
-  return holdings.nics.filter(
+export function ownNics(dependents: Dependents): Nic[] {
+  const ports = (dependents.intent.spec.networkInterfaces ?? []).flatMap(({ port }) => port ?? []);
+  return dependents.nics.filter(
     ({ id, name = '', device }) =>
-      !ports.includes(id) && !ports.includes(name) && rivalAmong(holdings, device) === undefined,
+      !ports.includes(id) && !ports.includes(name) && rivalAmong(dependents, device) === undefined,
   );
 }
 
-export const isOwnNic = (holdings: Holdings, { id }: Nic) => ownNics(holdings).some((own) => own.id === id);
+export const isOwnNic = (dependents: Dependents, { id }: Nic) =>
+  ownNics(dependents).some((own) => own.id === id);
 
 function isSameAddress(wanted: string | undefined, present = ''): boolean {
   const canonical = (text: string) => (ipaddr.isValid(text) ? ipaddr.parse(text).toString() : text);
@@ -56,13 +57,13 @@ function fits({ spec, target }: Entry, nic: Nic): boolean {
 
 /** Among NICs that all fit, the higher the better. `familiar` are those that the spec's entries had before. */
 function affinity(
-  survey: Survey,
+  observed: Observed,
   { field, spec }: Entry,
   { id }: Nic,
   familiar: (Nic | undefined)[],
 ): number {
-  const own = survey.nics.find((nic) => nic.id === id);
-  const attached = nicOn(survey.vm, id);
+  const own = observed.nics.find((nic) => nic.id === id);
+  const attached = nicOn(observed.vm, id);
   const merits = [
     own && attached,
     own?.labels?.[PART_KEY] === partOf(field),
@@ -77,23 +78,23 @@ const precision = ({ spec }: Entry) => (spec.port ? 3 : 0) + (spec.ipv4 ? 1 : 0)
 
 /** The more an entry says, the earlier it chooses. Among equals, a new one comes last. */
 function assigned(
-  survey: Survey,
+  observed: Observed,
   entries: Entry[],
   nics: Nic[],
   familiar: (Nic | undefined)[] = [],
 ): Entry[] {
-  const isNew = ({ field }: Entry) => Number(!(field in survey.intent.applied));
+  const isNew = ({ field }: Entry) => Number(!(field in observed.intent.applied));
   const chosen = new Map<Entry, Nic | undefined>();
   for (const entry of entries.toSorted((a, b) => precision(b) - precision(a) || isNew(a) - isNew(b))) {
     const free = nics.filter((nic) => fits(entry, nic) && ![...chosen.values()].includes(nic));
-    const merit = (nic: Nic) => affinity(survey, entry, nic, familiar);
+    const merit = (nic: Nic) => affinity(observed, entry, nic, familiar);
     chosen.set(entry, free.sort((a, b) => merit(b) - merit(a))[0]);
   }
   return entries.map((entry) => ({ ...entry, nic: chosen.get(entry) }));
 }
 
-export function matchNics(survey: Survey): Matching {
-  const { intent, vm, networks, ports } = survey;
+export function matchNics(observed: Observed): Matching {
+  const { intent, vm, networks, ports } = observed;
   const listed = interfaceFields(intent.spec).map(([field, spec]): Entry => ({
     field,
     spec,
@@ -108,17 +109,17 @@ export function matchNics(survey: Survey): Matching {
     };
   });
   const attached = vm?.nics.map(asNic) ?? [];
-  const spare = ownNics(survey).filter(({ id }) => !nicOn(vm, id));
+  const spare = ownNics(observed).filter(({ id }) => !nicOn(vm, id));
   const all = [...attached, ...spare];
 
   // The earlier spec is matched by itself, or an entry that was only reworded would lay claim to someone else's NIC.
   const before = assigned(
-    survey,
+    observed,
     [...listed.filter(({ field }) => field in intent.applied), ...removed],
     all,
   );
   const wanted = assigned(
-    survey,
+    observed,
     listed,
     all,
     before.map(({ nic }) => nic),

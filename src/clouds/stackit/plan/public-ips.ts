@@ -1,14 +1,14 @@
 /** Which public address each interface is to have. One that we made moves with its entry, and is deleted with it. */
 import type { NetworkInterface } from '../../../api/instance-spec.ts';
 import type { Step } from '../../../api/operation.ts';
-import type { Ref } from '../../shared/actions.ts';
-import type { Difference } from '../../shared/entries.ts';
+import type { Ref } from '../../../plan/cloud.ts';
+import type { Difference } from '../../../plan/diff.ts';
 import { bindPublicIp, createPublicIp, unbindPublicIp } from '../actions/network.ts';
 import { partDeletion } from '../actions/parts.ts';
-import { isMarked, type Holdings } from '../holdings.ts';
+import { isMarked, type Dependents } from '../dependents.ts';
 import type { PublicIp } from '../resources.ts';
+import type { Diff } from './diff.ts';
 import { unmarking } from './entries.ts';
-import type { Worksheet } from './worksheet.ts';
 
 /** A NIC that the VM is to have. */
 export interface Place {
@@ -27,20 +27,20 @@ export interface Assignment {
   surplus: PublicIp[];
 }
 
-const isNamed = ({ intent }: Holdings, { ip }: PublicIp) =>
+const isNamed = ({ intent }: Dependents, { ip }: PublicIp) =>
   intent.spec.networkInterfaces?.some(({ publicIP }) => publicIP?.address === ip) ?? false;
 
 /** An address that the spec names is the user's, even if we once made it. */
-const isOwn = (holdings: Holdings, publicIp: PublicIp) =>
-  isMarked(holdings, publicIp) && !isNamed(holdings, publicIp);
+const isOwn = (dependents: Dependents, publicIp: PublicIp) =>
+  isMarked(dependents, publicIp) && !isNamed(dependents, publicIp);
 
-export const publicIpOn = ({ publicIps }: Holdings, nicId: string | undefined) =>
+export const publicIpOn = ({ publicIps }: Dependents, nicId: string | undefined) =>
   publicIps.find(({ networkInterface }) => nicId !== undefined && networkInterface === nicId);
 
 /** Those that we made, but for any that someone has moved to a NIC outside `nicIds`. */
-export const ownPublicIps = (holdings: Holdings, nicIds: string[]) =>
-  holdings.publicIps.filter(
-    (each) => isOwn(holdings, each) && (!each.networkInterface || nicIds.includes(each.networkInterface)),
+export const ownPublicIps = (dependents: Dependents, nicIds: string[]) =>
+  dependents.publicIps.filter(
+    (each) => isOwn(dependents, each) && (!each.networkInterface || nicIds.includes(each.networkInterface)),
   );
 
 export function unbinding({ id, ip, networkInterface: from }: PublicIp): Step[] {
@@ -50,28 +50,28 @@ export function unbinding({ id, ip, networkInterface: from }: PublicIp): Step[] 
 export const publicIpDeletion = ({ id }: PublicIp) => partDeletion('public-ips', { id });
 
 /** The place's present address, if it keeps that. One that someone else bound stays, unless the spec speaks of it. */
-function keptBy({ survey, intent }: Worksheet, { field, publicIP, nicId }: Place): PublicIp | undefined {
-  const present = publicIpOn(survey, nicId);
+function keptBy({ observed, intent }: Diff, { field, publicIP, nicId }: Place): PublicIp | undefined {
+  const present = publicIpOn(observed, nicId);
   if (!present || present.ip === publicIP?.address) return present;
-  if (publicIP?.address !== undefined || isNamed(survey, present)) return undefined;
+  if (publicIP?.address !== undefined || isNamed(observed, present)) return undefined;
   const wasAskedFor = Object.entries(intent.applied).some(
     ([path, text]) =>
       path === `${field}.publicIP` || (path.endsWith('].publicIP') && text.includes(`"${present.ip}"`)),
   );
-  return publicIP || !(wasAskedFor || isOwn(survey, present)) ? present : undefined;
+  return publicIP || !(wasAskedFor || isOwn(observed, present)) ? present : undefined;
 }
 
 function namedBy(
-  sheet: Worksheet,
+  diff: Diff,
   places: Place[],
   { field, publicIP }: Place,
   nicIds: string[],
 ): PublicIp | undefined {
   const address = publicIP?.address ?? '';
-  const named = sheet.survey.publicIps.find(({ ip }) => ip === address);
+  const named = diff.observed.publicIps.find(({ ip }) => ip === address);
   const twin = places.find((other) => other.field !== field && other.publicIP?.address === address);
   const refuse = (reason: 'ReferenceNotFound' | 'InUse', message: string) =>
-    sheet.obstruct(`${field}.publicIP`, reason, message);
+    diff.obstruct(`${field}.publicIP`, reason, message);
   if (!named)
     refuse(
       'ReferenceNotFound',
@@ -84,7 +84,7 @@ function namedBy(
 }
 
 function binding(
-  { survey }: Worksheet,
+  { observed }: Diff,
   { field, publicIP, ref: nic, nicId }: Place,
   target: PublicIp | undefined,
 ): Step[] {
@@ -101,7 +101,7 @@ function binding(
   }
   const isThere = nicId !== undefined && target.networkInterface === nicId;
   return [
-    ...(isNamed(survey, target) ? unmarking(survey, 'public-ips', target) : []),
+    ...(isNamed(observed, target) ? unmarking(observed, 'public-ips', target) : []),
     ...(isThere ? [] : unbinding(target)),
     ...(isThere && 'id' in nic
       ? []
@@ -110,17 +110,17 @@ function binding(
 }
 
 /** `leaving` are NICs that are on their way out, whose addresses are free to move. */
-export function assignPublicIps(sheet: Worksheet, places: Place[], leaving: string[]): Assignment {
-  const { survey } = sheet;
+export function assignPublicIps(diff: Diff, places: Place[], leaving: string[]): Assignment {
+  const { observed } = diff;
   const nicIds = [...places.flatMap(({ nicId }) => nicId ?? []), ...leaving];
-  const kept = places.map((place) => keptBy(sheet, place));
-  const spare = ownPublicIps(survey, nicIds).filter((publicIp) => !kept.includes(publicIp));
+  const kept = places.map((place) => keptBy(diff, place));
+  const spare = ownPublicIps(observed, nicIds).filter((publicIp) => !kept.includes(publicIp));
   const targets = places.map((place, index) => {
-    if (place.publicIP?.address !== undefined) return namedBy(sheet, places, place, nicIds);
+    if (place.publicIP?.address !== undefined) return namedBy(diff, places, place, nicIds);
     return kept[index] ?? (place.publicIP && spare.shift());
   });
 
-  const presents = places.map(({ nicId }) => publicIpOn(survey, nicId));
+  const presents = places.map(({ nicId }) => publicIpOn(observed, nicId));
   const moves = places.map((place, index) => {
     const [present, target] = [presents[index], targets[index]];
     const isLeft = present !== undefined && present !== target;
@@ -130,7 +130,7 @@ export function assignPublicIps(sheet: Worksheet, places: Place[], leaving: stri
       field: `${place.field}.publicIP`,
       from: present?.ip,
       to,
-      steps: [...release, ...binding(sheet, place, target)],
+      steps: [...release, ...binding(diff, place, target)],
     };
   });
   return { moves, surplus: spare.filter((publicIp) => !presents.includes(publicIp)) };

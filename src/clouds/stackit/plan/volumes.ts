@@ -1,18 +1,18 @@
 /** What the boot volume and the data volumes have in common: whose a volume is, and how it is made ready. */
 import type { Step } from '../../../api/operation.ts';
-import type { Ref } from '../../shared/actions.ts';
-import type { Difference } from '../../shared/entries.ts';
+import type { Ref } from '../../../plan/cloud.ts';
+import type { Difference } from '../../../plan/diff.ts';
 import { DISK_KEY } from '../../shared/markers.ts';
 import { AWAKE } from '../actions/action.ts';
 import { relabel } from '../actions/parts.ts';
 import { createVolume, growVolume, keeping, type NewVolume } from '../actions/volumes.ts';
-import { ledgerOf, rivalAmong, volumeIn, type Holdings } from '../holdings.ts';
+import { ledgerOf, rivalAmong, volumeIn, type Dependents } from '../dependents.ts';
 import { IMPACTS } from '../impacts.ts';
 import { BOOT_VOLUME, KEPT_VOLUME } from '../markers.ts';
 import type { Volume } from '../resources.ts';
 import { volumeIdsOf } from '../server.ts';
+import type { Diff } from './diff.ts';
 import { partName } from './limits.ts';
-import type { Worksheet } from './worksheet.ts';
 
 /** The part of a spec that describes one volume. */
 export interface Slot {
@@ -43,21 +43,21 @@ export function settingAside({ id }: Volume): Step {
   );
 }
 
-function handingOver(holdings: Holdings, volume: Volume): Step[] {
-  return ledgerOf(holdings).needsHandingOver(volume) ? [settingAside(volume)] : [];
+function handingOver(dependents: Dependents, volume: Volume): Step[] {
+  return ledgerOf(dependents).needsHandingOver(volume) ? [settingAside(volume)] : [];
 }
 
 export function newVolume(
-  sheet: Worksheet,
+  diff: Diff,
   slot: Slot,
   availabilityZone: string | undefined,
   source?: NewVolume['source'],
 ): Provision {
   const { field, role, sizeGiB: size, type: performanceClass } = slot;
   if (performanceClass !== undefined)
-    sheet.need(`${field}.type`, sheet.survey.performanceClasses.get(performanceClass));
+    diff.need(`${field}.type`, diff.observed.performanceClasses.get(performanceClass));
   const volume = {
-    name: partName(sheet, role.toLowerCase()),
+    name: partName(diff, role.toLowerCase()),
     availabilityZone,
     size,
     performanceClass,
@@ -71,15 +71,15 @@ export function newVolume(
 
 /** `sizeGiB` is a minimum, so only an edit that lowers it asks for a smaller volume. */
 function growth(
-  sheet: Worksheet,
+  diff: Diff,
   slot: Slot,
   { id, size: present = 0 }: Volume,
 ): (Difference & { steps: Step[] })[] {
   const field = `${slot.field}.sizeGiB`;
   const { sizeGiB: size } = slot;
   if (size === undefined) return [];
-  if (size < Math.min(present, Number(sheet.intent.applied[field] ?? 0)) && !sheet.isEdited(idFieldOf(slot)))
-    sheet.unsupported(
+  if (size < Math.min(present, Number(diff.intent.applied[field] ?? 0)) && !diff.isEdited(idFieldOf(slot)))
+    diff.unsupported(
       field,
       `the volume has ${present} GiB, and never shrinks. Put the size back, or move the data to a new one.`,
     );
@@ -88,42 +88,36 @@ function growth(
   return [{ field, from: String(present), to: String(size), steps: [step] }];
 }
 
-function checkType(sheet: Worksheet, { field, type }: Slot, { id, performanceClass }: Volume): void {
+function checkType(diff: Diff, { field, type }: Slot, { id, performanceClass }: Volume): void {
   if (type === undefined || type === performanceClass) return;
   const message = `the volume ${id} is ${performanceClass ?? 'of another class'}, and STACKIT cannot change that. Put it back, or move the data to a new one.`;
-  sheet.unsupported(`${field}.type`, message);
+  diff.unsupported(`${field}.type`, message);
 }
 
 /** Gets a volume that exists ready for a VM in `zone`. */
-export function existingVolume(
-  sheet: Worksheet,
-  slot: Slot,
-  volume: Volume,
-  zone: string | undefined,
-): Provision {
-  const { survey } = sheet;
+export function existingVolume(diff: Diff, slot: Slot, volume: Volume, zone: string | undefined): Provision {
+  const { observed } = diff;
   const { id, availabilityZone, serverId, status = 'not ready' } = volume;
   const field = idFieldOf(slot);
-  const rival = rivalAmong(survey, serverId);
+  const rival = rivalAmong(observed, serverId);
   if (zone !== undefined && availabilityZone !== zone)
-    sheet.unsupported(field, `the volume ${id} is in ${availabilityZone}, and cannot serve a VM in ${zone}.`);
+    diff.unsupported(field, `the volume ${id} is in ${availabilityZone}, and cannot serve a VM in ${zone}.`);
   if (rival !== undefined)
-    sheet.obstruct(field, 'InUse', `the volume ${id} is attached to the VM ${rival}. Detach it there.`);
-  else if (status !== 'AVAILABLE' && !volumeIdsOf(survey.vm).includes(id))
-    sheet.obstruct(field, 'InUse', `the volume ${id} is ${status}. Wait for it, or use another.`);
-  if (isBoot(slot) && volume.bootable === false)
-    sheet.unsupported(field, `the volume ${id} is not bootable.`);
-  checkType(sheet, slot, volume);
+    diff.obstruct(field, 'InUse', `the volume ${id} is attached to the VM ${rival}. Detach it there.`);
+  else if (status !== 'AVAILABLE' && !volumeIdsOf(observed.vm).includes(id))
+    diff.obstruct(field, 'InUse', `the volume ${id} is ${status}. Wait for it, or use another.`);
+  if (isBoot(slot) && volume.bootable === false) diff.unsupported(field, `the volume ${id} is not bootable.`);
+  checkType(diff, slot, volume);
   return {
     ref: { id },
-    steps: [...handingOver(survey, volume), ...growth(sheet, slot, volume).flatMap(({ steps }) => steps)],
+    steps: [...handingOver(observed, volume), ...growth(diff, slot, volume).flatMap(({ steps }) => steps)],
   };
 }
 
-export function givenVolume(sheet: Worksheet, slot: Slot, id: string, zone: string | undefined): Provision {
-  const volume = volumeIn(sheet.survey, id);
-  if (volume) return existingVolume(sheet, slot, volume, zone);
-  sheet.obstruct(
+export function givenVolume(diff: Diff, slot: Slot, id: string, zone: string | undefined): Provision {
+  const volume = volumeIn(diff.observed, id);
+  if (volume) return existingVolume(diff, slot, volume, zone);
+  diff.obstruct(
     idFieldOf(slot),
     'ReferenceNotFound',
     `the project has no volume with the id "${id}". Correct it.`,
@@ -145,18 +139,18 @@ const IN_PLACE = {
 };
 
 /** For a volume that is on the VM, and stays. */
-export function compareInPlace(sheet: Worksheet, slot: Slot, volume: Volume): void {
+export function compareInPlace(diff: Diff, slot: Slot, volume: Volume): void {
   const impacts = IN_PLACE[isBoot(slot) ? 'boot' : 'data'];
   const whileAwake = (steps: Step[]) => steps.map((step) => ({ ...step, allowedIn: AWAKE }));
-  const handover = handingOver(sheet.survey, volume);
+  const handover = handingOver(diff.observed, volume);
   if (handover.length > 0)
-    sheet.change({ field: idFieldOf(slot), to: volume.id, impact: impacts.naming, steps: handover });
-  checkType(sheet, slot, volume);
-  for (const { steps, ...difference } of growth(sheet, slot, volume))
-    sheet.change({ ...difference, impact: impacts.growing, steps: whileAwake(steps) });
+    diff.change({ field: idFieldOf(slot), to: volume.id, impact: impacts.naming, steps: handover });
+  checkType(diff, slot, volume);
+  for (const { steps, ...difference } of growth(diff, slot, volume))
+    diff.change({ ...difference, impact: impacts.growing, steps: whileAwake(steps) });
   // So that the volume also outlives a deletion by someone else.
-  if (slot.deleteWithInstance === false && sheet.survey.autoDeleted.includes(volume.id)) {
+  if (slot.deleteWithInstance === false && diff.observed.autoDeleted.includes(volume.id)) {
     const difference = { field: `${slot.field}.deleteWithInstance`, from: 'true', to: 'false' };
-    sheet.change({ ...difference, impact: impacts.keeping, steps: whileAwake([keeping(volume.id)]) });
+    diff.change({ ...difference, impact: impacts.keeping, steps: whileAwake([keeping(volume.id)]) });
   }
 }

@@ -1,16 +1,16 @@
 import { addressSpecs, natOf, placeOf } from '../nic.ts';
 import type { Nat } from '../resources.ts';
+import type { Diff } from './diff.ts';
 import { checkNetwork, freeIndexes, groupsOf, natFor, placementOf } from './nic-targets.ts';
 import { matchNics } from './nics.ts';
-import type { Worksheet } from './worksheet.ts';
 
 /** The spec's interfaces, and those that others gave the predecessor. Each keeps its index. */
-export function nicsOfNewVm(sheet: Worksheet, zone: string): object[] {
-  const { vm } = sheet.survey;
-  const matching = matchNics(sheet.survey);
+export function nicsOfNewVm(diff: Diff, zone: string): object[] {
+  const { vm } = diff.observed;
+  const matching = matchNics(diff.observed);
   const { wanted, others } = matching;
   const free = freeIndexes([...wanted.map(({ nic }) => nic), ...others]);
-  checkNetwork(sheet, matching);
+  checkNetwork(diff, matching);
 
   // Nothing tells a reserved address from a dynamic one, but that a stopped VM still has it.
   const keepsAddresses = vm?.power === 'Stopped' && vm.zone === zone;
@@ -19,25 +19,25 @@ export function nicsOfNewVm(sheet: Worksheet, zone: string): object[] {
   const specs = [
     ...wanted.map((entry) => {
       const { nic, spec } = entry;
-      const nat = natFor(sheet, entry);
+      const nat = natFor(diff, entry);
       return {
         index: nic?.index ?? free.shift(),
-        ...addressSpecs(placementOf(sheet, entry), spec.publicIP?.address ? nat : handedOn(nat), nic),
-        securityGroupIds: groupsOf(sheet, entry)?.ids ?? nic?.securityGroupIds,
+        ...addressSpecs(placementOf(diff, entry), spec.publicIP?.address ? nat : handedOn(nat), nic),
+        securityGroupIds: groupsOf(diff, entry)?.ids ?? nic?.securityGroupIds,
       };
     }),
     ...others.map((nic) => ({
       index: nic.index,
       ...addressSpecs(placeOf(nic), handedOn(natOf(nic)), nic),
-      securityGroupIds: (wanted.length === 0 ? groupsOf(sheet)?.ids : undefined) ?? nic.securityGroupIds,
+      securityGroupIds: (wanted.length === 0 ? groupsOf(diff)?.ids : undefined) ?? nic.securityGroupIds,
     })),
   ];
 
-  if (specs.length === 0) sheet.unsupported('networkInterfaces', "a new VM needs one, with a subnet's id.");
+  if (specs.length === 0) diff.unsupported('networkInterfaces', "a new VM needs one, with a subnet's id.");
   const stranded = vm?.nics.find((nic) => specs.some(({ subnetId }) => subnetId === nic.subnetId));
   if (vm && vm.zone !== zone && stranded) {
     const advice = `Give its interface a subnet in ${zone}, in spec.networkInterfaces.`;
-    sheet.unsupported('zone', `the subnet ${stranded.subnetId} is in ${vm.zone}. ${advice}`);
+    diff.unsupported('zone', `the subnet ${stranded.subnetId} is in ${vm.zone}. ${advice}`);
   }
   return specs.sort((a, b) => Number(a.index) - Number(b.index));
 }

@@ -3,19 +3,19 @@ import type { Obstacle, Removal } from '../../../plan/cloud.ts';
 import { BOOT_DISK } from '../../shared/markers.ts';
 import { detachment, diskDeletion } from '../actions/disks.ts';
 import { vmDeletion } from '../actions/lifecycle.ts';
+import { ledgerOf, type Dependents } from '../observe.ts';
 import type { Disk } from '../resources.ts';
-import { ledgerOf, type Holdings } from '../survey.ts';
 import { otherUserOf, settingAside } from './disks.ts';
 import { remarking } from './entries.ts';
 import { bootDiskCannotStay, isDoomedBootDisk } from './losses.ts';
 
-function obstaclesTo(holdings: Holdings, doomed: Disk[]): Obstacle[] {
-  const boot = holdings.vm?.raw.bootDisk;
+function obstaclesTo(dependents: Dependents, doomed: Disk[]): Obstacle[] {
+  const boot = dependents.vm?.raw.bootDisk;
   const isBootEndangered = boot?.autoDelete && !doomed.some(({ id }) => id === boot.diskId);
   const inUse = doomed.flatMap((disk): Obstacle[] => {
-    const user = otherUserOf(holdings, disk);
+    const user = otherUserOf(dependents, disk);
     if (user === undefined) return [];
-    const field = isDoomedBootDisk(holdings, disk) ? 'bootDisk' : 'dataDisks';
+    const field = isDoomedBootDisk(dependents, disk) ? 'bootDisk' : 'dataDisks';
     const message = `the disk ${disk.id} is to be erased, but the VM ${user} uses it. Detach it there, or turn its deleteWithInstance off.`;
     return [{ field, reason: 'InUse', message }];
   });
@@ -23,10 +23,10 @@ function obstaclesTo(holdings: Holdings, doomed: Disk[]): Obstacle[] {
 }
 
 /** Its steps end with the VM gone. They detach any disk that Yandex would take along, and leave `doomed` to the caller. */
-export function vmRemoval(holdings: Holdings, doomed: Disk[]): Removal {
-  const { vm } = holdings;
-  const erases = doomed.map((disk) => ledgerOf(holdings).lossOf(disk));
-  const obstacles = obstaclesTo(holdings, doomed);
+export function vmRemoval(dependents: Dependents, doomed: Disk[]): Removal {
+  const { vm } = dependents;
+  const erases = doomed.map((disk) => ledgerOf(dependents).lossOf(disk));
+  const obstacles = obstaclesTo(dependents, doomed);
   if (!vm) return { steps: [], erases, obstacles };
 
   const mayErase = doomed.map(({ id }) => id);
@@ -37,7 +37,7 @@ export function vmRemoval(holdings: Holdings, doomed: Disk[]): Removal {
   if (localDisks.length > 0) erases.push({ what: `the local disks of the VM ${vm.id}`, ownBootDisk: false });
   return {
     steps: [
-      ...remarking(holdings),
+      ...remarking(dependents),
       ...endangered.flatMap(({ diskId }) => detachment(diskId)),
       vmDeletion({ id: vm.id, mayErase }),
     ],
@@ -46,16 +46,18 @@ export function vmRemoval(holdings: Holdings, doomed: Disk[]): Removal {
   };
 }
 
-export function deletion(holdings: Holdings): Removal {
-  const { disks } = holdings;
+export function deletion(dependents: Dependents): Removal {
+  const { disks } = dependents;
   const doomed = disks.filter(
-    (disk) => isDoomedBootDisk(holdings, disk) || ledgerOf(holdings).isDoomedData(disk),
+    (disk) => isDoomedBootDisk(dependents, disk) || ledgerOf(dependents).isDoomedData(disk),
   );
   // Or a later object of the same name would take it for its own, and erase it.
-  const spared = disks.filter((disk) => ledgerOf(holdings).isOwn(disk, BOOT_DISK) && !doomed.includes(disk));
-  const { steps, ...rest } = vmRemoval(holdings, doomed);
+  const spared = disks.filter(
+    (disk) => ledgerOf(dependents).isOwn(disk, BOOT_DISK) && !doomed.includes(disk),
+  );
+  const { steps, ...rest } = vmRemoval(dependents, doomed);
   const erasing = doomed.map(({ id }) => ({ ...diskDeletion({ id }), erases: true }));
-  const keeps = ledgerOf(holdings).kept(doomed, ({ id, instanceIds }) =>
+  const keeps = ledgerOf(dependents).kept(doomed, ({ id, instanceIds }) =>
     instanceIds?.length ? undefined : diskDeletion({ id }),
   );
   return { ...rest, keeps, steps: [...steps, ...erasing, ...spared.map(settingAside)] };

@@ -1,13 +1,13 @@
 /** What the boot disk and the data disks have in common: whose a disk is, and how it is made ready. */
 import type { Step } from '../../../api/operation.ts';
-import type { Ref } from '../../shared/actions.ts';
-import type { Difference } from '../../shared/entries.ts';
+import type { Ref } from '../../../plan/cloud.ts';
+import type { Difference } from '../../../plan/diff.ts';
 import { BOOT_DISK, DISK_KEY, KEPT_DISK } from '../../shared/markers.ts';
 import { createDisk, updateDisk, type NewDisk } from '../actions/disks.ts';
 import { IMPACTS } from '../impacts.ts';
+import { ledgerOf, type Dependents } from '../observe.ts';
 import { inBytes, inGiB, type Disk } from '../resources.ts';
-import { ledgerOf, type Holdings } from '../survey.ts';
-import type { Worksheet } from './worksheet.ts';
+import type { Diff } from './diff.ts';
 
 /** The part of a spec that describes one disk. */
 export interface Slot {
@@ -31,13 +31,13 @@ const SIZE_STEPS_GIB = new Map([
 ]);
 
 /** Leaves room in a name of 63 for the operation's id. */
-const LONGEST_STEM = 50;
+const MAX_STEM_LENGTH = 50;
 
 export const labelOf = ({ role }: Slot) => (role === BOOT_DISK ? 'the boot disk' : `the disk ${role}`);
 
 export const idFieldOf = ({ field, role }: Slot) => (role === BOOT_DISK ? 'bootDisk.diskId' : field);
 
-export const otherUserOf = ({ vm }: Holdings, { instanceIds = [] }: Disk) =>
+export const otherUserOf = ({ vm }: Dependents, { instanceIds = [] }: Disk) =>
   instanceIds.find((id) => id !== vm?.id);
 
 export function settingAside({ id }: Disk): Step {
@@ -47,8 +47,8 @@ export function settingAside({ id }: Disk): Step {
   );
 }
 
-export function handingOver(holdings: Holdings, disk: Disk): Step[] {
-  return ledgerOf(holdings).needsHandingOver(disk) ? [settingAside(disk)] : [];
+export function handingOver(dependents: Dependents, disk: Disk): Step[] {
+  return ledgerOf(dependents).needsHandingOver(disk) ? [settingAside(disk)] : [];
 }
 
 function roundedUp(sizeGiB: number, type = ''): number {
@@ -57,16 +57,16 @@ function roundedUp(sizeGiB: number, type = ''): number {
 }
 
 export function newDisk(
-  { intent, survey }: Worksheet,
+  { intent, observed }: Diff,
   slot: Slot,
   fields: Omit<NewDisk, 'role' | 'stem' | 'size'>,
 ): Provision {
   const { role, sizeGiB = 1, type } = slot;
-  const vmName = intent.spec.name ?? (survey.vm?.raw.name || intent.objectName);
+  const vmName = intent.spec.name ?? (observed.vm?.raw.name || intent.objectName);
   const stem = `${vmName}-${role === BOOT_DISK ? 'boot' : role}`
     .replaceAll('.', '-')
     .replace(/^\d/, 'vm-$&')
-    .slice(0, LONGEST_STEM);
+    .slice(0, MAX_STEM_LENGTH);
   const disk = { ...fields, role, stem, typeId: type, size: inBytes(roundedUp(sizeGiB, type)) };
   return {
     ref: { made: role },
@@ -75,16 +75,16 @@ export function newDisk(
 }
 
 /** `sizeGiB` is a minimum, so only an edit that lowers it asks for a smaller disk. */
-export function growth(sheet: Worksheet, slot: Slot, disk: Disk): (Difference & { steps: Step[] })[] {
+export function growth(diff: Diff, slot: Slot, disk: Disk): (Difference & { steps: Step[] })[] {
   const field = `${slot.field}.sizeGiB`;
   const presentGiB = inGiB(disk.size);
   if (slot.sizeGiB === undefined) return [];
   const sizeGiB = roundedUp(slot.sizeGiB, disk.typeId);
   if (
-    sizeGiB < Math.min(presentGiB, Number(sheet.intent.applied[field] ?? 0)) &&
-    !sheet.isEdited(idFieldOf(slot))
+    sizeGiB < Math.min(presentGiB, Number(diff.intent.applied[field] ?? 0)) &&
+    !diff.isEdited(idFieldOf(slot))
   ) {
-    sheet.unsupported(
+    diff.unsupported(
       field,
       `the disk has ${presentGiB} GiB, and a disk never shrinks. Put the size back, or move the data to a new disk.`,
     );
@@ -97,38 +97,38 @@ export function growth(sheet: Worksheet, slot: Slot, disk: Disk): (Difference & 
   return [{ field, from: String(presentGiB), to: String(sizeGiB), steps: [step] }];
 }
 
-export function checkType(sheet: Worksheet, { field, type }: Slot, { id, typeId }: Disk): void {
+export function checkType(diff: Diff, { field, type }: Slot, { id, typeId }: Disk): void {
   if (type === undefined || type === typeId) return;
-  sheet.unsupported(
+  diff.unsupported(
     `${field}.type`,
     `the disk ${id} is ${typeId ?? 'of another type'}, and Yandex cannot change that. Put it back, or move the data to a new disk.`,
   );
 }
 
 /** Gets a disk that exists ready for a VM in `zone`. */
-export function existingDisk(sheet: Worksheet, slot: Slot, disk: Disk, zone: string): Provision {
-  const { survey } = sheet;
+export function existingDisk(diff: Diff, slot: Slot, disk: Disk, zone: string): Provision {
+  const { observed } = diff;
   const { id, zoneId, status = 'not ready' } = disk;
   const field = idFieldOf(slot);
-  const user = otherUserOf(survey, disk);
+  const user = otherUserOf(observed, disk);
   if (zoneId !== zone)
-    sheet.unsupported(field, `the disk ${id} is in ${zoneId}, and cannot serve a VM in ${zone}.`);
+    diff.unsupported(field, `the disk ${id} is in ${zoneId}, and cannot serve a VM in ${zone}.`);
   if (user !== undefined)
-    sheet.obstruct(field, 'InUse', `the disk ${id} is attached to the VM ${user}. Detach it there.`);
+    diff.obstruct(field, 'InUse', `the disk ${id} is attached to the VM ${user}. Detach it there.`);
   else if (status !== 'READY')
-    sheet.obstruct(field, 'InUse', `the disk ${id} is ${status}. Wait for it, or use another.`);
-  checkType(sheet, slot, disk);
+    diff.obstruct(field, 'InUse', `the disk ${id} is ${status}. Wait for it, or use another.`);
+  checkType(diff, slot, disk);
   return {
     ref: { id },
-    steps: [...handingOver(survey, disk), ...growth(sheet, slot, disk).flatMap(({ steps }) => steps)],
+    steps: [...handingOver(observed, disk), ...growth(diff, slot, disk).flatMap(({ steps }) => steps)],
   };
 }
 
 /** For a disk that is on the VM, and stays. */
-export function compareInPlace(sheet: Worksheet, slot: Slot, disk: Disk): void {
-  const steps = handingOver(sheet.survey, disk);
-  if (steps.length > 0) sheet.change({ field: idFieldOf(slot), to: disk.id, impact: 'Live', steps });
-  checkType(sheet, slot, disk);
-  for (const difference of growth(sheet, slot, disk))
-    sheet.change({ ...difference, impact: IMPACTS['dataDisks[].sizeGiB']['to grow'] });
+export function compareInPlace(diff: Diff, slot: Slot, disk: Disk): void {
+  const steps = handingOver(diff.observed, disk);
+  if (steps.length > 0) diff.change({ field: idFieldOf(slot), to: disk.id, impact: 'Live', steps });
+  checkType(diff, slot, disk);
+  for (const difference of growth(diff, slot, disk))
+    diff.change({ ...difference, impact: IMPACTS['dataDisks[].sizeGiB']['to grow'] });
 }

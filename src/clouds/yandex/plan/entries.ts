@@ -14,32 +14,32 @@ import {
 } from '../../shared/markers.ts';
 import { updateDisk } from '../actions/disks.ts';
 import { setLabels, setMetadata, setSshKeys } from '../actions/settings.ts';
-import { roleOf, type Holdings } from '../survey.ts';
-import type { Comparing, Worksheet } from './worksheet.ts';
+import { roleOf, type Dependents } from '../observe.ts';
+import type { Diff, VmDiff } from './diff.ts';
 
 /** Moves our marker onto the disks that the VM's former owner made. Only the VM's old marker tells which those are. */
-export function remarking(holdings: Holdings): Step[] {
-  const { owner } = holdings.intent;
-  return holdings.disks
-    .filter((disk) => roleOf(holdings, disk) && !isSameOwner(ownerIn(disk.labels ?? {}), owner))
+export function remarking(dependents: Dependents): Step[] {
+  const { owner } = dependents.intent;
+  return dependents.disks
+    .filter((disk) => roleOf(dependents, disk) && !isSameOwner(ownerIn(disk.labels ?? {}), owner))
     .map(({ id }) =>
       updateDisk.step({ disk: { id }, labels: diskMarker(owner) }, { summary: `mark the disk ${id}` }),
     );
 }
 
-export function compareMarker(sheet: Comparing): void {
-  const { survey } = sheet;
-  const edits = markerEdits(survey.intent.owner);
-  if (hasEdits(survey.vm.labels, edits)) return;
+export function compareMarker(diff: VmDiff): void {
+  const { observed } = diff;
+  const edits = markerEdits(observed.intent.owner);
+  if (hasEdits(observed.vm.labels, edits)) return;
   const step = setLabels.step({ edits }, { summary: "write Drover's marker on the VM" });
-  sheet.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [...remarking(survey), step] });
+  diff.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [...remarking(observed), step] });
 }
 
 export const markApproval = (id: string): Step =>
   setLabels.step({ edits: { [APPROVAL_KEY]: id } }, { summary: MARKING_APPROVAL });
 
-export function compareLabels(sheet: Comparing): void {
-  changeInBatches(sheet, entryDifferences(sheet.intent, 'labels', sheet.survey.vm.labels), (batch) =>
+export function compareLabels(diff: VmDiff): void {
+  changeInBatches(diff, entryDifferences(diff.intent, 'labels', diff.observed.vm.labels), (batch) =>
     setLabels.step(
       { edits: Object.fromEntries(batch.map(({ key, to }) => [key, to ?? null])) },
       { summary: "change the VM's labels" },
@@ -47,8 +47,8 @@ export function compareLabels(sheet: Comparing): void {
   );
 }
 
-export function compareMetadata(sheet: Comparing): void {
-  const { intent, vm } = sheet.survey;
+export function compareMetadata(diff: VmDiff): void {
+  const { intent, vm } = diff.observed;
   const { metadata = {}, sshKeys, userData } = intent.spec;
   // A key that has moved from `metadata` to a field of its own is not to be removed.
   const hasOwnField = (key: string) =>
@@ -61,7 +61,7 @@ export function compareMetadata(sheet: Comparing): void {
       digest: digestOfValue(to),
       ...(!USER_DATA_KEYS.includes(key) && { from, to }),
     }));
-  changeInBatches(sheet, differences, (batch) =>
+  changeInBatches(diff, differences, (batch) =>
     setMetadata.step(
       { digests: Object.fromEntries(batch.map(({ key, digest }) => [key, digest])) },
       { summary: "change the VM's metadata" },
@@ -69,7 +69,7 @@ export function compareMetadata(sheet: Comparing): void {
   );
 
   const keyDifferences = SSH_KEYS_KEY in metadata ? [] : sshKeyDifferences(intent, vm.metadata[SSH_KEYS_KEY]);
-  changeInBatches(sheet, keyDifferences, (batch) => {
+  changeInBatches(diff, keyDifferences, (batch) => {
     const lines = (state: string) => batch.filter(({ to }) => to === state).map(({ line }) => line);
     return setSshKeys.step(
       { add: lines('present'), remove: lines('absent') },
@@ -78,11 +78,11 @@ export function compareMetadata(sheet: Comparing): void {
   });
 
   // It is for the first boot, so a new value would do nothing on this VM.
-  if (sheet.isEdited('userData')) sheet.replace(sheet.edit('userData'));
+  if (diff.isEdited('userData')) diff.replace(diff.edit('userData'));
 }
 
 /** A new VM's labels: the spec's, over those that others gave its predecessor. */
-export function creationLabels({ intent, survey: { vm } }: Worksheet): Record<string, string> {
+export function creationLabels({ intent, observed: { vm } }: Diff): Record<string, string> {
   const removed = Object.fromEntries(removedKeys(intent, 'labels').map((key) => [key, null]));
   return edited(withoutMarker(vm?.labels ?? {}), { ...removed, ...intent.spec.labels });
 }

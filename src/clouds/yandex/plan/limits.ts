@@ -5,7 +5,7 @@ import { USER_DATA_KEYS } from '../../shared/edits.ts';
 import { SSH_KEYS_KEY } from '../../shared/entries.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
 import { isName, MAX_LABELS } from '../resources.ts';
-import type { Worksheet } from './worksheet.ts';
+import type { Diff } from './diff.ts';
 
 const ADVICE = {
   keyPair: 'Yandex holds no key pairs. Use spec.sshKeys.',
@@ -20,66 +20,66 @@ const ADVICE = {
 const LABEL_KEY = /^[a-z][-_./\\@0-9a-z]{0,62}$/;
 const LABEL_VALUE = /^[-_./\\@0-9a-z]{0,63}$/;
 const LABEL_CHARACTERS = 'up to 63 lower-case letters, digits and -_./\\@';
-const MOST_LABELS = MAX_LABELS - Object.keys(MARKER_KEYS).length;
-const MOST_VALUE_BYTES = 256 * 1024;
-const MOST_METADATA_BYTES = 512 * 1024;
+const MAX_USER_LABELS = MAX_LABELS - Object.keys(MARKER_KEYS).length;
+const MAX_VALUE_BYTES = 256 * 1024;
+const MAX_METADATA_BYTES = 512 * 1024;
 const RESERVED = `keys that begin with ${MARKER_PREFIX} are Drover's own. Rename it.`;
 
 /** `name` is the one that the VM is to get, if that is managed. */
-function checkName(sheet: Worksheet, name: string | undefined): void {
-  const { vm: namesake } = sheet.survey.namesakes;
+function checkName(diff: Diff, name: string | undefined): void {
+  const { vm: namesake } = diff.observed.namesakes;
   if (name !== undefined && !isName(name)) {
     const rule =
       'up to 63 lower-case letters, digits, hyphens and underscores, from a letter to a letter or digit';
-    sheet.unsupported('name', `Yandex takes no VM named "${name}". Set a name of ${rule}.`);
+    diff.unsupported('name', `Yandex takes no VM named "${name}". Set a name of ${rule}.`);
   } else if (namesake !== undefined) {
     const message = `the VM ${namesake} has the name "${name ?? ''}", and a folder takes each name once. Set another, or adopt that VM.`;
-    sheet.obstruct('name', 'InUse', message);
+    diff.obstruct('name', 'InUse', message);
   }
 }
 
-function checkLabels(sheet: Worksheet): void {
-  const labels = Object.entries(sheet.intent.spec.labels ?? {});
+function checkLabels(diff: Diff): void {
+  const labels = Object.entries(diff.intent.spec.labels ?? {});
   for (const [index, [key, value]] of labels.entries()) {
-    const refuse = (message: string) => sheet.unsupported(entryField('labels', key), message);
+    const refuse = (message: string) => diff.unsupported(entryField('labels', key), message);
     if (key.startsWith(MARKER_PREFIX)) refuse(RESERVED);
     else if (!LABEL_KEY.test(key))
       refuse(`on Yandex a key begins with a letter, and has ${LABEL_CHARACTERS}.`);
     else if (!LABEL_VALUE.test(value)) refuse(`on Yandex a value has ${LABEL_CHARACTERS}.`);
-    else if (index >= MOST_LABELS)
-      refuse(`beside Drover's marker, Yandex has room for ${MOST_LABELS} labels.`);
+    else if (index >= MAX_USER_LABELS)
+      refuse(`beside Drover's marker, Yandex has room for ${MAX_USER_LABELS} labels.`);
   }
 }
 
-function checkMetadata(sheet: Worksheet): void {
-  const { metadata = {}, sshKeys, userData } = sheet.intent.spec;
+function checkMetadata(diff: Diff): void {
+  const { metadata = {}, sshKeys, userData } = diff.intent.spec;
   let total = Buffer.byteLength([userData?.value, ...(sshKeys ?? [])].join(''));
   for (const [key, value] of Object.entries(metadata)) {
     const field = entryField('metadata', key);
-    const refuse = (message: string) => sheet.unsupported(field, message);
+    const refuse = (message: string) => diff.unsupported(field, message);
     const refuseBeside = (other: string) =>
-      sheet.serving(
-        Object.keys(sheet.intent.asked).filter((asked) => asked.startsWith(other)),
+      diff.serving(
+        Object.keys(diff.intent.asked).filter((asked) => asked.startsWith(other)),
         () => refuse(`spec.${other} writes this key too. Remove one of them.`),
       );
     total += Buffer.byteLength(key + value);
     if (key.startsWith(MARKER_PREFIX)) refuse(RESERVED);
     else if (key === SSH_KEYS_KEY && sshKeys) refuseBeside('sshKeys');
     else if (USER_DATA_KEYS.includes(key) && userData) refuseBeside('userData');
-    else if (Buffer.byteLength(value) > MOST_VALUE_BYTES) refuse('Yandex takes 256 KiB in a value.');
-    else if (total > MOST_METADATA_BYTES) refuse('Yandex takes 512 KiB of metadata and user data in all.');
+    else if (Buffer.byteLength(value) > MAX_VALUE_BYTES) refuse('Yandex takes 256 KiB in a value.');
+    else if (total > MAX_METADATA_BYTES) refuse('Yandex takes 512 KiB of metadata and user data in all.');
   }
 }
 
-export function checkLimits(sheet: Worksheet): void {
-  const { vm, intent } = sheet.survey;
+export function checkLimits(diff: Diff): void {
+  const { vm, intent } = diff.observed;
   const { name = vm ? undefined : intent.objectName, hostname, powerState } = intent.spec;
-  refuseForeignFields(sheet, 'yandex', ADVICE);
-  checkName(sheet, name);
-  checkLabels(sheet);
-  checkMetadata(sheet);
+  refuseForeignFields(diff, 'yandex', ADVICE);
+  checkName(diff, name);
+  checkLabels(diff);
+  checkMetadata(diff);
   if (hostname !== undefined && !/^[a-z][-.a-z0-9]*$/.test(hostname)) {
-    sheet.unsupported('hostname', 'on Yandex it is in lower case, and begins with a letter.');
+    diff.unsupported('hostname', 'on Yandex it is in lower case, and begins with a letter.');
   }
-  if (powerState === 'Suspended') sheet.unsupported('powerState', 'Yandex cannot suspend a VM. Use Stopped.');
+  if (powerState === 'Suspended') diff.unsupported('powerState', 'Yandex cannot suspend a VM. Use Stopped.');
 }

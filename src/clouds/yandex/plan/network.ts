@@ -1,22 +1,22 @@
 /** Compares interfaces. Security groups and public addresses change live; all else needs the VM stopped. */
 import type { Change } from '../../../plan/cloud.ts';
-import type { Difference } from '../../shared/entries.ts';
+import type { Difference } from '../../../plan/diff.ts';
 import { addNat, attachNic, detachNic, removeNat, updateNic } from '../actions/network.ts';
 import { IMPACTS } from '../impacts.ts';
 import { groupsText, hasAddresses, isPlaced, natOf, placeOf, type Placement } from '../nic.ts';
 import type { Nat, Nic } from '../resources.ts';
+import type { VmDiff } from './diff.ts';
 import { checkNetwork, freeIndexes, groupsOf, natFor, placementOf, reservedAddress } from './nic-targets.ts';
 import type { Entry, Matching } from './nics.ts';
-import type { Comparing } from './worksheet.ts';
 
 const whenStopped = (summary: string) => ({ summary, allowedIn: ['Stopped' as const] });
 
 const placeText = ({ subnetId, ipv4, ipv6 }: Placement) => [subnetId, ipv4, ipv6].filter(Boolean).join(' ');
 
-function groupChanges(sheet: Comparing, { index, securityGroupIds }: Nic, entry?: Entry): Change[] {
-  const { field = '', ids } = groupsOf(sheet, entry) ?? {};
+function groupChanges(diff: VmDiff, { index, securityGroupIds }: Nic, entry?: Entry): Change[] {
+  const { field = '', ids } = groupsOf(diff, entry) ?? {};
   const [from, to] = [groupsText(securityGroupIds), groupsText(ids)];
-  if (!ids || from === to || !sheet.isCompared(field)) return [];
+  if (!ids || from === to || !diff.isCompared(field)) return [];
   const step = updateNic.step(
     { index, groups: ids },
     { summary: `set the security groups of interface ${index}` },
@@ -24,15 +24,15 @@ function groupChanges(sheet: Comparing, { index, securityGroupIds }: Nic, entry?
   return [{ field, from, to, impact: IMPACTS.securityGroups['as a rule'], steps: [step] }];
 }
 
-function natChanges(sheet: Comparing, entry: Entry, nic: Nic): Change[] {
+function natChanges(diff: VmDiff, entry: Entry, nic: Nic): Change[] {
   const { index } = nic;
-  const [present, nat] = [natOf(nic), natFor(sheet, entry)];
+  const [present, nat] = [natOf(nic), natFor(diff, entry)];
   if (nat === present) return [];
   const adding = (wanted: Nat) =>
     addNat.step({ index, nat: wanted }, { summary: `give interface ${index} a public address` });
   const removing = removeNat.step({ index }, { summary: `take the public address off interface ${index}` });
   // If Yandex refuses the new address, the VM is not left with none.
-  const undo = present && [adding({ ...present, address: reservedAddress(sheet, entry) })];
+  const undo = present && [adding({ ...present, address: reservedAddress(diff, entry) })];
   const steps = [...(present ? [removing] : []), ...(nat ? [{ ...adding(nat), undo }] : [])];
   const text = (of: Nat | undefined) => (of ? of.address || 'any' : 'none');
   const { field } = entry.spec.publicIP ? entry : (entry.former ?? entry);
@@ -57,15 +57,15 @@ function placeDifferences({ field, former }: Entry, nic: Nic, placement: Placeme
   ];
 }
 
-function nicChanges(sheet: Comparing, entry: Entry, nic: Nic): Change[] {
+function nicChanges(diff: VmDiff, entry: Entry, nic: Nic): Change[] {
   const { index } = nic;
-  const placement = placementOf(sheet, entry);
-  const [nat, regrouping] = [natChanges(sheet, entry, nic), groupChanges(sheet, nic, entry)];
+  const placement = placementOf(diff, entry);
+  const [nat, regrouping] = [natChanges(diff, entry, nic), groupChanges(diff, nic, entry)];
   if (isPlaced(nic, placement)) return [...nat, ...regrouping];
 
   // Groups belong to a network, so they move in the same call as the subnet.
   const [live, along] = nic.subnetId === placement.subnetId ? [regrouping, []] : [[], regrouping];
-  const groups = along.length > 0 ? groupsOf(sheet, entry)?.ids : undefined;
+  const groups = along.length > 0 ? groupsOf(diff, entry)?.ids : undefined;
   const steps = [updateNic.step({ index, placement, groups }, whenStopped(`change interface ${index}`))];
   const differences = [...placeDifferences(entry, nic, placement), ...along];
   return [
@@ -79,9 +79,9 @@ function nicChanges(sheet: Comparing, entry: Entry, nic: Nic): Change[] {
   ];
 }
 
-function addition(sheet: Comparing, entry: Entry, index: string): Change {
-  const placement = placementOf(sheet, entry);
-  const args = { index, placement, groups: groupsOf(sheet, entry)?.ids ?? [], nat: natFor(sheet, entry) };
+function addition(diff: VmDiff, entry: Entry, index: string): Change {
+  const placement = placementOf(diff, entry);
+  const args = { index, placement, groups: groupsOf(diff, entry)?.ids ?? [], nat: natFor(diff, entry) };
   const steps = [
     attachNic.step(args, whenStopped(`attach an interface in the subnet ${placement.subnetId}`)),
   ];
@@ -106,24 +106,24 @@ function removal(field: string, nic: Nic): Change {
   };
 }
 
-export function compareNetwork(sheet: Comparing, matching: Matching): void {
+export function compareNetwork(diff: VmDiff, matching: Matching): void {
   const { wanted, former, others } = matching;
-  const free = freeIndexes(sheet.survey.vm.nics);
-  checkNetwork(sheet, matching);
+  const free = freeIndexes(diff.observed.vm.nics);
+  checkNetwork(diff, matching);
   for (const { field } of wanted.length + others.length === 0 ? former : []) {
-    sheet.unsupported(field, 'a VM on Yandex cannot do without an interface. Keep one.');
+    diff.unsupported(field, 'a VM on Yandex cannot do without an interface. Keep one.');
   }
 
   const changes = [
     ...wanted.flatMap((entry) =>
-      entry.nic ? nicChanges(sheet, entry, entry.nic) : addition(sheet, entry, free.shift() ?? ''),
+      entry.nic ? nicChanges(diff, entry, entry.nic) : addition(diff, entry, free.shift() ?? ''),
     ),
     ...former.map(({ field, nic }) => removal(field, nic)),
-    ...(wanted.length === 0 ? others.flatMap((nic) => groupChanges(sheet, nic)) : []),
+    ...(wanted.length === 0 ? others.flatMap((nic) => groupChanges(diff, nic)) : []),
   ];
   for (const change of changes) {
     // Subnets and reserved addresses lie in one zone, so those of the next are of no use to this VM.
-    if (sheet.isReplacing('zone')) sheet.replace(change);
-    else sheet.change(change);
+    if (diff.isReplacing('zone')) diff.replace(change);
+    else diff.change(change);
   }
 }

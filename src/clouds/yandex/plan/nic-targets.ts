@@ -1,10 +1,10 @@
 /** What the spec asks of an interface. Whatever it has never spoken of stays as it is. */
 import { natOf, type Placement } from '../nic.ts';
 import type { Nat, Nic } from '../resources.ts';
+import type { Diff } from './diff.ts';
 import { addressesOf, type Entry, type Matching } from './nics.ts';
-import type { Worksheet } from './worksheet.ts';
 
-const MOST_GROUPS = 5;
+const MAX_GROUPS = 5;
 const INDEXES = ['0', '1', '2', '3', '4', '5', '6', '7'];
 
 /** Stricter than an id need be, so that a name is caught before a VM is stopped or deleted over it. */
@@ -14,18 +14,18 @@ export const freeIndexes = (taken: (Nic | undefined)[]) =>
   INDEXES.filter((index) => !taken.some((nic) => nic?.index === index));
 
 /** What was last asked for a setting of this entry, or of the one that it succeeds. */
-const recorded = ({ intent }: Worksheet, entry: Entry, setting: string) =>
+const recorded = ({ intent }: Diff, entry: Entry, setting: string) =>
   intent.applied[`${(entry.former ?? entry).field}.${setting}`];
 
-export function placementOf(sheet: Worksheet, entry: Entry): Placement {
+export function placementOf(diff: Diff, entry: Entry): Placement {
   const { ipv6, yandex } = entry.spec;
-  const wasManaged = (recorded(sheet, entry, 'yandex.enableIpv6') ?? entry.former?.spec.ipv6) !== undefined;
+  const wasManaged = (recorded(diff, entry, 'yandex.enableIpv6') ?? entry.former?.spec.ipv6) !== undefined;
   const hasIpv6 = ipv6 === undefined ? (yandex?.enableIpv6 ?? (wasManaged ? false : undefined)) : true;
   return { ...addressesOf(entry.spec), hasIpv6 };
 }
 
 /** With no entry, those of an interface that the spec does not list. Undefined if they are not managed. */
-export function groupsOf({ intent }: Worksheet, entry?: Entry): { field: string; ids: string[] } | undefined {
+export function groupsOf({ intent }: Diff, entry?: Entry): { field: string; ids: string[] } | undefined {
   const own = entry?.spec.yandex?.securityGroups;
   const ownField = `${entry?.field ?? ''}.yandex.securityGroups`;
   const ids = own ?? intent.spec.securityGroups;
@@ -33,39 +33,39 @@ export function groupsOf({ intent }: Worksheet, entry?: Entry): { field: string;
 }
 
 /** The interface's public address, if it is the reserved one that the spec last named. */
-export function reservedAddress(sheet: Worksheet, entry: Entry): string | undefined {
-  const { address } = JSON.parse(recorded(sheet, entry, 'publicIP') ?? '{}') as Nat;
+export function reservedAddress(diff: Diff, entry: Entry): string | undefined {
+  const { address } = JSON.parse(recorded(diff, entry, 'publicIP') ?? '{}') as Nat;
   return address === natOf(entry.nic)?.address ? address : undefined;
 }
 
 /** The NAT that the interface is to have: the very one that it has, if that will do. */
-export function natFor(sheet: Worksheet, entry: Entry): Nat | undefined {
+export function natFor(diff: Diff, entry: Entry): Nat | undefined {
   const { publicIP } = entry.spec;
   const present = natOf(entry.nic);
-  if (!publicIP) return recorded(sheet, entry, 'publicIP') === undefined ? present : undefined;
+  if (!publicIP) return recorded(diff, entry, 'publicIP') === undefined ? present : undefined;
   // Any address will do for `{}`, but for the one that the spec has just let go of.
-  const willDo = publicIP.address ? publicIP.address === present?.address : !reservedAddress(sheet, entry);
+  const willDo = publicIP.address ? publicIP.address === present?.address : !reservedAddress(diff, entry);
   return present && willDo ? present : { address: publicIP.address, dnsRecords: present?.dnsRecords };
 }
 
-export function checkNetwork(sheet: Worksheet, { wanted }: Matching): void {
+export function checkNetwork(diff: Diff, { wanted }: Matching): void {
   const checkIds = (field: string, kind: string, ids: string[] = []) => {
     for (const id of ids.filter((each) => !VPC_ID.test(each))) {
-      sheet.obstruct(
+      diff.obstruct(
         field,
         'ReferenceNotFound',
         `"${id}" is not the id of a ${kind}. On Yandex, a name will not do.`,
       );
     }
   };
-  const { securityGroups = [] } = sheet.intent.spec;
+  const { securityGroups = [] } = diff.intent.spec;
   checkIds('securityGroups', 'security group', securityGroups);
-  if (securityGroups.length > MOST_GROUPS)
-    sheet.unsupported('securityGroups', `Yandex takes ${MOST_GROUPS} at most.`);
+  if (securityGroups.length > MAX_GROUPS)
+    diff.unsupported('securityGroups', `Yandex takes ${MAX_GROUPS} at most.`);
   for (const [position, { field, spec }] of wanted.entries()) {
     if (spec.subnet !== undefined) checkIds(field, 'subnet', [spec.subnet]);
     checkIds(`${field}.yandex.securityGroups`, 'security group', spec.yandex?.securityGroups);
     if (position >= INDEXES.length)
-      sheet.unsupported(field, `Yandex takes ${INDEXES.length} interfaces at most.`);
+      diff.unsupported(field, `Yandex takes ${INDEXES.length} interfaces at most.`);
   }
 }

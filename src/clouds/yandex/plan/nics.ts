@@ -2,8 +2,8 @@
 import type { NetworkInterface } from '../../../api/instance-spec.ts';
 import { entryField, interfaceFields, isEdited, removedKeys } from '../../../plan/fields.ts';
 import { hasAddresses, type Placement } from '../nic.ts';
+import type { Dependents } from '../observe.ts';
 import type { Nic } from '../resources.ts';
-import type { Holdings } from '../survey.ts';
 
 export interface Entry {
   field: string;
@@ -28,7 +28,7 @@ export const addressesOf = ({ subnet = '', ipv4, ipv6 }: NetworkInterface): Plac
 
 const fixedAddresses = ({ spec }: Entry) => Number(spec.ipv4 !== undefined) + Number(spec.ipv6 !== undefined);
 
-export function matchNics({ intent, vm }: Holdings): Matching {
+export function matchNics({ intent, vm }: Dependents): Matching {
   const wanted = interfaceFields(intent.spec).map(([field, spec]): Entry => ({ field, spec }));
   const removed = removedKeys(intent, 'networkInterfaces')
     .map((key) => entryField('networkInterfaces', key))

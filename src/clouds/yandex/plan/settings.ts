@@ -6,14 +6,14 @@ import { hostnameOf } from '../instance.ts';
 import { misfit, unknownPlatform } from '../platforms.ts';
 import { inGiB, type Instance } from '../resources.ts';
 import { creationSettings, hasValues, presentValue, SETTINGS, shown, wantedValue } from '../settings.ts';
-import type { Comparing, Worksheet } from './worksheet.ts';
+import type { Diff, VmDiff } from './diff.ts';
 
 const isOfSize = ({ field }: { field: string }) =>
   field === 'machineType' || field.startsWith('yandex.resources.');
 
-function managedSettings(sheet: Worksheet) {
+function managedSettings(diff: Diff) {
   return SETTINGS.flatMap((setting) => {
-    const value = wantedValue(setting, sheet.intent.spec, sheet.isRemoved(setting.field));
+    const value = wantedValue(setting, diff.intent.spec, diff.isRemoved(setting.field));
     return value === undefined ? [] : [{ ...setting, value }];
   });
 }
@@ -22,19 +22,19 @@ const valuesOf = (settings: { path: string; value: unknown }[]): Patch =>
   Object.fromEntries(settings.map(({ path, value }) => [path, value]));
 
 /** `request` has all the settings that the VM would have. */
-function checkSize(sheet: Worksheet, request: Record<string, unknown>): void {
+function checkSize(diff: Diff, request: Record<string, unknown>): void {
   const platformId = request.platformId as Instance['platformId'];
   const { cores, memory, coreFraction, gpus = 0 } = (request.resourcesSpec as Instance['resources']) ?? {};
   if (platformId === undefined) {
-    sheet.unsupported('machineType', 'a new VM needs a platform, such as standard-v3.');
+    diff.unsupported('machineType', 'a new VM needs a platform, such as standard-v3.');
   } else if (cores === undefined || memory === undefined) {
-    sheet.unsupported(
+    diff.unsupported(
       'yandex.resources',
       'machineType names only the platform. Set cores and memoryGiB here.',
     );
   } else {
-    if (platformId !== sheet.survey.vm?.raw.platformId)
-      sheet.need('machineType', unknownPlatform(platformId));
+    if (platformId !== diff.observed.vm?.raw.platformId)
+      diff.need('machineType', unknownPlatform(platformId));
     const size = {
       cores: Number(cores),
       memoryGiB: inGiB(memory),
@@ -42,33 +42,33 @@ function checkSize(sheet: Worksheet, request: Record<string, unknown>): void {
       gpus: Number(gpus),
     };
     const [part, offer] = misfit(platformId, size) ?? [];
-    if (part && offer) sheet.unsupported(`yandex.resources.${part}`, offer);
+    if (part && offer) diff.unsupported(`yandex.resources.${part}`, offer);
   }
 }
 
-export function compareSettings(sheet: Comparing): void {
-  const { raw } = sheet.survey.vm;
-  const differences = managedSettings(sheet)
+export function compareSettings(diff: VmDiff): void {
+  const { raw } = diff.observed.vm;
+  const differences = managedSettings(diff)
     .map((setting) => ({
       ...setting,
       from: shown(setting, presentValue(setting, raw)),
       to: shown(setting, setting.value),
     }))
-    .filter(({ field, from, to }) => from !== to && sheet.isCompared(field));
+    .filter(({ field, from, to }) => from !== to && diff.isCompared(field));
 
   const resizing = differences.filter(isOfSize);
   if (resizing.length > 0) {
-    sheet.serving(
+    diff.serving(
       resizing.map(({ field }) => field),
-      () => checkSize(sheet, creationSettings(raw, valuesOf(resizing))),
+      () => checkSize(diff, creationSettings(raw, valuesOf(resizing))),
     );
   }
   const withImpact = (wanted: string) => differences.filter(({ impact }) => impact === wanted);
-  changeInBatches(sheet, withImpact('Live'), (batch) =>
+  changeInBatches(diff, withImpact('Live'), (batch) =>
     update.step({ values: valuesOf(batch) }, { summary: 'update the VM' }),
   );
   changeInBatches(
-    sheet,
+    diff,
     withImpact('Restart'),
     (batch) =>
       update.step(
@@ -81,24 +81,24 @@ export function compareSettings(sheet: Comparing): void {
   );
 }
 
-export function comparePlacement(sheet: Comparing): void {
-  const { vm, intent } = sheet.survey;
+export function comparePlacement(diff: VmDiff): void {
+  const { vm, intent } = diff.observed;
   const { zone, hostname } = intent.spec;
-  if (zone !== undefined && zone !== vm.zone) sheet.replace({ field: 'zone', from: vm.zone, to: zone });
+  if (zone !== undefined && zone !== vm.zone) diff.replace({ field: 'zone', from: vm.zone, to: zone });
   if (hostname !== undefined && hostname !== hostnameOf(vm) && hostname !== vm.raw.fqdn) {
-    sheet.replace({ field: 'hostname', from: hostnameOf(vm), to: hostname });
+    diff.replace({ field: 'hostname', from: hostnameOf(vm), to: hostname });
   }
 }
 
 /** The spec's settings, over those of the VM's predecessor. */
-export function settingsOfNewVm(sheet: Worksheet): Record<string, unknown> {
-  const { vm, intent } = sheet.survey;
-  const managed = managedSettings(sheet);
+export function settingsOfNewVm(diff: Diff): Record<string, unknown> {
+  const { vm, intent } = diff.observed;
+  const managed = managedSettings(diff);
   const values = { ...(!vm && { name: intent.objectName }), ...valuesOf(managed) };
   const settings = creationSettings(vm?.raw, values);
   // A size that a VM has is one that Yandex offers, whatever our table says.
   const keepsSize = vm && hasValues(vm.raw, valuesOf(managed.filter(isOfSize)));
-  if (!keepsSize) checkSize(sheet, settings);
-  const inherited = vm && !sheet.isRemoved('hostname') ? hostnameOf(vm) : undefined;
+  if (!keepsSize) checkSize(diff, settings);
+  const inherited = vm && !diff.isRemoved('hostname') ? hostnameOf(vm) : undefined;
   return { ...settings, hostname: intent.spec.hostname ?? inherited };
 }

@@ -7,7 +7,7 @@ import { audienceOf, SCOPE_PREFIX, type Grant } from './tokens.ts';
 
 const AUDIENCE = 'https://oauth2.googleapis.com/token';
 const TOKEN_TYPE = 'urn:ietf:params:oauth:token-type:';
-const LONGEST_ASSERTION_S = 3900;
+const MAX_ASSERTION_S = 3900;
 const CLOCK_SKEW_S = 300;
 
 const BAD_TIMES =
@@ -73,14 +73,13 @@ export function oauth(cloud: Cloud): Service {
       algorithms: ['RS256'],
       audience: AUDIENCE,
       requiredClaims: ['iat', 'exp'],
-      maxTokenAge: LONGEST_ASSERTION_S,
+      maxTokenAge: MAX_ASSERTION_S,
       clockTolerance: CLOCK_SKEW_S,
       currentDate: new Date(cloud.clock.now()),
     });
     if (claims instanceof errors.JOSEError) return refusal('invalid_grant', complaint(claims));
     if (kid !== undefined && kid !== project.keyId) return refusal('invalid_grant', 'Invalid JWT Signature.');
-    if (Number(claims.exp) - Number(claims.iat) > LONGEST_ASSERTION_S)
-      return refusal('invalid_grant', BAD_TIMES);
+    if (Number(claims.exp) - Number(claims.iat) > MAX_ASSERTION_S) return refusal('invalid_grant', BAD_TIMES);
     if (claims.sub !== undefined && claims.sub !== claims.iss) {
       return refusal(
         'unauthorized_client',

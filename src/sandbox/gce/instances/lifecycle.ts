@@ -6,7 +6,7 @@ import { holdAddresses, setEphemeralAddresses } from './nics.ts';
 import { runLimitMs } from './scheduling.ts';
 
 const DAY_MS = 86_400_000;
-const LONGEST_SUSPENSION_MS = 60 * DAY_MS;
+const MAX_SUSPENSION_MS = 60 * DAY_MS;
 
 export const isStopped = ({ status }: Instance) => status === 'TERMINATED' || status === 'STOPPED';
 
@@ -31,7 +31,7 @@ export function bringDown(cloud: Cloud, instance: Instance, status: Status, keep
   instance[isSuspension ? 'suspendedAtMs' : 'stoppedAtMs'] = cloud.clock.now();
   for (const attachment of instance.disks) attachment.preserved = keepsLocalSsd && !attachment.disk;
   setEphemeralAddresses(instance, false);
-  setDeadline(cloud, instance, isSuspension ? LONGEST_SUSPENSION_MS : undefined, () =>
+  setDeadline(cloud, instance, isSuspension ? MAX_SUSPENSION_MS : undefined, () =>
     bringDown(cloud, instance, 'TERMINATED'),
   );
 }

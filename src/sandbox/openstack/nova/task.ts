@@ -7,7 +7,7 @@ import { POWER, type ActionEvent, type InstanceAction, type Server, type State }
 export type HypervisorStep =
   'spawn' | 'power_off' | 'power_on' | 'migrate' | 'finish_migration' | 'snapshot' | 'destroy';
 
-const LONGEST_DELAY_SECONDS = 120;
+const MAX_DELAY_SECONDS = 120;
 const ACTIONS_KEPT = 1000;
 
 /** Who asked for a task. */
@@ -72,7 +72,7 @@ export class Task {
   *hypervisor(step: HypervisorStep): Process<string | undefined> {
     const { metadata } = this.server;
     const fails = metadata.get('sandbox_fail')?.split(',').includes(step);
-    const delaySeconds = Math.min(Number(metadata.get('sandbox_delay')), LONGEST_DELAY_SECONDS);
+    const delaySeconds = Math.min(Number(metadata.get('sandbox_delay')), MAX_DELAY_SECONDS);
     if (delaySeconds > 0) yield delaySeconds * 1000;
     return fails ? `sandbox_fail asked for ${step} to fail` : undefined;
   }

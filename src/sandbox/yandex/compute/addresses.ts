@@ -7,7 +7,7 @@ import type { AddressSpec, DnsRecordSpec, InterfaceSpec, NatSpec } from '../mess
 import type { DnsRecord, Instance, Nat, NetworkInterface, PrimaryAddress } from '../model.ts';
 import type { Subnet } from '../vpc.ts';
 
-const MOST_GROUPS = 5;
+const MAX_GROUPS = 5;
 
 function dnsRecords(specs: DnsRecordSpec[] = []): DnsRecord[] {
   return specs.map(({ fqdn, dnsZoneId = '', ttl = 0, ptr = false }) => ({
@@ -60,8 +60,8 @@ export function draftInterface(
   if (!v4 && !v6) invalid('A network interface needs primaryV4AddressSpec or primaryV6AddressSpec');
   if (v6 && !cloud.settings.ipv6) refuse(CODE.unimplemented, 'IPv6 is not available yet');
   if (v6?.oneToOneNatSpec) invalid('One-to-one NAT is available for IPv4 only');
-  if (securityGroupIds.length > MOST_GROUPS)
-    invalid(`An interface can have at most ${MOST_GROUPS} security groups`);
+  if (securityGroupIds.length > MAX_GROUPS)
+    invalid(`An interface can have at most ${MAX_GROUPS} security groups`);
   for (const id of securityGroupIds) {
     const group = caller.refer('Security group', cloud.vpc.securityGroups, id);
     if (group.folderId !== subnet.folderId)

@@ -11,7 +11,7 @@ import { checkReady, draftDisk, newZonalId } from './disks.ts';
 import { checkQuota, diskUse } from './limits.ts';
 import { update, type Prepare } from './state.ts';
 
-const MOST_DISKS = 8;
+const MAX_DISKS = 8;
 
 export interface Attachment {
   entry: AttachedDisk;
@@ -48,7 +48,7 @@ export function draftAttachment(caller: Caller, place: Place, spec: AttachedDisk
 
 /** Refuses disks that cannot be on one VM together. */
 export function checkTogether(entries: AttachedDisk[]): void {
-  if (entries.length > MOST_DISKS) wrongState(`An instance can have at most ${MOST_DISKS} disks`);
+  if (entries.length > MAX_DISKS) wrongState(`An instance can have at most ${MAX_DISKS} disks`);
   for (const field of ['deviceName', 'diskId'] as const) {
     const twin = entries.find((entry, at) => entries.findIndex((each) => each[field] === entry[field]) < at);
     if (twin) invalid(`Duplicate ${field} "${twin[field]}"`);

@@ -1,11 +1,10 @@
 import type { Step } from '../../../api/operation.ts';
-import type { Difference } from '../../shared/entries.ts';
-import { Findings } from '../../shared/findings.ts';
+import { Diff as BaseDiff, type Difference } from '../../../plan/diff.ts';
 import type { GceVm } from '../instance.ts';
-import type { Survey } from '../survey.ts';
+import type { Observed } from '../observe.ts';
 
 /** What is found while planning for one VM. */
-export class Worksheet<S extends Survey = Survey> extends Findings<S> {
+export class Diff<S extends Observed = Observed> extends BaseDiff<S> {
   /** It is in the spec, or has just been taken out, which puts it back to GCE's default. */
   isManaged(field: string): boolean {
     return field in this.intent.asked || field in this.intent.applied;
@@ -18,4 +17,4 @@ export class Worksheet<S extends Survey = Survey> extends Findings<S> {
 }
 
 /** For a VM that exists. */
-export type Comparing = Worksheet<Survey & { vm: GceVm }>;
+export type VmDiff = Diff<Observed & { vm: GceVm }>;

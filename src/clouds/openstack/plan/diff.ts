@@ -1,21 +1,18 @@
 import type { Step } from '../../../api/operation.ts';
-import type { Difference } from '../../shared/entries.ts';
-import { Findings } from '../../shared/findings.ts';
+import { Diff as BaseDiff } from '../../../plan/diff.ts';
 import { SINCE, type Feature } from '../features.ts';
+import type { Observed } from '../observe.ts';
 import type { Server } from '../server.ts';
-import type { Survey } from '../survey.ts';
 import type { Demand } from './quota.ts';
 
-export type { Difference };
-
 /** What is found while planning for one VM. */
-export class Worksheet<S extends Survey = Survey> extends Findings<S> {
+export class Diff<S extends Observed = Observed> extends BaseDiff<S> {
   readonly demands: Demand[] = [];
   /** Steps of a creation that need nothing which the VM being replaced holds. */
   readonly independent = new Set<Step>();
 
   has(feature: Feature): boolean {
-    return this.survey.microversion >= SINCE[feature];
+    return this.observed.microversion >= SINCE[feature];
   }
 
   demand(demand: Demand): void {
@@ -24,4 +21,4 @@ export class Worksheet<S extends Survey = Survey> extends Findings<S> {
 }
 
 /** For a VM that exists. */
-export type Comparing = Worksheet<Survey & { server: Server }>;
+export type VmDiff = Diff<Observed & { server: Server }>;

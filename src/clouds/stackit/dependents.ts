@@ -13,7 +13,7 @@ interface Subject {
   vm: StackitVm | undefined;
 }
 
-export interface Holdings extends Subject {
+export interface Dependents extends Subject {
   /** Those on the VM, those that the spec names, and, if they were searched for, those that carry our marker. */
   volumes: Volume[];
   /** The ids of those that STACKIT would delete with the VM. */
@@ -45,24 +45,24 @@ export function roleOf(subject: Subject, volume: Volume): string | undefined {
   return isOriginal && isMarked(subject, volume) ? labels?.[DISK_KEY] : undefined;
 }
 
-export function ledgerOf(holdings: Holdings): DiskLedger<Volume> {
-  const { intent, volumes: disks, vm } = holdings;
+export function ledgerOf(dependents: Dependents): DiskLedger<Volume> {
+  const { intent, volumes: disks, vm } = dependents;
   return new DiskLedger({
     intent,
     disks,
     vm: vm && { bootDiskId: vm.bootVolumeId, diskIds: volumeIdsOf(vm) },
-    roleOf: (volume) => roleOf(holdings, volume),
+    roleOf: (volume) => roleOf(dependents, volume),
     bootRole: BOOT_VOLUME,
     noun: 'volume',
   });
 }
 
-export const volumeIn = ({ volumes }: Holdings, id: string | undefined) =>
+export const volumeIn = ({ volumes }: Dependents, id: string | undefined) =>
   volumes.find((volume) => volume.id === id);
 
-export const bootVolumeOf = (holdings: Holdings) => volumeIn(holdings, holdings.vm?.bootVolumeId);
+export const bootVolumeOf = (dependents: Dependents) => volumeIn(dependents, dependents.vm?.bootVolumeId);
 
-export const rivalAmong = ({ rivals }: Holdings, serverId: string | undefined) =>
+export const rivalAmong = ({ rivals }: Dependents, serverId: string | undefined) =>
   rivals.find((id) => id === serverId);
 
 async function readMarked<Kind extends 'volumes' | 'nics'>(api: Iaas, subject: Subject, kind: Kind) {
@@ -95,12 +95,12 @@ export async function readRivals(api: Iaas, vm: StackitVm | undefined, serverIds
 }
 
 /** Unless `isThorough`, what may lie about unattached is searched for only if there is a sign of it. */
-export async function readHoldings(
+export async function readDependents(
   api: Iaas,
   intent: Intent,
   vm: StackitVm | undefined,
   isThorough: boolean,
-): Promise<Holdings> {
+): Promise<Dependents> {
   const subject = { intent, vm };
   const searches = isThorough || ownersOf(subject).length > 1;
   const hasPublicIps =

@@ -1,15 +1,15 @@
 /** All the reading that a plan needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
 import { isEdited } from '../../plan/fields.ts';
+import { found, type Lookup } from '../../plan/lookup.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import { DiskLedger, givenDiskIds } from '../shared/disk-ledger.ts';
 import { BOOT_DISK, DISK_KEY } from '../shared/markers.ts';
-import { found, type Lookup } from '../shared/names.ts';
 import type { Directory } from './directory.ts';
 import { attachmentOf, type YandexVm } from './instance.ts';
 import { isName, type Disk, type Image, type Snapshot } from './resources.ts';
 
-export interface Holdings {
+export interface Dependents {
   intent: Intent;
   vm: YandexVm | undefined;
   /** Those on the VM, those that the spec names, and, if they were searched for, those that carry our marker. */
@@ -18,7 +18,7 @@ export interface Holdings {
   given: Map<string, Lookup<Disk>>;
 }
 
-export interface Survey extends Holdings {
+export interface Observed extends Dependents {
   /** What `spec.image` stands for. */
   image?: Lookup<Image>;
   /** Known even if that image is gone. */
@@ -33,7 +33,7 @@ export interface Survey extends Holdings {
 }
 
 /** Its name in `dataDisks`, BOOT_DISK or KEPT_DISK, if we made it. A VM that is taken over brings its disks along. */
-export function roleOf({ intent, vm }: Pick<Holdings, 'intent' | 'vm'>, disk: Disk): string | undefined {
+export function roleOf({ intent, vm }: Pick<Dependents, 'intent' | 'vm'>, disk: Disk): string | undefined {
   const { id, labels = {}, sourceSnapshotId } = disk;
   const isMarked = [intent.owner, vm?.owner].some((owner) => owner && isSameOwner(ownerIn(labels), owner));
   // A backup tool may copy the labels to a disk that it restores.
@@ -44,28 +44,28 @@ export function roleOf({ intent, vm }: Pick<Holdings, 'intent' | 'vm'>, disk: Di
   return isMarked && !isCopy ? labels[DISK_KEY] : undefined;
 }
 
-export function ledgerOf(holdings: Holdings): DiskLedger<Disk> {
-  const { intent, disks, vm } = holdings;
+export function ledgerOf(dependents: Dependents): DiskLedger<Disk> {
+  const { intent, disks, vm } = dependents;
   return new DiskLedger({
     intent,
     disks,
     vm: vm && { bootDiskId: vm.raw.bootDisk?.diskId, diskIds: vm.attachments.map(({ diskId }) => diskId) },
-    roleOf: (disk) => roleOf(holdings, disk),
+    roleOf: (disk) => roleOf(dependents, disk),
     bootRole: BOOT_DISK,
     noun: 'disk',
   });
 }
 
-export const bootDiskOf = ({ vm, disks }: Holdings) =>
+export const bootDiskOf = ({ vm, disks }: Dependents) =>
   disks.find(({ id }) => id === vm?.raw.bootDisk?.diskId);
 
 /** Unless `isThorough`, the folder is searched only if a disk of ours may lie there unattached. */
-export async function readHoldings(
+export async function readDependents(
   directory: Directory,
   intent: Intent,
   vm: YandexVm | undefined,
   isThorough: boolean,
-): Promise<Holdings> {
+): Promise<Dependents> {
   const attachedIds = vm?.attachments.map(({ diskId }) => diskId) ?? [];
   const [attached, given] = await Promise.all([
     Promise.all(attachedIds.map((id) => directory.api.find('disks', id))),
@@ -94,10 +94,10 @@ export async function readHoldings(
 }
 
 /** A name that has not been edited stands for the image that the VM has, unless a pin says otherwise. */
-async function readImages(directory: Directory, holdings: Holdings) {
-  const { intent } = holdings;
+async function readImages(directory: Directory, dependents: Dependents) {
+  const { intent } = dependents;
   const text = intent.spec.image;
-  const presentId = bootDiskOf(holdings)?.sourceImageId || undefined;
+  const presentId = bootDiskOf(dependents)?.sourceImageId || undefined;
   const presentImage = presentId === undefined ? undefined : await directory.imageById(presentId);
   if (text === undefined) return { presentImage };
 
@@ -119,23 +119,28 @@ async function namesake(
     : (await api.named(kind, name))?.id;
 }
 
-export async function readSurvey(
+export async function observe(
   directory: Directory,
   intent: Intent,
   vm: YandexVm | undefined,
   isForNewVm: boolean,
-): Promise<Survey> {
+): Promise<Observed> {
   const { name = vm ? undefined : intent.objectName, zone = vm?.zone, bootDisk = {} } = intent.spec;
-  const holdings = await readHoldings(directory, intent, vm, isForNewVm);
+  const dependents = await readDependents(directory, intent, vm, isForNewVm);
   const [images, vmNamesake, diskNamesake, place, snapshot] = await Promise.all([
-    readImages(directory, holdings),
+    readImages(directory, dependents),
     namesake(directory, 'instances', name, vm?.raw.name),
-    namesake(directory, 'disks', bootDisk.yandex?.name, isForNewVm ? undefined : bootDiskOf(holdings)?.name),
+    namesake(
+      directory,
+      'disks',
+      bootDisk.yandex?.name,
+      isForNewVm ? undefined : bootDiskOf(dependents)?.name,
+    ),
     isForNewVm && zone !== undefined ? directory.zone(zone) : undefined,
     isForNewVm && bootDisk.snapshotId !== undefined ? directory.snapshot(bootDisk.snapshotId) : undefined,
   ]);
   return {
-    ...holdings,
+    ...dependents,
     ...images,
     namesakes: { vm: vmNamesake, bootDisk: diskNamesake },
     zone: place,

@@ -1,12 +1,13 @@
-import type { Change, Intent, Obstacle, Removal } from '../../plan/cloud.ts';
-import { isCompared, isEdited } from '../../plan/fields.ts';
-import type { Difference } from './entries.ts';
-import { Miss, type Lookup } from './names.ts';
+import type { Change, Intent, Obstacle, Removal } from './cloud.ts';
+import { isCompared, isEdited } from './fields.ts';
+import { Miss, type Lookup } from './lookup.ts';
+
+export type Difference = Pick<Change, 'field' | 'from' | 'to'>;
 
 /** Collects what an adapter finds as it goes through the fields of a spec. */
-export class Findings<Survey extends { intent: Intent } = { intent: Intent }> {
+export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
   /** All that was read for it. */
-  readonly survey: Survey;
+  readonly observed: Observed;
   readonly intent: Intent;
   readonly changes: Change[] = [];
   readonly obstacles: Obstacle[] = [];
@@ -14,9 +15,9 @@ export class Findings<Survey extends { intent: Intent } = { intent: Intent }> {
   readonly replacing: Difference[] = [];
   readonly pins: Record<string, string> = {};
 
-  constructor(survey: Survey) {
-    this.survey = survey;
-    this.intent = survey.intent;
+  constructor(observed: Observed) {
+    this.observed = observed;
+    this.intent = observed.intent;
   }
 
   isEdited(field: string): boolean {

@@ -1,18 +1,18 @@
 /** What an object may ask for in another namespace's account, whose project holds other tenants' things too. */
-import { NOT_FOR_GUESTS } from '../api/instance-spec.ts';
+import { NOT_FOR_TENANTS } from '../api/instance-spec.ts';
 import type { CloudAccount, ComputeInstance } from '../api/kinds.ts';
 import type { Location } from '../api/operation.ts';
-import type { Intent, Obstacle, Possession } from './cloud.ts';
+import type { Intent, Obstacle, ResourceRef } from './cloud.ts';
 import { entryField, interfaceFields, isEdited, isWithin } from './fields.ts';
 
 type Namespaced = Pick<ComputeInstance, 'metadata'>;
 
-export const isGuest = (object: Namespaced, account: Namespaced) =>
+export const isTenant = (object: Namespaced, account: Namespaced) =>
   object.metadata.namespace !== account.metadata.namespace;
 
 export function admits(account: CloudAccount, object: Namespaced): boolean {
   return (
-    !isGuest(object, account) || (account.spec.allowedNamespaces ?? []).includes(object.metadata.namespace)
+    !isTenant(object, account) || (account.spec.allowedNamespaces ?? []).includes(object.metadata.namespace)
   );
 }
 
@@ -22,13 +22,13 @@ export function admits(account: CloudAccount, object: Namespaced): boolean {
  */
 export function locationFor(object: Namespaced, account: CloudAccount, location: Location): Location {
   const { namespace, name } = account.metadata;
-  return isGuest(object, account) ? { ...location, account: `${namespace}/${name}` } : location;
+  return isTenant(object, account) ? { ...location, account: `${namespace}/${name}` } : location;
 }
 
 /** The existing things that the spec has come to name. Those on record were its own when it first named them. */
-export function newClaims(intent: Intent): (Possession & { field: string })[] {
+export function newClaims(intent: Intent): (ResourceRef & { field: string })[] {
   const { bootDisk, dataDisks = [] } = intent.spec;
-  const claim = (kind: Possession['kind'], field: string, id: string | undefined) =>
+  const claim = (kind: ResourceRef['kind'], field: string, id: string | undefined) =>
     id !== undefined && isEdited(intent, field) ? [{ kind, field, id }] : [];
   return [
     ...claim('disk', 'bootDisk.diskId', bootDisk?.diskId),
@@ -46,16 +46,16 @@ function refusal(field: string, what: string): Obstacle {
 }
 
 /** It says the same of what does not exist, so that nobody can probe for others' things. */
-export function notItsOwn({ field, kind }: Possession & { field: string }): Obstacle {
+export function notItsOwn({ field, kind }: ResourceRef & { field: string }): Obstacle {
   return refusal(
     field,
     `only ${kind === 'address' ? 'an' : 'a'} ${kind} that was made for this object can be named`,
   );
 }
 
-export function closedToGuests({ spec, asked }: Intent): Obstacle[] {
+export function closedToTenants({ spec, asked }: Intent): Obstacle[] {
   const isClosed = (field: string) =>
-    NOT_FOR_GUESTS.some((path) => isWithin(field.replace(/\[.*\]/s, '[]'), path));
+    NOT_FOR_TENANTS.some((path) => isWithin(field.replace(/\[.*\]/s, '[]'), path));
   const fields = [...(spec.adopt ? ['adopt'] : []), ...Object.keys(asked).filter(isClosed)];
   return fields.map((field) => refusal(field, 'this field is closed to the object'));
 }

@@ -1,14 +1,15 @@
 /** All the reading that a plan needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
 import { isCompared, isEdited } from '../../plan/fields.ts';
-import { found, type Lookup, type Named } from '../shared/names.ts';
+import { found, type Lookup } from '../../plan/lookup.ts';
+import { type Named } from '../shared/names.ts';
 import type { Iec } from './client.ts';
 import type { Catalog, Directory } from './directory.ts';
 import { placeOf, type Place } from './place.ts';
 import { isId, type Image, type Port, type PublicIp, type Quota, type Volume } from './resources.ts';
 import type { IecVm } from './server.ts';
 
-export interface Holdings {
+export interface Dependents {
   intent: Intent;
   vm: IecVm | undefined;
   volumes: Volume[];
@@ -16,7 +17,7 @@ export interface Holdings {
   publicIps: PublicIp[];
 }
 
-export interface Survey extends Holdings, Catalog, Place {
+export interface Observed extends Dependents, Catalog, Place {
   /** The image that a new system disk would get. Its id is known even if it is gone. */
   image: Lookup<Image> | undefined;
   imageId: string | undefined;
@@ -48,7 +49,7 @@ export async function readPorts(api: Iec, vm: IecVm | undefined): Promise<Port[]
   return (await api.portsOf(vm.id)).sort((a, b) => rank(a) - rank(b));
 }
 
-export async function readHoldings(api: Iec, intent: Intent, vm: IecVm | undefined): Promise<Holdings> {
+export async function readDependents(api: Iec, intent: Intent, vm: IecVm | undefined): Promise<Dependents> {
   const isPublic =
     vm?.addresses.some((address) => address['OS-EXT-IPS:type'] === 'floating') === true ||
     intent.spec.networkInterfaces?.some(({ publicIP }) => publicIP);
@@ -89,21 +90,21 @@ export async function readSystem(directory: Directory, intent: Intent, vm: IecVm
   return { ...image, keyPair: key };
 }
 
-export async function readSurvey(
+export async function observe(
   directory: Directory,
   intent: Intent,
   vm: IecVm | undefined,
-): Promise<Survey> {
-  const [holdings, catalog, ports, system] = await Promise.all([
-    readHoldings(directory.api, intent, vm),
+): Promise<Observed> {
+  const [dependents, catalog, ports, system] = await Promise.all([
+    readDependents(directory.api, intent, vm),
     directory.catalog(),
     readPorts(directory.api, vm),
     readSystem(directory, vm ? forSameVm(intent) : intent, vm),
   ]);
-  return { ...holdings, ...catalog, ...system, ...placeOf(intent, catalog, ports) };
+  return { ...dependents, ...catalog, ...system, ...placeOf(intent, catalog, ports) };
 }
 
-export async function readSupply(directory: Directory, { site }: Survey): Promise<Supply> {
+export async function readSupply(directory: Directory, { site }: Observed): Promise<Supply> {
   const [flavors, quotas] = await Promise.all([directory.flavorsAt(found(site)?.id), directory.quotas()]);
   return { flavors, quotas };
 }

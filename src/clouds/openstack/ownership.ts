@@ -1,6 +1,6 @@
-import type { Possession } from '../../plan/cloud.ts';
+import type { ResourceRef } from '../../plan/cloud.ts';
+import { found } from '../../plan/lookup.ts';
 import type { Owner } from '../../plan/owner.ts';
-import { found } from '../shared/names.ts';
 import { isUuid } from './directory.ts';
 import { descriptionMarker } from './markers.ts';
 import { readPort } from './ports.ts';
@@ -11,7 +11,7 @@ import { isMarkedBy, readVolume } from './volumes.ts';
 export async function wasMadeFor(
   { api, directory }: Sources,
   owner: Owner,
-  { kind, id }: Possession,
+  { kind, id }: ResourceRef,
 ): Promise<boolean> {
   if (kind === 'address')
     return found(await directory.floatingIp(id))?.description === descriptionMarker(owner);

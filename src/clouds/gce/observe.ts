@@ -2,11 +2,18 @@
 import type { Intent } from '../../plan/cloud.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { isEdited } from '../../plan/fields.ts';
+import { Miss, type Lookup } from '../../plan/lookup.ts';
 import { MARKER_KEYS } from '../../plan/owner.ts';
 import { sentence } from '../../plan/verdict.ts';
-import { Miss, notFound, type Lookup, type NameCache } from '../shared/names.ts';
+import { notFound, type NameCache } from '../shared/names.ts';
 import type { Compute } from './client.ts';
-import { bootAttachment, givenPaths, presentBootDisk, type Holdings, type KnownDisk } from './holdings.ts';
+import {
+  bootAttachment,
+  givenPaths,
+  presentBootDisk,
+  type Dependents,
+  type KnownDisk,
+} from './dependents.ts';
 import { vmAt, type GceVm } from './instance.ts';
 import { isName, isPath, locate, nameOf, pathOf, spelling, zoneOf, zonePath } from './paths.ts';
 import type { Disk, DiskSource } from './resources.ts';
@@ -24,7 +31,7 @@ export interface BootSource {
   lookup: Lookup<DiskSource>;
 }
 
-export interface Survey extends Holdings {
+export interface Observed extends Dependents {
   /** Unset if it need not be looked up. */
   machineType?: Lookup<object>;
   source?: BootSource;
@@ -63,12 +70,12 @@ function zonesToSearch({ spec, applied, pins }: Intent, vm: GceVm | undefined): 
   );
 }
 
-export async function readHoldings(
+export async function readDependents(
   api: Compute,
   intent: Intent,
   vm: GceVm | undefined,
   zone = vm?.zone ?? intent.applied.zone ?? intent.spec.zone ?? '',
-): Promise<Holdings> {
+): Promise<Dependents> {
   const place = { project: api.project, zone: isName(zone) ? zone : '' };
   const owners = [...new Set([intent.owner.instance, vm?.owner?.instance ?? intent.owner.instance])];
   const lists = zonesToSearch(intent, vm).flatMap((each) =>
@@ -99,7 +106,7 @@ function lookUp<T extends object>({ api, cache }: Sources, path: string): Promis
   return cache.get(path, () => orMiss(api.find<T>(path)), isFound);
 }
 
-async function readMachineType(sources: Sources, { intent, place, vm }: Holdings) {
+async function readMachineType(sources: Sources, { intent, place, vm }: Dependents) {
   const { machineType } = intent.spec;
   if (machineType === undefined || !isName(place.zone)) return undefined;
   const path = locate('machineTypes', nameOf(machineType), place);
@@ -113,10 +120,10 @@ async function readMachineType(sources: Sources, { intent, place, vm }: Holdings
 const isFamily = (path: string) => path.includes('/images/family/');
 
 /** A family whose text has not been edited stands for the image that the VM has, unless a pin says otherwise. */
-function wantedSource(holdings: Holdings): { field: BootSource['field']; path: string } | undefined {
-  const { intent, place } = holdings;
+function wantedSource(dependents: Dependents): { field: BootSource['field']; path: string } | undefined {
+  const { intent, place } = dependents;
   const { image, bootDisk: { diskId, snapshotId } = {} } = intent.spec;
-  const { sourceImage, sourceSnapshot } = presentBootDisk(holdings) ?? {};
+  const { sourceImage, sourceSnapshot } = presentBootDisk(dependents) ?? {};
   if (diskId !== undefined) return undefined;
   if (image !== undefined) {
     const path = locate('images', image, place);
@@ -129,15 +136,15 @@ function wantedSource(holdings: Holdings): { field: BootSource['field']; path: s
   return sourceImage === undefined ? undefined : { field: 'image', path: pathOf(sourceImage) };
 }
 
-async function readSource(sources: Sources, holdings: Holdings): Promise<BootSource | undefined> {
-  const wanted = wantedSource(holdings);
+async function readSource(sources: Sources, dependents: Dependents): Promise<BootSource | undefined> {
+  const wanted = wantedSource(dependents);
   if (!wanted) return undefined;
   const { field, path } = wanted;
   const advice =
     field === 'image'
       ? 'Name another as <project>/<image> or <project>/family/<family>, such as debian-cloud/family/debian-12.'
       : 'Name another snapshot.';
-  const name = isPath(path) && !isFamily(path) ? spelling(path, holdings.place) : path;
+  const name = isPath(path) && !isFamily(path) ? spelling(path, dependents.place) : path;
   const lookup =
     (await lookUp<DiskSource>(sources, path)) ??
     new Miss('ReferenceNotFound', `there is no ${name}. ${advice}`);
@@ -145,26 +152,26 @@ async function readSource(sources: Sources, holdings: Holdings): Promise<BootSou
   return { field, path: isFamily(resolved) ? undefined : resolved, lookup };
 }
 
-export async function readSurvey<H extends Holdings>(sources: Sources, holdings: H): Promise<Survey & H> {
+export async function observe<H extends Dependents>(sources: Sources, dependents: H): Promise<Observed & H> {
   const [machineType, source] = await Promise.all([
-    readMachineType(sources, holdings),
-    readSource(sources, holdings),
+    readMachineType(sources, dependents),
+    readSource(sources, dependents),
   ]);
-  return { ...holdings, machineType, source };
+  return { ...dependents, machineType, source };
 }
 
-/** For a VM that is yet to be made, in place of `holdings.vm` if there is one. */
-export async function readSurveyForNew(sources: Sources, holdings: Holdings): Promise<Survey> {
-  const { intent, place, vm } = holdings;
+/** For a VM that is yet to be made, in place of `dependents.vm` if there is one. */
+export async function observeForNewVm(sources: Sources, dependents: Dependents): Promise<Observed> {
+  const { intent, place, vm } = dependents;
   const name = intent.spec.name ?? intent.objectName;
-  const [survey, machineType, holder] = await Promise.all([
-    readSurvey(sources, holdings),
+  const [observed, machineType, holder] = await Promise.all([
+    observe(sources, dependents),
     // GCE may have withdrawn the type that the old VM has.
-    readMachineType(sources, { ...holdings, vm: undefined }),
+    readMachineType(sources, { ...dependents, vm: undefined }),
     isName(name) ? orMiss(vmAt(sources.api, `${zonePath(place)}/instances/${name}`)) : undefined,
   ]);
   return {
-    ...survey,
+    ...observed,
     machineType,
     namesake: holder instanceof Miss || holder?.id === vm?.id ? undefined : holder,
   };

@@ -1,15 +1,16 @@
 /** All the reading that a plan needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
 import { interfaceFields, isEdited } from '../../plan/fields.ts';
+import { found, type Lookup } from '../../plan/lookup.ts';
 import { givenDiskIds } from '../shared/disk-ledger.ts';
-import { found, type Lookup, type Named } from '../shared/names.ts';
+import { type Named } from '../shared/names.ts';
+import { bootVolumeOf, readDependents, readRivals, roleOf, volumeIn, type Dependents } from './dependents.ts';
 import type { Directory } from './directory.ts';
-import { bootVolumeOf, readHoldings, readRivals, roleOf, volumeIn, type Holdings } from './holdings.ts';
 import { BOOT_VOLUME } from './markers.ts';
 import { isId, sourceOf, type Image, type MachineType, type Nic, type Quotas } from './resources.ts';
 import type { StackitVm } from './server.ts';
 
-export interface Survey extends Holdings {
+export interface Observed extends Dependents {
   /** What `spec.image` stands for. */
   image?: Lookup<Image>;
   /** Known even if that image is gone. */
@@ -32,14 +33,14 @@ export interface Survey extends Holdings {
   keyPair?: Lookup<Named>;
 }
 
-export const presentImageId = (holdings: Holdings) =>
-  holdings.vm?.bootVolumeId === undefined
-    ? holdings.vm?.raw.imageId
-    : sourceOf(bootVolumeOf(holdings), 'image');
+export const presentImageId = (dependents: Dependents) =>
+  dependents.vm?.bootVolumeId === undefined
+    ? dependents.vm?.raw.imageId
+    : sourceOf(bootVolumeOf(dependents), 'image');
 
 /** A deallocated server shows no zone, but its volumes do, and else the record may. */
-export function presentZone(holdings: Holdings): string | undefined {
-  const { vm, intent, volumes } = holdings;
+export function presentZone(dependents: Dependents): string | undefined {
+  const { vm, intent, volumes } = dependents;
   return (
     vm &&
     (vm.zone ?? volumes.find(({ serverId }) => serverId === vm.id)?.availabilityZone ?? intent.applied.zone)
@@ -47,23 +48,23 @@ export function presentZone(holdings: Holdings): string | undefined {
 }
 
 /** Volumes are made before their server and cannot move, so STACKIT's own default is applied here. */
-function zoneOfNewVm({ api }: Directory, holdings: Holdings): string {
-  const { intent, volumes } = holdings;
+function zoneOfNewVm({ api }: Directory, dependents: Dependents): string {
+  const { intent, volumes } = dependents;
   const roles = [BOOT_VOLUME, ...(intent.spec.dataDisks ?? []).map(({ name }) => name)];
   const anchor =
-    volumeIn(holdings, givenDiskIds(intent)[0]) ??
-    volumes.find((volume) => roles.some((role) => role === roleOf(holdings, volume)));
-  const bootZone = volumeIn(holdings, intent.spec.bootDisk?.diskId)?.availabilityZone;
+    volumeIn(dependents, givenDiskIds(intent)[0]) ??
+    volumes.find((volume) => roles.some((role) => role === roleOf(dependents, volume)));
+  const bootZone = volumeIn(dependents, intent.spec.bootDisk?.diskId)?.availabilityZone;
   return (
-    intent.spec.zone ?? bootZone ?? presentZone(holdings) ?? anchor?.availabilityZone ?? `${api.region}-m`
+    intent.spec.zone ?? bootZone ?? presentZone(dependents) ?? anchor?.availabilityZone ?? `${api.region}-m`
   );
 }
 
 /** A name that has not been edited stands for the image that the VM has, unless a pin says otherwise. */
-async function readImages(directory: Directory, holdings: Holdings) {
-  const { intent } = holdings;
+async function readImages(directory: Directory, dependents: Dependents) {
+  const { intent } = dependents;
   const text = intent.spec.image;
-  const presentId = presentImageId(holdings);
+  const presentId = presentImageId(dependents);
   const presentImage = presentId === undefined ? undefined : await directory.imageById(presentId);
   if (text === undefined) return { presentImage };
 
@@ -83,7 +84,7 @@ async function readEach<T>(
 }
 
 /** An interface that is on the VM keeps its network or port, whatever has that name by now. */
-async function readInterfaces(directory: Directory, { intent, vm }: Holdings) {
+async function readInterfaces(directory: Directory, { intent, vm }: Dependents) {
   const pinOf = (field: string) =>
     vm?.nics.flatMap(({ nicId, networkId }) => [nicId, networkId]).find((id) => id === intent.pins[field]);
   const texts = (key: 'network' | 'port') =>
@@ -102,7 +103,7 @@ async function readInterfaces(directory: Directory, { intent, vm }: Holdings) {
   return { networks, ports };
 }
 
-async function readSize(directory: Directory, { intent, vm }: Holdings, isForNewVm: boolean) {
+async function readSize(directory: Directory, { intent, vm }: Dependents, isForNewVm: boolean) {
   const present = vm?.raw.machineType;
   const wanted = intent.spec.machineType ?? present;
   if (wanted === undefined || (wanted === present && !isForNewVm)) return {};
@@ -114,34 +115,34 @@ async function readSize(directory: Directory, { intent, vm }: Holdings, isForNew
   return { machineType, presentMachineType, quotas };
 }
 
-async function readPlacement(directory: Directory, holdings: Holdings, isForNewVm: boolean) {
-  const { intent, vm } = holdings;
+async function readPlacement(directory: Directory, dependents: Dependents, isForNewVm: boolean) {
+  const { intent, vm } = dependents;
   const group = intent.spec.stackit?.affinityGroup;
   const keyPairName = intent.spec.keyPair ?? ('keyPair' in intent.applied ? undefined : vm?.raw.keypairName);
   const [affinityGroup, zone, keyPair] = await Promise.all([
     group ? directory.named('affinity-groups', group) : undefined,
-    isForNewVm ? directory.zone(zoneOfNewVm(directory, holdings)) : undefined,
+    isForNewVm ? directory.zone(zoneOfNewVm(directory, dependents)) : undefined,
     isForNewVm && keyPairName ? directory.keyPair(keyPairName) : undefined,
   ]);
   return { affinityGroup, zone, keyPair };
 }
 
-export async function readSurvey(
+export async function observe(
   directory: Directory,
   intent: Intent,
   vm: StackitVm | undefined,
   isForNewVm: boolean,
-): Promise<Survey> {
+): Promise<Observed> {
   const { bootDisk, dataDisks = [], securityGroups: groups } = intent.spec;
-  const holdings = await readHoldings(directory.api, intent, vm, isForNewVm);
+  const dependents = await readDependents(directory.api, intent, vm, isForNewVm);
   const newTypes = [bootDisk, ...dataDisks]
     .flatMap((disk) => disk?.type ?? [])
-    .filter((type) => !holdings.volumes.some(({ performanceClass }) => performanceClass === type));
+    .filter((type) => !dependents.volumes.some(({ performanceClass }) => performanceClass === type));
   const [images, interfaces, size, placement, securityGroups, performanceClasses] = await Promise.all([
-    readImages(directory, holdings),
-    readInterfaces(directory, holdings),
-    readSize(directory, holdings, isForNewVm),
-    readPlacement(directory, holdings, isForNewVm),
+    readImages(directory, dependents),
+    readInterfaces(directory, dependents),
+    readSize(directory, dependents, isForNewVm),
+    readPlacement(directory, dependents, isForNewVm),
     groups && Promise.all(groups.map((text) => directory.named('security-groups', text))),
     readEach(
       newTypes.map((type) => [type, type]),
@@ -149,9 +150,9 @@ export async function readSurvey(
     ),
   ]);
   const portHolders = [...interfaces.ports.values()].map((port) => found(port)?.device);
-  const rivals = [...holdings.rivals, ...(await readRivals(directory.api, vm, portHolders))];
+  const rivals = [...dependents.rivals, ...(await readRivals(directory.api, vm, portHolders))];
   return {
-    ...holdings,
+    ...dependents,
     ...images,
     ...interfaces,
     ...size,

@@ -1,8 +1,9 @@
 /** Reads all that a plan depends on, so that planning itself needs no request. */
 import type { Intent } from '../../plan/cloud.ts';
+import { found } from '../../plan/lookup.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import { BOOT_DISK, DISK_KEY } from '../shared/markers.ts';
-import { found, type Named } from '../shared/names.ts';
+import { type Named } from '../shared/names.ts';
 import { isUuid, type Flavor, type Network } from './directory.ts';
 import { descriptionMarker } from './markers.ts';
 import { listFloatingIps, type FloatingIp, type Port } from './ports.ts';
@@ -12,7 +13,7 @@ import { path, type OpenStackClient } from './session/client.ts';
 import { listMarkedVolumes, otherUsersOf, readVolume, type Volume } from './volumes.ts';
 
 /** The VM, what is attached to it, and what else carries its marker. */
-export interface Holdings {
+export interface Dependents {
   intent: Intent;
   server: Server | undefined;
   microversion: number;
@@ -26,7 +27,7 @@ export interface Holdings {
   softDeleted: RawServer[];
 }
 
-export interface Survey extends Holdings {
+export interface Observed extends Dependents {
   target: Target;
   /** Cinder's microversion, if there are volumes to ask about. */
   volumeMicroversion: number;
@@ -45,12 +46,12 @@ const unique = <T extends { id: string }>(items: T[]) =>
   items.filter((item, index) => items.findIndex(({ id }) => id === item.id) === index);
 
 /** `isThorough`: look for leftovers even where the spec gives no cause to expect any. */
-export async function readHoldings(
+export async function readDependents(
   { api, neutron }: Sources,
   intent: Intent,
   server: Server | undefined,
   isThorough: boolean,
-): Promise<Holdings> {
+): Promise<Dependents> {
   const { spec, asked, applied } = intent;
   const mentions = (pattern: RegExp) =>
     Object.keys({ ...asked, ...applied }).some((field) => pattern.test(field));
@@ -99,7 +100,7 @@ async function readVolumes(api: OpenStackClient, ids: string[]): Promise<Volume[
 }
 
 /** Cinder has device names too, but not those of a shelved server. */
-async function readDevices(api: OpenStackClient, { id }: Server): Promise<Holdings['devices']> {
+async function readDevices(api: OpenStackClient, { id }: Server): Promise<Dependents['devices']> {
   const reply = await api.find<{ volumeAttachments: { volumeId: string; device?: string | null }[] }>(
     'compute',
     path`/servers/${id}/os-volume_attachments`,
@@ -123,8 +124,8 @@ async function readSoftDeleted(api: OpenStackClient, { owner }: Intent, ports: P
  * For a deletion. Adds what the spec names and may no longer be attached: volumes that it wants deleted,
  * and idle ports, which may have an address of ours.
  */
-export async function withGiven({ api, directory }: Sources, holdings: Holdings): Promise<Holdings> {
-  const { intent, server } = holdings;
+export async function withGiven({ api, directory }: Sources, dependents: Dependents): Promise<Dependents> {
+  const { intent, server } = dependents;
   const { bootDisk = {}, dataDisks = [], networkInterfaces = [] } = intent.spec;
   const volumeIds = [bootDisk, ...dataDisks].flatMap(({ diskId = '', deleteWithInstance }) =>
     deleteWithInstance && isUuid(diskId) ? [diskId] : [],
@@ -134,22 +135,22 @@ export async function withGiven({ api, directory }: Sources, holdings: Holdings)
     Promise.all(networkInterfaces.flatMap(({ port }) => port ?? []).map((text) => directory.port(text))),
   ]);
   const givenPorts = lookups.flatMap((lookup) => found(lookup) ?? []);
-  const volumes = unique([...holdings.volumes, ...givenVolumes]);
+  const volumes = unique([...dependents.volumes, ...givenVolumes]);
   const softDeleted = server
     ? []
-    : await readSoftDeleted(api, intent, [...holdings.ports, ...givenPorts], volumes);
+    : await readSoftDeleted(api, intent, [...dependents.ports, ...givenPorts], volumes);
   const idlePorts = givenPorts.filter((port) => isIdle({ server, softDeleted }, port));
-  return { ...holdings, volumes, softDeleted, ports: unique([...holdings.ports, ...idlePorts]) };
+  return { ...dependents, volumes, softDeleted, ports: unique([...dependents.ports, ...idlePorts]) };
 }
 
-export async function readSurvey(
+export async function observe(
   sources: Sources,
-  holdings: Holdings,
+  dependents: Dependents,
   target: Target,
   zone: string | undefined,
-): Promise<Survey> {
+): Promise<Observed> {
   const { api, directory } = sources;
-  const { server, ports, floatingIps } = holdings;
+  const { server, ports, floatingIps } = dependents;
   const hasVolumes =
     (target.bootVolume !== undefined || target.dataDisks.some(({ spec }) => !spec.openstack?.local)) &&
     (await api.hasService('volume'));
@@ -172,7 +173,7 @@ export async function readSurvey(
     ),
   ]);
   return {
-    ...holdings,
+    ...dependents,
     target,
     floatingIps: unique([...floatingIps, ...onGivenPorts]),
     volumeMicroversion: hasVolumes ? await api.volumeMicroversion() : 0,
@@ -196,39 +197,39 @@ export async function presentFlavor(
 }
 
 /** A VM that is being taken over still has things marked by its former owner. */
-function ownersOf({ intent: { owner }, server }: Pick<Holdings, 'intent' | 'server'>) {
+function ownersOf({ intent: { owner }, server }: Pick<Dependents, 'intent' | 'server'>) {
   return server?.owner && !isSameOwner(server.owner, owner) ? [owner, server.owner] : [owner];
 }
 
-export function isOwn(holdings: Holdings, { description }: Port | FloatingIp): boolean {
-  return ownersOf(holdings).some((owner) => descriptionMarker(owner) === description);
+export function isOwn(dependents: Dependents, { description }: Port | FloatingIp): boolean {
+  return ownersOf(dependents).some((owner) => descriptionMarker(owner) === description);
 }
 
 /** The name that we gave the volume, if it is ours. */
-export function diskNameOf(holdings: Holdings, { metadata = {} }: Volume): string | undefined {
-  return ownersOf(holdings).some((owner) => isSameOwner(ownerIn(metadata), owner))
+export function diskNameOf(dependents: Dependents, { metadata = {} }: Volume): string | undefined {
+  return ownersOf(dependents).some((owner) => isSameOwner(ownerIn(metadata), owner))
     ? metadata[DISK_KEY]
     : undefined;
 }
 
-export function isAttached({ server }: Holdings, { id }: Volume): boolean {
+export function isAttached({ server }: Dependents, { id }: Volume): boolean {
   return server?.volumes.some((volume) => volume.id === id) ?? false;
 }
 
-export function attachedPorts({ ports, server }: Holdings): Port[] {
+export function attachedPorts({ ports, server }: Dependents): Port[] {
   return ports.filter((port) => port.device_id === server?.id);
 }
 
 /** No VM has it, but for ours. */
 export function isIdle(
-  { server, softDeleted }: Pick<Holdings, 'server' | 'softDeleted'>,
+  { server, softDeleted }: Pick<Dependents, 'server' | 'softDeleted'>,
   { device_id }: Port,
 ): boolean {
   return ['', server?.id, ...softDeleted.map(({ id }) => id)].includes(device_id);
 }
 
 /** Completes "the port …" or "the volume …". */
-export function heldBy({ softDeleted }: Holdings, holder: string): string {
+export function heldBy({ softDeleted }: Dependents, holder: string): string {
   return softDeleted.some(({ id }) => id === holder)
     ? `is held by the soft-deleted VM ${holder}. Restore or force-delete that VM, or wait until the cloud reclaims it.`
     : `is attached to the VM ${holder}. Detach it there, or use another.`;
@@ -237,17 +238,17 @@ export function heldBy({ softDeleted }: Holdings, holder: string): string {
 export const isBootable = ({ bootable }: Volume) => bootable !== 'false';
 
 /** Only an admin is told a server's root device, but it is the first on its bus. */
-export function rootVolume(holdings: Holdings): Volume | undefined {
-  const { server, volumes, devices, intent } = holdings;
+export function rootVolume(dependents: Dependents): Volume | undefined {
+  const { server, volumes, devices, intent } = dependents;
   if (!server || server.imageId !== undefined) return undefined;
   const rank = (volume: Volume) =>
     [
       Number(!isBootable(volume)),
       /d([a-z]+)\d*$/.exec(devices[volume.id] ?? '')?.[1]?.padStart(3, '0') ?? 'zzz',
       Number(intent.applied['bootDisk.diskId'] !== volume.id),
-      Number(diskNameOf(holdings, volume) !== BOOT_DISK),
+      Number(diskNameOf(dependents, volume) !== BOOT_DISK),
       Number(intent.spec.dataDisks?.some(({ diskId }) => diskId === volume.id) ?? false),
     ].join();
-  const attached = volumes.filter((volume) => isAttached(holdings, volume));
+  const attached = volumes.filter((volume) => isAttached(dependents, volume));
   return attached.toSorted((a, b) => rank(a).localeCompare(rank(b)))[0];
 }
