@@ -1,5 +1,5 @@
-/** How long a standby takes to lead once the leader has been sent SIGTERM. Run it with `npm run bench:handover`. */
-import { clusterWithCrds } from '../test/api/support.ts';
+/** How long a standby takes to lead once the leader has been sent SIGTERM. Run it with `npx tsx bench/handover.ts`. */
+import { clusterWithCrds } from '../test/support/crds.ts';
 import { mochaGlobalTeardown } from '../test/support/cluster.ts';
 import { eventually } from '../test/support/eventually.ts';
 import { BASIC, World } from '../test/support/world.ts';

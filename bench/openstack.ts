@@ -1,6 +1,6 @@
-/** `npm run bench:openstack`: VMs through their life on a real OpenStack, by Drover and then by bare calls. */
+/** `npx tsx bench/openstack.ts`: VMs through their life on a real OpenStack, by Drover and then by bare calls. */
 import { program } from 'commander';
-import { answers } from '../test/simulator/member.ts';
+import { answers } from '../test/clouds/openstack/member.ts';
 import { startTable } from './report.ts';
 import { bareNova } from './rig/bare-nova.ts';
 import { quantile, range, timeMs } from './rig/numbers.ts';
@@ -9,10 +9,10 @@ import { withRig, type Rig } from './rig/rig.ts';
 
 process.env.DROVER_TEST_CLOUD = 'real';
 const { BASIC, names } = await import('../test/support/cloud-names.ts');
-const { realLogin } = await import('../test/support/openstack.ts');
+const { realLogin } = await import('../test/clouds/openstack/test-cloud.ts');
 
 const { sizes } = program
-  .name('npm run bench:openstack --')
+  .name('npx tsx bench/openstack.ts')
   .description('Makes and deletes VMs in the project that OS_CLIENT_CONFIG_FILE and OS_CLOUD name.')
   .option('--sizes <count...>', 'how many VMs at once', ['1', '20'])
   .parse()

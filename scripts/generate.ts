@@ -1,5 +1,5 @@
 // Writes every file that derives from the source or the chart. With --check, fails if one is stale instead.
-// The check needs no Helm, so it leaves deploy/install.yaml to `npm run test:ship`.
+// The check needs no Helm, so it leaves deploy/install.yaml to `npm test -- e2e`.
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { parseArgs } from 'node:util';

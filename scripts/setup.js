@@ -14,4 +14,4 @@ if (!existsSync(installedLock) || !readFileSync(installedLock).equals(readFileSy
   npm('ci', '--include=dev', '--ignore-scripts');
   copyFileSync('package-lock.json', installedLock);
 }
-npm('run', '--silent', 'build', '--', '--if-stale');
+if (!process.argv.includes('--no-build')) npm('run', '--silent', 'build', '--', '--if-stale');

@@ -1,4 +1,4 @@
-import { answers, logIn } from '../../test/simulator/member.ts';
+import { answers, logIn } from '../../test/clouds/openstack/member.ts';
 import { until } from './pace.ts';
 
 const LIST_PAUSE_MS = 250;

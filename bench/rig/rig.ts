@@ -5,7 +5,7 @@ import { secrets } from '../../src/kube/resources.ts';
 import { readyIn } from '../../src/plan/conditions.ts';
 import type { CloudName } from '../../src/sandbox/clouds.ts';
 import { installCrds } from '../../src/sandbox/control-plane/crds.ts';
-import { shippedCrd } from '../../test/api/support.ts';
+import { shippedCrd } from '../../test/support/crds.ts';
 import { startCluster } from '../../test/support/cluster.ts';
 import { Fleet } from './fleet.ts';
 import { sumOf } from './numbers.ts';

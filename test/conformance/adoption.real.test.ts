@@ -11,7 +11,7 @@ import {
   takeCalls,
   untilEvent,
   untilVm,
-} from './support.ts';
+} from '../support/instances.ts';
 import { RESIZE, resized } from './ways.ts';
 
 const NO_SUCH_VM = '00000000-0000-4000-8000-000000000000';

@@ -1,7 +1,15 @@
 import { expect } from 'chai';
 import { scenario } from '../support/scenario.ts';
 import { BASIC } from '../support/world.ts';
-import { created, expectCalls, expectOnlyVm, restore, SIMULATED, untilDone, untilVm } from './support.ts';
+import {
+  created,
+  expectCalls,
+  expectOnlyVm,
+  restore,
+  SIMULATED,
+  untilDone,
+  untilVm,
+} from '../support/instances.ts';
 
 describe('conformance: annotations', () => {
   scenario('paused holds edits, drift and even deletion', async (world) => {

@@ -4,7 +4,7 @@ import { gaps, names } from '../support/cloud-names.ts';
 import { commit, droverIn, manifestOf, planIn, yamlOf } from '../support/drover.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC } from '../support/world.ts';
-import { created, expectCalls, expectOnlyVm, takeCalls } from './support.ts';
+import { created, expectCalls, expectOnlyVm, takeCalls } from '../support/instances.ts';
 import { REIMAGE } from './ways.ts';
 
 describe('conformance: commands', () => {

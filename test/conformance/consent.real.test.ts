@@ -11,7 +11,7 @@ import {
   untilDone,
   untilVm,
   whilePaused,
-} from './support.ts';
+} from '../support/instances.ts';
 import { BOTH, lasting, REIMAGE, RESIZE, RESIZE_RUNNING, RESIZE_STOPPED } from './ways.ts';
 
 const AUTOMATIC = { restart: 'Automatic', rebuild: 'Automatic', replace: 'Automatic' };

@@ -1,7 +1,14 @@
 import { expect } from 'chai';
 import { gaps, names } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
-import { created, expectCalls, expectOnlyVm, SIMULATED, takeCalls, untilEvent } from './support.ts';
+import {
+  created,
+  expectCalls,
+  expectOnlyVm,
+  SIMULATED,
+  takeCalls,
+  untilEvent,
+} from '../support/instances.ts';
 import { IN_PLACE, protecting, RESIZE_RUNNING } from './ways.ts';
 
 const BROKEN_SECRET = { notes: 'The credentials are elsewhere.' };

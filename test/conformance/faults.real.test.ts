@@ -13,7 +13,7 @@ import {
   untilDone,
   untilEvent,
   untilFailed,
-} from './support.ts';
+} from '../support/instances.ts';
 import { REIMAGE, REIMAGES_UNASKED } from './ways.ts';
 
 /** Longer than a create call is waited for. */

@@ -13,7 +13,7 @@ import {
   stuckAt,
   takeCalls,
   untilEvent,
-} from './support.ts';
+} from '../support/instances.ts';
 import { REIMAGE, REIMAGES_UNASKED, RESIZE, RESIZE_RUNNING, resized } from './ways.ts';
 
 const userData = (value: string) => ({ userData: { value } });

@@ -1,7 +1,15 @@
 import { expect } from 'chai';
 import { gaps, names } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
-import { created, expectCalls, expectOnlyVm, SIMULATED, stuckAt, takeCalls, untilDone } from './support.ts';
+import {
+  created,
+  expectCalls,
+  expectOnlyVm,
+  SIMULATED,
+  stuckAt,
+  takeCalls,
+  untilDone,
+} from '../support/instances.ts';
 import {
   ASLEEP,
   BOTH,

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { names, powerFor } from '../support/cloud-names.ts';
 import { scenario } from '../support/scenario.ts';
 import { inMinutes, skipTo } from '../support/times.ts';
-import { created, expectCalls, expectOnlyVm, SIMULATED, takeCalls } from './support.ts';
+import { created, expectCalls, expectOnlyVm, SIMULATED, takeCalls } from '../support/instances.ts';
 import { ASLEEP, REIMAGE } from './ways.ts';
 
 describe('conformance: time', () => {

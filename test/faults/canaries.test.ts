@@ -1,14 +1,14 @@
 import { expect } from 'chai';
 import { Metrics } from '../../src/controller/metrics.ts';
-import { accountOf } from '../account/support.ts';
+import { accountOf } from '../support/accounts.ts';
 import { gaps, names, provider } from '../support/cloud-names.ts';
 import { droverIn, manifestOf, yamlOf } from '../support/drover.ts';
 import { ERRORS } from '../support/outages.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC } from '../support/world.ts';
-import { answering } from './impostors.ts';
-import type { Impostor } from './wire.ts';
-import { inWiredWorld } from './wired-world.ts';
+import { answering } from '../support/impostors.ts';
+import type { Impostor } from '../support/wire.ts';
+import { inWiredWorld } from '../support/wired-world.ts';
 
 const [USER_DATA, PASSWORD] = ['canary-user-data "quoted"\nsecond line', 'Canary-Passw0rd'];
 const base64 = (text: string) => Buffer.from(text).toString('base64');

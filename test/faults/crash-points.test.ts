@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { expect } from 'chai';
 import { isRealCloud, provider } from '../support/cloud-names.ts';
-import { JOURNEYS } from './journeys.ts';
+import { JOURNEYS } from '../support/journeys.ts';
 import { expectNoWorse, replay } from './replay.ts';
-import { SEED } from './seed.ts';
-import { FAULTS, type Fault, type Point } from './wire.ts';
+import { SEED } from '../support/seed.ts';
+import { FAULTS, type Fault, type Point } from '../support/wire.ts';
 
 /** How many of each journey's cases to try: a number, or `all`. */
 const { DROVER_FAULT_CASES: CASES = '2', DROVER_FAULT_ONLY: ONLY = '' } = process.env;

@@ -2,13 +2,13 @@ import { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { setStatus } from '../conformance/support.ts';
+import { setStatus } from '../support/instances.ts';
 import { gaps, names, powerFor, provider } from '../support/cloud-names.ts';
 import { endLogin, hideVms } from '../support/outages.ts';
 import { BASIC, type World } from '../support/world.ts';
-import { SEED } from './seed.ts';
-import type { Wire } from './wire.ts';
-import { inWiredWorld } from './wired-world.ts';
+import { SEED } from '../support/seed.ts';
+import type { Wire } from '../support/wire.ts';
+import { inWiredWorld } from '../support/wired-world.ts';
 
 const RUNS = Number(process.env.DROVER_FAULT_HISTORIES ?? 5);
 const POWERS = ['Running', 'Stopped', !gaps.shelvedSpec && 'Shelved', !gaps.suspend && 'Suspended'].filter(

@@ -1,13 +1,13 @@
 import { expect } from 'chai';
 import { computeInstances } from '../../src/controller/cluster.ts';
-import { accountOf } from '../account/support.ts';
+import { accountOf } from '../support/accounts.ts';
 import { provider } from '../support/cloud-names.ts';
 import { conditionOf } from '../support/conditions.ts';
 import { eventually } from '../support/eventually.ts';
 import { BASIC, type World } from '../support/world.ts';
-import { answering, endless, rewriting } from './impostors.ts';
-import type { Impostor } from './wire.ts';
-import { inWiredWorld } from './wired-world.ts';
+import { answering, endless, rewriting } from '../support/impostors.ts';
+import type { Impostor } from '../support/wire.ts';
+import { inWiredWorld } from '../support/wired-world.ts';
 
 const PAGE = '<html><head><title>Sign in</title></head><body><h1>Not Found</h1></body></html>';
 

@@ -12,7 +12,7 @@ import { readCloudsSection } from '../../src/clouds/openstack/session/secret-fil
 import { readKeyFile } from '../../src/clouds/shared/key-file.ts';
 import { safeText } from '../../src/clouds/shared/transport.ts';
 import { CloudError } from '../../src/plan/errors.ts';
-import { SEED } from './seed.ts';
+import { SEED } from '../support/seed.ts';
 
 const holds = (...args) => fc.assert(fc.property(...args), { seed: SEED, numRuns: 1000 });
 

@@ -2,10 +2,10 @@
 import { expect } from 'chai';
 import { names, provider } from '../support/cloud-names.ts';
 import { BASIC } from '../support/world.ts';
-import { rewriting } from './impostors.ts';
-import { JOURNEYS } from './journeys.ts';
+import { rewriting } from '../support/impostors.ts';
+import { JOURNEYS } from '../support/journeys.ts';
 import { expectNoWorse, replay } from './replay.ts';
-import { inWiredWorld } from './wired-world.ts';
+import { inWiredWorld } from '../support/wired-world.ts';
 
 const RUNNING = { status: 'ACTIVE', 'OS-EXT-STS:vm_state': 'active', 'OS-EXT-STS:power_state': 1 };
 

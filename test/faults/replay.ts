@@ -2,9 +2,9 @@
 import { expect } from 'chai';
 import { names } from '../support/cloud-names.ts';
 import type { World } from '../support/world.ts';
-import { dataDiskIds, type Journey } from './journeys.ts';
-import type { Fault } from './wire.ts';
-import { inWiredWorld } from './wired-world.ts';
+import { dataDiskIds, type Journey } from '../support/journeys.ts';
+import type { Fault } from '../support/wire.ts';
+import { inWiredWorld } from '../support/wired-world.ts';
 
 async function endState(world: World, before) {
   // Its read of the VM also shows what a late call has done, and the wait lets the operator mend that.

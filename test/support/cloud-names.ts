@@ -1,8 +1,8 @@
-import { gce } from '../gce/profile.ts';
-import { huaweiIec } from '../huawei-iec/profile.ts';
-import type { Json } from '../simulator/member.ts';
-import { stackit } from '../stackit/profile.ts';
-import { yandex } from '../yandex/profile.ts';
+import { gce } from '../clouds/gce/profile.ts';
+import { huaweiIec } from '../clouds/huawei-iec/profile.ts';
+import type { Json } from './json.ts';
+import { stackit } from '../clouds/stackit/profile.ts';
+import { yandex } from '../clouds/yandex/profile.ts';
 
 /**
  * With DROVER_TEST_CLOUD=real, the `*.real.test.ts` files run against the OpenStack that
@@ -10,7 +10,7 @@ import { yandex } from '../yandex/profile.ts';
  */
 export const isRealCloud = process.env.DROVER_TEST_CLOUD === 'real';
 
-/** The kind of cloud that scenarios run on. `npm run test:<provider>` sets it. */
+/** The kind of cloud that scenarios run on. `npm test -- <provider>` sets it. */
 export const provider = process.env.DROVER_TEST_PROVIDER ?? 'openstack';
 
 const seeded = {
@@ -80,7 +80,7 @@ export type Ability =
   /** Two VMs can have one name. */
   | 'namesakes';
 
-/** What test/<provider>/profile.ts exports. Its `openTestCloud` is in test/<provider>/test-cloud.ts. */
+/** What test/clouds/<provider>/profile.ts exports. Its `openTestCloud` is in test/clouds/<provider>/test-cloud.ts. */
 export interface Profile {
   names: Partial<CloudNames>;
   /** The least that makes a VM, given the names in use. */

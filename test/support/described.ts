@@ -4,7 +4,7 @@ import { validateSpec } from '../../src/api/validate.ts';
 import { withCloud } from '../../src/cli/account.ts';
 import { cloudAccounts } from '../../src/controller/cluster.ts';
 import { askedBy } from '../../src/plan/fields.ts';
-import type { Json } from '../simulator/member.ts';
+import type { Json } from './json.ts';
 import type { World } from './world.ts';
 
 /** What `drover import` would write for the VM. Asserts that an object with that spec would find nothing to change. */

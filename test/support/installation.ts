@@ -1,5 +1,5 @@
 import type { OperatorSettings } from '../../src/cli/operator.ts';
-import { clusterWithCrds } from '../api/support.ts';
+import { clusterWithCrds } from './crds.ts';
 import type { Cluster } from './cluster.ts';
 
 /** Where a world lives, and how its operator is started there. */

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { computeInstances } from '../../src/controller/cluster.ts';
-import type { Json } from '../simulator/member.ts';
+import type { Json } from './json.ts';
 import { eventually } from './eventually.ts';
 import type { World } from './world.ts';
 

@@ -1,10 +1,10 @@
-/** Required by the `test:openstack` scripts: turns the tests to the real cloud, and fails a run that leaves anything in it. */
+/** Required by the `real-openstack` suites: turns the tests to the real cloud, and fails a run that leaves anything in it. */
 import { expect } from 'chai';
 
 process.env.DROVER_TEST_CLOUD = 'real';
 
-const { logIn } = await import('../simulator/member.ts');
-const { holdingsOf, realLogin } = await import('./openstack.ts');
+const { logIn } = await import('../clouds/openstack/member.ts');
+const { holdingsOf, realLogin } = await import('../clouds/openstack/test-cloud.ts');
 
 async function holdings() {
   const { cloudsYaml, name } = await realLogin();

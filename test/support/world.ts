@@ -6,14 +6,14 @@ import { events, secrets } from '../../src/kube/resources.ts';
 import { systemClock } from '../../src/runtime/clock.ts';
 import { createLogger } from '../../src/runtime/log.ts';
 import type { OpenStackOptions } from '../../src/sandbox/openstack/simulator.ts';
-import type { Json } from '../simulator/member.ts';
+import type { Json } from './json.ts';
 import { isRealCloud, provider } from './cloud-names.ts';
 import type { Cluster } from './cluster.ts';
 import { brokenRules, conditionOf } from './conditions.ts';
 import { eventually } from './eventually.ts';
 import { undeclaredImpacts } from './impacts.ts';
 import { installAsAdministrator, type Installation } from './installation.ts';
-import type { TestCloud } from './openstack.ts';
+import type { TestCloud } from '../clouds/openstack/test-cloud.ts';
 import { spawnOperator, startOperator, type RunningOperator } from './operators.ts';
 import { SkippingClock } from './skipping-clock.ts';
 
@@ -37,14 +37,14 @@ export { BASIC } from './cloud-names.ts';
 const unhandled: string[] = [];
 process.on('unhandledRejection', (error: Error) => unhandled.push(error.stack ?? String(error)));
 
-const TEST_CLOUD = provider === 'openstack' ? './openstack.ts' : `../${provider}/test-cloud.ts`;
+const TEST_CLOUD = `../clouds/${provider}/test-cloud.ts`;
 
 /**
  * A namespace, a cloud and an operator for one test. Every status that is stored is checked against the
  * condition rules. At the end its objects are deleted, and nothing may be left in the cloud.
  */
 export class World {
-  /** test/ship swaps this, to run the same scenarios with the operator as the chart installs it. */
+  /** test/e2e/installed swaps this, to run the same scenarios with the operator as the chart installs it. */
   static install = installAsAdministrator;
 
   readonly cluster: Cluster;

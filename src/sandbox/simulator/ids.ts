@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 
 /**
  * The ids of a simulated cloud. With one seed, the nth thing of a kind always gets the same id, whatever else has been
- * made. The fixtures in test/releases depend on that, and so on the names of the kinds.
+ * made. The fixtures in test/conformance/releases depend on that, and so on the names of the kinds.
  */
 export class Ids {
   readonly #seed: string;

@@ -1,0 +1,180 @@
+import { expect } from 'chai';
+import { parseAllDocuments } from 'yaml';
+import { candidatesIn } from '../../../src/cli/import/candidates.ts';
+import { readTerraformState } from '../../../src/cli/import/terraform.ts';
+import { created, expectCalls, SIMULATED } from '../../support/instances.ts';
+import { commit, droverIn } from '../../support/drover.ts';
+import { scenario } from '../../support/scenario.ts';
+
+const NOVA = 'openstack_compute_instance_v2';
+const IMPORT = ['import', '--account', 'default'];
+
+const manifestsIn = (yaml: string) =>
+  parseAllDocuments(yaml, { version: '1.1' }).map((document) => document.toJS());
+const resource = (type: string, instances: object[], fields = {}) => ({
+  mode: 'managed',
+  type,
+  name: 'vm',
+  instances,
+  ...fields,
+});
+const read = (state: unknown) =>
+  readTerraformState({ name: 'state', text: typeof state === 'string' ? state : JSON.stringify(state) });
+
+describe("Terraform's state", () => {
+  const attributes = { id: 'a', admin_pass: 'pw', metadata: { plain: 'x', key: 'hidden' } };
+  const path = [
+    { type: 'get_attr', value: 'metadata' },
+    { type: 'index', value: { value: 'key', type: 'string' } },
+  ];
+
+  it('is the same in a file and as terraform show prints it', () => {
+    const file = {
+      version: 4,
+      resources: [
+        resource(NOVA, [
+          { index_key: 0, attributes, sensitive_attributes: [path] },
+          { index_key: 0, deposed: 'ab12', attributes },
+        ]),
+        resource(NOVA, [{ attributes }], { mode: 'data' }),
+        resource(NOVA, [{ index_key: 'eu', attributes: { id: 'b' } }], { module: 'module.a[0].module.b' }),
+      ],
+    };
+    const first = { address: `${NOVA}.vm[0]`, mode: 'managed', type: NOVA, values: attributes };
+    const nested = { ...first, address: `module.a[0].module.b.${NOVA}.vm["eu"]`, values: { id: 'b' } };
+    const root_module = {
+      resources: [
+        { ...first, sensitive_values: { metadata: { key: true } } },
+        { ...first, deposed_key: 'ab12' },
+        { ...first, mode: 'data' },
+      ],
+      child_modules: [{ child_modules: [{ resources: [nested] }] }],
+    };
+    expect(read(file).map(({ address, secrets }) => [address, secrets])).to.deep.equal([
+      [first.address, ['hidden', 'pw']],
+      [nested.address, []],
+    ]);
+    expect(read({ format_version: '1.0', values: { root_module } })).to.deep.equal(read(file));
+  });
+
+  it("gives each cloud's own id", () => {
+    const rows = {
+      OpenStack: [NOVA, { id: 'the id' }],
+      GCE: ['google_compute_instance', { id: 'the id', instance_id: '1' }],
+      Yandex: ['yandex_compute_instance', { id: 'the id' }],
+      STACKIT: ['stackit_server', { id: 'project,eu01,the id', server_id: 'the id' }],
+      HuaweiIEC: ['huaweicloud_iec_server', { id: 'the id', origin_server_id: 'other' }],
+    };
+    for (const [provider, [type, attributes]] of Object.entries(rows)) {
+      const resources = read({ version: 4, resources: [resource(type, [{ attributes }])] });
+      expect(
+        candidatesIn(resources, provider).map(({ id }) => id),
+        provider,
+      ).to.deep.equal(['the id']);
+    }
+  });
+
+  it('is refused with the cause, and never quoted, if it is something else', () => {
+    const cases = [
+      ['', 'is empty'],
+      ['{"admin_pass": hunter2}', 'is not valid JSON'],
+      [{ version: 3, modules: [] }, 'has version 3'],
+      [{ version: 3, backend: {} }, 'only says where the state is kept'],
+      [{ encrypted_data: 'x' }, 'is encrypted'],
+      [{ format_version: '1.2', planned_values: {} }, 'is a plan'],
+      [[], "is not Terraform's state"],
+    ];
+    for (const [state, words] of cases)
+      expect(() => read(state))
+        .to.throw(words)
+        .with.property('message')
+        .not.to.include('hunter2');
+  });
+});
+
+describe('drover import', () => {
+  scenario(
+    '--all takes what is not managed, under names that are valid and free',
+    SIMULATED,
+    async (world) => {
+      const { cloud } = world;
+      await created(world);
+      const metadata = { agent: '007', debug: 'no', motd: '\x1b[31m`hi`' };
+      const ids = [
+        await cloud.makeVm('web', metadata),
+        await cloud.makeVm('DB #1'),
+        await cloud.makeVm('db_1'),
+      ];
+      await cloud.changePower(ids[1], 'stop');
+      await cloud.restingIn(ids[1], 'SHUTOFF');
+
+      const { code, stdout, stderr } = await droverIn(world, [...IMPORT, '--all']);
+      expect([code, stderr]).to.deep.equal([0, 'Described 3 VMs. Nothing was changed.\n']);
+      const manifests = manifestsIn(stdout);
+      const [web, db] = ids.map((id) => manifests.find(({ spec }) => spec.adopt.id === id));
+      expect(new Set(manifests.map(({ metadata }) => metadata.name)).add('web').size).to.equal(4);
+      expect(db.spec).to.include({ name: 'DB #1', powerState: 'Stopped' });
+      expect(web.spec).to.deep.equal({
+        accountRef: { name: 'default' },
+        name: 'web',
+        zone: (await cloud.vm(ids[0])).zone,
+        machineType: 'small',
+        image: 'debian-12',
+        networkInterfaces: [
+          { network: 'private', ipv4: (await cloud.server(ids[0])).addresses.private[0].addr },
+        ],
+        securityGroups: ['default'],
+        metadata,
+        powerState: 'Running',
+        adopt: { id: ids[0] },
+        deletionPolicy: 'Orphan',
+        onExternalDeletion: 'Report',
+      });
+
+      await commit(world, stdout);
+      for (const manifest of manifests) await world.ready(manifest.metadata.name);
+      expectCalls(world, 'label', 'label', 'label');
+    },
+  );
+
+  scenario('prints no secret of a state, and says what it leaves out', SIMULATED, async (world) => {
+    const [password, licence, script] = ['canary-password', 'canary-licence', 'canary-script'];
+    world.secrets.push(password, licence, script);
+    const metadata = { team: 'blue', admin_pass: password, dsn: `db://u:${password}@db`, licence };
+    const id = await world.cloud.makeVm('shop', metadata);
+    const { id: managed } = await created(world);
+    const sensitive_attributes = [[{ value: 'metadata' }, { value: { value: 'licence' } }]];
+    const state = {
+      version: 4,
+      resources: [
+        resource(NOVA, [
+          {
+            index_key: 0,
+            attributes: { id, metadata, admin_pass: password, user_data: script },
+            sensitive_attributes,
+          },
+          { index_key: 1, attributes: { id: managed } },
+          { index_key: 2, attributes: { id: '00000000-0000-4000-8000-000000000000' } },
+        ]),
+        resource('yandex_compute_instance', [{ attributes: { id: 'abc' } }]),
+      ],
+    };
+    const input = Buffer.from(`\ufeff${JSON.stringify(state)}`, 'utf16le');
+    const { code, stdout, stderr } = await droverIn(
+      world,
+      [...IMPORT, '--terraform-state', '-', '-o', 'json'],
+      input,
+    );
+    expect(code, stderr).to.equal(1);
+    expect(JSON.parse(stdout).items.map(({ spec }) => spec.metadata)).to.deep.equal([{ team: 'blue' }]);
+    for (const words of [
+      'Skipped 1 VM on other clouds',
+      `${NOVA}.vm[1] is left out. Drover manages it already`,
+      `${NOVA}.vm[2] is left out. The account's project and region have no such VM`,
+      'metadata[dsn]',
+      'metadata[licence]',
+      'Terraform gave it user_data',
+    ])
+      expect(stderr).to.include(words);
+  });
+});

@@ -1,0 +1,109 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect } from 'chai';
+import { computeInstances } from '../../../src/controller/cluster.ts';
+import { startApiProxy } from '../../support/api-proxy.ts';
+import { kubeconfigWith } from '../../support/kube.ts';
+import type { Json } from '../../support/json.ts';
+import { eventually } from '../../support/eventually.ts';
+import { scenario } from '../../support/scenario.ts';
+import { BASIC, type World } from '../../support/world.ts';
+
+const VMS = 100;
+const LOGIN = { service: 'identity', method: 'POST' };
+
+/** Puts a proxy before the API server, so that writes count even if they fail or change nothing. */
+async function withCountedWrites(
+  world: World,
+  play: (start: () => void, writes: () => string[]) => Promise<void>,
+) {
+  const { controlPlane, dir } = world.cluster;
+  const proxy = await startApiProxy(controlPlane, dir);
+  const kubeconfig = await kubeconfigWith(controlPlane, dir, { cluster: { server: proxy.url } });
+  const writes = () => proxy.calls.filter(({ method }) => method !== 'GET').map(({ url }) => url.pathname);
+  try {
+    await play(() => world.startOperator({ kubeconfig }), writes);
+  } finally {
+    await world.stopOperator();
+    await proxy.close();
+  }
+}
+
+describe('what an account costs', () => {
+  scenario(
+    `${VMS} VMs take one login and few writes; at rest, and after a restart, only a list`,
+    { simulator: {}, operator: false },
+    (world) =>
+      withCountedWrites(world, async (start, writes) => {
+        const { requests, calls } = world.cloud;
+        const simulator = world.cloud.simulator!;
+        const names = Array.from({ length: VMS }, (_, index) => `vm-${index}`);
+        const loginsBefore = simulator.requests.count(LOGIN);
+        const logins = () => simulator.requests.count(LOGIN) - loginsBefore;
+        const sent = () => requests.list().map(({ method, path }) => `${method} ${path}`);
+
+        start();
+        // Letting go of so many VMs is quicker than deleting them.
+        const spec = { ...BASIC, deletionPolicy: 'Orphan' };
+        await Promise.all(
+          names.map((name) =>
+            world.cluster.client.create<Json>(computeInstances, { metadata: world.ref(name), spec }),
+          ),
+        );
+        for (const name of names) world.cloud.keep('servers', (await world.ready(name)).id);
+        expect(simulator.servers()).to.have.length(VMS);
+        await eventually(async () =>
+          expect(
+            (await world.events()).filter(({ reason }) => reason === 'OperationSucceeded'),
+          ).to.have.length(VMS),
+        );
+        const writesTo = (name: string) => writes().filter((path) => path.split('/').includes(name)).length;
+        expect(Math.max(...names.map(writesTo)), 'writes to one object').to.be.at.most(5);
+
+        await world.sweeps(1);
+        const written = writes().length;
+        const since = Date.now();
+        requests.clear();
+        await world.sweeps(4);
+        // The account sweeps once a second, and one sweep may have been under way.
+        expect(requests.count(), 'one request a sweep').to.be.at.most((Date.now() - since) / 1000 + 2);
+        expect(requests.count(), 'requests beside the lists').to.equal(requests.count(calls.list));
+        expect(writes().slice(written)).to.deep.equal([]);
+        expect(logins()).to.equal(1);
+
+        await world.stopOperator();
+        requests.clear();
+        start();
+        await world.sweeps(4);
+        expect(
+          sent().filter((call) => call !== 'GET /servers/detail'),
+          'only the version document, and one look for leftovers',
+        ).to.have.members(['GET /', 'GET /volumes/detail', 'GET /ports', 'GET /floatingips']);
+        expect(writes().slice(written)).to.deep.equal([]);
+        expect(logins()).to.equal(2);
+
+        // It is quiet, not asleep.
+        await world.cloud.changePower(world.get('vm-7').status.id, 'stop');
+        await world.ready('vm-7', ({ history }) => expect(history).to.have.length(2));
+      }),
+  );
+
+  scenario('a missing VM is not read again until a list can tell', { simulator: {} }, async (world) => {
+    const { requests, faults, calls } = world.cloud;
+    await world.apply('web', BASIC);
+    const { id } = await world.ready('web');
+    const held = faults.hang(calls.list);
+    await held.struck;
+    await world.cloud.deleteVm(id);
+    requests.clear();
+    const reads = () => requests.count({ method: 'GET', path: `/servers/${id}` });
+    for (const turn of 'abcd') {
+      await world.annotate('web', 'reconcileAt', turn);
+      await eventually(() => expect(reads()).to.be.at.least(1));
+      await delay(100);
+    }
+    expect(reads()).to.equal(1);
+
+    held.remove();
+    await world.ready('web', (status) => expect(status.id).not.to.equal(id));
+  });
+});

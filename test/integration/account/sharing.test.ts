@@ -1,0 +1,60 @@
+import { expect } from 'chai';
+import { eventually } from '../../support/eventually.ts';
+import { scenario } from '../../support/scenario.ts';
+import { BASIC, type World } from '../../support/world.ts';
+
+const NAMES = Array.from({ length: 12 }, (_, index) => `vm-${index}`);
+const POLL = { where: ({ query }) => query.includes('changes-since') };
+const READ = { method: 'GET', path: /^\/servers\/[\da-f-]{36}$/ };
+
+const options = { simulator: {} };
+
+/** The stops do not end before the test says so. */
+async function beginStops(world: World) {
+  await Promise.all(NAMES.map((name) => world.apply(name, BASIC).then(() => world.ready(name))));
+  world.cloud.simulator!.configure({ stepMs: 3_600_000 });
+  await Promise.all(NAMES.map((name) => world.apply(name, { ...BASIC, powerState: 'Stopped' })));
+  await eventually(() => expect(world.cloud.requests.count({ bodyKey: 'os-stop' })).to.equal(NAMES.length));
+}
+
+async function endStops(world: World) {
+  const simulator = world.cloud.simulator!;
+  simulator.configure({ stepMs: 0 });
+  for (const { id } of simulator.servers())
+    simulator.setServerState(id, { vmState: 'stopped', powerState: 4 });
+  await Promise.all(NAMES.map((name) => world.ready(name, ({ phase }) => expect(phase).to.equal('Stopped'))));
+  expect(await world.cloud.vms()).to.have.length(NAMES.length);
+}
+
+const polls = ({ cloud: { requests } }: World, count: number) =>
+  eventually(() => expect(requests.count(POLL)).to.be.at.least(count));
+
+describe('many operations at once', () => {
+  scenario('share a list of changes, in place of reads of each busy VM', options, async (world) => {
+    const { requests } = world.cloud;
+    await beginStops(world);
+    // Each VM is read until it has joined the poll, which takes longer on a busy machine.
+    await eventually(async () => {
+      requests.clear();
+      await polls(world, 4);
+      expect(requests.count(READ)).to.equal(0);
+    });
+    requests.clear();
+    await endStops(world);
+    expect(requests.count(POLL), 'polls after the end').to.be.at.most(2);
+  });
+
+  for (const [fate, reply] of Object.entries({
+    fails: { status: 500, body: {} },
+    'shows none of them': { status: 200, body: { servers: [] } },
+  })) {
+    scenario(`read their own VMs if that list ${fate}, and take none for gone`, options, async (world) => {
+      const { requests, faults } = world.cloud;
+      faults.answer(POLL, reply, { times: Infinity });
+      await beginStops(world);
+      requests.clear();
+      await eventually(() => expect(requests.count(READ)).to.be.at.least(2 * NAMES.length));
+      await endStops(world);
+    });
+  }
+});
