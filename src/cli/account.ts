@@ -4,7 +4,7 @@ import { openCloud } from '../clouds/registry.ts';
 import { Absences } from '../controller/account/absences.ts';
 import { Listing } from '../controller/account/listing.ts';
 import { cloudAccounts } from '../controller/cluster.ts';
-import type { Sources } from '../controller/instance/inquiry.ts';
+import type { Sources } from '../controller/instance/context.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { secrets, type Ref } from '../kube/resources.ts';
 import type { Cloud, VmList } from '../plan/cloud.ts';

@@ -34,7 +34,7 @@ export interface OperatorSettings {
   log: Logger;
 }
 
-/** How long the passes in hand may take to finish, before their calls are cut off. Under a Pod's usual 30 s. */
+/** How long the reconciles under way may take to finish, before their calls are cut off. Under a Pod's usual 30 s. */
 const STOP_GRACE_MS = 10_000;
 
 /** Resolves once `stop` has aborted and all work has ended. Rejects if it cannot start, or loses its Lease. */
@@ -90,7 +90,7 @@ async function runWith(
       isReady: () => operator.isReady,
       metrics() {
         metrics.setLeading(lease.name, http.mayCall());
-        return metrics.render(operator.census());
+        return metrics.render(operator.gaugeValues());
       },
     }));
   if (probes) log.info({ address: probes.address() }, 'Serving probes and metrics');
@@ -113,7 +113,7 @@ async function runWith(
   log.info('Stopped');
 }
 
-/** The Lease is renewed until the last pass has ended, so that no successor starts beside it. */
+/** The Lease is renewed until the last reconcile has ended, so that no successor starts beside it. */
 async function leadByLease(
   operator: Operator,
   election: LeaderElection,

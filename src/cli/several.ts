@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 
 const AT_ONCE = 8;
 
-/** Like `Promise.all` over `map`, but easy on the server. */
+/** Like `Promise.all` over `map`, but with a limit on how many run at once. */
 export function severalAtATime<Item extends object | string, Result extends object>(
   items: Item[],
   work: (item: Item) => Promise<Result>,

@@ -21,7 +21,7 @@ export function stopSignal(): AbortSignal {
   return stop.signal;
 }
 
-/** Aborts when the output can no longer be written, as after `| head`. Unheard, that would crash the process. */
+/** Aborts when the output can no longer be written, as after `| head`. Unhandled, that error would crash the process. */
 export function outputClosedSignal(): AbortSignal {
   const closed = new AbortController();
   for (const output of [process.stdout, process.stderr]) {
@@ -30,7 +30,7 @@ export function outputClosedSignal(): AbortSignal {
   return closed.signal;
 }
 
-/** Gives undefined as soon as `stop` aborts, and leaves `work` to itself. */
+/** Gives undefined as soon as `stop` aborts, without waiting for `work`. */
 export function unlessStopped<T>(work: Promise<T>, stop: AbortSignal): Promise<T | undefined> {
   const stopped = stop.aborted ? Promise.resolve() : once(stop, 'abort');
   return Promise.race([work, stopped.then(() => undefined)]);

@@ -83,7 +83,7 @@ export class Cluster {
     return this.#informers.every((informer) => informer.healthy);
   }
 
-  /** To an object that it does not admit, an account does not exist. */
+  /** Undefined also if the account does not allow the object's namespace, so that nobody can probe for accounts. */
   accountOf(instance: ComputeInstance): CloudAccount | undefined {
     const account = this.accounts.get(accountKeyOf(instance));
     return account && admits(account, instance) ? account : undefined;

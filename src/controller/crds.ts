@@ -10,7 +10,7 @@ import type { Logger } from '../runtime/log.ts';
 const CHECK_EVERY_MS = 60_000;
 const CHECK_WHILE_WRONG_MS = 2000;
 
-/** Keeps an eye on our own CRDs. It polls, so that it needs no right to list everyone's. */
+/** Checks that our own CRDs are installed and current. It polls, so that it needs no right to list everyone's. */
 export class InstalledCrds {
   readonly #client: KubeClient;
   readonly #log: Logger;
@@ -37,7 +37,7 @@ export class InstalledCrds {
     this.#onChange();
   }
 
-  /** Goes on from a first `check`. */
+  /** Call `check` once before it. */
   async poll(clock: Clock, signal: AbortSignal): Promise<void> {
     for (;;) {
       await sleep(clock, this.#problem ? CHECK_WHILE_WRONG_MS : CHECK_EVERY_MS, signal);

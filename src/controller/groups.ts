@@ -1,4 +1,4 @@
-/** Lets the members of each disruption group take turns. The statuses say who is down: this only closes the gaps. */
+/** Lets the members of each disruption group take turns. The statuses say who is down; this adds what they do not show yet. */
 import type { CloudAccount, ComputeInstance } from '../api/kinds.ts';
 import type { DisruptionGroup } from '../api/timing.ts';
 import { keyOf } from '../kube/resources.ts';
@@ -15,9 +15,9 @@ export class Groups {
   readonly #cluster: Cluster;
   readonly #clock: Clock;
   readonly #wake: (key: string) => void;
-  /** Members whose pass was told that it may go down, and has not stored its outcome yet. */
+  /** Members whose reconcile was told that it may go down, and has not stored its outcome yet. */
   readonly #cleared = new Set<string>();
-  /** The group that each member was in at its last pass. */
+  /** The group that each member was in at its last reconcile. */
   readonly #groupKeys = new Map<string, string>();
   /** By group: who waits, first come first, and what each was told. */
   readonly #queues = new Map<string, Map<string, GroupHold>>();
@@ -28,7 +28,7 @@ export class Groups {
     this.#wake = wake;
   }
 
-  /** If nothing holds the object, it counts as down from now until its pass has ended. */
+  /** If nothing holds the object, it counts as down from now until its reconcile has ended. */
   holdOn(object: ComputeInstance): GroupHold | undefined {
     const member = this.#memberOf(object);
     const hold = member && groupHold(member, this.#rollAround(object));
@@ -36,7 +36,7 @@ export class Groups {
     return hold;
   }
 
-  /** After a pass whose outcome is stored, and when an object has gone. Wakes those whose turn it is now. */
+  /** After a reconcile whose outcome is stored, and when an object has gone. Wakes those whose turn it is now. */
   settle(key: string, hold: GroupHold | undefined): void {
     const object = this.#cluster.instances.get(key);
     const [before, now] = [this.#groupKeys.get(key), object && this.#groupKeyOf(object)];

@@ -4,7 +4,7 @@ import type { Goal, Outcome } from '../api/operation.ts';
 import type { QueueObserver } from '../kube/queue.ts';
 
 /** What is counted when Prometheus asks, rather than as it happens. */
-export interface Census {
+export interface GaugeValues {
   instances: { phase: string; reason: string; state: string }[];
   accounts: {
     namespace: string;
@@ -37,7 +37,7 @@ export class Metrics {
   readonly #activeWorkers = this.#gauge('controller_runtime_active_workers', 'Reconciles under way.', [
     'controller',
   ]);
-  readonly #mostWorkers = this.#gauge(
+  readonly #maxWorkers = this.#gauge(
     'controller_runtime_max_concurrent_reconciles',
     'The limit on reconciles at once; for ComputeInstances, of each account.',
     ['controller'],
@@ -152,7 +152,7 @@ export class Metrics {
   }
 
   /** The text that Prometheus scrapes. */
-  render({ instances, accounts, queues }: Census): Promise<string> {
+  render({ instances, accounts, queues }: GaugeValues): Promise<string> {
     for (const gauge of [this.#instances, this.#accountReady, this.#sweepAge, this.#leftovers]) gauge.reset();
     for (const labels of instances) this.#instances.inc(labels);
     for (const { namespace, name, isReady, sweepAgeMs, leftovers } of accounts) {
@@ -167,7 +167,7 @@ export class Metrics {
       this.#unfinished.set(queue, runningForMs.reduce((sum, ms) => sum + ms, 0) / 1000);
       this.#longest.set(queue, Math.max(0, ...runningForMs) / 1000);
       this.#activeWorkers.set({ controller: name }, runningForMs.length);
-      this.#mostWorkers.set({ controller: name }, workers);
+      this.#maxWorkers.set({ controller: name }, workers);
     }
     return this.registry.metrics();
   }

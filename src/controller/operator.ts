@@ -1,25 +1,26 @@
-/** Ties the control loops to the changes that should wake them. */
+/** Puts the controllers together, and queues an object when something that it depends on changes. */
 import { once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { CloudAccount, ComputeInstance } from '../api/kinds.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { EventRecorder } from '../kube/events.ts';
-import { WorkQueue, type Priority, type WorkQueueOptions } from '../kube/queue.ts';
+import { WorkQueue } from '../kube/queue.ts';
 import { keyOf } from '../kube/resources.ts';
 import type { OpenCloud } from '../plan/cloud.ts';
 import { readyIn } from '../plan/conditions.ts';
 import { systemClock, type Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
-import { Accounts } from './account/accounts.ts';
 import type { Connection } from './account/connection.ts';
-import { holdAccount, holdSecret } from './account/holds.ts';
+import { syncSecretFinalizer } from './account/finalizers.ts';
 import type { Sweep } from './account/inventory.ts';
+import { AccountReconciler } from './account/reconciler.ts';
 import { accountKeyOf, Cluster, secretKeysOf } from './cluster.ts';
-import type { Context } from './context.ts';
 import { InstalledCrds } from './crds.ts';
 import { Groups } from './groups.ts';
-import { Instances } from './instance/instances.ts';
-import type { Census, Metrics } from './metrics.ts';
+import { InstanceReconciler } from './instance/reconciler.ts';
+import type { GaugeValues, Metrics } from './metrics.ts';
+import type { Services } from './services.ts';
+import { Controller, createQueue, WORKERS } from './shared/controller.ts';
 
 export interface OperatorOptions {
   client: KubeClient;
@@ -29,80 +30,71 @@ export interface OperatorOptions {
   namespace?: string;
   /** Default: the accounts that have no shard label. */
   shard?: string;
-  /** Asked before each pass: a process that was frozen may have lost its Lease without having been told. */
+  /** Whether this process holds the Lease right now. */
   isLeading: () => boolean;
   metrics: Metrics;
   clock: Clock;
   log: Logger;
 }
 
-const WORKERS = 16;
-
 export class Operator {
-  readonly #context: Context;
-  readonly #accounts: Accounts;
-  readonly #instances: Instances;
-  readonly #queues: Record<'computeinstance' | 'cloudaccount' | 'secret', WorkQueue>;
+  readonly #services: Services;
+  readonly #accounts: AccountReconciler;
+  readonly #instances: InstanceReconciler;
+  readonly #accountController: Controller<CloudAccount>;
+  readonly #instanceController: Controller<ComputeInstance>;
+  /** Secrets only get and lose a finalizer. */
+  readonly #secretQueue: WorkQueue;
   #isLeading = false;
 
   constructor(options: OperatorOptions) {
-    const { client, clusterId, metrics, clock, log } = options;
+    const { client, clusterId, isLeading, metrics, clock, log } = options;
     const cluster = new Cluster({ ...options, clock: systemClock });
-    const crds = new InstalledCrds(client, log, () => this.#wakeAll());
+    const crds = new InstalledCrds(client, log, () => this.#instanceController.enqueueAll());
     const events = new EventRecorder(options);
-    const groups = new Groups(cluster, clock, (key) => this.#wake([key]));
-    this.#context = { cluster, clusterId, crds, events, groups, metrics, clock, log };
-    this.#accounts = new Accounts(this.#context, {
+    const groups = new Groups(cluster, clock, (key) => this.#instanceController.enqueue([key]));
+    const services = { cluster, clusterId, crds, events, groups, isLeading, metrics, clock, log };
+    this.#services = services;
+    this.#accounts = new AccountReconciler(services, {
       ...options,
-      onChange: (key) => this.#wake(cluster.instancesOfAccount(key)),
+      onChange: (key) => this.#instanceController.enqueue(cluster.instancesOfAccount(key)),
       onSweep: (key, connection, sweep) => this.#onSweep(key, connection, sweep),
-      onDue: (keys) => this.#wake(keys),
+      onDue: (keys) => this.#instanceController.enqueue(keys),
     });
-    this.#instances = new Instances(this.#context, this.#accounts);
+    this.#instances = new InstanceReconciler(services, this.#accounts);
+    this.#instanceController = new Controller(services, cluster.instances, this.#instances);
+    this.#accountController = new Controller<CloudAccount>(services, cluster.accounts, this.#accounts);
+    this.#secretQueue = createQueue(services, {
+      name: 'secret',
+      process: (key) => syncSecretFinalizer(cluster, key),
+    });
+  }
 
-    const queue = (name: string, process: WorkQueueOptions['process'], laneOf?: WorkQueueOptions['laneOf']) =>
-      new WorkQueue({
-        name,
-        process: async (key) => (options.isLeading() ? ((await process(key)) ?? undefined) : undefined),
-        laneOf,
-        clock,
-        log,
-        concurrency: WORKERS,
-        observer: metrics.queueObserver(name),
-      });
-    this.#queues = {
-      computeinstance: queue(
-        'computeinstance',
-        (key) => this.#instances.reconcile(key),
-        (key) => this.#laneOf(key),
-      ),
-      cloudaccount: queue('cloudaccount', async (key) => {
-        if (this.#accounts.isOurs(cluster.accounts.get(key))) await holdAccount(cluster, key);
-        return this.#accounts.reconcile(key);
-      }),
-      secret: queue('secret', (key) => holdSecret(cluster, key)),
-    };
+  get #queues(): WorkQueue[] {
+    return [this.#instanceController.queue, this.#accountController.queue, this.#secretQueue];
   }
 
   /** The caches are filled and following the cluster. True on a standby too. */
   get isReady(): boolean {
-    return this.#context.cluster.isCurrent;
+    return this.#services.cluster.isCurrent;
   }
 
   /** Keeps the caches warm until `signal` aborts. It changes nothing, so a standby does it too. */
   watch(signal: AbortSignal): Promise<void> {
-    return this.#context.cluster.watch(signal);
+    return this.#services.cluster.watch(signal);
   }
 
-  /** Works until `signal` aborts, then finishes the passes in hand. Call it once, while `watch` runs. */
+  /** Works until `signal` aborts, then finishes the reconciles under way. Call it once, while `watch` runs. */
   async lead(signal: AbortSignal): Promise<void> {
-    const { cluster, crds, events, clock, log } = this.#context;
+    const { cluster, crds, events, clock, log } = this.#services;
     const stopped = signal.aborted ? Promise.resolve() : once(signal, 'abort');
     await Promise.race([cluster.synced(), stopped]);
     if (signal.aborted) return;
     await crds.check();
 
     this.#isLeading = true;
+    this.#accountController.start();
+    this.#instanceController.start();
     cluster.instances.onChange((current, previous) => this.#onInstance(current, previous));
     cluster.accounts.onChange((current, previous) => this.#onAccount(current, previous));
     cluster.secrets.onChange((current, previous) => {
@@ -111,25 +103,20 @@ export class Operator {
     });
     for (const account of cluster.accounts.values()) this.#onAccount(account, undefined);
     for (const { metadata } of cluster.secrets.values()) {
-      if (metadata.finalizers) this.#queues.secret.add(keyOf(metadata));
+      if (metadata.finalizers) this.#secretQueue.add(keyOf(metadata));
     }
-    this.#wakeAll();
 
-    log.info({ clusterId: this.#context.clusterId }, 'Drover is running');
-    await Promise.all([
-      crds.poll(clock, signal),
-      ...Object.values(this.#queues).map((queue) => queue.run(signal)),
-    ]);
+    log.info({ clusterId: this.#services.clusterId }, 'Drover is running');
+    await Promise.all([crds.poll(clock, signal), ...this.#queues.map((queue) => queue.run(signal))]);
     await Promise.all([this.#accounts.close(), events.flush()]);
   }
 
   /** A standby counts nothing, so that sums over all replicas are right. */
-  census(): Census {
-    const { cluster, clock } = this.#context;
-    const isCounted = (instance: ComputeInstance) =>
-      this.#isLeading && this.#accounts.isOurs(cluster.accountOf(instance));
+  gaugeValues(): GaugeValues {
+    const { cluster, clock } = this.#services;
+    const isCounted = (instance: ComputeInstance) => this.#isLeading && this.#instances.isOurs(instance);
     return {
-      instances: cluster.instances.values().filter(isCounted).map(standingOf),
+      instances: cluster.instances.values().filter(isCounted).map(metricLabelsOf),
       accounts: this.#accounts.entries().map(([key, { connection, leftovers }]) => {
         const [namespace = '', name = ''] = key.split('/');
         const listing = connection?.inventory.listing;
@@ -142,7 +129,7 @@ export class Operator {
           leftovers: leftovers?.value,
         };
       }),
-      queues: Object.entries(this.#queues).map(([name, { depth, runningForMs }]) => ({
+      queues: this.#queues.map(({ name, depth, runningForMs }) => ({
         name,
         depth,
         runningForMs,
@@ -151,59 +138,39 @@ export class Operator {
     };
   }
 
-  /** Each account has its own workers, so a slow cloud holds up no other. */
-  #laneOf(key: string): string {
-    const instance = this.#context.cluster.instances.get(key);
-    return instance && this.#context.cluster.accountOf(instance) ? accountKeyOf(instance) : '';
-  }
-
-  #wake(keys: Iterable<string>, priority?: Priority): void {
-    for (const key of keys) this.#queues.computeinstance.add(key, { priority });
-  }
-
-  #wakeAll(): void {
-    this.#wake(this.#context.cluster.instances.values().map(({ metadata }) => keyOf(metadata)));
-  }
-
   #onInstance(current: ComputeInstance | undefined, previous: ComputeInstance | undefined): void {
-    const instance = current ?? previous;
-    if (!instance) return;
-    const key = keyOf(instance.metadata);
-    if (!current) this.#queues.computeinstance.forget(key);
-    if (!current || !previous || isEdit(current, previous)) this.#wake([key], 'edit');
-
     const [before, after] = [previous, current].map((version) => version && accountKeyOf(version));
     for (const accountKey of before === after ? [] : [before, after]) {
       if (accountKey === undefined) continue;
-      const account = this.#context.cluster.accounts.get(accountKey);
-      if (account) this.#reviewHolds(account);
+      const account = this.#services.cluster.accounts.get(accountKey);
+      if (account) this.#enqueueWithSecret(account);
       if (!current) this.#accounts.get(accountKey)?.leftovers?.invalidate();
     }
   }
 
   #onAccount(current: CloudAccount | undefined, previous: CloudAccount | undefined): void {
-    for (const account of [previous, current]) if (account) this.#reviewHolds(account);
-    const termsOf = (account?: CloudAccount) => [
+    for (const account of [previous, current]) if (account) this.#enqueueWithSecret(account);
+    const accessOf = (account?: CloudAccount) => [
       account?.metadata.finalizers,
       account?.spec.allowedNamespaces,
     ];
-    if (current && !isDeepStrictEqual(termsOf(current), termsOf(previous))) {
-      this.#wake(this.#context.cluster.instancesOfAccount(keyOf(current.metadata)));
+    if (current && !isDeepStrictEqual(accessOf(current), accessOf(previous))) {
+      this.#instanceController.enqueue(this.#services.cluster.instancesOfAccount(keyOf(current.metadata)));
     }
   }
 
-  #reviewHolds(account: CloudAccount): void {
-    this.#queues.cloudaccount.add(keyOf(account.metadata));
-    for (const key of secretKeysOf(account)) this.#queues.secret.add(key);
+  #enqueueWithSecret(account: CloudAccount): void {
+    this.#accountController.enqueue([keyOf(account.metadata)]);
+    for (const key of secretKeysOf(account)) this.#secretQueue.add(key);
   }
 
   #onSecret(key: string): void {
-    const { cluster } = this.#context;
-    for (const accountKey of cluster.accountsOfSecret(key)) this.#queues.cloudaccount.add(accountKey);
+    const { cluster } = this.#services;
+    for (const accountKey of cluster.accountsOfSecret(key)) this.#accountController.enqueue([accountKey]);
     if (cluster.accountsOfSecret(key).size > 0 || cluster.secrets.get(key)?.metadata.finalizers) {
-      this.#queues.secret.add(key);
+      this.#secretQueue.add(key);
     }
-    this.#wake(cluster.instancesOfSecret(key), 'edit');
+    this.#instanceController.enqueue(cluster.instancesOfSecret(key), 'edit');
   }
 
   #onSweep(
@@ -211,42 +178,31 @@ export class Operator {
     { inventory, rotation, poll }: Connection,
     { waiting, isScheduled }: Sweep,
   ): void {
-    const { cluster } = this.#context;
+    const { cluster } = this.#services;
     const { listing } = inventory;
-    this.#queues.cloudaccount.add(accountKey);
-    this.#wake(waiting);
+    this.#accountController.enqueue([accountKey]);
+    this.#instanceController.enqueue(waiting);
     if (!listing || inventory.error) return;
 
     const keys = [...cluster.instancesOfAccount(accountKey)];
-    this.#wake(keys.filter((key) => !poll.has(key) && this.#instances.isBehind(key, listing)));
+    this.#instanceController.enqueue(
+      keys.filter((key) => !poll.has(key) && this.#instances.isBehind(key, listing)),
+    );
     const due = isScheduled ? rotation.next(listing).flatMap((id) => [...cluster.instancesOfVm(id)]) : [];
     for (const key of due) this.#instances.markForRead(key);
-    this.#wake(due);
+    this.#instanceController.enqueue(due);
 
     if (!isScheduled) return;
     void this.#accounts
       .get(accountKey)
       ?.leftovers?.refresh(listing)
       .then((hasChanged) => {
-        if (hasChanged) this.#queues.cloudaccount.add(accountKey);
+        if (hasChanged) this.#accountController.enqueue([accountKey]);
       });
   }
 }
 
-/** Our own writes to the status must not wake us, but its loss must. */
-function isEdit(current: ComputeInstance, previous: ComputeInstance): boolean {
-  const inputsOf = ({ metadata }: ComputeInstance) => [
-    metadata.generation,
-    metadata.deletionTimestamp,
-    metadata.annotations,
-  ];
-  const hasLostFinalizer =
-    (current.metadata.finalizers?.length ?? 0) < (previous.metadata.finalizers?.length ?? 0);
-  const hasLostStatus = previous.status?.conditions !== undefined && current.status?.conditions === undefined;
-  return hasLostFinalizer || hasLostStatus || !isDeepStrictEqual(inputsOf(current), inputsOf(previous));
-}
-
-function standingOf({ status }: ComputeInstance): Census['instances'][number] {
+function metricLabelsOf({ status }: ComputeInstance): GaugeValues['instances'][number] {
   const ready = readyIn(status?.conditions);
   const isStalled = status?.conditions?.some(({ type }) => type === 'Stalled');
   return {

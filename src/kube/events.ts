@@ -38,7 +38,7 @@ const CONCURRENT_WRITES = 4;
 const BURST = 25;
 const REFILL_MS = 60_000;
 
-/** Writes Events in the background. They are a courtesy: one that cannot be written is dropped. */
+/** Writes Events in the background. Nothing depends on them, so one that cannot be written is dropped. */
 export class EventRecorder {
   readonly #client: KubeClient;
   readonly #clock: Clock;

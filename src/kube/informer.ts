@@ -41,14 +41,18 @@ export class Informer<T extends KubeObject> {
     this.synced = new Promise((resolve) => (this.#markSynced = resolve));
   }
 
+  get resource(): Resource<T> {
+    return this.#options.resource;
+  }
+
   /** True from the first list on, except between a failure and the next watch that opens. */
   get healthy(): boolean {
     return this.#healthy;
   }
 
   /**
-   * The listener hears each change of the cache once, just after it, also one made by `remember`.
-   * An object that was deleted and made again under its name is heard as two changes.
+   * The listener is called for each change of the cache once, just after it, also one made by `remember`.
+   * An object that was deleted and made again under its name counts as two changes.
    */
   onChange(listener: Listener<T>): void {
     this.#listeners.push(listener);
@@ -144,7 +148,7 @@ export class Informer<T extends KubeObject> {
       return;
     }
     this.#healthy = false;
-    // Load balancers cut long connections as a matter of course: only a repeated failure is news.
+    // Load balancers cut long connections as a matter of course: only a repeated failure is worth a warning.
     const isRoutine = this.#fruitlessAttempts === 0 && !this.#markSynced;
     this.#log[isRoutine ? 'debug' : 'error'](
       { error: messageOf(error) },

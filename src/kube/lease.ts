@@ -17,7 +17,7 @@ export interface LeaderElectionOptions {
 }
 
 /** Another's claim, as a standby has seen it. */
-interface Sighting {
+interface ObservedClaim {
   spec: Lease['spec'];
   expired: boolean;
   stopTimer: () => void;
@@ -38,7 +38,7 @@ export class LeaderElection {
   #leadsUntil?: number;
   /** Why the term is over. */
   #ended?: string;
-  #sighting?: Sighting;
+  #observed?: ObservedClaim;
   #lastClaim?: Promise<unknown>;
   #lastFailure?: string;
 
@@ -67,8 +67,8 @@ export class LeaderElection {
       await this.#waitFor(this.#takeIfFree(signal), this.#renewDeadlineMs, signal);
       if (this.#leadsUntil === undefined) await sleep(this.#clock, pollMs, signal);
     }
-    this.#sighting?.stopTimer();
-    this.#sighting = undefined;
+    this.#observed?.stopTimer();
+    this.#observed = undefined;
     return this.isLeading;
   }
 
@@ -104,23 +104,23 @@ export class LeaderElection {
   /** The holder's timestamps come from another clock, so only our own wait counts. */
   #isFree(lease: Lease | undefined): boolean {
     // A holder does not know at once that its Lease was deleted.
-    if (!lease) return this.#sighting?.expired ?? true;
+    if (!lease) return this.#observed?.expired ?? true;
     const { spec } = lease;
     if (!spec?.holderIdentity || spec.holderIdentity === this.#identity) return true;
-    if (this.#sighting && isDeepStrictEqual(this.#sighting.spec, spec)) return this.#sighting.expired;
+    if (this.#observed && isDeepStrictEqual(this.#observed.spec, spec)) return this.#observed.expired;
 
-    if (this.#sighting?.spec?.holderIdentity !== spec.holderIdentity) {
+    if (this.#observed?.spec?.holderIdentity !== spec.holderIdentity) {
       this.#log.info({ leader: spec.holderIdentity }, 'Standing by');
     }
-    this.#sighting?.stopTimer();
+    this.#observed?.stopTimer();
     // A timer, unlike the time of day, does not jump when the machine's clock is set.
     const durationMs = (spec.leaseDurationSeconds ?? this.#leaseSeconds) * 1000;
-    const sighting: Sighting = {
+    const observed: ObservedClaim = {
       spec,
       expired: false,
-      stopTimer: this.#clock.after(durationMs, () => (sighting.expired = true)),
+      stopTimer: this.#clock.after(durationMs, () => (observed.expired = true)),
     };
-    this.#sighting = sighting;
+    this.#observed = observed;
     return false;
   }
 

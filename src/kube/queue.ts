@@ -1,7 +1,7 @@
 import { once } from 'node:events';
+import { backoffMs, type Backoff } from '../runtime/backoff.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
-import { backoffMs, type Backoff } from '../runtime/backoff.ts';
 import { isConflict } from './errors.ts';
 import { Lane, type Priority, type Ticket } from './lane.ts';
 
@@ -12,7 +12,7 @@ export interface WorkResult {
   requeueAfterMs?: number;
 }
 
-/** Hears what the queue does. `requeue` is a lost race with another writer. */
+/** For metrics. `requeue` is a lost race with another writer. */
 export interface QueueObserver {
   queued(): void;
   started(waitedMs: number): void;
@@ -23,7 +23,7 @@ export interface WorkQueueOptions {
   name: string;
   clock: Clock;
   log: Logger;
-  /** Keys in hand at once, in each lane. From 2 up, a quarter of these slots is kept for edits. */
+  /** Keys that run at once, in each lane. From 2 up, a quarter of these slots is kept for edits. */
   concurrency: number;
   /** Lanes never wait for each other. Asked each time a key is queued. Default: one lane. */
   laneOf?: (key: string) => string;
@@ -64,12 +64,16 @@ export class WorkQueue {
     this.#log = options.log.child({ queue: options.name });
   }
 
+  get name(): string {
+    return this.#options.name;
+  }
+
   /** Keys that are due and have not started. */
   get depth(): number {
     return this.#waiting.size + this.#addedWhileRunning.size;
   }
 
-  /** How long each key in hand has taken so far. */
+  /** How long each running key has taken so far. */
   get runningForMs(): number[] {
     return [...this.#running.keys()].map((key) => this.#elapsedMs(key));
   }
@@ -102,7 +106,7 @@ export class WorkQueue {
     this.#failures.delete(key);
   }
 
-  /** Works until `signal` aborts, then finishes the keys in hand and starts no others. Call it once. */
+  /** Works until `signal` aborts, then finishes the running keys and starts no others. Call it once. */
   async run(signal: AbortSignal): Promise<void> {
     this.#signal = signal;
     this.#scheduleDispatch();

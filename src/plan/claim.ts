@@ -5,7 +5,7 @@ import type { Vm } from './cloud.ts';
 import { HASHED_CLUSTER, isSameCluster, isSameOwner, ownerKey, type Owner } from './owner.ts';
 import { stalled, type Verdict } from './verdict.ts';
 
-export type Claim = { vm: Vm; binding: Binding } | { verdict: Verdict };
+export type Claim = { kind: 'claimed'; vm: Vm; binding: Binding } | { kind: 'refused'; verdict: Verdict };
 
 export function isKnownAs({ id, aliases = [] }: Vm, text: string | undefined): boolean {
   return [id, ...aliases].some((spelling) => spelling === text);
@@ -71,12 +71,16 @@ export function wantsAdoption({ adopt }: InstanceSpec, binding: Binding | undefi
 /** `mayTake`: the object may have a VM that is marked as someone else's. */
 export function claimVm(vm: Vm, us: Owner, spec: InstanceSpec, mayTake: boolean): Claim {
   const adoptId = spec.adopt?.id;
-  if (!vm.owner) return { vm, binding: { adopted: true, adoptId } };
+  if (!vm.owner) return { kind: 'claimed', vm, binding: { adopted: true, adoptId } };
   if (isSameOwner(vm.owner, us)) {
-    return { vm, binding: { adopted: vm.owner.adopted || undefined, attempt: vm.owner.attempt, adoptId } };
+    return {
+      kind: 'claimed',
+      vm,
+      binding: { adopted: vm.owner.adopted || undefined, attempt: vm.owner.attempt, adoptId },
+    };
   }
-  if (!mayTake) return { verdict: ownedElsewhere(vm, vm.owner, us) };
-  return { vm, binding: { adopted: true, adoptId, takenFrom: ownerKey(vm.owner) } };
+  if (!mayTake) return { kind: 'refused', verdict: ownedElsewhere(vm, vm.owner, us) };
+  return { kind: 'claimed', vm, binding: { adopted: true, adoptId, takenFrom: ownerKey(vm.owner) } };
 }
 
 /** Chooses among the VMs that carry our instance marker, under any cluster id. */
@@ -90,6 +94,7 @@ export function claimMarked(
   const named = marked.filter((vm) => isKnownAs(vm, spec.adopt?.id));
   const candidates = [ours, named, marked].find((group) => group.length > 0);
   if (!candidates?.[0]) return undefined;
-  if (candidates.length > 1 && (mayTake || candidates === ours)) return { verdict: duplicates(candidates) };
+  if (candidates.length > 1 && (mayTake || candidates === ours))
+    return { kind: 'refused', verdict: duplicates(candidates) };
   return claimVm(candidates[0], us, spec, mayTake);
 }

@@ -17,7 +17,7 @@ export function admits(account: CloudAccount, object: Namespaced): boolean {
 }
 
 /**
- * A guest's status is tied to the account too. Otherwise a tenant could have a cloud of their own making, which claims to
+ * A tenant's status is tied to the account too. Otherwise a tenant could have a cloud of their own making, which claims to
  * be the same project, write any VM's id into it.
  */
 export function locationFor(object: Namespaced, account: CloudAccount, location: Location): Location {

@@ -21,7 +21,7 @@ const LOOK_EVERY_MS = 250;
 const isCurrent = ({ metadata, status }: ComputeInstance) =>
   status?.observedGeneration === metadata.generation;
 
-/** Right after `kubectl apply`, the status may still tell of the spec before. */
+/** Right after `kubectl apply`, the status may still describe the previous spec. */
 async function pickCurrent(
   client: KubeClient,
   names: string[],

@@ -2,8 +2,7 @@ import type { InstanceSpec } from '../../api/instance-spec.ts';
 import { instanceKind, type ComputeInstance } from '../../api/kinds.ts';
 import { API_VERSION } from '../../api/names.ts';
 import { computeInstances } from '../../controller/cluster.ts';
-import { Dossier } from '../../controller/instance/dossier.ts';
-import { Inquiry, type Sources } from '../../controller/instance/inquiry.ts';
+import type { Sources } from '../../controller/instance/context.ts';
 import { preview } from '../../controller/instance/preview.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { isKnownAs } from '../../plan/claim.ts';
@@ -64,15 +63,13 @@ function resolved(candidates: Candidate[], vms: Vm[]): Candidate[] {
   return [...new Map(byId.map((candidate) => [candidate.id, candidate])).values()];
 }
 
-/** Asks the planner, so that a manifest which would do more than adopt never goes unremarked. */
-async function doubtsAbout(
+/** Asks the planner, so that a manifest which would do more than adopt gets a warning. */
+async function warningsAbout(
   { metadata, spec }: Manifest,
   sources: Omit<Sources, 'memory'>,
 ): Promise<string[]> {
   const object = { metadata: { ...metadata, generation: 1 }, spec } as ComputeInstance;
-  const { action, message, plan } = await preview(
-    new Inquiry(new Dossier(object), { ...sources, memory: {} }),
-  );
+  const { action, message, plan } = await preview(object, { ...sources, memory: {} });
   // Under its former name, an orphaned VM is found by its marker.
   if (action === 'adopt' || action === 'none') return [];
   return [
@@ -136,10 +133,10 @@ export async function importVms(flags: ImportFlags): Promise<number> {
         ...{ account, client, clusterId, passwordVersion: undefined },
         ...{ holdersOf: () => [], groupHold: () => undefined },
       };
-      const doubts = await severalAtATime(imports, ({ manifest }) => doubtsAbout(manifest, sources));
+      const warnings = await severalAtATime(imports, ({ manifest }) => warningsAbout(manifest, sources));
       for (const [index, { manifest, omissions }] of imports.entries()) {
         for (const omission of omissions) warn(`${manifest.metadata.name}: not in the manifest: ${omission}`);
-        for (const doubt of doubts[index] ?? []) warn(`${manifest.metadata.name}: ${doubt}`);
+        for (const warning of warnings[index] ?? []) warn(`${manifest.metadata.name}: ${warning}`);
       }
       print(
         imports.map(({ manifest }) => manifest),

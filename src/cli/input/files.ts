@@ -22,23 +22,23 @@ async function orExplain<T>(path: string, reading: Promise<T>): Promise<T> {
   }
 }
 
-/** A pipe tells no size beforehand. */
-async function bytesOf(stream: AsyncIterable<Buffer>, mostMiB: number): Promise<Buffer> {
+/** The size is checked while reading, since a pipe has none beforehand. */
+async function bytesOf(stream: AsyncIterable<Buffer>, maxMiB: number): Promise<Buffer> {
   const chunks = [];
   let size = 0;
   for await (const chunk of stream) {
     size += chunk.length;
-    if (size > mostMiB * 2 ** 20) throw new Error(`it is larger than ${mostMiB} MiB`);
+    if (size > maxMiB * 2 ** 20) throw new Error(`it is larger than ${maxMiB} MiB`);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
 }
 
-export async function readText(path: string, mostMiB: number): Promise<TextFile> {
+export async function readText(path: string, maxMiB: number): Promise<TextFile> {
   const name = path === STDIN ? 'standard input' : path;
   const bytes = await orExplain(
     name,
-    bytesOf(path === STDIN ? process.stdin : createReadStream(path), mostMiB),
+    bytesOf(path === STDIN ? process.stdin : createReadStream(path), maxMiB),
   );
   try {
     return { name, text: new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes) };

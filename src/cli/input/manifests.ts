@@ -37,7 +37,7 @@ export interface Reading {
 const KIND_NAMES = KINDS.map(({ kind }) => kind);
 const MAX_SLIPS = 3;
 
-/** Other operators have a ComputeInstance too. But a slip in our own group's name must not hide the object. */
+/** Other operators have a ComputeInstance too. But a typo in our own group's name must not hide the object. */
 function isMeantForUs({ apiVersion, kind }: Record<string, unknown>): boolean {
   const group =
     typeof apiVersion === 'string' && apiVersion.includes('/') ? apiVersion.split('/')[0] : undefined;

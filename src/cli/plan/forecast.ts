@@ -2,9 +2,7 @@
 import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
 import { accountKeyOf, cloudAccounts } from '../../controller/cluster.ts';
-import { noAccount } from '../../controller/instance/admit.ts';
-import { Dossier } from '../../controller/instance/dossier.ts';
-import { Inquiry } from '../../controller/instance/inquiry.ts';
+import { noAccount } from '../../controller/instance/preconditions.ts';
 import { ofVerdict, preview, type Preview } from '../../controller/instance/preview.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { messageOf } from '../../kube/errors.ts';
@@ -42,7 +40,7 @@ function entryOf(
 ): Entry {
   const { namespace, name, annotations } = metadata;
   const paused = annotations?.[ANNOTATIONS.paused] === 'true' || undefined;
-  // One VM's old trouble must not fail the plan of every pull request.
+  // An object that was stalled before this change must not fail the plan of every pull request.
   return {
     namespace,
     name,
@@ -97,7 +95,7 @@ async function forecastAccount(setting: Setting, key: string, futures: Future[])
         live
           .filter(({ status }) => status?.binding && status.id === id)
           .map(({ metadata }) => keyOf(metadata)),
-      // Whose turn it is will have changed by the time of the merge.
+      // Which members of a group are down will have changed by the time of the merge.
       groupHold: () => undefined,
     };
     return severalAtATime(futures, async (future) => {
@@ -112,7 +110,7 @@ async function forecastAccount(setting: Setting, key: string, futures: Future[])
         memory: {},
         passwordVersion: password && versions.get(password),
       };
-      const found = await preview(new Inquiry(new Dossier(future.object), sources)).catch(
+      const found = await preview(future.object, sources).catch(
         (error: unknown) =>
           ({ action: 'error', reason: 'CloudUnavailable', message: messageOf(error) }) as const,
       );

@@ -64,7 +64,7 @@ export async function withSandbox(
     for (const name of CLOUD_NAMES) await accountReady(client, name, clouds[name], signal);
     await use({ controlPlane, client, clouds, operatorLog, remade, signal });
   } catch (error) {
-    // Whatever broke because of an interruption or a crash is not the news.
+    // Report the interruption or the crash, not the errors that followed from it.
     signal.throwIfAborted();
     throw error;
   } finally {

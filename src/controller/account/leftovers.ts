@@ -2,8 +2,8 @@ import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Cloud } from '../../plan/cloud.ts';
 import { idsClaimedBy, leftoversAmong, markedVms, type Claims } from '../../plan/leftovers.ts';
-import type { Context } from '../context.ts';
-import { markerHashOf } from '../instance/inquiry.ts';
+import { markerHashOf } from '../instance/context.ts';
+import type { Services } from '../services.ts';
 import type { Listing } from './listing.ts';
 
 /** Disks, ports and addresses take lists of their own, which are not worth every sweep. */
@@ -23,14 +23,14 @@ export function claimsOf(
 export class LeftoverCount {
   /** Undefined until the first scan has ended. */
   value: number | undefined;
-  readonly #context: Context;
+  readonly #services: Services;
   readonly #cloud: Cloud;
   #scannedAt: number | undefined;
   #isScanning = false;
   #unboundVms = 0;
 
-  constructor(context: Context, cloud: Cloud) {
-    this.#context = context;
+  constructor(services: Services, cloud: Cloud) {
+    this.#services = services;
     this.#cloud = cloud;
   }
 
@@ -41,7 +41,7 @@ export class LeftoverCount {
 
   /** Scans if that is due, and says whether the count has changed. It never rejects. */
   async refresh(listing: Listing): Promise<boolean> {
-    const { cluster, clusterId, clock, log } = this.#context;
+    const { cluster, clusterId, clock, log } = this.#services;
     const vms = markedVms(listing.byId.values());
     const unboundVms = vms.filter(({ id }) => cluster.instancesOfVm(id).size === 0).length;
     if (unboundVms !== this.#unboundVms) this.invalidate();

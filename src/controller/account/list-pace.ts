@@ -1,4 +1,4 @@
-/** However much is asked of a cloud, it should spend no more time listing for us than resting. */
+/** Spaces lists out, so that a cloud spends at most half of the time answering them. */
 export class ListPace {
   #previousMs = 0;
 

@@ -21,7 +21,7 @@ export interface Wait {
   stepStartedAt: number;
 }
 
-/** How soon a pause notices a newcomer, which may shorten it. */
+/** How often a pause checks for a new wait, which may shorten it. */
 const TICK_MS = 250;
 const MIN_PAUSE_MS = 500;
 /** The cloud's clock may be behind ours. If it is further behind, VMs are missed, and so read directly. */
@@ -41,7 +41,7 @@ export class Poll {
   }
 
   /** Whether it costs less than direct reads. A list of all VMs grows with the fleet; one of changes does not. */
-  pays(operations: number, fleetSize: number): boolean {
+  isCheaper(operations: number, fleetSize: number): boolean {
     return operations > (this.#options.cloud.listChanged ? 3 : 10 + fleetSize / 100);
   }
 
@@ -64,7 +64,7 @@ export class Poll {
     let restMs = 0;
     while (await this.#pause(restMs)) {
       const startedAt = clock.now();
-      await this.#look([...this.#waits]);
+      await this.#pollOnce([...this.#waits]);
       restMs = this.#pace.restAfter(clock.now() - startedAt);
     }
   }
@@ -84,7 +84,7 @@ export class Poll {
     return false;
   }
 
-  async #look(waits: [string, Wait][]): Promise<void> {
+  async #pollOnce(waits: [string, Wait][]): Promise<void> {
     const since = waits.reduce((earliest, [, wait]) => Math.min(earliest, wait.operationStartedAt), Infinity);
     const vms = await this.#list(since - CLOCK_SKEW_MS);
     const shown = new Map(vms.map(({ id, activity }) => [id, activity.kind]));

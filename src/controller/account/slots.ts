@@ -26,7 +26,7 @@ export class Slots {
 
   setLimit(limit: number): void {
     this.#limit = limit;
-    this.#admit();
+    this.#fillFreeSlots();
   }
 
   /** If there is no room, the key is woken once a slot has been set aside for it. */
@@ -45,7 +45,7 @@ export class Slots {
 
   release(key: string): void {
     this.#waiting.delete(key);
-    if (this.#holders.delete(key)) this.#admit();
+    if (this.#holders.delete(key)) this.#fillFreeSlots();
   }
 
   /** Frees the slots of objects that have left the account. */
@@ -53,7 +53,7 @@ export class Slots {
     for (const key of [...this.#holders]) if (!keys.has(key)) this.release(key);
   }
 
-  #admit(): void {
+  #fillFreeSlots(): void {
     for (const key of this.#waiting) {
       if (this.#holders.size >= this.#limit) return;
       this.keep(key);

@@ -3,19 +3,19 @@ import type { KeyRef } from '../../api/instance-spec.ts';
 import type { GuestField, Step } from '../../api/operation.ts';
 import { configMaps, secrets } from '../../kube/resources.ts';
 import type { GuestData, Obstacle } from '../../plan/cloud.ts';
-import type { Inquiry } from './inquiry.ts';
+import { ReconcileContext } from './context.ts';
 
 type Source = { kind: 'Secret' | 'ConfigMap' } & KeyRef;
-type Problem = Omit<Obstacle, 'field'>;
+type Read<T> = { kind: 'read'; value: T } | { kind: 'problem'; reason: Obstacle['reason']; message: string };
 
 const decoded = (data: Record<string, string> = {}, encoding: BufferEncoding) =>
   Object.entries(data).map(([key, value]) => [key, Buffer.from(value, encoding)] as const);
 
 async function filesIn(
-  { pass, sources: { client } }: Inquiry,
+  { instance, sources: { client } }: ReconcileContext,
   { kind, name }: Source,
 ): Promise<Map<string, Buffer> | undefined> {
-  const ref = { namespace: pass.object.metadata.namespace, name };
+  const ref = { namespace: instance.object.metadata.namespace, name };
   if (kind === 'Secret') {
     const secret = await client.get(secrets, ref);
     return secret && new Map(decoded(secret.data, 'base64'));
@@ -26,38 +26,45 @@ async function filesIn(
   );
 }
 
-async function read(visit: Inquiry, source: Source): Promise<Buffer | Problem> {
+async function read(context: ReconcileContext, source: Source): Promise<Read<Buffer>> {
   const { kind, name, key } = source;
-  const files = await filesIn(visit, source);
+  const files = await filesIn(context, source);
+  const value = files?.get(key);
+  if (value) return { kind: 'read', value };
   const message = files
     ? `the ${kind} ${name} has no key ${key}. Its keys: ${[...files.keys()].join(', ') || 'none'}.`
     : `the ${kind} ${name} does not exist in this namespace.`;
-  return files?.get(key) ?? { reason: 'ReferenceNotFound', message };
+  return { kind: 'problem', reason: 'ReferenceNotFound', message };
 }
 
-async function readUserData(visit: Inquiry): Promise<GuestData | Problem> {
-  const { value, secretKeyRef, configMapKeyRef } = visit.pass.object.spec.userData ?? {};
+async function readUserData(context: ReconcileContext): Promise<Read<GuestData>> {
+  const { value, secretKeyRef, configMapKeyRef } = context.instance.object.spec.userData ?? {};
   const source: Source | undefined = secretKeyRef
     ? { kind: 'Secret', ...secretKeyRef }
     : configMapKeyRef && { kind: 'ConfigMap', ...configMapKeyRef };
-  const userData = source ? await read(visit, source) : Buffer.from(value ?? '');
-  if ('reason' in userData) return userData;
+  const file = source && (await read(context, source));
+  if (file?.kind === 'problem') return file;
+  const userData = file?.value ?? Buffer.from(value ?? '');
 
-  const most = visit.cloud.maxUserDataBytes;
-  if (userData.length <= most) return userData.length > 0 ? { userData } : {};
-  const message = `it has ${userData.length} bytes, and the cloud takes ${most}. Shorten it, or store it gzipped in a Secret.`;
-  return { reason: 'Unsupported', message };
+  const maxBytes = context.cloud.maxUserDataBytes;
+  if (userData.length <= maxBytes) return { kind: 'read', value: userData.length > 0 ? { userData } : {} };
+  const message = `it has ${userData.length} bytes, and the cloud takes ${maxBytes}. Shorten it, or store it gzipped in a Secret.`;
+  return { kind: 'problem', reason: 'Unsupported', message };
 }
 
-async function readPassword(visit: Inquiry): Promise<GuestData | Problem> {
-  const ref = visit.pass.object.spec.adminPassword?.secretKeyRef;
-  if (!ref) return {};
-  const file = await read(visit, { kind: 'Secret', ...ref });
-  if ('reason' in file) return file;
-  // Editors and `echo` add a line break, and nobody could type one at a login prompt.
-  const adminPassword = new TextDecoder().decode(file).replace(/[\r\n]+$/, '');
-  if (adminPassword !== '') return { adminPassword };
-  return { reason: 'Unsupported', message: `the key ${ref.key} of the Secret ${ref.name} is empty.` };
+async function readPassword(context: ReconcileContext): Promise<Read<GuestData>> {
+  const ref = context.instance.object.spec.adminPassword?.secretKeyRef;
+  if (!ref) return { kind: 'read', value: {} };
+  const file = await read(context, { kind: 'Secret', ...ref });
+  if (file.kind === 'problem') return file;
+  // Editors and `echo` add a line break, which cannot be typed at a login prompt.
+  const adminPassword = new TextDecoder().decode(file.value).replace(/[\r\n]+$/, '');
+  if (adminPassword !== '') return { kind: 'read', value: { adminPassword } };
+  return {
+    kind: 'problem',
+    reason: 'Unsupported',
+    message: `the key ${ref.key} of the Secret ${ref.name} is empty.`,
+  };
 }
 
 const READERS = { userData: readUserData, adminPassword: readPassword };
@@ -67,15 +74,15 @@ export const carriedBy = (steps: Step[]): GuestField[] => [
 ];
 
 export async function readGuestData(
-  visit: Inquiry,
+  context: ReconcileContext,
   steps: Step[],
 ): Promise<{ guest: GuestData; obstacles: (Obstacle & { field: GuestField })[] }> {
   const guest: GuestData = {};
   const obstacles = [];
   for (const field of carriedBy(steps)) {
-    const result = await READERS[field](visit);
-    if ('reason' in result) obstacles.push({ field, ...result });
-    else Object.assign(guest, result);
+    const result = await READERS[field](context);
+    if (result.kind === 'problem') obstacles.push({ field, reason: result.reason, message: result.message });
+    else Object.assign(guest, result.value);
   }
   return { guest, obstacles };
 }

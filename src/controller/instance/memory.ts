@@ -1,25 +1,27 @@
-/** What is kept about an object between passes. A new process does without it, at the cost of requests, waits or an approval. */
+import type { GroupHold } from '../../plan/group.ts';
+
+/** What is kept about an object between reconciles. A new process does without it, at the cost of requests, waits or an approval. */
 export interface Memory {
   /** When this process first saw the object. */
   seenAt?: number;
   /** The operation whose times are on this process's clock. */
-  timed?: string;
+  timedOperation?: string;
   /** The operation that this process has planned, or has checked against the VM. */
-  checked?: string;
-  /** That of the VM being replaced. Others' values may be secret, so the status cannot hold them. */
+  verifiedOperation?: string;
+  /** The metadata of the VM being replaced. Others' values may be secret, so the status cannot hold them. */
   formerMetadata?: Record<string, string>;
   /** The part of `status.unused` that this process made itself. */
   unused?: string[];
   /** When a create call may last have been sent whose VM has not been seen. The status that recorded it can be lost. */
   createSentAt?: number;
-  /** When we began to wonder whether there is a VM. Only a listing begun later can tell. */
+  /** When the VM was first missed or searched for. Only a listing begun later can prove it absent. */
   absentSince?: number;
-  /** That of the VM as last read. */
+  /** The VM's fingerprint, as last read. */
   fingerprint?: string;
-  /** What the listing showed of the VMs that concern the object, at its last pass. */
-  view?: string;
-  /** Its turn in the rotation has come. */
+  /** The next reconcile reads the VM, even if the listing shows no change. */
   isDueForRead?: boolean;
-  /** Passes in a row that could not read the cloud. */
+  /** Reconciles in a row that could not read the cloud. */
   failedReads?: number;
+  /** What the current reconcile found the object's disruption group to be waiting for. */
+  groupHold?: GroupHold;
 }

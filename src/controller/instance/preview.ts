@@ -1,16 +1,19 @@
 /** What the operator would do with an object, found by its own planner. Nothing is stored, and nothing is sent. */
 import type { Reason } from '../../api/conditions.ts';
 import type { Plan } from '../../api/instance-status.ts';
+import type { ComputeInstance } from '../../api/kinds.ts';
 import type { Fields } from '../../api/operation.ts';
 import { isApproved } from '../../plan/approval.ts';
 import { ownerChanged } from '../../plan/claim.ts';
 import { titleOf } from '../../plan/progress.ts';
 import type { Decision } from '../../plan/situation.ts';
 import type { Verdict } from '../../plan/verdict.ts';
-import { accountChanged, orphaned } from './admit.ts';
-import { converge } from './converge.ts';
-import type { Inquiry } from './inquiry.ts';
-import { isAtRest } from './rest.ts';
+import { WorkingCopy } from '../shared/working-copy.ts';
+import { annotationOf, isRequested } from './annotations.ts';
+import { ReconcileContext, type Sources } from './context.ts';
+import { nextAction, orphanedMessage } from './next-action.ts';
+import { accountChanged } from './preconditions.ts';
+import { isUpToDate } from './up-to-date.ts';
 
 export type Action =
   | 'none'
@@ -47,11 +50,12 @@ export function ofVerdict({ state, reason, message }: Verdict): Preview {
   return { action: state === 'stalled' ? 'stalled' : 'unknown', reason, message };
 }
 
-function ofDecision({ pass, intent }: Inquiry, { next, outlook }: Decision): Preview {
+function ofDecision({ instance, intent }: ReconcileContext, { next, outlook }: Decision): Preview {
   const start = 'start' in next ? next.start : undefined;
   const verdict = outlook ? outlook.verdict : 'verdict' in next ? next.verdict : undefined;
   const plan = outlook?.plan;
-  const approved = plan?.id === undefined ? undefined : isApproved(plan.id, pass.annotation('approve'));
+  const approved =
+    plan?.id === undefined ? undefined : isApproved(plan.id, annotationOf(instance, 'approve'));
   const details = { plan, approved, reason: verdict?.reason, message: verdict?.message };
 
   if (verdict?.state === 'stalled' && !PLAN_STANDS.includes(verdict.reason))
@@ -64,7 +68,7 @@ function ofDecision({ pass, intent }: Inquiry, { next, outlook }: Decision): Pre
   if (start?.goal === 'Reboot' || verdict?.reason === 'WaitingForGroup')
     return { action: 'reboot', ...details };
   if (!outlook) return verdict ? ofVerdict(verdict) : inTheMiddleOf(start ? titleOf(start) : 'Something');
-  const isAdopting = pass.status.binding?.adopted === true && !pass.object.status?.binding;
+  const isAdopting = instance.status.binding?.adopted === true && !instance.object.status?.binding;
   return { action: isAdopting ? 'adopt' : 'none' };
 }
 
@@ -73,29 +77,39 @@ function inTheMiddleOf(title: string): Preview {
   return { action: 'unknown', reason: 'Progressing', message };
 }
 
-export async function preview(inquiry: Inquiry): Promise<Preview> {
-  const { pass, sources, policy, timetable } = inquiry;
-  const { operation } = pass.status;
-  const isLetGo = pass.isTerminating && (policy.observeOnly || policy.deletion === 'Orphan');
-  if (isLetGo) return { action: 'release', vmId: pass.status.id, message: orphaned(pass.status) };
+/** Follows the order of reconcile.ts, and leaves out all that acts. */
+export async function preview(object: ComputeInstance, sources: Sources): Promise<Preview> {
+  const context = new ReconcileContext(new WorkingCopy(object), sources);
+  const { instance, policy, timetable } = context;
+  const { operation } = instance.status;
+  const isReleased = instance.isTerminating && (policy.observeOnly || policy.deletion === 'Orphan');
+  if (isReleased)
+    return { action: 'release', vmId: instance.status.id, message: orphanedMessage(instance.status) };
   const moved =
-    accountChanged(sources.account.metadata.name, pass.status, sources.location) ??
-    ownerChanged(pass.status, inquiry.owner);
+    accountChanged(sources.account.metadata.name, instance.status, sources.location) ??
+    ownerChanged(instance.status, context.owner);
   if (moved) return ofVerdict(moved);
-  if (operation && !policy.observeOnly) return { ...inTheMiddleOf(titleOf(operation)), vmId: pass.status.id };
-  if (isAtRest(inquiry)) return { action: 'none', vmId: pass.status.id };
+  if (operation && !policy.observeOnly)
+    return { ...inTheMiddleOf(titleOf(operation)), vmId: instance.status.id };
+  if (isUpToDate(context)) return { action: 'none', vmId: instance.status.id };
 
-  pass.update({
+  instance.update({
     nextPowerChange: timetable?.next,
-    ...(pass.isAsked('reconcileAt') && { failures: undefined }),
+    ...(isRequested(instance, 'reconcileAt') && { failures: undefined }),
   });
-  const decision = await converge(inquiry);
-  const vmId = pass.status.id;
-  if ('release' in decision) return { action: 'release', vmId, message: decision.release };
-  if (!('outcome' in decision)) return { ...ofDecision(inquiry, decision), vmId };
-  const { outcome } = decision;
-  return {
-    ...(outcome.state === 'quiet' ? inTheMiddleOf('A new list of the VMs') : ofVerdict(outcome)),
-    vmId,
-  };
+  const action = await nextAction(context);
+  const vmId = instance.status.id;
+  switch (action.kind) {
+    case 'release':
+      return { action: 'release', vmId, message: action.message };
+    case 'decision':
+      return { ...ofDecision(context, action.decision), vmId };
+    case 'stop': {
+      const { result } = action;
+      return {
+        ...(result.state === 'unchanged' ? inTheMiddleOf('A new list of the VMs') : ofVerdict(result)),
+        vmId,
+      };
+    }
+  }
 }

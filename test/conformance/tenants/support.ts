@@ -8,14 +8,14 @@ import { startCluster } from '../../support/cluster.ts';
 import { World } from '../../support/world.ts';
 
 export interface Landlord {
-  /** For a guest's spec. */
+  /** For a tenant's spec. */
   accountRef: { namespace: string; name: string };
   allow(...namespaces: string[]): Promise<Json>;
   account(): Promise<Json>;
 }
 
-/** Gives the function that declares a test in which the world's namespace is a guest in another's account. */
-export function guestScenarios() {
+/** Gives the function that declares a test in which the world's namespace is a tenant in another's account. */
+export function tenantScenarios() {
   // An operator that serves every namespace cannot share a cluster with those of other tests.
   let cluster;
   before(async () => {

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { expectCalls } from '../../support/instances.ts';
 import { gaps } from '../../support/cloud-names.ts';
 import { BASIC } from '../../support/world.ts';
-import { guestScenarios } from './support.ts';
+import { tenantScenarios } from './support.ts';
 
 const [NIC] = BASIC.networkInterfaces;
 const RICH = {
@@ -11,10 +11,10 @@ const RICH = {
   networkInterfaces: [{ ...NIC, publicIP: {} }],
 };
 
-describe('what a guest may name', () => {
-  const guestScenario = guestScenarios();
+describe('what a tenant may name', () => {
+  const tenantScenario = tenantScenarios();
 
-  guestScenario("its own disk, but nothing of a neighbour's", async (world, { accountRef }) => {
+  tenantScenario("its own disk, but nothing of a neighbour's", async (world, { accountRef }) => {
     await world.apply('neighbour', RICH);
     await world.apply('web', { ...RICH, accountRef });
     const [theirs, own] = [await world.ready('neighbour'), await world.ready('web')];

@@ -6,14 +6,16 @@ import type { InstalledCrds } from './crds.ts';
 import type { Groups } from './groups.ts';
 import type { Metrics } from './metrics.ts';
 
-/** What all control loops share. */
-export interface Context {
+/** What all controllers share. */
+export interface Services {
   cluster: Cluster;
   /** Goes into the marker on every VM. */
   clusterId: string;
   crds: InstalledCrds;
   events: EventRecorder;
   groups: Groups;
+  /** Asked before each reconcile: a process that was frozen may have lost its Lease without having been told. */
+  isLeading: () => boolean;
   metrics: Metrics;
   clock: Clock;
   log: Logger;

@@ -15,22 +15,29 @@ import type { Route } from '../../plan/sequence.ts';
 import type { Situation } from '../../plan/situation.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import type { Inventory } from '../account/inventory.ts';
-import type { Dossier } from './dossier.ts';
+import { WorkingCopy } from '../shared/working-copy.ts';
+import { annotationOf, isRequested } from './annotations.ts';
 import type { Memory } from './memory.ts';
 
 export function markerHashOf({ metadata }: ComputeInstance, account: CloudAccount | undefined): string {
   return instanceHash(account?.spec.fleet ?? DEFAULT_FLEET, metadata.namespace, metadata.name);
 }
 
-export function policyFor({ object, status }: Dossier, account?: CloudAccount, spec = object.spec): Policy {
+export function policyFor(
+  { object, status }: WorkingCopy<ComputeInstance>,
+  account?: CloudAccount,
+  spec = object.spec,
+): Policy {
   const isAdopted = status.binding ? status.binding.adopted === true : spec.adopt?.id !== undefined;
   return policyOf(spec, account?.spec.defaults, isAdopted);
 }
 
-/** All that is read on the way to a decision. Nothing here can change the cluster. */
+export type CloudReader = Omit<Cloud, 'send' | 'close'>;
+
+/** All that is read on the way to a decision. Nothing here can change the cluster or the cloud. */
 export interface Sources {
   account: CloudAccount;
-  cloud: Cloud;
+  cloud: CloudReader;
   location: Location;
   inventory: Pick<Inventory, 'listing' | 'after' | 'absences'>;
   memory: Memory;
@@ -47,32 +54,35 @@ export interface Sources {
   isMassLoss(): boolean;
 }
 
-/** A look at one object and its VM, by the operator or for a preview. What it derives follows the status. */
-export class Inquiry {
-  readonly pass: Dossier;
+/**
+ * What a reconcile, or a preview, reads and derives about one object. It can store and send nothing. The getters follow
+ * the working copy's status as that changes.
+ */
+export class ReconcileContext {
+  readonly instance: WorkingCopy<ComputeInstance>;
   readonly sources: Sources;
   readonly startedAt: number;
   /** What is wrong with its window or schedule. */
   readonly faults: Fault[];
   readonly timetable: Timetable | undefined;
-  /** With the power state that its schedule gives. So a rule that fires is an edit like any other. */
+  /** The spec with the power state that its schedule gives, so that a firing is an edit like any other. */
   readonly spec: InstanceSpec;
   readonly #reads = new Map<string, Promise<Vm | undefined>>();
 
-  constructor(pass: Dossier, sources: Sources) {
-    this.pass = pass;
+  constructor(instance: WorkingCopy<ComputeInstance>, sources: Sources) {
+    this.instance = instance;
     this.sources = sources;
     this.startedAt = sources.clock.now();
 
-    const { spec } = pass.object;
-    const [schedule, awakeUntil] = [spec.powerSchedule, pass.annotation('awakeUntil')];
+    const { spec } = instance.object;
+    const [schedule, awakeUntil] = [spec.powerSchedule, annotationOf(instance, 'awakeUntil')];
     const faults = scheduleFaults(schedule, awakeUntil);
     this.faults = [...faults, ...windowFaults('spec.updatePolicy.window', spec.updatePolicy?.window)];
     if (schedule && faults.length === 0) this.timetable = timetableOf(schedule, awakeUntil, this.wallTime);
     this.spec = schedule ? { ...spec, powerState: this.timetable?.powerState ?? 'Unmanaged' } : spec;
   }
 
-  get cloud(): Cloud {
+  get cloud(): CloudReader {
     return this.sources.cloud;
   }
 
@@ -97,12 +107,12 @@ export class Inquiry {
   }
 
   get policy(): Policy {
-    const { power, ...policy } = policyFor(this.pass, this.sources.account, this.spec);
+    const { power, ...policy } = policyFor(this.instance, this.sources.account, this.spec);
     return { ...policy, power: power && (this.cloud.equivalentPower?.[power] ?? power) };
   }
 
   get owner(): Owner {
-    const { object, status } = this.pass;
+    const { object, status } = this.instance;
     return {
       instance: markerHashOf(object, this.sources.account),
       namespace: object.metadata.namespace,
@@ -113,7 +123,7 @@ export class Inquiry {
   }
 
   get intent(): Intent {
-    const { object, status } = this.pass;
+    const { object, status } = this.instance;
     const { applied = {}, pins = {} } = status;
     const asked = askedBy(this.spec, applied, this.sources.passwordVersion);
     return {
@@ -124,29 +134,39 @@ export class Inquiry {
       applied,
       pins: livePins(pins, asked),
       createOnly: this.policy.createOnly,
-      wantsReboot: this.pass.isAsked('rebootAt'),
+      wantsReboot: isRequested(this.instance, 'rebootAt'),
       foundBusy: status.binding?.foundBusy ?? false,
     };
   }
 
-  /** Only steps that go through the planner may follow the spec, which can ask for a stop that erases. */
+  /** Give `spec` only for steps that the planner checks for consent: a spec can ask for a stop that erases. */
   routeFor(spec: InstanceSpec | undefined): Route {
-    const zone = this.pass.status.zone ?? this.spec.zone;
+    const zone = this.instance.status.zone ?? this.spec.zone;
     return (from, to) => this.cloud.powerRoute(from, to, zone, spec);
   }
 
   get situation(): Situation {
-    const { pass, intent, policy, now, wallTime } = this;
-    const [subject, approvals] = [pass.object.metadata, pass.annotation('approve')];
+    const { instance, intent, policy, now, wallTime } = this;
+    const [subject, approvals] = [instance.object.metadata, annotationOf(instance, 'approve')];
     const groupHold = () => this.sources.groupHold();
     const steps = {
       route: this.routeFor(this.spec),
       markApproval: (id: string) => this.cloud.markApproval(id),
     };
-    return { subject, intent, policy, status: pass.status, approvals, groupHold, ...steps, now, wallTime };
+    return {
+      subject,
+      intent,
+      policy,
+      status: instance.status,
+      approvals,
+      groupHold,
+      ...steps,
+      now,
+      wallTime,
+    };
   }
 
-  /** A direct read. A pass ends with its first call that changes something, so one read serves all of it. */
+  /** A direct read. A reconcile ends with its first call that changes something, so one read serves all of it. */
   read(id: string): Promise<Vm | undefined> {
     const read = this.#reads.get(id) ?? this.cloud.read(id);
     this.#reads.set(id, read);

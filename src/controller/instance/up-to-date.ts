@@ -2,22 +2,24 @@ import { readyIn } from '../../plan/conditions.ts';
 import { canonical } from '../../plan/digest.ts';
 import { editedFields, isCompared } from '../../plan/fields.ts';
 import { isSameOwner } from '../../plan/owner.ts';
-import type { Inquiry } from './inquiry.ts';
+import { isRequested } from './annotations.ts';
+import { ReconcileContext } from './context.ts';
 
 /** The VM was found equal to this very spec, and the sweep shows that nothing has happened to it since. */
-export function isAtRest(visit: Inquiry): boolean {
-  const { pass, inventory, memory, owner, faults, timetable } = visit;
-  const { status, object } = pass;
+export function isUpToDate(context: ReconcileContext): boolean {
+  const { instance, inventory, memory, owner, faults, timetable } = context;
+  const { status, object } = instance;
   const listing = inventory.listing;
   const isSettled =
     readyIn(status.conditions)?.status === 'True' && status.observedGeneration === object.metadata.generation;
   if (!isSettled || !listing || status.id === undefined || memory.isDueForRead) return false;
-  if (pass.isTerminating || pass.isAsked('reconcileAt') || pass.isAsked('rebootAt')) return false;
+  if (instance.isTerminating || isRequested(instance, 'reconcileAt') || isRequested(instance, 'rebootAt'))
+    return false;
   if (faults.length > 0 || canonical(timetable?.next) !== canonical(status.nextPowerChange)) return false;
   // 0.1.0 recorded no owner, and showed others' metadata. One comparison mends both.
   if (status.binding && status.owner === undefined) return false;
   // The generation misses a Secret's new version, and starts again when an object is restored.
-  const { intent } = visit;
+  const { intent } = context;
   if (editedFields(intent).some((field) => isCompared(intent, field))) return false;
 
   const hasDouble = listing

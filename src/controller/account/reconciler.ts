@@ -1,28 +1,28 @@
-/** The control loop of CloudAccounts: keeps a connection for each, and reports on it. */
-import type { AccountStatus } from '../../api/account.ts';
+/** Reconciles CloudAccounts: keeps a connection for each, and reports on it. */
 import { accountKind, type CloudAccount } from '../../api/kinds.ts';
 import { specFaults } from '../../api/manifest.ts';
-import { SHARD_LABEL } from '../../api/names.ts';
-import { unlessNotFound } from '../../kube/errors.ts';
+import { FINALIZERS, SHARD_LABEL } from '../../api/names.ts';
 import type { WorkResult } from '../../kube/queue.ts';
 import { keyOf, secrets } from '../../kube/resources.ts';
 import type { OpenCloud } from '../../plan/cloud.ts';
-import { awaitingReference, conditionsFor, readyIn } from '../../plan/conditions.ts';
+import { awaitingReference, readyIn } from '../../plan/conditions.ts';
 import { canonical, digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { invalidSpec, stalled, type Verdict } from '../../plan/verdict.ts';
-import { cloudAccounts } from '../cluster.ts';
-import type { Context } from '../context.ts';
+import type { Services } from '../services.ts';
+import type { Reconciler } from '../shared/controller.ts';
+import { StatusWriter, type StatusOptions } from '../shared/status-writer.ts';
 import { accountFailure, Connection, syncIntervalMs } from './connection.ts';
+import { syncAccountFinalizer } from './finalizers.ts';
 import type { Sweep } from './inventory.ts';
 import { LeftoverCount } from './leftovers.ts';
 import { needsSlot, Slots } from './slots.ts';
 
 const DEFAULT_CONCURRENT_OPERATIONS = 50;
 
-/** An account as its VMs see it. */
-export interface Link {
-  /** Outlives connections, as operations do. */
+/** What is kept in memory for an account. */
+export interface AccountState {
+  /** Kept across connections, since operations in flight outlast a new login. */
   readonly slots: Slots;
   /** The versions of the account and its Secret that the rest was made from. */
   madeFrom?: string;
@@ -34,8 +34,8 @@ export interface Link {
   readonly seenAt: number;
   /** Why there is no connection. */
   refusal?: Verdict;
-  /** What its VMs were last told. */
-  announced?: string;
+  /** Its health and location when its instances were last queued for a change of those. */
+  lastSummary?: string;
 }
 
 export interface AccountListeners {
@@ -46,18 +46,23 @@ export interface AccountListeners {
   onDue: (instanceKeys: string[]) => void;
 }
 
-export interface AccountsOptions extends AccountListeners {
+export interface AccountReconcilerOptions extends AccountListeners {
   openCloud: OpenCloud;
   shard?: string;
 }
 
-export class Accounts {
-  readonly #context: Context;
-  readonly #options: AccountsOptions;
-  readonly #links = new Map<string, Link>();
+export class AccountReconciler implements Reconciler<CloudAccount> {
+  readonly status: StatusOptions<CloudAccount> = {
+    logField: 'account',
+    finalizer: FINALIZERS.inUse,
+    warnsOf: ({ state }) => state !== 'ready',
+  };
+  readonly #services: Services;
+  readonly #options: AccountReconcilerOptions;
+  readonly #states = new Map<string, AccountState>();
 
-  constructor(context: Context, options: AccountsOptions) {
-    this.#context = context;
+  constructor(services: Services, options: AccountReconcilerOptions) {
+    this.#services = services;
     this.#options = options;
   }
 
@@ -67,61 +72,66 @@ export class Accounts {
   }
 
   /** Undefined while the account or its Secret has a change that has not been looked at. */
-  linkOf(account: CloudAccount): Link | undefined {
-    const link = this.#links.get(keyOf(account.metadata));
-    return link?.madeFrom === this.#versionsOf(account) ? link : undefined;
+  currentStateOf(account: CloudAccount): AccountState | undefined {
+    const state = this.#states.get(keyOf(account.metadata));
+    return state?.madeFrom === this.#versionsOf(account) ? state : undefined;
   }
 
-  get(key: string): Link | undefined {
-    return this.#links.get(key);
+  get(key: string): AccountState | undefined {
+    return this.#states.get(key);
   }
 
-  entries(): [key: string, Link][] {
-    return [...this.#links];
+  entries(): [key: string, AccountState][] {
+    return [...this.#states];
   }
 
-  async reconcile(key: string): Promise<WorkResult | undefined> {
-    const account = this.#context.cluster.accounts.get(key);
-    if (!account || !this.isOurs(account)) {
-      void this.#links.get(key)?.connection?.close();
-      this.#links.delete(key);
-      this.#options.onChange(key);
-      return undefined;
-    }
+  forget(key: string): void {
+    void this.#states.get(key)?.connection?.close();
+    this.#states.delete(key);
+    this.#options.onChange(key);
+  }
 
-    const link = this.#links.get(key) ?? { slots: this.#slotsFor(key), seenAt: this.#context.clock.now() };
-    this.#links.set(key, link);
-    link.slots.releaseAllBut(this.#context.cluster.instancesOfAccount(key));
+  async reconcile(writer: StatusWriter<CloudAccount>): Promise<WorkResult | undefined> {
+    const { key, object: account } = writer.copy;
+    await syncAccountFinalizer(this.#services.cluster, writer);
+
+    const state = this.#states.get(key) ?? { slots: this.#slotsFor(key), seenAt: this.#services.clock.now() };
+    this.#states.set(key, state);
+    state.slots.releaseAllBut(this.#services.cluster.instancesOfAccount(key));
     const versions = this.#versionsOf(account);
-    if (link.madeFrom !== versions) await this.#connect(account, link);
-    link.madeFrom = versions;
-    const limit = account.spec.limits?.concurrentOperations ?? link.connection?.cloud.concurrentOperations;
-    link.slots.setLimit(limit ?? DEFAULT_CONCURRENT_OPERATIONS);
+    if (state.madeFrom !== versions) await this.#connect(account, state);
+    state.madeFrom = versions;
+    const limit = account.spec.limits?.concurrentOperations ?? state.connection?.cloud.concurrentOperations;
+    state.slots.setLimit(limit ?? DEFAULT_CONCURRENT_OPERATIONS);
 
-    if (link.refusal?.reason === 'SecretNotFound')
-      link.refusal = awaitingReference(link.refusal, account.status, this.#context.clock.now() - link.seenAt);
-    const verdict = link.refusal ?? link.connection?.health;
+    if (state.refusal?.reason === 'SecretNotFound')
+      state.refusal = awaitingReference(
+        state.refusal,
+        account.status,
+        this.#services.clock.now() - state.seenAt,
+      );
+    const verdict = state.refusal ?? state.connection?.health;
     if (!verdict) return undefined;
     // The wording of a cloud's error may differ at every try, which is not worth a write to each VM.
-    const news = canonical([
+    const summary = canonical([
       versions,
       verdict.state,
       verdict.reason,
-      link.connection?.inventory.listing?.location,
+      state.connection?.inventory.listing?.location,
     ]);
-    if (news !== link.announced) this.#options.onChange(key);
-    link.announced = news;
-    await this.#report(key, link, verdict);
+    if (summary !== state.lastSummary) this.#options.onChange(key);
+    state.lastSummary = summary;
+    await this.#report(writer, state, verdict);
     return typeof verdict.lookAgain === 'number' ? { requeueAfterMs: verdict.lookAgain } : undefined;
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#links.values()].flatMap(({ connection }) => connection?.close() ?? []));
+    await Promise.all([...this.#states.values()].flatMap(({ connection }) => connection?.close() ?? []));
   }
 
   /** Work that an earlier operator began is counted before any more can start. */
   #slotsFor(accountKey: string): Slots {
-    const { cluster } = this.#context;
+    const { cluster } = this.#services;
     const slots = new Slots((waiter) => this.#options.onDue([waiter]));
     for (const key of cluster.instancesOfAccount(accountKey)) {
       if (needsSlot(cluster.instances.get(key)?.status)) slots.keep(key);
@@ -130,12 +140,12 @@ export class Accounts {
   }
 
   #versionsOf(account: CloudAccount): string {
-    const secret = this.#context.cluster.secretOf(account);
+    const secret = this.#services.cluster.secretOf(account);
     return [account.metadata.uid, account.metadata.generation, secret?.metadata.resourceVersion].join('/');
   }
 
-  async #connect({ metadata, spec, status }: CloudAccount, link: Link): Promise<void> {
-    const { cluster, clock, log } = this.#context;
+  async #connect({ metadata, spec, status }: CloudAccount, state: AccountState): Promise<void> {
+    const { cluster, clock, log } = this.#services;
     const { namespace } = metadata;
     const name = spec.credentials.secretRef?.name;
     const secret = name === undefined ? undefined : await cluster.client.get(secrets, { namespace, name });
@@ -147,20 +157,20 @@ export class Accounts {
       [connectionSpec, faults, limits?.requestsPerSecond, secret && { ...secret.data }],
       64,
     );
-    if (settings === link.settings) return;
+    if (settings === state.settings) return;
     const ready = readyIn(status?.conditions);
     const hasWorked =
-      link.settings === undefined &&
+      state.settings === undefined &&
       ready?.status === 'True' &&
       ready.observedGeneration === metadata.generation;
-    void link.connection?.close();
-    Object.assign(link, { settings, connection: undefined, leftovers: undefined, announced: undefined });
+    void state.connection?.close();
+    Object.assign(state, { settings, connection: undefined, leftovers: undefined, lastSummary: undefined });
 
-    link.refusal =
+    state.refusal =
       secret || name === undefined
         ? invalidSpec(faults)
         : stalled('SecretNotFound', `The Secret ${name} does not exist in the namespace ${namespace}.`);
-    if (link.refusal) return;
+    if (state.refusal) return;
 
     const key = keyOf(metadata);
     const files = Object.entries(secret?.data ?? {}).map(
@@ -176,32 +186,27 @@ export class Accounts {
         onSweep: (sweep) => this.#options.onSweep(key, connection, sweep),
         onDue: this.#options.onDue,
       });
-      link.connection = connection;
-      link.leftovers = new LeftoverCount(this.#context, connection.cloud);
+      state.connection = connection;
+      state.leftovers = new LeftoverCount(this.#services, connection.cloud);
     } catch (error) {
-      link.refusal = accountFailure(
+      state.refusal = accountFailure(
         error instanceof CloudError ? error : new CloudError('credentials', 'Cannot read the credentials.'),
       );
     }
   }
 
-  async #report(key: string, { connection, leftovers, madeFrom }: Link, verdict: Verdict): Promise<void> {
-    const { cluster, clusterId, clock, events } = this.#context;
-    const account = cluster.accounts.get(key);
-    if (!account || this.#versionsOf(account) !== madeFrom) return;
-    const { generation } = account.metadata;
-    const status: AccountStatus = {
-      observedGeneration: generation,
-      conditions: conditionsFor(verdict, account.status?.conditions, generation, clock.wall()),
+  async #report(writer: StatusWriter<CloudAccount>, state: AccountState, verdict: Verdict): Promise<void> {
+    const { cluster, clusterId } = this.#services;
+    // The account may have changed while its Secret was read. The verdict stands if its spec and Secret have not.
+    const latest = cluster.accounts.get(writer.copy.key);
+    if (!latest || this.#versionsOf(latest) !== state.madeFrom) return;
+    writer.rebase(latest);
+    writer.copy.status = {
+      conditions: latest.status?.conditions,
       clusterId,
-      leftovers: leftovers?.value ?? account.status?.leftovers,
-      ...connection?.inventory.listing?.location,
+      leftovers: state.leftovers?.value ?? latest.status?.leftovers,
+      ...state.connection?.inventory.listing?.location,
     };
-    if (canonical(status) === canonical(account.status ?? {})) return;
-
-    const stored = await unlessNotFound(cluster.client.replaceStatus(cloudAccounts, { ...account, status }));
-    if (!stored) return;
-    cluster.accounts.remember(stored);
-    if (verdict.state !== 'ready') events.record(stored, { type: 'Warning', ...verdict });
+    await writer.save(verdict);
   }
 }

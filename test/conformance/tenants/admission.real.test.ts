@@ -4,12 +4,12 @@ import { expectCalls } from '../../support/instances.ts';
 import { manifestOf, planIn } from '../../support/drover.ts';
 import { eventually } from '../../support/eventually.ts';
 import { BASIC } from '../../support/world.ts';
-import { guestScenarios } from './support.ts';
+import { tenantScenarios } from './support.ts';
 
-describe("a guest in another namespace's account", () => {
-  const guestScenario = guestScenarios();
+describe("a tenant in another namespace's account", () => {
+  const tenantScenario = tenantScenarios();
 
-  guestScenario(
+  tenantScenario(
     'is let in by allowedNamespaces alone, and holds the account only then',
     async (world, landlord) => {
       const { accountRef } = landlord;
@@ -43,13 +43,13 @@ describe("a guest in another namespace's account", () => {
     },
   );
 
-  guestScenario('cannot bring a VM along from an account of its own', async (world, { accountRef }) => {
+  tenantScenario('cannot bring a VM along from an account of its own', async (world, { accountRef }) => {
     const id = await world.cloud.makeVm();
     await world.apply('web', { adopt: { id } });
     await world.ready('web');
     world.cloud.requests.clear();
     await world.apply('web', { ...BASIC, accountRef, powerState: 'Stopped' });
-    await world.reason('web', 'AccountChanged', `as a guest of ${accountRef.namespace}/shared`);
+    await world.reason('web', 'AccountChanged', `as a tenant of ${accountRef.namespace}/shared`);
     expectCalls(world);
   });
 });

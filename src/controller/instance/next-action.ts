@@ -1,0 +1,115 @@
+/** With no operation in flight: observes the VM, and asks the planner what to do. It stores and sends nothing. */
+import { VM_FACTS, type InstanceStatus } from '../../api/instance-status.ts';
+import type { Comparison, Vm } from '../../plan/cloud.ts';
+import { decide, tooBusyToCompare } from '../../plan/decide.ts';
+import { withoutOthersValues } from '../../plan/fields.ts';
+import {
+  decideCreation,
+  decideDeletion,
+  decideDiscard,
+  keptNote,
+  withUnusedDisks,
+} from '../../plan/lifetime.ts';
+import type { Decision } from '../../plan/situation.ts';
+import { invalidSpec, stalled } from '../../plan/verdict.ts';
+import { stop, type Stop } from '../shared/result.ts';
+import { ReconcileContext } from './context.ts';
+import { findVm } from './find-vm.ts';
+import { carriedBy, readGuestData } from './guest-data.ts';
+import { checkTenant } from './tenant.ts';
+
+export type NextAction =
+  | { kind: 'decision'; decision: Decision }
+  /** Nothing stands in the way of the object's deletion any more. */
+  | { kind: 'release'; message: string }
+  | Stop;
+
+const decided = (decision: Decision): NextAction => ({ kind: 'decision', decision });
+const release = (message: string): NextAction => ({ kind: 'release', message });
+
+export async function nextAction(context: ReconcileContext): Promise<NextAction> {
+  const { instance, cloud } = context;
+  if (instance.isTerminating && context.policy.deletion === 'Orphan')
+    return release(orphanedMessage(instance.status));
+  // Checked this late so that a mistyped cron line blocks neither an operation in flight nor a deletion.
+  const invalid = instance.isTerminating ? undefined : invalidSpec(context.faults);
+  const refusal = invalid ?? (await checkTenant(context));
+  if (refusal) return stop(refusal);
+  const finding = await findVm(context);
+  if (finding.kind === 'stop') return finding;
+  if (finding.kind === 'takenOver') {
+    if (!instance.isTerminating) return stop(finding.verdict);
+    return release('Another object has taken the VM over, and it is left as it is.');
+  }
+
+  const { vm, twin } = finding;
+  if (vm) instance.update({ powerState: vm.power, fingerprint: vm.fingerprint });
+  if (twin)
+    return decided(decideDiscard(twin, await cloud.planDiscard(context.intent, twin), 'the late twin'));
+  if (vm?.neverBuilt && context.owner.attempt !== undefined && !context.policy.observeOnly) {
+    return decided(decideDiscard(vm, await cloud.planDiscard(context.intent, vm), 'the failed build'));
+  }
+  if (instance.isTerminating) return planDeletion(context, vm);
+  if (!vm) return planCreation(context);
+  const busy = tooBusyToCompare(vm);
+  if (busy) return stop(busy);
+  const comparison = await compare(context, vm);
+  return decided(decide(context.situation, vm, comparison));
+}
+
+async function compare(context: ReconcileContext, vm: Vm): Promise<Comparison> {
+  const { instance } = context;
+  const comparison = await context.cloud.compare(context.intent, vm);
+  const { facts, changes } = comparison;
+  instance.update({
+    ...Object.fromEntries(VM_FACTS.map((fact) => [fact, facts[fact]])),
+    zone: facts.zone ?? instance.status.zone,
+    metadata: facts.metadata && withoutOthersValues(facts.metadata, context.intent),
+  });
+
+  const { obstacles } = await readGuestData(
+    context,
+    changes.flatMap(({ steps }) => steps),
+  );
+  const blocking = obstacles.map((obstacle) => ({
+    ...obstacle,
+    blocks: changes
+      .filter(({ steps }) => carriedBy(steps).includes(obstacle.field))
+      .map(({ field }) => field),
+  }));
+  return { ...comparison, obstacles: [...comparison.obstacles, ...blocking] };
+}
+
+async function planCreation(context: ReconcileContext): Promise<NextAction> {
+  if (context.policy.observeOnly) {
+    const message = "mode is Observe, and no VM carries this object's marker. Name one in spec.adopt.id.";
+    return stop(stalled('ReferenceNotFound', message));
+  }
+  const creation = await context.cloud.planCreation(context.intent);
+  const { obstacles } = await readGuestData(context, creation.steps);
+  return decided(
+    decideCreation(context.situation, { ...creation, obstacles: [...creation.obstacles, ...obstacles] }),
+  );
+}
+
+async function planDeletion(context: ReconcileContext, vm: Vm | undefined): Promise<NextAction> {
+  const { instance, policy } = context;
+  // After a lost status, only the marker tells that the VM was adopted.
+  if (policy.deletion === 'Orphan') return release(orphanedMessage(instance.status));
+  if (!instance.status.binding && instance.object.spec.adopt?.id !== undefined) {
+    return release('No VM was ever adopted.');
+  }
+  const planned = await context.cloud.planDeletion(context.intent, vm);
+  const removal = withUnusedDisks(planned, instance.status.unused ?? [], context.memory.unused ?? [], policy);
+  if (removal.steps.length === 0 && removal.obstacles.length === 0) {
+    return release(`The VM, and all that goes with it, is gone. ${keptNote(removal) ?? ''}`.trim());
+  }
+  return decided(decideDeletion(context.situation, vm, removal));
+}
+
+export function orphanedMessage({ id, disks = [] }: InstanceStatus): string {
+  const kept = disks.length > 0 ? `, with the disks ${disks.map((disk) => disk.id).join(', ')}` : '';
+  return id === undefined
+    ? 'Whatever was made for it is left as it is.'
+    : `The VM ${id} is left as it is${kept}.`;
+}

@@ -1,0 +1,151 @@
+/** One reconcile of a ComputeInstance, from top to bottom. It sends at most one step's call, and never waits for it. */
+import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
+import { ANNOTATIONS } from '../../api/names.ts';
+import type { Goal } from '../../api/operation.ts';
+import { readyIn } from '../../plan/conditions.ts';
+import { CloudError } from '../../plan/errors.ts';
+import { sentence, working } from '../../plan/verdict.ts';
+import { backoffMs } from '../../runtime/backoff.ts';
+import type { AccountState } from '../account/reconciler.ts';
+import type { Services } from '../services.ts';
+import { unchanged, type Result } from '../shared/result.ts';
+import type { StatusWriter } from '../shared/status-writer.ts';
+import type { WorkingCopy } from '../shared/working-copy.ts';
+import type { Actuator } from './actuator.ts';
+import { annotationOf, isRequested, markHandled } from './annotations.ts';
+import { policyFor, ReconcileContext } from './context.ts';
+import type { Memory } from './memory.ts';
+import { nextAction, orphanedMessage } from './next-action.ts';
+import { beginOperation, continueOperation } from './operation.ts';
+import { checkPreconditions } from './preconditions.ts';
+import { liveSources } from './sources.ts';
+import { isUpToDate } from './up-to-date.ts';
+
+const READ_BACKOFF = { firstMs: 500, longestMs: 60_000 };
+/** One bad reply is not worth a change of status. */
+const FAILED_READS_TOLERATED = 2;
+const DISAGREEMENT_PAUSE_MS = 1000;
+
+export interface ReconcileInput {
+  writer: StatusWriter<ComputeInstance>;
+  /** Undefined if there is none that admits the object. */
+  account: CloudAccount | undefined;
+  accountState: AccountState | undefined;
+  memory: Memory;
+}
+
+/** The caller saves the result. */
+export async function reconcileInstance(services: Services, input: ReconcileInput): Promise<Result> {
+  const { writer, account, accountState, memory } = input;
+  const instance = writer.copy;
+  if (instance.isTerminating && !writer.hasFinalizer) return unchanged();
+  if (annotationOf(instance, 'paused') === 'true') {
+    const message = `Drover leaves the VM alone until the annotation ${ANNOTATIONS.paused} is removed.`;
+    return working('Paused', message);
+  }
+
+  // A deletion that leaves the VM behind needs no cloud, so it works with broken credentials too.
+  const policy = policyFor(instance, account);
+  const isOrphaning = instance.isTerminating && policy.deletion === 'Orphan';
+  if (instance.isTerminating) {
+    if (policy.observeOnly) return release(writer, 'The VM was only observed, and is left as it is.');
+    if (!isProgressing(instance, 'Delete') && (await services.crds.isBeingDeleted()))
+      return release(writer, 'The CRD is being deleted, so the VM is left as it is.');
+    // An update or a replacement is finished first: cut short, it could leave the VM stopped or deleted.
+    if (isOrphaning && !isProgressing(instance, 'Update', 'Replace'))
+      return release(writer, orphanedMessage(instance.status));
+  }
+
+  // The spec is valid, the CRD is current, and the account works and leads to where the VM is.
+  const access = checkPreconditions(services, instance, account, accountState, memory);
+  if (access.kind === 'stop') {
+    const givesUp = isOrphaning && access.result.state !== 'unchanged';
+    return givesUp ? release(writer, orphanedMessage(instance.status)) : access.result;
+  }
+
+  // The finalizer is stored before anything is made in the cloud.
+  if (instance.object.spec.mode !== 'Observe' && !(await writer.addFinalizer())) return unchanged();
+
+  // Most reconciles end here, with no request to the cloud.
+  const context = new ReconcileContext(instance, liveSources(services, instance, access, memory));
+  if (isUpToDate(context)) return unchanged();
+
+  memory.isDueForRead = false;
+  instance.update({ nextPowerChange: context.timetable?.next, nextWindowAt: undefined });
+  if (isRequested(instance, 'reconcileAt')) clearBackoffs(instance);
+
+  const { cloud, poll, inventory } = access.connection;
+  const actuator = { writer, cloud, poll, slots: access.slots, metrics: services.metrics };
+  try {
+    const result = await reconcileVm(context, actuator);
+    memory.failedReads = 0;
+    return result;
+  } catch (error) {
+    if (!(error instanceof CloudError)) throw error;
+    // A sweep is what reports refused credentials on the account.
+    if (error.kind === 'credentials') inventory.sweepWithin(0);
+    services.log.debug({ instance: instance.key, error: error.message }, 'Cannot read the cloud');
+    return afterFailedRead(memory, error);
+  }
+}
+
+async function reconcileVm(context: ReconcileContext, actuator: Actuator): Promise<Result> {
+  const { instance, policy, memory } = context;
+
+  // An operation in flight ends before anything new is planned.
+  const inFlight = policy.observeOnly ? undefined : await continueOperation(context, actuator);
+  if (inFlight) return inFlight;
+
+  // Observe the VM, and ask the planner. This only reads, and is what `drover plan` runs.
+  const action = await nextAction(context);
+  if (action.kind === 'stop') return action.result;
+  if (action.kind === 'release') return release(actuator.writer, action.message);
+
+  // Record the decision, with the steps of its operation if it has one.
+  const { record, next, groupHold, spendsReboot } = action.decision;
+  instance.update(record);
+  memory.groupHold = groupHold;
+  const postponed = 'start' in next ? beginOperation(context, actuator, next.start) : undefined;
+  if (postponed) return postponed;
+  if (spendsReboot) markHandled(instance, 'rebootAt');
+  if ('verdict' in next) return next.verdict;
+
+  // Send the first call.
+  const started = await continueOperation(context, actuator);
+  if (started) return started;
+  // It ended without a call: it failed at once, or the cloud's services did not agree for a moment.
+  return working('Progressing', 'Drover is taking another look at the VM.', DISAGREEMENT_PAUSE_MS);
+}
+
+/** Lets Kubernetes finish deleting the object. */
+async function release(writer: StatusWriter<ComputeInstance>, message: string): Promise<Result> {
+  writer.copy.addEvent({ type: 'Normal', reason: 'Released', message });
+  await writer.removeFinalizer();
+  return unchanged();
+}
+
+/** An operation with one of these goals is in flight, and is not stuck. */
+function isProgressing({ status }: WorkingCopy<ComputeInstance>, ...goals: Goal[]): boolean {
+  const { operation, conditions } = status;
+  return goals.some((goal) => goal === operation?.goal) && readyIn(conditions)?.reason === 'Progressing';
+}
+
+/** The reconcile-at annotation has all that failed, or was held back, tried again now. */
+function clearBackoffs(instance: WorkingCopy<ComputeInstance>): void {
+  const { operation, history, binding } = instance.status;
+  instance.update({
+    failures: undefined,
+    operation: operation && { ...operation, retry: undefined },
+    history: history?.map(({ corrects, ...entry }) => entry),
+    binding: binding?.recreate === false ? { ...binding, recreate: true } : binding,
+  });
+  markHandled(instance, 'reconcileAt');
+}
+
+function afterFailedRead(memory: Memory, error: CloudError): Result {
+  const count = (memory.failedReads = (memory.failedReads ?? 0) + 1);
+  const lookAgain = Math.max(backoffMs(READ_BACKOFF, count, Math.random()), error.retryAfterMs ?? 0);
+  memory.isDueForRead = true;
+  if (count <= FAILED_READS_TOLERATED) return unchanged(lookAgain);
+  return working('CloudUnavailable', `${sentence(error.message)} Drover keeps trying.`, lookAgain);
+}

@@ -1,0 +1,56 @@
+/** The operator's own `Sources`. Those of a command are made in src/cli/account.ts. */
+import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
+import { keyOf } from '../../kube/resources.ts';
+import { isMassLoss } from '../../plan/loss.ts';
+import type { Inventory } from '../account/inventory.ts';
+import type { Listing } from '../account/listing.ts';
+import type { Cluster } from '../cluster.ts';
+import type { Services } from '../services.ts';
+import { WorkingCopy } from '../shared/working-copy.ts';
+import type { Sources } from './context.ts';
+import type { Memory } from './memory.ts';
+import type { Access } from './preconditions.ts';
+
+/** Cached for each listing, since every lost VM asks and the answer takes a scan of the account's objects. */
+const massLosses = new WeakMap<Listing, boolean>();
+
+function hasMassLoss(cluster: Cluster, account: CloudAccount, { listing, absences }: Inventory): boolean {
+  if (!listing) return false;
+  if (!massLosses.has(listing)) {
+    const keys = [...cluster.instancesOfAccount(keyOf(account.metadata))];
+    const statuses = keys.flatMap((key) => cluster.instances.get(key)?.status ?? []);
+    massLosses.set(
+      listing,
+      isMassLoss(statuses, {
+        listedAt: listing.startedAt,
+        isListed: (id) => listing.byId.has(id),
+        isMissed: (id) => absences.has(id),
+      }),
+    );
+  }
+  return massLosses.get(listing) === true;
+}
+
+export function liveSources(
+  { cluster, clusterId, clock, groups }: Services,
+  instance: WorkingCopy<ComputeInstance>,
+  { account, connection: { cloud, inventory }, location }: Access,
+  memory: Memory,
+): Sources {
+  const { metadata, spec } = instance.object;
+  const secretKey = spec.adminPassword && keyOf({ ...metadata, name: spec.adminPassword.secretKeyRef.name });
+  return {
+    account,
+    cloud,
+    location,
+    inventory,
+    memory,
+    clusterId,
+    clock,
+    client: cluster.client,
+    passwordVersion: secretKey && cluster.secrets.get(secretKey)?.metadata.resourceVersion,
+    holdersOf: cluster.instancesOfVm,
+    isMassLoss: () => hasMassLoss(cluster, account, inventory),
+    groupHold: () => groups.holdOn({ ...instance.object, status: instance.status }),
+  };
+}
