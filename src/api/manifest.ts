@@ -5,7 +5,8 @@ import { accountKind, KINDS, type Kind } from './kinds.ts';
 import { ANNOTATIONS, API_VERSION } from './names.ts';
 import { choice, label, objectName, type SchemaNode } from './schema.ts';
 import { scheduleFaults, windowFaults } from './timing.ts';
-import { validate, validateSpec, type Fault } from './validate.ts';
+import type { Fault } from './fault.ts';
+import { validate, validateSpec } from './validate.ts';
 
 const SEGMENT = '[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?';
 

@@ -2,7 +2,7 @@
 import { cronProblem, instantOf, timeZoneProblem } from './calendar.ts';
 import { ANNOTATIONS } from './names.ts';
 import { choice, duration, integer, label, list, object, optional, text, type Static } from './schema.ts';
-import type { Fault } from './validate.ts';
+import type { Fault } from './fault.ts';
 
 const cron = (what: string) =>
   text(`When ${what}: minute, hour, day of month, month and day of week, such as \`0 2 * * SAT\`.`);

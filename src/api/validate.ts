@@ -1,15 +1,10 @@
 import { isIPv4, isIPv6 } from 'node:net';
 import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js';
 import { distance } from 'fastest-levenshtein';
+import type { Fault } from './fault.ts';
 import { KINDS, type Kind } from './kinds.ts';
 import type { Rule } from './rules.ts';
 import type { SchemaNode } from './schema.ts';
-
-export interface Fault {
-  /** Such as `spec.dataDisks[0].sizeGiB`. */
-  field: string;
-  message: string;
-}
 
 /** A keyword that fails with messages of our own, instead of the inner workings of `anyOf` and `not`. */
 function keywordCheck(complaints: (value: never) => string[]) {

@@ -3,7 +3,7 @@ import type { InstanceSpec } from '../../api/instance-spec.ts';
 import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
 import type { Location } from '../../api/operation.ts';
 import { scheduleFaults, windowFaults } from '../../api/timing.ts';
-import type { Fault } from '../../api/validate.ts';
+import type { Fault } from '../../api/fault.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Cloud, Intent, Vm } from '../../plan/cloud.ts';
 import { askedBy, livePins } from '../../plan/fields.ts';

@@ -1,7 +1,8 @@
 /** The IaaS API, v2: who may call it, and its look-ups. */
 import { createRouter, type Routes } from '../simulator/router.ts';
 import { header, type Reply, type Service, type ServiceRequest } from '../simulator/service.ts';
-import { ApiError, existing, ok, type Call } from './call.ts';
+import { existing, ok, type Call } from './call.ts';
+import { ApiError } from './errors.ts';
 import type { Cloud } from './cloud.ts';
 import { networkRoutes } from './networks.ts';
 import { powerRoutes } from './power.ts';

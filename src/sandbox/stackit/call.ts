@@ -1,23 +1,15 @@
-/** What every handler needs: errors, checked bodies, labels. */
+/** What every handler needs: look-ups, checked bodies, labels. */
 import { Ajv } from 'ajv';
 import * as Type from 'typebox/type';
 import type { Reply } from '../simulator/service.ts';
 import type { Cloud } from './cloud.ts';
+import { ApiError } from './errors.ts';
 import type { Entries } from './model.ts';
 
 export interface Call {
   cloud: Cloud;
   query: URLSearchParams;
   body: unknown;
-}
-
-export class ApiError extends Error {
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super(message);
-    this.status = status;
-  }
 }
 
 export const ok = (body: unknown, status = 200): Reply => ({ status, body });

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Clock } from '../../runtime/clock.ts';
 import type { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
-import { ApiError } from './call.ts';
+import { ApiError } from './errors.ts';
 import type { Failure, Image, Job, Nic, PublicIp, Server, Volume, Work } from './model.ts';
 import { IMAGES, MACHINE_TYPES } from './seed.ts';
 import type { Quotas, StackitSettings } from './settings.ts';

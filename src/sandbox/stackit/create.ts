@@ -1,19 +1,8 @@
 /** The create call. It takes no idempotency key, and a name twice makes two servers. */
 import * as Type from 'typebox/type';
 import type { Process } from '../simulator/timers.ts';
-import {
-  ApiError,
-  existing,
-  fields,
-  LABELS,
-  merged,
-  METADATA,
-  NAME,
-  named,
-  required,
-  UUID,
-  withId,
-} from './call.ts';
+import { existing, fields, LABELS, merged, METADATA, NAME, named, required, UUID, withId } from './call.ts';
+import { ApiError } from './errors.ts';
 import type { Cloud } from './cloud.ts';
 import type { Nic, Server, Volume } from './model.ts';
 import { addNic, nicIn, plug } from './networks.ts';

@@ -3,7 +3,6 @@ import ipaddr from 'ipaddr.js';
 import * as Type from 'typebox/type';
 import type { Routes } from '../simulator/router.ts';
 import {
-  ApiError,
   bodyOf,
   existing,
   fields,
@@ -17,6 +16,7 @@ import {
   withId,
   type Call,
 } from './call.ts';
+import { ApiError } from './errors.ts';
 import type { Cloud } from './cloud.ts';
 import { shown, type Nic, type PublicIp, type Server } from './model.ts';
 import { DEFAULT_GROUP, NETWORKS, SECURITY_GROUPS } from './seed.ts';

@@ -1,7 +1,8 @@
 /** Start, stop, deallocate, reboot and resize. */
 import type { Routes } from '../simulator/router.ts';
 import type { Process } from '../simulator/timers.ts';
-import { ApiError, bodyOf, fields, NAME, named, required, type Call } from './call.ts';
+import { bodyOf, fields, NAME, named, required, type Call } from './call.ts';
+import { ApiError } from './errors.ts';
 import type { Cloud } from './cloud.ts';
 import type { Server, Work } from './model.ts';
 import { MACHINE_TYPES } from './seed.ts';

@@ -1,6 +1,7 @@
 /** Reading, updating and deleting servers. */
 import type { Routes } from '../simulator/router.ts';
-import { ApiError, bodyOf, fields, merged, ok, selected, withId, type Call } from './call.ts';
+import { bodyOf, fields, merged, ok, selected, withId, type Call } from './call.ts';
+import { ApiError } from './errors.ts';
 import type { Cloud } from './cloud.ts';
 import { CHANGEABLE, checkServiceAccount, CREATE, createServer } from './create.ts';
 import { shown, type Entries, type Server } from './model.ts';

@@ -2,7 +2,6 @@
 import * as Type from 'typebox/type';
 import type { Routes } from '../simulator/router.ts';
 import {
-  ApiError,
   bodyOf,
   existing,
   fields,
@@ -16,6 +15,7 @@ import {
   UUID,
   type Call,
 } from './call.ts';
+import { ApiError } from './errors.ts';
 import type { Cloud } from './cloud.ts';
 import { shown, type Server, type Volume } from './model.ts';
 import { DEFAULT_PERFORMANCE_CLASS, PERFORMANCE_CLASSES, SNAPSHOT, ZONES } from './seed.ts';

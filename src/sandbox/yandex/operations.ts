@@ -1,7 +1,9 @@
-import type { Process } from '../simulator/timers.ts';
-import type { Cloud } from './cloud.ts';
+import type { Clock } from '../../runtime/clock.ts';
+import type { Ids } from '../simulator/ids.ts';
+import type { Process, Timers } from '../simulator/timers.ts';
+import type { Directory } from './directory.ts';
 import { ApiError, CODE, refuse, type Status } from './errors.ts';
-import type { Verdict } from './settings.ts';
+import type { Verdict, YandexSettings } from './settings.ts';
 import { newId } from './wire.ts';
 
 /** Each type of operation, with its description. The type of its metadata is this name plus `Metadata`. */
@@ -99,6 +101,16 @@ export interface PlannedFailure {
 export function judge(verdict: Verdict, code: number, message: string): Status | undefined {
   if (verdict === 'refuse') refuse(code, message);
   return verdict === 'fail' ? { code, message } : undefined;
+}
+
+/** What operations need of the simulated cloud that holds them. */
+interface Cloud {
+  readonly clock: Clock;
+  readonly settings: YandexSettings;
+  readonly timers: Timers;
+  readonly ids: Ids;
+  readonly directory: Directory;
+  now(): string;
 }
 
 export class Operations {

@@ -1,4 +1,4 @@
-import type { Profile } from '../../support/cloud-names.ts';
+import type { Profile } from '../../support/profile.ts';
 
 export const huaweiIec: Profile = {
   names: {

@@ -1,5 +1,5 @@
 import { DEMO_NETWORK } from '../../../src/sandbox/yandex/seed.ts';
-import type { Profile } from '../../support/cloud-names.ts';
+import type { Profile } from '../../support/profile.ts';
 
 export const yandex: Profile = {
   names: {

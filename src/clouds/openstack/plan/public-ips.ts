@@ -13,7 +13,6 @@ import { attachedPorts, isOwn, type Dependents } from '../observe.ts';
 import type { FloatingIp, Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
 import type { Diff } from './diff.ts';
-import type { Matching } from './nics.ts';
 
 export const publicIpField = ({ field }: Pick<NicTarget, 'field'>) => `${field}.publicIP`;
 
@@ -57,7 +56,7 @@ export class PublicIps {
   /** The address that each interface is to have, where one exists already. */
   readonly #assigned = new Map<NicTarget, FloatingIp>();
 
-  constructor(diff: Diff, { wanted, former }: Matching) {
+  constructor(diff: Diff, { wanted, former }: Record<'wanted' | 'former', Map<NicTarget, Port>>) {
     this.#diff = diff;
     const { observed } = diff;
     const asking = observed.target.nics.filter(({ spec }) => spec.publicIP);

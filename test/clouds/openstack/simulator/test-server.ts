@@ -1,11 +1,18 @@
 import { expect } from 'chai';
-import { answers, type Answer } from '../member.ts';
+import { answers, type Answer, type Api } from '../member.ts';
 import type { Json } from '../../../support/json.ts';
-import type { Project } from './project.ts';
 
 export const TASK = 'OS-EXT-STS:task_state';
 export const ZONE = 'OS-EXT-AZ:availability_zone';
 export const VOLUMES = 'os-extended-volumes:volumes_attached';
+
+/** What a server needs of the project that made it. */
+interface Project {
+  nova: Api;
+  neutron: Api;
+  until<T>(read: () => Promise<T>, wanted: (value: T) => unknown): Promise<T>;
+  gone(api: Api, path: string): Promise<unknown>;
+}
 
 export class TestServer {
   readonly id: string;
