@@ -2,7 +2,6 @@ import { choice, object, optional, set, text, type Static } from './schema.ts';
 import { disruptionGroup, maintenanceWindow } from './timing.ts';
 
 export const CONSENTS = ['Automatic', 'Approve', 'Never'] as const;
-export type Consent = (typeof CONSENTS)[number];
 
 export const DELETION_POLICIES = ['Delete', 'Approve', 'Orphan'] as const;
 export type DeletionPolicy = (typeof DELETION_POLICIES)[number];

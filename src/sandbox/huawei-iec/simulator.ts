@@ -13,7 +13,7 @@ import { addServer, boot, breakDown } from './create.ts';
 import { fromGateway, Refusal } from './errors.ts';
 import { authenticate, gatewayTime } from './gateway.ts';
 import { networkRoutes } from './network.ts';
-import { FLAVORS, IMAGES, SITES, SUBNETS, VPCS, type Image } from './seed.ts';
+import { FLAVORS, IMAGES, SITES, SUBNETS, VPCS } from './seed.ts';
 import { serverRoutes } from './servers.ts';
 import { DEFAULT_SETTINGS, type IecSettings } from './settings.ts';
 
@@ -153,10 +153,6 @@ export class IecSimulator {
   /** Gives an address that is bound to nothing. */
   addPublicIp(siteId = SITES.hangzhou.id): string {
     return this.#cloud.newPublicIp(siteId).address;
-  }
-
-  addImage(image: Image): void {
-    this.#cloud.images.set(image.id, image);
   }
 
   removeImage(id: string): void {

@@ -183,6 +183,5 @@ export type DnsRecordSpec = Type.Static<typeof dnsRecordSpec>;
 export type NatSpec = Type.Static<typeof oneToOneNatSpec>;
 export type AddressSpec = Type.Static<typeof addressSpec>;
 export type InterfaceSpec = Type.Static<typeof interfaceSpec>;
-export type ResourcesSpec = Type.Static<typeof resourcesSpec>;
 export type InstanceRequest = Type.Static<typeof CreateInstance>;
 export type InstanceChanges = Type.Static<typeof UpdateInstance>;

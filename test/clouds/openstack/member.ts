@@ -75,8 +75,6 @@ export function requestToken(cloudsYaml: string, cloud = 'sandbox', changes = {}
   return send('POST', `${auth.auth_url.replace(/(\/v3)?\/?$/, '/v3')}/auth/tokens`, { auth: request });
 }
 
-export type Member = Awaited<ReturnType<typeof logIn>>;
-
 export async function logIn(cloudsYaml: string, cloud?: string) {
   const answer = await requestToken(cloudsYaml, cloud);
   const { token } = await answers(201, answer);
