@@ -47,7 +47,7 @@ const ajv = new Ajv2020({
   });
 
 /** Only the data tells a list's index from a map's key of digits. */
-function fieldAt(pointer: string, root: string, data: unknown): string {
+export function fieldAt(pointer: string, root: string, data: unknown): string {
   let [field, value] = [root, data];
   for (const step of pointer.split('/').slice(1)) {
     const key = step.replaceAll('~1', '/').replaceAll('~0', '~');

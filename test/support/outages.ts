@@ -8,7 +8,10 @@ const message = 'The instance could not be found.';
 /** An empty list of VMs, and a 404, as the service itself words them. */
 const NOTHING = {
   openstack: [{ servers: [] }, { itemNotFound: { code: 404, message } }],
-  gce: [{ items: {} }, { error: { code: 404, message, errors: [{ reason: 'notFound', message }] } }],
+  gce: [
+    { kind: 'compute#instanceAggregatedList', items: {} },
+    { error: { code: 404, message, errors: [{ reason: 'notFound', message }] } },
+  ],
   yandex: [{}, { code: 5, message }],
   stackit: [{ items: [] }, { code: 404, msg: message }],
   'huawei-iec': [{ servers: [], count: 0 }, { itemNotFound: { code: 404, message } }],

@@ -3,11 +3,12 @@ import type { HttpMethod, HttpSettings } from '../../http/client.ts';
 import { CloudError } from '../../plan/errors.ts';
 import type { Job } from '../shared/jobs.ts';
 import type { RestOptions } from '../shared/rest-client.ts';
+import * as is from '../shared/schema.ts';
 import { TokenApi } from '../shared/token-api.ts';
 import { faultOf, jobOf } from './faults.ts';
 import type { Access } from './login.ts';
 import { isPath } from './paths.ts';
-import type { Operation, Page } from './resources.ts';
+import { diskSchema, operationSchema, pageOf, type Disk } from './resources.ts';
 
 export type Version = 'v1' | 'beta';
 
@@ -29,44 +30,53 @@ export class Compute extends TokenApi {
   }
 
   /** Undefined if GCE says that there is no such thing, or if nothing can have this path. */
-  async find<Resource extends object>(path: string, version?: Version): Promise<Resource | undefined> {
-    return isPath(path) ? this.rest.find<Resource>(this.#url(path, version)) : undefined;
+  async find<Resource>(
+    path: string,
+    schema: is.Schema<Resource>,
+    version?: Version,
+  ): Promise<Resource | undefined> {
+    return isPath(path) ? this.rest.find(this.#url(path, version), schema) : undefined;
   }
 
-  pages<Body extends { nextPageToken?: string }>(path: string, options: RestOptions): AsyncGenerator<Body> {
-    return this.rest.pages<Body>(this.#url(path), options);
+  disk(path: string): Promise<Disk | undefined> {
+    return this.find(path, diskSchema);
   }
 
-  async list<Item>(path: string, filter?: string): Promise<Item[]> {
+  pages<Items>(path: string, items: is.Schema<Items>, options?: RestOptions) {
+    return this.rest.pages(this.#url(path), pageOf(items), options);
+  }
+
+  async list<Item>(path: string, item: is.Schema<Item>, filter?: string): Promise<Item[]> {
     const items: Item[] = [];
-    for await (const page of this.pages<Page<Item>>(path, { query: { filter } }))
+    for await (const page of this.pages(path, is.list(item), { query: { filter } }))
       items.push(...(page.items ?? []));
     return items;
   }
 
   async serialOutput(instancePath: string): Promise<string> {
     const url = this.#url(`${instancePath}/serialPort`);
-    return (await this.rest.request<{ contents?: string }>('GET', url)).contents ?? '';
+    return (await this.rest.get(url, is.shape({ contents: is.textOrEmpty }))).contents;
   }
 
   /** Asks for a change. GCE ignores a repeat of the same attempt's key. */
   async submit({ method, path, version, query, ...options }: Request, { key, notAfter }: Attempt) {
-    const { name, targetId } = await this.rest.request<Operation>(method, this.#url(path, version), {
+    const operation = is.shape({ name: is.text, 'targetId?': is.text });
+    const { body } = await this.rest.request(method, this.#url(path, version), operation, {
       ...options,
       query: { ...query, requestId: key },
       notAfter: Date.parse(notAfter),
     });
-    if (name !== undefined) return { requestId: name, resourceId: targetId };
-    throw new CloudError('unavailable', 'Compute Engine answered with no operation.', { unclear: true });
+    return { requestId: body.name, resourceId: body.targetId };
   }
 
   /** The attempt's operation, found by its key if the reply was lost. GCE may have forgotten it, or never had it. */
   async job(zone: string, attempt: Attempt | undefined): Promise<Job | undefined> {
     const { requestId, key } = attempt ?? {};
     let operation;
-    if (requestId !== undefined) operation = await this.find<Operation>(`${zone}/operations/${requestId}`);
+    if (requestId !== undefined)
+      operation = await this.find(`${zone}/operations/${requestId}`, operationSchema);
     else if (key !== undefined)
-      [operation] = await this.list<Operation>(`${zone}/operations`, `clientOperationId = "${key}"`);
+      [operation] = await this.list(`${zone}/operations`, operationSchema, `clientOperationId = "${key}"`);
     return operation && jobOf(operation);
   }
 

@@ -35,7 +35,6 @@ import { deletion, discard } from './plan/delete.ts';
 import { Diff } from './plan/diff.ts';
 import { markApproval } from './plan/entries.ts';
 import { checkLimits, MAX_VALUE_BYTES } from './plan/limits.ts';
-import type { Disk } from './resources.ts';
 
 export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
   static readonly impacts = IMPACTS;
@@ -117,13 +116,13 @@ export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
   async wasMadeFor({ owner, spec }: Intent, { kind, id }: ResourceRef): Promise<boolean> {
     if (kind !== 'disk') return false;
     const path = locate('disks', id, { project: this.#api.project, zone: spec.zone ?? '' });
-    const disk = await this.#api.find<Disk>(path);
+    const disk = await this.#api.disk(path);
     return isSameOwner(ownerIn(disk?.labels ?? {}), owner);
   }
 
   async describe(vm: GceVm): Promise<Description> {
     const boot = vm.disks.find((disk) => disk.boot);
-    return describe(vm, boot && (await this.#api.find<Disk>(boot.source)), this.#api.project);
+    return describe(vm, boot && (await this.#api.disk(boot.source)), this.#api.project);
   }
 
   bootLog({ path }: GceVm): Promise<string> {

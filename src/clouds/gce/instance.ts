@@ -6,10 +6,11 @@ import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
 import { USER_DATA_KEY } from '../shared/entries.ts';
 import { APPROVAL_KEY } from '../shared/markers.ts';
+import * as is from '../shared/schema.ts';
 import { isObject } from '../shared/transport.ts';
 import type { Compute, Version } from './client.ts';
 import { isName, nameOf, pathOf, zonePath } from './paths.ts';
-import type { Attachment, Instance, Nic } from './resources.ts';
+import { instanceSchema, type Attachment, type Instance, type Nic } from './resources.ts';
 
 export interface GceVm extends Vm {
   zone: string;
@@ -101,11 +102,9 @@ function vmOf(raw: Instance): GceVm {
   };
 }
 
-interface AggregatedPage {
-  items?: Record<string, { instances?: Instance[]; warning?: { code?: string } }>;
-  unreachables?: string[];
-  nextPageToken?: string;
-}
+const scopes = is.map(
+  is.partial({ instances: is.list(instanceSchema), warning: is.partial({ code: is.text }) }),
+);
 
 /** A scope that is no zone, such as a whole region, may hide any. */
 const zoneIn = (scope: string) => /(?:^|zones\/)([a-z]+-[a-z]+\d+-[a-z0-9]+)$/.exec(scope)?.[1] ?? ANY_ZONE;
@@ -113,7 +112,7 @@ const zoneIn = (scope: string) => /(?:^|zones\/)([a-z]+-[a-z]+\d+-[a-z0-9]+)$/.e
 export async function listVms(api: Compute): Promise<{ vms: GceVm[]; unreachableZones: string[] }> {
   const vms: GceVm[] = [];
   const lost: string[] = [];
-  for await (const page of api.pages<AggregatedPage>(`projects/${api.project}/aggregated/instances`, {})) {
+  for await (const page of api.pages(`projects/${api.project}/aggregated/instances`, scopes)) {
     lost.push(...(page.unreachables ?? []));
     for (const [scope, { instances = [], warning }] of Object.entries(page.items ?? {})) {
       vms.push(...instances.map(vmOf));
@@ -124,7 +123,7 @@ export async function listVms(api: Compute): Promise<{ vms: GceVm[]; unreachable
 }
 
 export async function vmAt(api: Compute, path: string, version?: Version): Promise<GceVm | undefined> {
-  const raw = await api.find<Instance>(path, version);
+  const raw = await api.find(path, instanceSchema, version);
   return raw && vmOf(raw);
 }
 

@@ -6,7 +6,7 @@ import { assertionGrant, signAssertion } from '../shared/assertions.ts';
 import { endpointsOf } from '../shared/endpoints.ts';
 import { badKeyFile, privateKeyIn, readKeyFile, textIn, type KeyFile } from '../shared/key-file.ts';
 import type { LogIn } from '../shared/token-api.ts';
-import { callForToken, grantOf } from '../shared/token-calls.ts';
+import { jsonGrant } from '../shared/token-calls.ts';
 import {
   badIdentity,
   federatedGrant,
@@ -65,21 +65,15 @@ function withKey(file: KeyFile, endpoints: Endpoints, { clock }: HttpSettings): 
   };
 }
 
-async function impersonate(http: HttpClient, root: string, email: string, token: string, now: number) {
-  const service = "Google's IAM credentials service";
-  const { accessToken, expireTime } = await callForToken(
-    http,
-    {
-      method: 'POST',
-      url: `${root}/projects/-/serviceAccounts/${email}:generateAccessToken`,
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
-      body: JSON.stringify({ scope: [COMPUTE_SCOPE], lifetime: `${LIFETIME_S}s` }),
-      service,
-      secrets: [token],
-    },
-    now,
-  );
-  return grantOf(service, accessToken, Date.parse(String(expireTime)) - now);
+function impersonate(http: HttpClient, root: string, email: string, token: string, now: number) {
+  const call = {
+    service: "Google's IAM credentials service",
+    url: `${root}/projects/-/serviceAccounts/${email}:generateAccessToken`,
+    headers: { authorization: `Bearer ${token}` },
+    body: { scope: [COMPUTE_SCOPE], lifetime: `${LIFETIME_S}s` },
+    secrets: [token],
+  };
+  return jsonGrant(http, call, { token: 'accessToken', expiry: 'expireTime' }, now);
 }
 
 function withIdentity(

@@ -1,23 +1,18 @@
 import type { MarkedResource } from '../../plan/cloud.ts';
 import { MARKER_KEYS } from '../../plan/owner.ts';
 import { markedBy } from '../shared/markers.ts';
+import * as is from '../shared/schema.ts';
 import type { Compute } from './client.ts';
 import { pathOf, zoneOf } from './paths.ts';
-import type { Disk } from './resources.ts';
+import { diskSchema, type Disk } from './resources.ts';
 
 /** The disks that carry a cluster's marker, in every zone. */
-interface AggregatedDisks {
-  items?: Record<string, { disks?: Disk[] }>;
-  nextPageToken?: string;
-}
+const scopes = is.map(is.partial({ disks: is.list(diskSchema) }));
 
 export async function listMarked(api: Compute, cluster: string): Promise<MarkedResource[]> {
   const options = { query: { filter: `labels.${MARKER_KEYS.cluster} = "${cluster}"` }, background: true };
   const disks: Disk[] = [];
-  for await (const { items = {} } of api.pages<AggregatedDisks>(
-    `projects/${api.project}/aggregated/disks`,
-    options,
-  ))
+  for await (const { items = {} } of api.pages(`projects/${api.project}/aggregated/disks`, scopes, options))
     disks.push(...Object.values(items).flatMap((scope) => scope.disks ?? []));
   return disks.flatMap(({ name, selfLink, sizeGb, creationTimestamp: createdAt, labels }) =>
     markedBy(cluster, labels, {

@@ -6,6 +6,7 @@ import { Miss, type Lookup } from '../../plan/lookup.ts';
 import { MARKER_KEYS } from '../../plan/owner.ts';
 import { sentence } from '../../plan/verdict.ts';
 import { notFound, type NameCache } from '../shared/names.ts';
+import * as is from '../shared/schema.ts';
 import type { Compute } from './client.ts';
 import {
   bootAttachment,
@@ -16,7 +17,7 @@ import {
 } from './dependents.ts';
 import { vmAt, type GceVm } from './instance.ts';
 import { isName, isPath, locate, nameOf, pathOf, spelling, zoneOf, zonePath } from './paths.ts';
-import type { Disk, DiskSource } from './resources.ts';
+import { diskSchema, diskSource, type Disk, type DiskSource } from './resources.ts';
 
 export interface Sources {
   api: Compute;
@@ -53,7 +54,7 @@ async function orMiss<T>(read: Promise<T>): Promise<Lookup<T>> {
 async function markedDisks(api: Compute, zone: string, instance: string): Promise<Disk[]> {
   const filter = `labels.${MARKER_KEYS.instance} = "${instance}"`;
   try {
-    return await api.list<Disk>(`${zonePath({ project: api.project, zone })}/disks`, filter);
+    return await api.list(`${zonePath({ project: api.project, zone })}/disks`, diskSchema, filter);
   } catch (error) {
     // Any other refusal could hide disks, which would then be doubled or leaked.
     if (error instanceof CloudError && /unknown zone|'locations\/.*may not exist/i.test(error.message))
@@ -88,7 +89,7 @@ export async function readDependents(
   const others = [...new Set([...givenPaths({ intent, place }), ...(boot === undefined ? [] : [boot])])]
     .filter((path) => !disks.some((disk) => disk.path === path))
     .map(async (path) => {
-      const disk = await orMiss(api.find<Disk>(path));
+      const disk = await orMiss(api.disk(path));
       if (disk && !(disk instanceof Miss)) return [known(disk)];
       if (path !== boot) return [];
       throw new CloudError(
@@ -101,9 +102,13 @@ export async function readDependents(
   return { intent, place, vm, disks: disks.sort((a, b) => age(a) - age(b)) };
 }
 
-function lookUp<T extends object>({ api, cache }: Sources, path: string): Promise<Lookup<T> | undefined> {
+function lookUp<T extends object>(
+  { api, cache }: Sources,
+  path: string,
+  schema: is.Schema<T>,
+): Promise<Lookup<T> | undefined> {
   const isFound = (lookup: unknown) => lookup !== undefined && !(lookup instanceof Miss);
-  return cache.get(path, () => orMiss(api.find<T>(path)), isFound);
+  return cache.get(path, () => orMiss(api.find(path, schema)), isFound);
 }
 
 async function readMachineType(sources: Sources, { intent, place, vm }: Dependents) {
@@ -111,9 +116,9 @@ async function readMachineType(sources: Sources, { intent, place, vm }: Dependen
   if (machineType === undefined || !isName(place.zone)) return undefined;
   const path = locate('machineTypes', nameOf(machineType), place);
   if (vm && path === pathOf(vm.raw.machineType)) return undefined;
-  const lookup = await lookUp(sources, path);
+  const lookup = await lookUp(sources, path, is.shape({ name: is.text }));
   if (lookup) return lookup;
-  const all = await orMiss(sources.api.list<{ id: string; name: string }>(`${zonePath(place)}/machineTypes`));
+  const all = await orMiss(sources.api.list(`${zonePath(place)}/machineTypes`, is.named));
   return all instanceof Miss ? all : notFound('machine type', machineType, all);
 }
 
@@ -146,7 +151,7 @@ async function readSource(sources: Sources, dependents: Dependents): Promise<Boo
       : 'Name another snapshot.';
   const name = isPath(path) && !isFamily(path) ? spelling(path, dependents.place) : path;
   const lookup =
-    (await lookUp<DiskSource>(sources, path)) ??
+    (await lookUp(sources, path, diskSource)) ??
     new Miss('ReferenceNotFound', `there is no ${name}. ${advice}`);
   const resolved = lookup instanceof Miss ? path : pathOf(lookup.selfLink);
   return { field, path: isFamily(resolved) ? undefined : resolved, lookup };

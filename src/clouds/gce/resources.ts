@@ -1,129 +1,131 @@
 /** The parts of Compute Engine's resources that Drover reads. An int64 comes as a string, and empty values are left out. */
 
-export interface Duration {
-  seconds?: string;
-}
+import * as is from '../shared/schema.ts';
 
-export interface Scheduling {
-  automaticRestart?: boolean;
-  onHostMaintenance?: string;
-  maintenanceInterval?: string;
-  preemptible?: boolean;
-  provisioningModel?: string;
-  instanceTerminationAction?: string;
-  maxRunDuration?: Duration;
-  terminationTime?: string;
-}
+const duration = is.partial({ seconds: is.text });
+export type Duration = is.Static<typeof duration>;
 
-export interface AccessConfig {
-  name?: string;
-  type?: string;
-  natIP?: string;
-  networkTier?: string;
-  setPublicPtr?: boolean;
-  publicPtrDomainName?: string;
-  externalIpv6?: string;
-  externalIpv6PrefixLength?: number;
-  securityPolicy?: string;
-}
+const scheduling = is.partial({
+  automaticRestart: is.flag,
+  onHostMaintenance: is.text,
+  maintenanceInterval: is.text,
+  preemptible: is.flag,
+  provisioningModel: is.text,
+  instanceTerminationAction: is.text,
+  maxRunDuration: duration,
+  terminationTime: is.text,
+});
+export type Scheduling = is.Static<typeof scheduling>;
 
-export interface AliasRange {
-  ipCidrRange: string;
-  subnetworkRangeName?: string;
-}
+export const accessConfig = is.partial({
+  name: is.text,
+  type: is.text,
+  natIP: is.text,
+  networkTier: is.text,
+  setPublicPtr: is.flag,
+  publicPtrDomainName: is.text,
+  externalIpv6: is.text,
+  externalIpv6PrefixLength: is.number,
+  securityPolicy: is.text,
+});
+export type AccessConfig = is.Static<typeof accessConfig>;
 
-export interface NicSettings {
-  network?: string;
-  subnetwork?: string;
-  networkAttachment?: string;
-  networkIP?: string;
-  ipv6Address?: string;
-  nicType?: string;
-  stackType?: string;
-  queueCount?: number;
-  aliasIpRanges?: AliasRange[];
-  accessConfigs?: AccessConfig[];
-  ipv6AccessConfigs?: AccessConfig[];
-}
+const aliasRange = is.shape({ ipCidrRange: is.text, 'subnetworkRangeName?': is.text });
+export type AliasRange = is.Static<typeof aliasRange>;
 
-export interface Nic extends NicSettings {
-  name: string;
-  fingerprint?: string;
-}
+const nicFields = {
+  'network?': is.text,
+  'subnetwork?': is.text,
+  'networkAttachment?': is.text,
+  'networkIP?': is.text,
+  'ipv6Address?': is.text,
+  'nicType?': is.text,
+  'stackType?': is.text,
+  'queueCount?': is.number,
+  'aliasIpRanges?': is.list(aliasRange),
+  'accessConfigs?': is.list(accessConfig),
+  'ipv6AccessConfigs?': is.list(accessConfig),
+};
+export const nicSettings = is.shape(nicFields);
+export type NicSettings = is.Static<typeof nicSettings>;
 
-export interface Attachment {
-  deviceName: string;
+const nic = is.shape({ name: is.text, ...nicFields, 'fingerprint?': is.text });
+export type Nic = is.Static<typeof nic>;
+
+const attachment = is.shape({
+  deviceName: is.text,
   /** Unset for a local SSD. */
-  source?: string;
-  type?: 'PERSISTENT' | 'SCRATCH';
-  boot?: boolean;
-  autoDelete?: boolean;
-  mode?: 'READ_ONLY' | 'READ_WRITE';
-  interface?: string;
-  diskSizeGb?: string;
-}
+  'source?': is.text,
+  /** PERSISTENT or SCRATCH. */
+  'type?': is.text,
+  'boot?': is.flag,
+  'autoDelete?': is.flag,
+  'mode?': is.text,
+  'interface?': is.text,
+  'diskSizeGb?': is.text,
+});
+export type Attachment = is.Static<typeof attachment>;
 
-export interface Instance {
-  id: string;
-  name: string;
-  selfLink: string;
-  zone: string;
-  status: string;
-  machineType: string;
-  hostname?: string;
-  fingerprint?: string;
-  labels?: Record<string, string>;
-  labelFingerprint?: string;
-  tags?: { items?: string[]; fingerprint?: string };
-  metadata?: { items?: { key: string; value?: string }[]; fingerprint?: string };
-  disks?: Attachment[];
-  networkInterfaces?: Nic[];
-  deletionProtection?: boolean;
-  scheduling?: Scheduling;
-  minCpuPlatform?: string;
-  serviceAccounts?: { email: string; scopes?: string[] }[];
-  guestAccelerators?: { acceleratorType: string; acceleratorCount?: number }[];
-  shieldedInstanceConfig?: object;
-  displayDevice?: object;
-  confidentialInstanceConfig?: object;
-  resourcePolicies?: string[];
-  creationTimestamp?: string;
-  lastStartTimestamp?: string;
-  lastStopTimestamp?: string;
-}
+export const instanceSchema = is.shape({
+  id: is.text,
+  name: is.text,
+  selfLink: is.text,
+  zone: is.text,
+  status: is.text,
+  machineType: is.text,
+  'hostname?': is.text,
+  'fingerprint?': is.text,
+  'labels?': is.textMap,
+  'labelFingerprint?': is.text,
+  'tags?': is.partial({ items: is.texts, fingerprint: is.text }),
+  'metadata?': is.partial({
+    items: is.list(is.shape({ key: is.text, 'value?': is.text })),
+    fingerprint: is.text,
+  }),
+  'disks?': is.list(attachment),
+  'networkInterfaces?': is.list(nic),
+  'deletionProtection?': is.flag,
+  'scheduling?': scheduling,
+  'minCpuPlatform?': is.text,
+  'serviceAccounts?': is.list(is.shape({ email: is.text, 'scopes?': is.texts })),
+  'guestAccelerators?': is.list(is.shape({ acceleratorType: is.text, 'acceleratorCount?': is.number })),
+  'shieldedInstanceConfig?': is.object,
+  'displayDevice?': is.object,
+  'confidentialInstanceConfig?': is.object,
+  'resourcePolicies?': is.texts,
+  'creationTimestamp?': is.text,
+  'lastStartTimestamp?': is.text,
+  'lastStopTimestamp?': is.text,
+});
+export type Instance = is.Static<typeof instanceSchema>;
 
-export interface Disk {
-  id: string;
-  creationTimestamp?: string;
-  name: string;
-  selfLink: string;
-  status: string;
-  sizeGb: string;
-  type: string;
-  sourceImage?: string;
-  sourceSnapshot?: string;
-  labels?: Record<string, string>;
-  labelFingerprint?: string;
-  users?: string[];
-  lastAttachTimestamp?: string;
-}
+export const diskSchema = is.shape({
+  id: is.text,
+  name: is.text,
+  selfLink: is.text,
+  status: is.text,
+  sizeGb: is.text,
+  type: is.text,
+  'creationTimestamp?': is.text,
+  'sourceImage?': is.text,
+  'sourceSnapshot?': is.text,
+  'labels?': is.textMap,
+  'labelFingerprint?': is.text,
+  'users?': is.texts,
+  'lastAttachTimestamp?': is.text,
+});
+export type Disk = is.Static<typeof diskSchema>;
 
 /** An image or a snapshot. */
-export interface DiskSource {
-  selfLink: string;
-  status?: string;
-  diskSizeGb?: string;
-}
+export const diskSource = is.shape({ selfLink: is.text, 'status?': is.text, 'diskSizeGb?': is.text });
+export type DiskSource = is.Static<typeof diskSource>;
 
-export interface Operation {
-  name?: string;
-  status: 'PENDING' | 'RUNNING' | 'DONE';
-  clientOperationId?: string;
-  targetId?: string;
-  error?: { errors?: { code?: string; message?: string }[] };
-}
+export const operationSchema = is.shape({
+  status: is.text,
+  'error?': is.partial({ errors: is.list(is.partial({ code: is.text, message: is.text })) }),
+});
+export type Operation = is.Static<typeof operationSchema>;
 
-export interface Page<Item> {
-  items?: Item[];
-  nextPageToken?: string;
-}
+/** An empty page has no `items`, so only `kind` tells it from a reply that is no list at all. */
+export const pageOf = <Items>(items: is.Schema<Items>) =>
+  is.shape({ kind: is.text, 'items?': items, 'nextPageToken?': is.text, 'unreachables?': is.texts });

@@ -5,11 +5,13 @@ import type { Receipt } from '../../plan/cloud.ts';
 import { CloudError } from '../../plan/errors.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import { endpointsOf } from '../shared/endpoints.ts';
-import type { Named } from '../shared/names.ts';
-import { MAX_PAGES, RestClient, type RestOptions } from '../shared/rest-client.ts';
+import { ifFound } from '../shared/failures.ts';
+import { MAX_PAGES } from '../shared/paging.ts';
+import { RestClient, type RestOptions } from '../shared/rest-client.ts';
+import * as is from '../shared/schema.ts';
 import { readAccessKey } from './access-key.ts';
 import { explainRefusal, faultOf } from './faults.ts';
-import type { Image, Port, PublicIp, Server, Site, Subnet, Vpc } from './resources.ts';
+import { COLLECTIONS, type Port } from './resources.ts';
 import { signatureHeaders } from './signing.ts';
 
 const ENDPOINTS = { compute: 'https://iecs.myhuaweicloud.com/v1' };
@@ -17,17 +19,7 @@ const LARGEST_PAGE = 1000;
 /** Huawei locks a key, for all who use it, after five failures in a row. New credentials get a new client. */
 const REFUSAL_PAUSE_MS = 60_000;
 
-interface Collections {
-  servers: Server;
-  flavors: Named;
-  images: Image;
-  sites: Site;
-  vpcs: Vpc;
-  subnets: Subnet;
-  security_groups: Named;
-  ports: Port;
-  publicips: PublicIp;
-}
+type Collections = is.Values<typeof COLLECTIONS>;
 
 const PATHS: Partial<Record<keyof Collections, string>> = {
   servers: 'cloudservers',
@@ -40,12 +32,12 @@ export interface Request extends Pick<RestOptions, 'body' | 'secrets'> {
   path: string;
 }
 
-interface Accepted {
-  job_id?: string;
-  jobs?: { job_id?: string }[];
-  server_ids?: string[];
-  publicip?: { id?: string };
-}
+const accepted = is.partial({
+  job_id: is.text,
+  jobs: is.list(is.partial({ job_id: is.text })),
+  server_ids: is.texts,
+  publicip: is.partial({ id: is.text }),
+});
 
 /** The IEC API, for one account. */
 export class Iec {
@@ -80,18 +72,13 @@ export class Iec {
     });
   }
 
-  get<Body extends object>(path: string, options?: RestOptions): Promise<Body> {
-    return this.#request<Body>('GET', path, options);
+  get<Body>(path: string, schema: is.Schema<Body>, options?: RestOptions): Promise<Body> {
+    return this.#request('GET', path, schema, options);
   }
 
   /** Undefined only if IEC itself says that there is no such thing. */
-  async find<Body extends object>(collection: string, id: string): Promise<Body | undefined> {
-    try {
-      return await this.get<Body>(`${collection}/${encodeURIComponent(id)}`);
-    } catch (error) {
-      if (error instanceof CloudError && error.kind === 'notFound') return undefined;
-      throw error;
-    }
+  find<Body>(collection: string, id: string, schema: is.Schema<Body>): Promise<Body | undefined> {
+    return ifFound(this.get(`${collection}/${encodeURIComponent(id)}`, schema));
   }
 
   /** `isComplete` is false if a site did not answer, or if the pages hold less than IEC counts. */
@@ -126,7 +113,7 @@ export class Iec {
 
   /** Asks for a change. No call reads a job, so its id only serves to be quoted to Huawei. */
   async submit({ method, path, ...options }: Request, { notAfter }: Attempt): Promise<Receipt> {
-    const reply = await this.#request<Accepted>(method, path, { ...options, notAfter: Date.parse(notAfter) });
+    const reply = await this.#request(method, path, accepted, { ...options, notAfter: Date.parse(notAfter) });
     return {
       requestId: reply.job_id ?? reply.jobs?.[0]?.job_id,
       resourceId: reply.server_ids?.[0] ?? reply.publicip?.id,
@@ -138,12 +125,10 @@ export class Iec {
   }
 
   async #page<Kind extends keyof Collections>(kind: Kind, query: RestOptions['query']) {
-    type Page = Partial<Record<Kind, Collections[Kind][] | null>> & {
-      count?: number;
-      total?: number;
-      err_sites?: string[] | null;
-    };
-    const page = await this.get<Page>(PATHS[kind] ?? kind, { query });
+    const totals = { count: is.number, total: is.number, err_sites: is.texts };
+    type Page = Partial<Record<Kind, Collections[Kind][]>> & Partial<is.Values<typeof totals>>;
+    const schema = is.typed<Page>(is.partial({ [kind]: is.list(is.at(COLLECTIONS, kind)), ...totals }));
+    const page = await this.get(PATHS[kind] ?? kind, schema, { query });
     const [items, count] = [page[kind], page.count ?? page.total];
     if (!items && count === undefined)
       throw new CloudError('unavailable', `IEC answered with no list of ${kind}.`);
@@ -154,19 +139,21 @@ export class Iec {
     };
   }
 
-  async #request<Body extends object>(
+  async #request<Body>(
     method: HttpMethod,
     path: string,
+    schema: is.Schema<Body>,
     options: RestOptions = {},
   ): Promise<Body> {
     if (this.#pause && this.#clock.now() < this.#pause.until) throw this.#pause.error;
     let aheadMs = NaN;
     try {
-      return await this.#rest.request<Body>(method, `${this.#root}/${path}`, {
+      const { body } = await this.#rest.request(method, `${this.#root}/${path}`, schema, {
         ...options,
         secrets: [...this.#secrets, ...(options.secrets ?? [])],
-        onHeaders: ({ date = '' }) => (aheadMs = this.#clock.wall() - Date.parse(date)),
+        onReply: ({ headers: { date = '' } }) => (aheadMs = this.#clock.wall() - Date.parse(date)),
       });
+      return body;
     } catch (error) {
       if (!(error instanceof CloudError) || error.kind !== 'credentials') throw error;
       const { kind, message } = explainRefusal(error.message, aheadMs);

@@ -1,8 +1,18 @@
 /** Looks up what a spec refers to. */
 import { Miss, type Lookup } from '../../plan/lookup.ts';
 import { notFound, pick, type NameCache, type Named } from '../shared/names.ts';
+import * as is from '../shared/schema.ts';
 import type { Iec } from './client.ts';
-import { isId, type Image, type Quota, type Site, type Subnet, type Vpc } from './resources.ts';
+import {
+  COLLECTIONS,
+  isId,
+  quotaSchema,
+  type Image,
+  type Quota,
+  type Site,
+  type Subnet,
+  type Vpc,
+} from './resources.ts';
 
 /** What an account has few of, and so is read whole. */
 export interface Catalog {
@@ -12,6 +22,8 @@ export interface Catalog {
   groups: Named[];
   volumeTypes: Named[];
 }
+
+const volumeType = is.shape({ name: is.text, 'id?': is.text });
 
 export class Directory {
   readonly api: Iec;
@@ -30,7 +42,7 @@ export class Directory {
         api.list('vpcs'),
         api.list('subnets'),
         api.list('security_groups'),
-        api.get<{ volume_types?: { id?: string; name: string }[] }>('cloudvolumes/volume-types'),
+        api.get('cloudvolumes/volume-types', is.partial({ volume_types: is.list(volumeType) })),
       ]);
       const volumeTypes = (types.volume_types ?? []).map(({ name, id = name }) => ({ id, name }));
       return { sites, vpcs, subnets, groups, volumeTypes };
@@ -44,7 +56,7 @@ export class Directory {
   image(text: string): Promise<Lookup<Image>> {
     return this.#cache.get(`image ${text}`, async () => {
       if (isId(text)) {
-        const image = await this.api.find<Image>('images', text);
+        const image = await this.api.find('images', text, COLLECTIONS.images);
         return (
           image ??
           new Miss(
@@ -59,13 +71,12 @@ export class Directory {
   }
 
   async keyPair(name: string): Promise<Lookup<string>> {
-    const found = await this.#cache.get(`key ${name}`, () => this.api.find('os-keypairs', name));
+    const found = await this.#cache.get(`key ${name}`, () => this.api.find('os-keypairs', name, is.nothing));
     return found ? name : notFound('key pair', name);
   }
 
   async quotas(): Promise<Quota[]> {
-    return (
-      (await this.api.get<{ quotas?: { resources?: Quota[] } }>('edgeclouds/quotas')).quotas?.resources ?? []
-    );
+    const quotas = is.partial({ resources: is.list(quotaSchema) });
+    return (await this.api.get('edgeclouds/quotas', is.partial({ quotas }))).quotas?.resources ?? [];
   }
 }

@@ -3,10 +3,19 @@ import type { Intent } from '../../plan/cloud.ts';
 import { isCompared, isEdited } from '../../plan/fields.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
 import { type Named } from '../shared/names.ts';
+import * as is from '../shared/schema.ts';
 import type { Iec } from './client.ts';
 import type { Catalog, Directory } from './directory.ts';
 import { placeOf, type Place } from './place.ts';
-import { isId, type Image, type Port, type PublicIp, type Quota, type Volume } from './resources.ts';
+import {
+  isId,
+  volumeDetails,
+  type Image,
+  type Port,
+  type PublicIp,
+  type Quota,
+  type Volume,
+} from './resources.ts';
 import type { IecVm } from './server.ts';
 
 export interface Dependents {
@@ -35,7 +44,7 @@ export function readVolumes(api: Iec, vm: IecVm | undefined): Promise<Volume[]> 
   return Promise.all(
     (vm?.attachments ?? []).map(async (attachment) => {
       const { size, volume_type } =
-        (await api.find<{ volume?: Volume }>('cloudvolumes', attachment.id))?.volume ?? {};
+        (await api.find('cloudvolumes', attachment.id, is.shape({ volume: volumeDetails })))?.volume ?? {};
       return { ...attachment, size, volume_type };
     }),
   );

@@ -1,85 +1,96 @@
 /** As much of IEC's resources as Drover reads. Any text may be empty, which means unknown. */
-import type { Named } from '../shared/names.ts';
+import * as is from '../shared/schema.ts';
 
-export interface Address {
-  addr: string;
-  'OS-EXT-IPS:type'?: string;
-  'OS-EXT-IPS:port_id'?: string;
-}
+const named = { id: is.text, name: is.textOrEmpty };
+const operator = is.partial({ name: is.text });
 
-export interface Attachment {
-  id: string;
-  bootIndex?: string;
-  device?: string;
-}
+const address = is.shape({
+  addr: is.textOrEmpty,
+  'OS-EXT-IPS:type?': is.text,
+  'OS-EXT-IPS:port_id?': is.text,
+});
+export type Address = is.Static<typeof address>;
 
-export interface Server extends Named {
-  status: string;
-  description?: string | null;
-  locked?: boolean;
-  created?: string;
-  updated?: string;
-  flavor?: Partial<Named>;
-  image?: { id?: string };
-  metadata?: Record<string, string | undefined>;
-  key_name?: string;
-  operator?: { name?: string };
-  addresses?: Record<string, Address[]>;
-  edgecloud_id?: string;
-  edgecloud_name?: string;
-  origin_server_id?: string;
-  'OS-EXT-STS:task_state'?: string;
-  'OS-EXT-SRV-ATTR:user_data'?: string;
-  'OS-SRV-USG:launched_at'?: string;
-  'os-extended-volumes:volumes_attached'?: Attachment[];
-}
+const attachment = is.shape({ id: is.text, 'bootIndex?': is.text, 'device?': is.text });
+export type Attachment = is.Static<typeof attachment>;
 
-export interface Port {
-  id: string;
-  device_id?: string;
-  network_id?: string;
-  mac_address?: string;
-  fixed_ips?: { subnet_id?: string; ip_address?: string }[];
-  security_groups?: string[];
-}
+const server = is.shape({
+  ...named,
+  status: is.text,
+  'description?': is.text,
+  'locked?': is.flag,
+  'created?': is.text,
+  'updated?': is.text,
+  'flavor?': is.partial({ id: is.text, name: is.text }),
+  /** The Nova behind IEC has "" for a server that boots from a volume. */
+  'image?': is.either(is.partial({ id: is.text }), is.oneOf('')),
+  'metadata?': is.textMap,
+  'key_name?': is.text,
+  'operator?': operator,
+  'addresses?': is.map(is.list(address)),
+  'edgecloud_id?': is.text,
+  'edgecloud_name?': is.text,
+  'origin_server_id?': is.text,
+  'OS-EXT-STS:task_state?': is.text,
+  'OS-EXT-SRV-ATTR:user_data?': is.text,
+  'OS-SRV-USG:launched_at?': is.text,
+  'os-extended-volumes:volumes_attached?': is.list(attachment),
+});
+export type Server = is.Static<typeof server>;
 
-export interface Volume extends Attachment {
-  size?: number;
-  volume_type?: string;
-}
+const port = is.shape({
+  id: is.text,
+  'device_id?': is.text,
+  'network_id?': is.text,
+  'mac_address?': is.text,
+  'fixed_ips?': is.list(is.partial({ subnet_id: is.text, ip_address: is.text })),
+  'security_groups?': is.texts,
+});
+export type Port = is.Static<typeof port>;
 
-export interface Site extends Named {
-  pools?: { pool_id?: string; operator?: { name?: string } }[];
-}
+export const volumeDetails = is.partial({ size: is.number, volume_type: is.text });
+export type Volume = Attachment & is.Static<typeof volumeDetails>;
 
-export interface Vpc extends Named {
-  mode?: string;
-}
+const site = is.shape({ ...named, 'pools?': is.list(is.partial({ pool_id: is.text, operator })) });
+export type Site = is.Static<typeof site>;
 
-export interface Subnet extends Named {
-  vpc_id: string;
-  site_id: string;
-  neutron_network_id?: string;
-  neutron_subnet_id?: string;
-}
+const vpc = is.shape({ ...named, 'mode?': is.text });
+export type Vpc = is.Static<typeof vpc>;
 
-export interface Image extends Named {
-  status?: string;
-  min_disk?: number;
-}
+export const subnetSchema = is.shape({
+  ...named,
+  vpc_id: is.textOrEmpty,
+  site_id: is.textOrEmpty,
+  'neutron_network_id?': is.text,
+  'neutron_subnet_id?': is.text,
+});
+export type Subnet = is.Static<typeof subnetSchema>;
 
-export interface PublicIp {
-  id: string;
-  public_ip_address: string;
-  site_id?: string;
-  port_id?: string;
-}
+const image = is.shape({ ...named, 'status?': is.text, 'min_disk?': is.number });
+export type Image = is.Static<typeof image>;
 
-export interface Quota {
-  type?: string;
-  quota?: number;
-  used?: number;
-}
+const publicIp = is.shape({
+  id: is.text,
+  public_ip_address: is.textOrEmpty,
+  'site_id?': is.text,
+  'port_id?': is.text,
+});
+export type PublicIp = is.Static<typeof publicIp>;
+
+export const quotaSchema = is.partial({ type: is.text, quota: is.number, used: is.number });
+export type Quota = is.Static<typeof quotaSchema>;
+
+export const COLLECTIONS = {
+  servers: server,
+  flavors: is.named,
+  images: image,
+  sites: site,
+  vpcs: vpc,
+  subnets: subnetSchema,
+  security_groups: is.named,
+  ports: port,
+  publicips: publicIp,
+};
 
 export const isId = (text: string) => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text);
 

@@ -3,11 +3,11 @@ import { LRUCache } from 'lru-cache';
 import type { Power } from '../../api/operation.ts';
 import { ANY_ZONE, type Activity, type Vm, type VmList } from '../../plan/cloud.ts';
 import { digest } from '../../plan/digest.ts';
-import { CloudError } from '../../plan/errors.ts';
+import * as is from '../shared/schema.ts';
 import { safeText } from '../shared/transport.ts';
 import type { Iec } from './client.ts';
 import { ownerInName, readDescription } from './marker.ts';
-import { isId, type Address, type Attachment, type Server } from './resources.ts';
+import { COLLECTIONS, isId, type Address, type Attachment, type Server } from './resources.ts';
 
 export interface IecVm extends Vm {
   raw: Server;
@@ -71,11 +71,9 @@ export class Servers {
   }
 
   async read(id: string): Promise<IecVm | undefined> {
-    const reply = isId(id) ? await this.#api.find<{ server?: Server }>('cloudservers', id) : undefined;
-    if (!reply) return undefined;
-    const { server } = reply;
-    if (!server) throw new CloudError('unavailable', `IEC answered with no server for ${id}.`);
-    if (isDeleted(server)) return undefined;
+    const reply = is.shape({ server: COLLECTIONS.servers });
+    const server = isId(id) ? (await this.#api.find('cloudservers', id, reply))?.server : undefined;
+    if (!server || isDeleted(server)) return undefined;
     const vm = this.#vmOf(server);
     return vm.power === 'Error' ? { ...vm, fault: await this.#faultOf(server) } : vm;
   }
@@ -92,9 +90,8 @@ export class Servers {
 
   /** Only the edge cloud has a field for it. */
   async #faultOf({ edgecloud_id: id, 'OS-EXT-SRV-ATTR:user_data': userData = '' }: Server): Promise<string> {
-    const group = id
-      ? await this.#api.find<{ fail_reason?: { fail_message?: string } }>('edgeclouds', id)
-      : undefined;
+    const failure = is.partial({ fail_reason: is.partial({ fail_message: is.text }) });
+    const group = id ? await this.#api.find('edgeclouds', id, failure) : undefined;
     return safeText(group?.fail_reason?.fail_message ?? '', userData ? [userData] : []) || NO_REASON;
   }
 
@@ -124,7 +121,7 @@ export class Servers {
       hasUnlistedDetail: new Set(addresses.map((address) => address['OS-EXT-IPS:port_id'])).size > 1,
       raw,
       hasMarkerName: named !== undefined,
-      imageId: raw.image?.id || raw.metadata?.['metering.image_id'] || undefined,
+      imageId: (raw.image && raw.image.id) || raw.metadata?.['metering.image_id'] || undefined,
       addresses,
       attachments: attachments.toSorted((a, b) => (a.device ?? '').localeCompare(b.device ?? '')),
     };

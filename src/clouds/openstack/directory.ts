@@ -1,42 +1,46 @@
 /** Looks up what a manifest may name. */
 import { Miss, type Lookup } from '../../plan/lookup.ts';
 import { ambiguous, notFound, pick, type NameCache, type Named } from '../shared/names.ts';
+import * as is from '../shared/schema.ts';
 import { listFloatingIps, listPorts, readPort, type FloatingIp, type Port } from './ports.ts';
 import { path, type OpenStackClient, type Query, type Service } from './session/client.ts';
 
-export interface Flavor extends Named {
-  vcpus: number;
-  ram: number;
-  disk: number;
-  'OS-FLV-EXT-DATA:ephemeral'?: number;
+const named = { id: is.text, name: is.textOrEmpty };
+
+const flavor = is.shape({
+  ...named,
+  vcpus: is.number,
+  ram: is.number,
+  disk: is.number,
+  'OS-FLV-EXT-DATA:ephemeral?': is.number,
   /** In MiB; "" for none before microversion 2.75. */
-  swap?: number | '';
-}
+  'swap?': is.either(is.number, is.oneOf('')),
+});
+export type Flavor = is.Static<typeof flavor>;
 
-export interface Image extends Named {
-  status: string;
-  min_disk?: number;
-  min_ram?: number;
-}
+const imageSchema = is.shape({ ...named, status: is.text, 'min_disk?': is.number, 'min_ram?': is.number });
+export type Image = is.Static<typeof imageSchema>;
 
-export interface Network extends Named {
-  tenant_id?: string;
-  shared?: boolean;
-  admin_state_up?: boolean;
-  'router:external'?: boolean;
-  port_security_enabled?: boolean;
-}
+const networkSchema = is.shape({
+  ...named,
+  'tenant_id?': is.text,
+  'shared?': is.flag,
+  'admin_state_up?': is.flag,
+  'router:external?': is.flag,
+  'port_security_enabled?': is.flag,
+});
+export type Network = is.Static<typeof networkSchema>;
 
-export interface Subnet extends Named {
-  network_id: string;
-  cidr: string;
-  ipv6_address_mode?: string | null;
-}
+const subnetSchema = is.shape({
+  ...named,
+  network_id: is.text,
+  cidr: is.text,
+  'ipv6_address_mode?': is.nullable(is.text),
+});
+export type Subnet = is.Static<typeof subnetSchema>;
 
-export interface Snapshot {
-  id: string;
-  size: number;
-}
+const snapshot = is.shape({ id: is.text, size: is.number });
+export type Snapshot = is.Static<typeof snapshot>;
 
 export const isUuid = (text: string) => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text);
 
@@ -50,34 +54,48 @@ export class Directory {
   }
 
   flavor(text: string): Promise<Lookup<Flavor>> {
-    return this.#pick('flavor', text, () => this.#api.list<Flavor>('compute', '/flavors/detail', 'flavors'));
+    return this.#cache.pick('flavor', text, () =>
+      this.#api.list('compute', '/flavors/detail', 'flavors', flavor),
+    );
   }
 
   /** Hidden and community images are not listed, so only their id finds them. */
   async image(text: string): Promise<Lookup<Image>> {
     const byId = isUuid(text) ? await this.imageById(text) : undefined;
     if (byId) return byId;
+    // An image may have hundreds of properties, which the cache need not hold.
+    const essentials = ({ id, name, status, min_disk, min_ram }: Image) => [
+      { id, name, status, min_disk, min_ram },
+    ];
     const list = (query: Query) =>
-      this.#api.list<Image>('image', '/images', 'images', {
+      this.#api.listAs('image', '/images', 'images', imageSchema, essentials, {
         query: { ...query, status: 'active', limit: 1000 },
-        map: ({ id, name, status, min_disk, min_ram }) => ({ id, name, status, min_disk, min_ram }),
       });
-    const image = await this.#pick('image', text, () => list({ name: `eq:${text}` }), `image named ${text}`);
+    const image = await this.#cache.pick(
+      'image',
+      text,
+      () => list({ name: `eq:${text}` }),
+      `image named ${text}`,
+    );
     if (!(image instanceof Miss) || image.reason !== 'ReferenceNotFound') return image;
     return notFound('active image', text, await this.#cache.get('all images', () => list({})));
   }
 
   imageById(id: string): Promise<Image | undefined> {
-    return this.#cache.get(`image ${id}`, () => this.#api.find<Image>('image', path`/images/${id}`));
+    return this.#cache.get(`image ${id}`, () => this.#api.find('image', path`/images/${id}`, imageSchema));
   }
 
   keyPair(name: string): Promise<Lookup<Named>> {
-    const map = ({ keypair }: { keypair: { name: string } }) => ({ id: keypair.name, name: keypair.name });
-    return this.#pick('key pair', name, () => this.#api.list('compute', '/os-keypairs', 'keypairs', { map }));
+    const item = is.shape({ keypair: is.shape({ name: is.text }) });
+    const load = () =>
+      this.#api.listAs('compute', '/os-keypairs', 'keypairs', item, ({ keypair }) => [
+        { id: keypair.name, name: keypair.name },
+      ]);
+    return this.#cache.pick('key pair', name, load);
   }
 
   zone(name: string): Promise<Lookup<Named>> {
-    return this.#pick('zone', name, () => this.#zones('compute'));
+    return this.#cache.pick('zone', name, () => this.#zones('compute'));
   }
 
   /** Many clouds attach a volume only within its zone, and many others have but one zone for all volumes. */
@@ -87,17 +105,20 @@ export class Directory {
   }
 
   async serverGroup(id: string): Promise<Lookup<object>> {
-    return (
-      (await this.#api.find<object>('compute', path`/os-server-groups/${id}`)) ?? notFound('server group', id)
+    const group = await this.#api.find(
+      'compute',
+      path`/os-server-groups/${id}`,
+      is.shape({ server_group: is.object }),
     );
+    return group ?? notFound('server group', id);
   }
 
   networks(): Promise<Network[]> {
-    return this.#cache.get('network', () => this.#neutron<Network>('networks'));
+    return this.#cache.get('network', () => this.#neutron('networks', networkSchema));
   }
 
   network(text: string): Promise<Lookup<Network>> {
-    return this.#pick('network', text, () => this.#neutron<Network>('networks'));
+    return this.#cache.pick('network', text, () => this.#neutron('networks', networkSchema));
   }
 
   /** Without a name: the only one there is. */
@@ -113,7 +134,7 @@ export class Directory {
   }
 
   subnets(): Promise<Subnet[]> {
-    return this.#cache.get('subnet', () => this.#neutron<Subnet>('subnets'));
+    return this.#cache.get('subnet', () => this.#neutron('subnets', subnetSchema));
   }
 
   async subnet(text: string, networkId: string | undefined): Promise<Lookup<Subnet>> {
@@ -124,7 +145,7 @@ export class Directory {
         subnets.filter((subnet) => subnet.network_id === (networkId ?? subnet.network_id)),
       );
     const isGood = (subnets: Subnet[]) => !(choose(subnets) instanceof Miss);
-    return choose(await this.#cache.get('subnet', () => this.#neutron<Subnet>('subnets'), isGood));
+    return choose(await this.#cache.get('subnet', () => this.#neutron('subnets', subnetSchema), isGood));
   }
 
   securityGroups(): Promise<Named[]> {
@@ -132,7 +153,7 @@ export class Directory {
   }
 
   securityGroup(text: string): Promise<Lookup<Named>> {
-    return this.#pick('security group', text, () => this.#securityGroups());
+    return this.#cache.pick('security group', text, () => this.#securityGroups());
   }
 
   async port(text: string): Promise<Lookup<Port>> {
@@ -149,44 +170,38 @@ export class Directory {
   }
 
   volumeType(text: string): Promise<Lookup<Named>> {
-    return this.#pick('volume type', text, () => this.#api.list<Named>('volume', '/types', 'volume_types'));
+    return this.#cache.pick('volume type', text, () =>
+      this.#api.list('volume', '/types', 'volume_types', is.named),
+    );
   }
 
   async snapshot(id: string): Promise<Lookup<Snapshot>> {
-    const reply = await this.#api.find<{ snapshot: Snapshot }>('volume', path`/snapshots/${id}`);
+    const reply = await this.#api.find('volume', path`/snapshots/${id}`, is.shape({ snapshot }));
     return reply?.snapshot ?? notFound('volume snapshot', id);
   }
 
-  async #pick<T extends Named>(
-    kind: string,
-    text: string,
-    load: () => Promise<T[]>,
-    key = kind,
-  ): Promise<Lookup<T>> {
-    const isGood = (items: T[]) => !(pick(kind, text, items) instanceof Miss);
-    return pick(kind, text, await this.#cache.get(key, load, isGood));
-  }
-
-  #neutron<T>(key: string): Promise<T[]> {
-    return this.#api.list<T>('network', `/${key}`, key);
+  #neutron<T>(key: string, schema: is.Schema<T>): Promise<T[]> {
+    return this.#api.list('network', `/${key}`, key, schema);
   }
 
   /** An admin sees every project's groups, and each project has one called `default`. Our own win. */
   async #securityGroups(): Promise<Named[]> {
     const { projectId } = await this.#api.identity();
     const query = { fields: ['id', 'name', 'tenant_id'] };
-    const groups = await this.#api.list<Named & { tenant_id: string }>(
-      'network',
-      '/security-groups',
-      'security_groups',
-      { query },
-    );
+    const group = is.shape({ ...named, 'tenant_id?': is.text });
+    const groups = await this.#api.list('network', '/security-groups', 'security_groups', group, { query });
     const ownNames = new Set(groups.filter((group) => group.tenant_id === projectId).map(({ name }) => name));
     return groups.filter((group) => group.tenant_id === projectId || !ownNames.has(group.name));
   }
 
   #zones(service: Service): Promise<Named[]> {
-    const map = ({ zoneName }: { zoneName: string }) => ({ id: zoneName, name: zoneName });
-    return this.#api.list(service, '/os-availability-zone', 'availabilityZoneInfo', { map });
+    const zone = is.shape({ zoneName: is.text });
+    return this.#api.listAs(
+      service,
+      '/os-availability-zone',
+      'availabilityZoneInfo',
+      zone,
+      ({ zoneName }) => [{ id: zoneName, name: zoneName }],
+    );
   }
 }

@@ -2,11 +2,14 @@
 import type { MarkedResource } from '../../plan/cloud.ts';
 import { MARKER_KEYS } from '../../plan/owner.ts';
 import { markedBy } from '../shared/markers.ts';
+import * as is from '../shared/schema.ts';
 import { timeOf } from './facts.ts';
 import { markerIn } from './markers.ts';
-import type { FloatingIp, Port } from './ports.ts';
+import { floatingIpSchema, type FloatingIp } from './ports.ts';
 import type { OpenStackClient } from './session/client.ts';
-import type { Volume } from './volumes.ts';
+import { volumeSchema, type Volume } from './volumes.ts';
+
+const portMarks = is.shape({ id: is.text, 'description?': is.text, 'created_at?': is.text });
 
 export async function listMarked(api: OpenStackClient, cluster: string): Promise<MarkedResource[]> {
   const volume = ({ id, name, size, created_at, metadata }: Volume) =>
@@ -17,7 +20,7 @@ export async function listMarked(api: OpenStackClient, cluster: string): Promise
       size: `${size} GiB`,
       createdAt: timeOf(created_at),
     });
-  const port = ({ id, description, created_at: createdAt }: Port) =>
+  const port = ({ id, description, created_at: createdAt }: is.Static<typeof portMarks>) =>
     markedBy(cluster, markerIn(description), { kind: 'port', id, createdAt });
   const address = ({ floating_ip_address: id, description, created_at: createdAt }: FloatingIp) =>
     markedBy(cluster, markerIn(description), { kind: 'address', id, createdAt });
@@ -27,17 +30,16 @@ export async function listMarked(api: OpenStackClient, cluster: string): Promise
   const hasVolumes = await api.hasService('volume');
   const lists = await Promise.all([
     hasVolumes
-      ? api.list('volume', '/volumes/detail', 'volumes', {
+      ? api.listAs('volume', '/volumes/detail', 'volumes', volumeSchema, volume, {
           query: { metadata },
-          map: volume,
           background: true,
         })
       : [],
     // Neutron cannot search within a description.
-    api.list('network', '/ports', 'ports', { query: { fields }, map: port, background: true }),
-    api.list('network', '/floatingips', 'floatingips', { map: address, background: true }),
+    api.listAs('network', '/ports', 'ports', portMarks, port, { query: { fields }, background: true }),
+    api.listAs('network', '/floatingips', 'floatingips', floatingIpSchema, address, { background: true }),
   ]);
-  return lists.flat(2);
+  return lists.flat();
 }
 
 const NOUNS = { vm: ['server'], disk: ['volume'], port: ['port'], address: ['floating', 'ip'] };

@@ -4,9 +4,10 @@ import { found } from '../../plan/lookup.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import { BOOT_DISK, DISK_KEY } from '../shared/markers.ts';
 import { type Named } from '../shared/names.ts';
+import * as is from '../shared/schema.ts';
 import { isUuid, type Flavor, type Network } from './directory.ts';
 import { descriptionMarker } from './markers.ts';
-import { listFloatingIps, type FloatingIp, type Port } from './ports.ts';
+import { listFloatingIps, portSchema, type FloatingIp, type Port } from './ports.ts';
 import { bootsFromVolume, type Sources, type Target } from './resolve.ts';
 import { readRawServer, type RawServer, type Server } from './server.ts';
 import { path, type OpenStackClient } from './session/client.ts';
@@ -101,9 +102,11 @@ async function readVolumes(api: OpenStackClient, ids: string[]): Promise<Volume[
 
 /** Cinder has device names too, but not those of a shelved server. */
 async function readDevices(api: OpenStackClient, { id }: Server): Promise<Dependents['devices']> {
-  const reply = await api.find<{ volumeAttachments: { volumeId: string; device?: string | null }[] }>(
+  const volumeAttachments = is.list(is.shape({ volumeId: is.text, 'device?': is.text }));
+  const reply = await api.find(
     'compute',
     path`/servers/${id}/os-volume_attachments`,
+    is.shape({ volumeAttachments }),
   );
   return Object.fromEntries(reply?.volumeAttachments.map(({ volumeId, device }) => [volumeId, device]) ?? []);
 }
@@ -166,7 +169,7 @@ export async function observe(
     givenPorts.length > 0 ? listFloatingIps(api, { port_id: givenPorts }) : [],
     Promise.all(
       wantedAddresses.map(({ address, networkId }) =>
-        api.list<Port>('network', '/ports', 'ports', {
+        api.list('network', '/ports', 'ports', portSchema, {
           query: { network_id: networkId, fixed_ips: `ip_address=${address}` },
         }),
       ),

@@ -1,48 +1,55 @@
 /** Reading Neutron's ports and floating addresses. */
 import ipaddr from 'ipaddr.js';
 import type { Clock } from '../../runtime/clock.ts';
+import * as is from '../shared/schema.ts';
 import { Batches } from './batches.ts';
 import { path, type OpenStackClient, type Query } from './session/client.ts';
 
-export interface FixedIp {
-  subnet_id?: string;
-  ip_address?: string;
-}
+export const fixedIp = is.partial({ subnet_id: is.text, ip_address: is.text });
+export type FixedIp = is.Static<typeof fixedIp>;
 
-export interface Port {
-  id: string;
-  name: string;
-  description?: string;
-  network_id: string;
-  mac_address: string;
-  device_id: string;
-  fixed_ips: Required<FixedIp>[];
-  security_groups?: string[];
-  port_security_enabled?: boolean;
-  allowed_address_pairs?: object[];
-  created_at?: string;
-}
+export const portSchema = is.shape({
+  id: is.text,
+  name: is.textOrEmpty,
+  network_id: is.text,
+  mac_address: is.textOrEmpty,
+  device_id: is.text,
+  fixed_ips: is.list(is.shape({ subnet_id: is.text, ip_address: is.text })),
+  'description?': is.text,
+  'security_groups?': is.texts,
+  'port_security_enabled?': is.flag,
+  'allowed_address_pairs?': is.list(is.object),
+  'created_at?': is.text,
+});
+export type Port = is.Static<typeof portSchema>;
 
-export interface FloatingIp {
-  id: string;
-  description?: string;
-  floating_ip_address: string;
-  floating_network_id: string;
-  port_id: string | null;
-  created_at?: string;
-}
+export const floatingIpSchema = is.shape({
+  id: is.text,
+  floating_ip_address: is.text,
+  floating_network_id: is.text,
+  port_id: is.nullable(is.text),
+  'description?': is.text,
+  'created_at?': is.text,
+});
+export type FloatingIp = is.Static<typeof floatingIpSchema>;
 
 export async function readPort(api: OpenStackClient, id: string): Promise<Port | undefined> {
-  return (await api.find<{ port: Port }>('network', path`/ports/${id}`))?.port;
+  return (await api.find('network', path`/ports/${id}`, is.shape({ port: portSchema })))?.port;
 }
 
 export async function readFloatingIp(api: OpenStackClient, id: string): Promise<FloatingIp | undefined> {
-  return (await api.find<{ floatingip: FloatingIp }>('network', path`/floatingips/${id}`))?.floatingip;
+  const reply = is.shape({ floatingip: floatingIpSchema });
+  return (await api.find('network', path`/floatingips/${id}`, reply))?.floatingip;
 }
 
 /** An old Neutron ignores a filter that it does not know, and we must never take all ports for our own. */
-async function listExactly<T extends object>(api: OpenStackClient, key: string, query: Query): Promise<T[]> {
-  const items = await api.list<T>('network', `/${key}`, key, { query });
+async function listExactly<T extends object>(
+  api: OpenStackClient,
+  key: string,
+  schema: is.Schema<T>,
+  query: Query,
+): Promise<T[]> {
+  const items = await api.list('network', `/${key}`, key, schema, { query });
   return items.filter((item) =>
     Object.entries(query).every(([field, wanted]) =>
       [wanted].flat().includes((item as Query)[field] as string),
@@ -53,11 +60,13 @@ async function listExactly<T extends object>(api: OpenStackClient, key: string, 
 /** Oldest first. */
 export async function listPorts(api: OpenStackClient, query: Query): Promise<Port[]> {
   const order = ({ created_at = '', id }: Port) => created_at + id;
-  return (await listExactly<Port>(api, 'ports', query)).sort((a, b) => order(a).localeCompare(order(b)));
+  return (await listExactly(api, 'ports', portSchema, query)).sort((a, b) =>
+    order(a).localeCompare(order(b)),
+  );
 }
 
 export function listFloatingIps(api: OpenStackClient, query: Query): Promise<FloatingIp[]> {
-  return listExactly(api, 'floatingips', query);
+  return listExactly(api, 'floatingips', floatingIpSchema, query);
 }
 
 /** The lists that every comparison and deletion needs. */

@@ -6,50 +6,53 @@ import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
 import { secretsIn } from '../shared/edits.ts';
 import { OPERATION_KEY, pastIn, withoutMarker } from '../shared/markers.ts';
-import { isObject, safeText } from '../shared/transport.ts';
+import * as is from '../shared/schema.ts';
+import { safeText } from '../shared/transport.ts';
 import { PASSWORD_KEY } from './markers.ts';
 import { path, type ListOptions, type OpenStackClient } from './session/client.ts';
 import { withoutQuotedSecrets } from './session/request-secrets.ts';
 
+const address = is.shape({ addr: is.text, 'OS-EXT-IPS:type?': is.text, 'OS-EXT-IPS-MAC:mac_addr?': is.text });
+
 /** Old microversions and the stubs of an unreachable cell leave out almost anything. */
-export interface RawServer {
-  id: string;
-  status: string;
-  name?: string;
-  description?: string | null;
-  metadata?: Record<string, string>;
-  tags?: string[];
-  image?: { id: string } | '';
-  flavor?: {
-    id?: string;
-    original_name?: string;
-    vcpus?: number;
-    ram?: number;
-    disk?: number;
-    ephemeral?: number;
-  };
-  key_name?: string | null;
-  config_drive?: string;
-  locked?: boolean;
-  locked_reason?: string | null;
-  fault?: { message?: string };
-  created?: string;
-  updated?: string;
-  accessIPv4?: string;
-  accessIPv6?: string;
-  addresses?: Record<
-    string,
-    { addr: string; 'OS-EXT-IPS:type'?: string; 'OS-EXT-IPS-MAC:mac_addr'?: string }[]
-  >;
-  security_groups?: { name: string }[];
-  server_groups?: string[];
-  'OS-EXT-AZ:availability_zone'?: string;
-  'OS-EXT-SRV-ATTR:hostname'?: string;
-  'OS-EXT-STS:task_state'?: string | null;
-  'OS-EXT-STS:power_state'?: number;
-  'OS-SRV-USG:launched_at'?: string | null;
-  'os-extended-volumes:volumes_attached'?: { id: string; delete_on_termination?: boolean }[];
-}
+const rawServer = is.shape({
+  id: is.text,
+  status: is.text,
+  'name?': is.text,
+  'description?': is.text,
+  'metadata?': is.textMap,
+  'tags?': is.texts,
+  'image?': is.either(is.shape({ id: is.text }), is.oneOf('')),
+  'flavor?': is.partial({
+    id: is.text,
+    original_name: is.text,
+    vcpus: is.number,
+    ram: is.number,
+    disk: is.number,
+    ephemeral: is.number,
+  }),
+  'key_name?': is.text,
+  'config_drive?': is.text,
+  'locked?': is.flag,
+  'locked_reason?': is.text,
+  'fault?': is.partial({ message: is.text }),
+  'created?': is.text,
+  'updated?': is.text,
+  'accessIPv4?': is.text,
+  'accessIPv6?': is.text,
+  'addresses?': is.map(is.list(address)),
+  'security_groups?': is.list(is.shape({ name: is.textOrEmpty })),
+  'server_groups?': is.texts,
+  'OS-EXT-AZ:availability_zone?': is.text,
+  'OS-EXT-SRV-ATTR:hostname?': is.text,
+  'OS-EXT-STS:task_state?': is.text,
+  'OS-EXT-STS:power_state?': is.number,
+  'OS-SRV-USG:launched_at?': is.nullable(is.text),
+  'os-extended-volumes:volumes_attached?': is.list(
+    is.shape({ id: is.text, 'delete_on_termination?': is.flag }),
+  ),
+});
+export type RawServer = is.Static<typeof rawServer>;
 
 export interface Server extends Vm {
   raw: RawServer;
@@ -77,7 +80,7 @@ const HYPERVISOR_SHUTDOWN = 4;
 /** Tasks that leave the guest as it is. */
 const BACKGROUND_TASKS = /^(image_(snapshot|pending_upload|uploading|backup)|migrating$)/;
 
-const taskOf = (raw: RawServer) => raw['OS-EXT-STS:task_state'] ?? undefined;
+const taskOf = (raw: RawServer) => raw['OS-EXT-STS:task_state'];
 const imageIdOf = ({ image }: RawServer) => (image ? image.id : undefined);
 const volumesOf = (raw: RawServer) => raw['os-extended-volumes:volumes_attached'] ?? [];
 
@@ -160,15 +163,6 @@ function serverOf(raw: RawServer): Server {
   };
 }
 
-function checked(raw: unknown): RawServer {
-  if (isObject(raw) && typeof raw.id === 'string' && typeof raw.status === 'string')
-    return raw as unknown as RawServer;
-  throw new CloudError(
-    'unavailable',
-    'Nova answered without a server. Check its endpoint, and any proxy in front of it.',
-  );
-}
-
 const isDeleted = ({ status }: RawServer) => status === 'DELETED' || status === 'SOFT_DELETED';
 
 /** What Nova gives for a server whose cell it cannot reach. */
@@ -176,8 +170,7 @@ const isStub = ({ status, name }: RawServer) => status === 'UNKNOWN' && name ===
 
 /** Soft-deleted servers too. */
 export async function readRawServer(api: OpenStackClient, id: string): Promise<RawServer | undefined> {
-  const reply = await api.find<{ server: unknown }>('compute', path`/servers/${id}`);
-  const raw = reply && checked(reply.server);
+  const raw = (await api.find('compute', path`/servers/${id}`, is.shape({ server: rawServer })))?.server;
   if (raw && isStub(raw))
     throw new CloudError('unavailable', `Nova cannot reach the cell that holds the VM ${id}.`);
   return raw;
@@ -194,25 +187,16 @@ export async function readConsole(
   length: number | undefined,
 ): Promise<string> {
   const body = { 'os-getConsoleOutput': { length } };
-  const reply = await api.request<{ output?: string | null }>(
-    'compute',
-    'POST',
-    path`/servers/${id}/action`,
-    { body },
-  );
-  return reply.body.output ?? '';
+  const log = is.shape({ output: is.textOrEmpty });
+  return (await api.request('compute', 'POST', path`/servers/${id}/action`, log, { body })).body.output;
 }
 
-export async function listServers(
-  api: OpenStackClient,
-  options: Pick<ListOptions<Vm>, 'query' | 'background'>,
-): Promise<VmList> {
+export async function listServers(api: OpenStackClient, options: ListOptions): Promise<VmList> {
   const unreachableZones = new Set<string>();
-  const map = (item: unknown): Vm[] => {
-    const listed = checked(item);
+  const convert = (listed: RawServer): Vm[] => {
     if (isStub(listed)) unreachableZones.add(ANY_ZONE);
     return isStub(listed) || isDeleted(listed) ? [] : [vmOf(listed)];
   };
-  const vms = await api.list('compute', '/servers/detail', 'servers', { ...options, map });
-  return { vms: vms.flat(), unreachableZones: [...unreachableZones] };
+  const vms = await api.listAs('compute', '/servers/detail', 'servers', rawServer, convert, options);
+  return { vms, unreachableZones: [...unreachableZones] };
 }

@@ -1,25 +1,30 @@
 /** Reading Cinder's volumes. */
 import { isSameOwner, MARKER_KEYS, ownerIn, type Owner } from '../../plan/owner.ts';
+import * as is from '../shared/schema.ts';
 import { path, type OpenStackClient } from './session/client.ts';
 
-export interface Volume {
-  id: string;
-  name: string | null;
-  status: string;
-  size: number;
+/** A volume that is attached to a host, as Glance's are, names no server. It is in use all the same. */
+const attachment = is.shape({ server_id: is.orElse(is.text, 'unknown'), device: is.textOrNull });
+
+export const volumeSchema = is.shape({
+  id: is.text,
+  name: is.textOrNull,
+  status: is.text,
+  size: is.number,
   /** Its name; for an admin, its id. */
-  volume_type: string | null;
-  snapshot_id: string | null;
-  multiattach?: boolean;
-  bootable?: string;
-  created_at: string;
-  metadata?: Record<string, string>;
-  volume_image_metadata?: { image_id?: string; image_name?: string };
-  attachments?: { server_id: string; device: string | null }[];
-}
+  volume_type: is.textOrNull,
+  snapshot_id: is.textOrNull,
+  created_at: is.textOrEmpty,
+  'multiattach?': is.flag,
+  'bootable?': is.text,
+  'metadata?': is.textMap,
+  'volume_image_metadata?': is.partial({ image_id: is.text, image_name: is.text }),
+  'attachments?': is.list(attachment),
+});
+export type Volume = is.Static<typeof volumeSchema>;
 
 export async function readVolume(api: OpenStackClient, id: string): Promise<Volume | undefined> {
-  return (await api.find<{ volume: Volume }>('volume', path`/volumes/${id}`))?.volume;
+  return (await api.find('volume', path`/volumes/${id}`, is.shape({ volume: volumeSchema })))?.volume;
 }
 
 export function isMarkedBy(volume: Volume, owner: Owner): boolean {
@@ -32,7 +37,7 @@ export const isRestoredCopy = ({ metadata = {} }: Volume) => 'src_backup_id' in 
 /** Oldest first. Cinder drops a filter that its policy does not allow, so the result is checked. */
 export async function listMarkedVolumes(api: OpenStackClient, owner: Owner): Promise<Volume[]> {
   const query = { metadata: JSON.stringify({ [MARKER_KEYS.instance]: owner.instance }) };
-  const volumes = await api.list<Volume>('volume', '/volumes/detail', 'volumes', { query });
+  const volumes = await api.list('volume', '/volumes/detail', 'volumes', volumeSchema, { query });
   return volumes
     .filter((volume) => isMarkedBy(volume, owner))
     .sort((a, b) => a.created_at.localeCompare(b.created_at));

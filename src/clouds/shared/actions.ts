@@ -2,6 +2,8 @@
 import type { Step } from '../../api/operation.ts';
 import type { Call, Progress, Receipt, Ref, StepContext, Vm } from '../../plan/cloud.ts';
 import { CloudError } from '../../plan/errors.ts';
+import { ifFound } from './failures.ts';
+import * as is from './schema.ts';
 
 export type StepDetails = Omit<Step, 'action' | 'args'>;
 
@@ -12,14 +14,47 @@ export interface Behaviour<Api, V extends Vm, Args> {
 
 export interface Action<Api, V extends Vm, Args> extends Behaviour<Api, V, Args> {
   name: string;
+  schema: is.Schema;
   step(args: Args, details: StepDetails): Step;
 }
 
-export function defineAction<Api, V extends Vm, Args extends object>(
-  name: string,
-  behaviour: Behaviour<Api, V, Args>,
-): Action<Api, V, Args> {
-  return { ...behaviour, name, step: (args, details) => ({ action: name, args: { ...args }, ...details }) };
+export type OnVm<Context extends StepContext> = Context & { vm: NonNullable<Context['vm']> };
+
+interface VmBehaviour<Api, V extends Vm, Args> {
+  check(api: Api, args: Args, context: StepContext<V> & { vm: V }): Progress | Promise<Progress>;
+  send(api: Api, args: Args, call: Call<V> & { vm: V }): Promise<Receipt>;
+}
+
+/** Gives one cloud's functions for defining actions. The type of an action's arguments follows from its schema. */
+export function actionsFor<Api, V extends Vm>() {
+  const action = <Args extends object>(
+    name: string,
+    schema: is.Schema<Args>,
+    behaviour: Behaviour<Api, V, NoInfer<Args>>,
+  ): Action<Api, V, Args> => ({
+    ...behaviour,
+    name,
+    schema,
+    step: (args, details) => ({ action: name, args: { ...args }, ...details }),
+  });
+
+  const actionOnVm = <Args extends object>(
+    name: string,
+    schema: is.Schema<Args>,
+    behaviour: VmBehaviour<Api, V, NoInfer<Args>>,
+  ) =>
+    action(name, schema, {
+      check: (api, args, { vm, ...context }) =>
+        vm ? behaviour.check(api, args, { ...context, vm }) : gone('the VM'),
+      send: (api, args, call) => behaviour.send(api, args, { ...call, vm: existing(call.vm) }),
+    });
+
+  return { action, actionOnVm };
+}
+
+export function existing<V extends Vm>(vm: V | undefined): V {
+  if (vm) return vm;
+  throw new CloudError('conflict', 'Someone else deleted the VM');
 }
 
 export function idOf(ref: Ref, { made }: Pick<StepContext, 'made'>): string {
@@ -31,6 +66,7 @@ export function idOf(ref: Ref, { made }: Pick<StepContext, 'made'>): string {
 export const UNSENT: Progress = { state: 'todo' };
 export const PENDING: Progress = { state: 'pending' };
 export const DONE: Progress = { state: 'done' };
+export const gone = (what: string): Progress => ({ state: 'overtaken', why: `Someone else deleted ${what}` });
 
 /** How long a read may lag behind an accepted call. */
 export const STALE_READ_MS = 5000;
@@ -45,10 +81,13 @@ export function whenVisible(isVisible: boolean, { acceptedForMs }: StepContext):
 
 /** For a call that removes something, which someone else may have done first. */
 export async function unlessGone(call: Promise<Receipt>): Promise<Receipt> {
-  try {
-    return await call;
-  } catch (error) {
-    if (error instanceof CloudError && error.kind === 'notFound') return {};
-    throw error;
-  }
+  return (await ifFound(call)) ?? {};
+}
+
+/** For a call that makes something. A reply that names nothing leaves it open whether the thing was made. */
+export async function expectingId(call: Promise<Receipt>): Promise<Receipt & { resourceId: string }> {
+  const { requestId, resourceId } = await call;
+  if (resourceId) return { requestId, resourceId };
+  const message = 'The cloud accepted the call, but did not say what it made.';
+  throw new CloudError('unavailable', message, { unclear: true, requestId });
 }

@@ -4,9 +4,14 @@ import type { Call, Intent } from '../../plan/cloud.ts';
 import { digest } from '../../plan/digest.ts';
 import { entryField, sshKeyField } from '../../plan/fields.ts';
 import { SSH_KEYS_KEY, USER_DATA_KEY, userDataEntries, withSshKeys } from './entries.ts';
+import * as is from './schema.ts';
 
 /** Null removes a key. */
 export type Edits = Record<string, string | null | undefined>;
+export const editsSchema: is.Schema<Edits> = is.map(is.nullable(is.text));
+
+/** Changes to a set, such as of tags or SSH keys. */
+export const setEdits = is.shape({ add: is.texts, remove: is.texts });
 
 const entryOf = (entries: Record<string, string> = {}, key: string) =>
   Object.hasOwn(entries, key) ? entries[key] : undefined;
@@ -20,7 +25,8 @@ export const hasEdits = (entries: Record<string, string>, edits: Edits) =>
   Object.entries(edits).every(([key, value]) => (entryOf(entries, key) ?? null) === value);
 
 /** A metadata value can be too large for a step, which holds its digest instead. Null removes a key. */
-export type Digests = Record<string, string | null>;
+export const digestsSchema = is.map(is.nullable(is.text));
+export type Digests = is.Static<typeof digestsSchema>;
 
 export const digestOfValue = (value: string | undefined) => (value === undefined ? null : digest(value));
 
@@ -39,13 +45,14 @@ export const secretsIn = (metadata: Record<string, string>) =>
   Object.values(metadata).filter((value) => value.length >= MIN_SECRET_LENGTH);
 
 /** What a successor gets of the old VM's metadata. Others' values may be secret, so they pass through memory alone. */
-export interface Inheritance {
-  keys: string[];
+export const inheritance = is.shape({
+  keys: is.texts,
   /** Lines of `ssh-keys` that the spec has dropped. */
-  formerSshKeys?: string[];
+  'formerSshKeys?': is.texts,
   /** Only in a step that 0.1.0 stored. */
-  plain?: Record<string, string>;
-}
+  'plain?': is.textMap,
+});
+export type Inheritance = is.Static<typeof inheritance>;
 
 export function inheritedMetadata({ formerMetadata }: Call, keys: string[] = []): Record<string, string> {
   return Object.fromEntries(Object.entries(formerMetadata).filter(([key]) => keys.includes(key)));

@@ -65,6 +65,17 @@ export class NameCache {
     return !isGood || isGood(value) ? value : this.#askedAfter(now, key, load);
   }
 
+  /** Finds `text` in a list that is shared under `key`. A miss counts only in a fresh list. */
+  async pick<T extends Named>(
+    kind: string,
+    text: string,
+    load: () => Promise<T[]>,
+    key = kind,
+  ): Promise<Lookup<T>> {
+    const hasIt = (items: T[]) => found(pick(kind, text, items)) !== undefined;
+    return pick(kind, text, await this.get(key, load, hasIt));
+  }
+
   #askedAfter<T>(time: number, key: string, load: () => Promise<T>): Promise<T> {
     const held = this.#entries.get(key);
     if (held && held.askedAt >= time) return held.value as Promise<T>;

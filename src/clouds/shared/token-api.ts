@@ -1,6 +1,6 @@
 import { HttpClient, type HttpSettings } from '../../http/client.ts';
 import { RestClient, type RestSettings } from './rest-client.ts';
-import type { Grant } from './token-cache.ts';
+import { TokenCache, type Grant } from './token-cache.ts';
 
 /** Gets a bearer token, over the same guarded connections as the API's own calls. */
 export type LogIn = (http: HttpClient) => Promise<Grant<string>>;
@@ -9,15 +9,25 @@ export type LogIn = (http: HttpClient) => Promise<Grant<string>>;
 export abstract class TokenApi {
   protected readonly rest: RestClient;
   readonly #http: HttpClient;
+  readonly #tokens: TokenCache<string>;
 
-  constructor(service: Pick<RestSettings, 'name' | 'faultOf'>, logIn: LogIn, settings: HttpSettings) {
-    const http = new HttpClient(settings);
-    this.#http = http;
-    this.rest = new RestClient({ ...service, http, clock: settings.clock, logIn: () => logIn(http) });
+  constructor(service: Omit<RestSettings, 'http' | 'clock'>, logIn: LogIn, settings: HttpSettings) {
+    const { clock } = settings;
+    const http = (this.#http = new HttpClient(settings));
+    const tokens = (this.#tokens = new TokenCache(clock, () => logIn(http)));
+    const authorize = async () => {
+      const token = await tokens.get();
+      return {
+        token,
+        headers: { authorization: `Bearer ${token}` },
+        invalidate: () => tokens.invalidate(token),
+      };
+    };
+    this.rest = new RestClient({ ...service, http, clock, authorize });
   }
 
-  logIn(): Promise<void> {
-    return this.rest.logIn();
+  async logIn(): Promise<void> {
+    await this.#tokens.get();
   }
 
   close(): Promise<void> {

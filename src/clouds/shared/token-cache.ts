@@ -1,4 +1,5 @@
 import { CloudError } from '../../plan/errors.ts';
+import { backoffMs, type Backoff } from '../../runtime/backoff.ts';
 import type { Clock } from '../../runtime/clock.ts';
 
 export interface Grant<Token> {
@@ -10,8 +11,7 @@ export interface Grant<Token> {
 const RENEW_AHEAD_MS = 5 * 60_000;
 const RENEWAL_RETRY_MS = 15_000;
 /** Clouds lock an account after a few wrong passwords. New credentials get a new cache, so they never wait. */
-const FIRST_REFUSAL_PAUSE_MS = 30_000;
-const MAX_REFUSAL_PAUSE_MS = 15 * 60_000;
+const AFTER_REFUSAL: Backoff = { firstMs: 30_000, longestMs: 15 * 60_000 };
 
 /** One login for all the callers of one set of credentials. */
 export class TokenCache<Token> {
@@ -71,9 +71,7 @@ export class TokenCache<Token> {
 
   #pauseAfter(error: CloudError): void {
     const pauseMs =
-      error.kind === 'credentials'
-        ? Math.min(FIRST_REFUSAL_PAUSE_MS * 2 ** this.#refusals++, MAX_REFUSAL_PAUSE_MS)
-        : error.retryAfterMs;
+      error.kind === 'credentials' ? backoffMs(AFTER_REFUSAL, ++this.#refusals, 0) : error.retryAfterMs;
     this.#pause = pauseMs ? { error, until: this.#clock.now() + pauseMs } : undefined;
   }
 }

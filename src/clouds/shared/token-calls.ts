@@ -22,11 +22,7 @@ function clockAdvice({ headers }: HttpReply, now: number): string {
 }
 
 /** Gives the reply's JSON. A refusal is a CloudError of kind `credentials`. */
-export async function callForToken(
-  http: HttpClient,
-  { service, secrets, ...request }: TokenCall,
-  now: number,
-) {
+async function callForToken(http: HttpClient, { service, secrets, ...request }: TokenCall, now: number) {
   const reply = await callCloud(http, request, { name: service, harmless: true });
   const { status } = reply;
   const body = jsonObjectOf(reply);
@@ -57,7 +53,7 @@ const MAX_LIFETIME_MS = 3_600_000;
 /** Our clock may be ahead of the cloud's. A token that has really run out gets a 401, and is renewed then. */
 const MIN_LIFETIME_MS = 60_000;
 
-export function grantOf(service: string, token: unknown, lifetimeMs: number): Grant<string> {
+function grantOf(service: string, token: unknown, lifetimeMs: number): Grant<string> {
   if (typeof token !== 'string' || !/^[!-~]+$/.test(token))
     throw new CloudError('unavailable', `${service} answered with no token.`);
   return {
@@ -70,6 +66,18 @@ export function grantOf(service: string, token: unknown, lifetimeMs: number): Gr
 export async function oauthGrant(http: HttpClient, call: TokenCall, now: number): Promise<Grant<string>> {
   const { access_token, expires_in } = await callForToken(http, call, now);
   return grantOf(call.service, access_token, Number(expires_in) * 1000);
+}
+
+/** For a service that takes JSON, and names the token and its time of expiry by these `fields`. */
+export async function jsonGrant(
+  http: HttpClient,
+  { body, headers, ...call }: Omit<TokenCall, 'method' | 'body'> & { body: object },
+  fields: { token: string; expiry: string },
+  now: number,
+): Promise<Grant<string>> {
+  const json = { headers: { ...headers, 'content-type': 'application/json' }, body: JSON.stringify(body) };
+  const reply = await callForToken(http, { ...call, ...json, method: 'POST' }, now);
+  return grantOf(call.service, reply[fields.token], Date.parse(String(reply[fields.expiry])) - now);
 }
 
 export function formPost(url: string, form: Record<string, string>): HttpRequest {

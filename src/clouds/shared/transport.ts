@@ -82,6 +82,13 @@ export function jsonObjectOf(reply: HttpReply): Record<string, unknown> | undefi
   }
 }
 
+/** The most telling text of an error whose format we do not know. */
+export function looseMessageOf(reply: HttpReply): string {
+  const body = jsonObjectOf(reply) ?? {};
+  const message = [body, ...Object.values(body).filter(isObject)].find((part) => part.message)?.message;
+  return typeof message === 'string' ? message : reply.text;
+}
+
 /** A secret that is sent in base64 may be quoted back as it was sent, or decoded. */
 export function encodedSecret(base64: string | undefined): string[] {
   return base64 ? [base64, Buffer.from(base64, 'base64').toString()] : [];

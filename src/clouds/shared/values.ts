@@ -1,8 +1,10 @@
 /** Reading and writing a resource by dotted paths. */
+import * as is from './schema.ts';
 import { isObject } from './transport.ts';
 
 /** Values by path. Null removes one. */
 export type Patch = Record<string, unknown>;
+export const patchSchema: is.Schema<Patch> = is.open({});
 
 export function valueAt(resource: unknown, path: string): unknown {
   return path.split('.').reduce((inner, key) => (isObject(inner) ? inner[key] : undefined), resource);

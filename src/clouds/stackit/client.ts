@@ -1,55 +1,22 @@
 import type { Attempt } from '../../api/operation.ts';
 import type { HttpMethod, HttpSettings } from '../../http/client.ts';
 import type { Receipt } from '../../plan/cloud.ts';
-import { CloudError } from '../../plan/errors.ts';
+import { expectingId } from '../shared/actions.ts';
+import { ifReadable } from '../shared/failures.ts';
 import type { Job } from '../shared/jobs.ts';
-import type { Named } from '../shared/names.ts';
-import type { RestOptions } from '../shared/rest-client.ts';
+import type { Query, RestOptions } from '../shared/rest-client.ts';
+import * as is from '../shared/schema.ts';
 import { TokenApi } from '../shared/token-api.ts';
 import { safeText } from '../shared/transport.ts';
 import { faultOf } from './faults.ts';
 import type { Access } from './login.ts';
-import {
-  isId,
-  type Attachment,
-  type Entries,
-  type Image,
-  type MachineType,
-  type Nic,
-  type PublicIp,
-  type Server,
-  type Volume,
-} from './resources.ts';
+import { attachmentSchema, COLLECTIONS, isId, type Attachment, type Entries } from './resources.ts';
 
-export interface Collections {
-  servers: Server;
-  volumes: Volume;
-  nics: Nic;
-  'public-ips': PublicIp;
-  images: Image;
-  networks: Named;
-  'security-groups': Named;
-  'affinity-groups': Named;
-  'machine-types': MachineType;
-  'volume-performance-classes': { name: string };
-}
-
-type Query = RestOptions['query'];
+export type Collections = is.Values<typeof COLLECTIONS>;
 
 export interface Request extends Pick<RestOptions, 'query' | 'body' | 'secrets'> {
   method: HttpMethod;
   path: string;
-}
-
-/** For a read that only helps, and that the account's roles may not allow. */
-export async function ifReadable<T>(read: Promise<T>): Promise<T | undefined> {
-  try {
-    return await read;
-  } catch (error) {
-    if (error instanceof CloudError && ['forbidden', 'invalid', 'notFound'].includes(error.kind))
-      return undefined;
-    throw error;
-  }
 }
 
 /** The IaaS API, for one project in one region. A path is taken from there on. */
@@ -59,26 +26,32 @@ export class Iaas extends TokenApi {
   readonly #projectRoot: string;
 
   constructor({ project, region, computeUrl, logIn }: Access, settings: HttpSettings) {
-    super({ name: "STACKIT's IaaS API", faultOf }, logIn, settings);
+    super(
+      { name: "STACKIT's IaaS API", faultOf, requestIdOf: ({ headers }) => headers['x-request-id'] },
+      logIn,
+      settings,
+    );
     this.region = region;
     this.#root = computeUrl;
     this.#projectRoot = `${computeUrl}/projects/${project}/regions/${region}`;
   }
 
-  get<Body extends object>(path: string, query?: Query): Promise<Body> {
-    return this.rest.request<Body>('GET', this.#url(path), { query });
+  get<Body>(path: string, schema: is.Schema<Body>, query?: Query): Promise<Body> {
+    return this.rest.get(this.#url(path), schema, { query });
   }
 
   /** Undefined if STACKIT says that there is no such thing or that it is deleted, or if nothing can have this id. */
   async find<Kind extends keyof Collections>(kind: Kind, id: string, query?: Query) {
     const found = isId(id)
-      ? await this.rest.find<Collections[Kind]>(this.#url(`${kind}/${id}`), { query })
+      ? await this.rest.find(this.#url(`${kind}/${id}`), is.at(COLLECTIONS, kind), { query })
       : undefined;
     return found && isDeleted(found) ? undefined : found;
   }
 
   async list<Kind extends keyof Collections>(kind: Kind, query?: Query): Promise<Collections[Kind][]> {
-    return (await this.#items<Collections[Kind]>(this.#url(kind), query)).filter((item) => !isDeleted(item));
+    return (await this.#items(this.#url(kind), is.at(COLLECTIONS, kind), query)).filter(
+      (item) => !isDeleted(item),
+    );
   }
 
   /** Those that have all of these labels. */
@@ -90,44 +63,41 @@ export class Iaas extends TokenApi {
   }
 
   attachments(serverId: string): Promise<Attachment[]> {
-    return this.#items(this.#url(`servers/${serverId}/volume-attachments`));
+    return this.#items(this.#url(`servers/${serverId}/volume-attachments`), attachmentSchema);
   }
 
   zones(): Promise<string[]> {
-    return this.#items(`${this.#root}/regions/${this.region}/availability-zones`);
+    return this.#items(`${this.#root}/regions/${this.region}/availability-zones`, is.text);
   }
 
   /** They belong to the service account, and not to a project. */
   keyPairs(): Promise<{ name: string }[]> {
-    return this.#items(`${this.#root}/keypairs`);
+    return this.#items(`${this.#root}/keypairs`, is.shape({ name: is.textOrEmpty }));
   }
 
   /** Asks for a change. Nothing tells STACKIT that a call is a repeat. */
   async submit({ method, path, ...options }: Request, { notAfter }: Attempt): Promise<Receipt> {
-    let requestId: string | undefined;
-    const { id } = await this.rest.request<{ id?: string }>(method, this.#url(path), {
-      ...options,
-      notAfter: Date.parse(notAfter),
-      onHeaders: (headers) => (requestId = headers['x-request-id']),
-    });
-    return { requestId, resourceId: id };
+    const { body, requestId } = await this.rest.request(
+      method,
+      this.#url(path),
+      is.partial({ id: is.text }),
+      { ...options, notAfter: Date.parse(notAfter) },
+    );
+    return { requestId, resourceId: body.id };
   }
 
   /** The same, for a call that makes something. */
-  async create(request: Omit<Request, 'method'>, attempt: Attempt): Promise<Receipt> {
-    const receipt = await this.submit({ ...request, method: 'POST' }, attempt);
-    if (receipt.resourceId) return receipt;
-    throw new CloudError('unavailable', 'STACKIT did not say what it has made.', { unclear: true });
+  create(request: Omit<Request, 'method'>, attempt: Attempt): Promise<Receipt> {
+    return expectingId(this.submit({ ...request, method: 'POST' }, attempt));
   }
 
   /** What became of the attempt's request, if STACKIT keeps track of that. */
   async job({ requestId = '' }: Partial<Attempt> = {}, secrets: string[] = []): Promise<Job | undefined> {
     if (!/^req-[0-9a-f]{32}$/.test(requestId)) return undefined;
-    const request = await ifReadable(
-      this.get<{ status?: string; details?: string }>(`requests/${requestId}`),
-    );
+    const schema = is.shape({ status: is.text, details: is.textOrEmpty });
+    const request = await ifReadable(this.get(`requests/${requestId}`, schema));
     if (!request) return undefined;
-    const { status = '', details = '' } = request;
+    const { status, details } = request;
     if (status !== 'FAILED') return { state: status.endsWith('ING') ? 'running' : 'succeeded' };
     return {
       state: 'failed',
@@ -136,10 +106,8 @@ export class Iaas extends TokenApi {
   }
 
   /** No list has pages. One with no `items` is not taken for empty, since absence from a list is proof. */
-  async #items<Item>(url: string, query?: Query): Promise<Item[]> {
-    const { items } = await this.rest.request<{ items?: Item[] }>('GET', url, { query });
-    if (Array.isArray(items)) return items;
-    throw new CloudError('unavailable', "STACKIT's IaaS API answered with no list.");
+  async #items<Item>(url: string, item: is.Schema<Item>, query?: Query): Promise<Item[]> {
+    return (await this.rest.get(url, is.shape({ items: is.list(item) }), { query })).items;
   }
 
   #url(path: string): string {

@@ -16,6 +16,7 @@ import type {
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import { Adapter } from '../shared/adapter.ts';
 import { NameCache } from '../shared/names.ts';
+import * as is from '../shared/schema.ts';
 import type { ReadPodToken } from '../shared/workload-identity.ts';
 import type { Session } from './actions/action.ts';
 import { ACTIONS } from './actions/all.ts';
@@ -120,9 +121,8 @@ export class Stackit extends Adapter<Session, StackitVm> implements Cloud<Stacki
 
   /** The last `lines` lines, or all of them. */
   async bootLog({ id }: StackitVm, lines: number | undefined): Promise<string> {
-    return (
-      (await this.#api.get<{ output?: string }>(`servers/${id}/log`, { length: lines ?? 0 })).output ?? ''
-    );
+    const log = is.shape({ output: is.textOrEmpty });
+    return (await this.#api.get(`servers/${id}/log`, log, { length: lines ?? 0 })).output;
   }
 
   close(): Promise<void> {

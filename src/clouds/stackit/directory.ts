@@ -1,8 +1,10 @@
 /** Looks up what a spec refers to. No list can be filtered by name, so each is read whole and shared. */
 import { found, Miss, type Lookup } from '../../plan/lookup.ts';
+import { ifReadable } from '../shared/failures.ts';
 import { pick, type NameCache, type Named } from '../shared/names.ts';
-import { ifReadable, type Iaas } from './client.ts';
-import { isId, type Image, type MachineType, type Nic, type Quotas } from './resources.ts';
+import * as is from '../shared/schema.ts';
+import { type Iaas } from './client.ts';
+import { isId, quotasSchema, type Image, type MachineType, type Nic, type Quotas } from './resources.ts';
 
 const KINDS = {
   networks: 'network',
@@ -24,7 +26,7 @@ export class Directory {
   }
 
   named(collection: keyof typeof KINDS, text: string): Promise<Lookup<Named>> {
-    return this.#pick(KINDS[collection], text, () => this.api.list(collection));
+    return this.#cache.pick(KINDS[collection], text, () => this.api.list(collection));
   }
 
   /** The thing's name if that is its alone, or else its id. */
@@ -34,21 +36,23 @@ export class Directory {
   }
 
   zone(text: string): Promise<Lookup<Named>> {
-    return this.#pick('zone', text, async () => (await this.api.zones()).map((name) => ({ id: name, name })));
+    return this.#cache.pick('zone', text, async () =>
+      (await this.api.zones()).map((name) => ({ id: name, name })),
+    );
   }
 
   machineType(text: string): Promise<Lookup<MachineType>> {
-    return this.#pick('machine type', text, async () => byName(await this.api.list('machine-types')));
+    return this.#cache.pick('machine type', text, async () => byName(await this.api.list('machine-types')));
   }
 
   performanceClass(text: string): Promise<Lookup<Named>> {
-    return this.#pick('performance class', text, async () =>
+    return this.#cache.pick('performance class', text, async () =>
       byName(await this.api.list('volume-performance-classes')),
     );
   }
 
   async keyPair(text: string): Promise<Lookup<Named>> {
-    const keyPair = await this.#pick('key pair', text, async () => byName(await this.api.keyPairs()));
+    const keyPair = await this.#cache.pick('key pair', text, async () => byName(await this.api.keyPairs()));
     if (!(keyPair instanceof Miss)) return keyPair;
     return new Miss(
       keyPair.reason,
@@ -79,7 +83,7 @@ export class Directory {
   /** The full list also has retired images, which would make a current one's name ambiguous. */
   async image(text: string): Promise<Lookup<Image>> {
     if (isId(text)) return this.imageById(text);
-    const current = await this.#pick('image', text, () => this.api.list('images'));
+    const current = await this.#cache.pick('image', text, () => this.api.list('images'));
     if (!(current instanceof Miss) || current.reason !== 'ReferenceNotFound') return current;
     return pick(
       'image',
@@ -89,15 +93,6 @@ export class Directory {
   }
 
   async quotas(): Promise<Quotas> {
-    return (await ifReadable(this.api.get<{ quotas?: Quotas }>('quotas')))?.quotas ?? {};
-  }
-
-  async #pick<Thing extends Named>(
-    kind: string,
-    text: string,
-    load: () => Promise<Thing[]>,
-  ): Promise<Lookup<Thing>> {
-    const hasIt = (things: Thing[]) => found(pick(kind, text, things)) !== undefined;
-    return pick(kind, text, await this.#cache.get(kind, load, hasIt));
+    return (await ifReadable(this.api.get('quotas', is.partial({ quotas: quotasSchema }))))?.quotas ?? {};
   }
 }

@@ -1,100 +1,120 @@
 /** The parts of the IaaS API's resources that Drover reads. */
 
+import * as is from '../shared/schema.ts';
+
 export type Entries = Record<string, string>;
 
-export interface ServerNic {
-  nicId: string;
-  networkId: string;
-  networkName: string;
-  mac: string;
-  nicSecurity: boolean;
-  ipv4?: string;
-  ipv6?: string;
-  publicIp?: string;
-  securityGroups?: string[];
-}
+const serverNic = is.shape({
+  nicId: is.text,
+  networkId: is.text,
+  networkName: is.textOrEmpty,
+  mac: is.textOrEmpty,
+  nicSecurity: is.flag,
+  'ipv4?': is.text,
+  'ipv6?': is.text,
+  'publicIp?': is.text,
+  'securityGroups?': is.texts,
+});
+export type ServerNic = is.Static<typeof serverNic>;
 
-export interface Server {
-  id: string;
-  name: string;
-  machineType: string;
-  status?: string;
-  powerStatus?: string;
-  errorMessage?: string;
+const server = is.shape({
+  id: is.text,
+  name: is.text,
+  machineType: is.text,
+  'status?': is.text,
+  'powerStatus?': is.text,
+  'errorMessage?': is.text,
   /** Missing while it is deallocated. */
-  availabilityZone?: string;
-  imageId?: string;
-  bootVolume?: { id?: string; deleteOnTermination?: boolean };
-  volumes?: string[];
-  nics?: ServerNic[];
-  labels?: Entries | null;
-  metadata?: Entries | null;
-  keypairName?: string;
-  affinityGroup?: string;
-  serviceAccountMails?: string[];
-  configDrive?: boolean;
-  agent?: { provisioned?: boolean };
+  'availabilityZone?': is.text,
+  'imageId?': is.text,
+  'bootVolume?': is.partial({ id: is.text, deleteOnTermination: is.flag }),
+  'volumes?': is.texts,
+  'nics?': is.list(serverNic),
+  'labels?': is.textMap,
+  'metadata?': is.textMap,
+  'keypairName?': is.text,
+  'affinityGroup?': is.text,
+  'serviceAccountMails?': is.texts,
+  'configDrive?': is.flag,
+  'agent?': is.partial({ provisioned: is.flag }),
   /** In base64. */
-  userData?: string;
-  createdAt?: string;
-  launchedAt?: string;
-  updatedAt?: string;
-}
+  'userData?': is.text,
+  'createdAt?': is.text,
+  'launchedAt?': is.text,
+  'updatedAt?': is.text,
+});
+export type Server = is.Static<typeof server>;
 
-export interface Labelled {
-  id: string;
-  labels?: Entries | null;
-}
+export type Labelled = Pick<Volume, 'id' | 'labels'>;
 
-export interface Volume extends Labelled {
-  name?: string;
-  availabilityZone: string;
-  status?: string;
-  size?: number;
-  performanceClass?: string;
-  bootable?: boolean;
-  source?: { type: string; id: string };
-  serverId?: string;
-  createdAt?: string;
-}
+const volume = is.shape({
+  id: is.text,
+  availabilityZone: is.text,
+  'labels?': is.textMap,
+  'name?': is.text,
+  'status?': is.text,
+  'size?': is.number,
+  'performanceClass?': is.text,
+  'bootable?': is.flag,
+  'source?': is.shape({ type: is.text, id: is.text }),
+  'serverId?': is.text,
+  'createdAt?': is.text,
+});
+export type Volume = is.Static<typeof volume>;
 
-export interface Attachment {
-  volumeId: string;
-  deleteOnTermination?: boolean;
-}
+export const attachmentSchema = is.shape({ volumeId: is.text, 'deleteOnTermination?': is.flag });
+export type Attachment = is.Static<typeof attachmentSchema>;
 
-export interface Nic extends Labelled {
-  name?: string;
-  networkId: string;
-  ipv4?: string;
-  ipv6?: string;
-  nicSecurity?: boolean;
-  securityGroups?: string[];
+const nic = is.shape({
+  id: is.text,
+  networkId: is.text,
+  'labels?': is.textMap,
+  'name?': is.text,
+  'ipv4?': is.text,
+  'ipv6?': is.text,
+  'nicSecurity?': is.flag,
+  'securityGroups?': is.texts,
   /** The server that it is on. */
-  device?: string;
-}
+  'device?': is.text,
+});
+export type Nic = is.Static<typeof nic>;
 
-export interface PublicIp extends Labelled {
-  ip: string;
-  networkInterface?: string | null;
-}
+const publicIp = is.shape({
+  id: is.text,
+  ip: is.text,
+  'labels?': is.textMap,
+  'networkInterface?': is.nullable(is.text),
+});
+export type PublicIp = is.Static<typeof publicIp>;
 
-export interface Image {
-  id: string;
-  name: string;
-  status?: string;
-  minDiskSize?: number;
-  minRam?: number;
-}
+const image = is.shape({
+  id: is.text,
+  name: is.text,
+  'status?': is.text,
+  'minDiskSize?': is.number,
+  'minRam?': is.number,
+});
+export type Image = is.Static<typeof image>;
 
-export interface MachineType {
-  name: string;
-  vcpus: number;
-  ram: number;
-  disk: number;
-}
+const machineType = is.shape({ name: is.text, vcpus: is.number, ram: is.number, disk: is.number });
+export type MachineType = is.Static<typeof machineType>;
 
-export type Quotas = Partial<Record<'vcpu' | 'ram' | 'publicIps', { limit: number; usage: number }>>;
+const quota = is.shape({ limit: is.number, usage: is.number });
+export const quotasSchema = is.partial({ vcpu: quota, ram: quota, publicIps: quota });
+export type Quotas = is.Static<typeof quotasSchema>;
+
+export const COLLECTIONS = {
+  servers: server,
+  volumes: volume,
+  nics: nic,
+  'public-ips': publicIp,
+  images: image,
+  networks: is.named,
+  'security-groups': is.named,
+  'affinity-groups': is.named,
+  'machine-types': machineType,
+  'volume-performance-classes': is.shape({ name: is.text }),
+};
 
 export const isId = (text: string) => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(text);
 

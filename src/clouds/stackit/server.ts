@@ -2,9 +2,9 @@
 import type { Power } from '../../api/operation.ts';
 import type { Activity, Vm, VmList } from '../../plan/cloud.ts';
 import { digest } from '../../plan/digest.ts';
-import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
 import { secretsIn } from '../shared/edits.ts';
+import { treating } from '../shared/failures.ts';
 import { pastIn } from '../shared/markers.ts';
 import { encodedSecret, safeText } from '../shared/transport.ts';
 import type { Iaas } from './client.ts';
@@ -100,12 +100,12 @@ function vmOf({ userData, nics: unordered, volumes, ...raw }: Server): StackitVm
 
 /** STACKIT does not say when a zone is missing from its list. */
 export async function listVms(api: Iaas): Promise<VmList> {
-  const servers = await api.list('servers', DETAILS).catch((error: unknown) => {
-    const isNoProject = error instanceof CloudError && error.kind === 'notFound';
-    throw isNoProject
-      ? new CloudError('credentials', `Check spec.project and spec.region: ${error.message}`)
-      : error;
-  });
+  const servers = await treating(
+    'notFound',
+    'credentials',
+    api.list('servers', DETAILS),
+    'Check spec.project and spec.region: ',
+  );
   return { vms: servers.map((server) => ({ ...vmOf(server), userData: undefined })), unreachableZones: [] };
 }
 

@@ -1,23 +1,15 @@
 import type { Attempt } from '../../api/operation.ts';
 import type { HttpMethod, HttpSettings } from '../../http/client.ts';
 import type { Receipt } from '../../plan/cloud.ts';
-import { CloudError } from '../../plan/errors.ts';
 import type { Job } from '../shared/jobs.ts';
-import type { RestOptions } from '../shared/rest-client.ts';
+import type { Query, RestOptions } from '../shared/rest-client.ts';
+import * as is from '../shared/schema.ts';
 import { TokenApi } from '../shared/token-api.ts';
 import { faultOf, jobOf } from './faults.ts';
 import type { Access } from './login.ts';
-import { isId, type Disk, type Image, type Instance, type Operation, type Snapshot } from './resources.ts';
+import { COLLECTIONS, isId, operationSchema, type Image } from './resources.ts';
 
-interface Collections {
-  instances: Instance;
-  disks: Disk;
-  images: Image;
-  snapshots: Snapshot;
-  zones: { id: string };
-}
-
-type Query = RestOptions['query'];
+type Collections = is.Values<typeof COLLECTIONS>;
 
 export interface Request extends Pick<RestOptions, 'body' | 'secrets'> {
   method: HttpMethod;
@@ -39,18 +31,25 @@ export class Compute extends TokenApi {
 
   /** Undefined if Yandex says that there is no such thing, or if nothing can have this id. */
   async find<Kind extends keyof Collections>(kind: Kind, id: string, query?: Query) {
-    return isId(id) ? this.rest.find<Collections[Kind]>(this.#url(`${kind}/${id}`), { query }) : undefined;
+    return isId(id)
+      ? this.rest.find(this.#url(`${kind}/${id}`), is.at(COLLECTIONS, kind), { query })
+      : undefined;
   }
 
   latestImage(folderId: string, family: string): Promise<Image | undefined> {
-    return this.rest.find<Image>(this.#url('images:latestByFamily'), { query: { folderId, family } });
+    return this.rest.find(this.#url('images:latestByFamily'), COLLECTIONS.images, {
+      query: { folderId, family },
+    });
   }
 
   /** By default, all in the account's folder. */
   async list<Kind extends keyof Collections>(kind: Kind, query: Query = { folderId: this.folderId }) {
     type Page = Partial<Record<Kind, Collections[Kind][]>> & { nextPageToken?: string };
+    const schema = is.typed<Page>(
+      is.partial({ [kind]: is.list(is.at(COLLECTIONS, kind)), nextPageToken: is.text }),
+    );
     const items: Collections[Kind][] = [];
-    const pages = this.rest.pages<Page>(this.#url(kind), { query: { ...query, pageSize: LARGEST_PAGE } });
+    const pages = this.rest.pages(this.#url(kind), schema, { query: { ...query, pageSize: LARGEST_PAGE } });
     for await (const page of pages) items.push(...(page[kind] ?? []));
     return items;
   }
@@ -66,25 +65,24 @@ export class Compute extends TokenApi {
 
   async serialOutput(id: string): Promise<string> {
     const url = this.#url(`instances/${id}:serialPortOutput`);
-    return (await this.rest.request<{ contents?: string }>('GET', url)).contents ?? '';
+    return (await this.rest.get(url, is.shape({ contents: is.textOrEmpty }))).contents;
   }
 
   /** Asks for a change. Yandex answers a repeat of the attempt's key with the operation that it began. */
   async submit({ method, path, ...options }: Request, { key, notAfter }: Attempt): Promise<Receipt> {
-    const { id, metadata } = await this.rest.request<Operation>(method, this.#url(path), {
+    const { body } = await this.rest.request(method, this.#url(path), operationSchema, {
       ...options,
       headers: key === undefined ? {} : { 'idempotency-key': key },
       notAfter: Date.parse(notAfter),
     });
-    if (id) return { requestId: id, resourceId: metadata?.instanceId ?? metadata?.diskId };
-    throw new CloudError('unavailable', 'Yandex answered with no operation.', { unclear: true });
+    return { requestId: body.id, resourceId: body.metadata?.instanceId ?? body.metadata?.diskId };
   }
 
   /** The attempt's operation, unless its reply was lost or Yandex has forgotten it. */
   async job(attempt: Attempt | undefined, secrets: string[] = []): Promise<Job | undefined> {
     if (attempt?.requestId === undefined) return undefined;
     const url = `${this.#endpoints.operation}/${encodeURIComponent(attempt.requestId)}`;
-    const operation = await this.rest.find<Operation>(url);
+    const operation = await this.rest.find(url, operationSchema);
     return operation && jobOf(operation, secrets);
   }
 

@@ -1,22 +1,11 @@
 /** Looks up what a spec refers to. Subnets, groups and addresses belong to another service, so Yandex judges those. */
-import { CloudError } from '../../plan/errors.ts';
 import { Miss, type Lookup } from '../../plan/lookup.ts';
+import { ifReadable } from '../shared/failures.ts';
 import { notFound, type NameCache } from '../shared/names.ts';
 import type { Compute } from './client.ts';
 import { isId, isName, type Disk, type Image, type Snapshot } from './resources.ts';
 
 const PUBLIC_IMAGES = 'standard-images';
-
-/** To a spec, a thing that the account may not see is as good as none, and so is an id that Yandex finds malformed. */
-async function ifVisible<T>(read: Promise<T>): Promise<T | undefined> {
-  try {
-    return await read;
-  } catch (error) {
-    if (error instanceof CloudError && ['forbidden', 'invalid', 'notFound'].includes(error.kind))
-      return undefined;
-    throw error;
-  }
-}
 
 const noSuchId = (kind: string, id: string) =>
   new Miss(
@@ -44,7 +33,7 @@ export class Directory {
   }
 
   async disk(id: string): Promise<Lookup<Disk>> {
-    return (await ifVisible(this.api.find('disks', id))) ?? noSuchId('disk', id);
+    return (await ifReadable(this.api.find('disks', id))) ?? noSuchId('disk', id);
   }
 
   /** There is no filter by label, so passes that overlap share one list. It is never older than the question. */
@@ -57,11 +46,11 @@ export class Directory {
   }
 
   async snapshot(id: string): Promise<Lookup<Snapshot>> {
-    return (await ifVisible(this.api.find('snapshots', id))) ?? noSuchId('snapshot', id);
+    return (await ifReadable(this.api.find('snapshots', id))) ?? noSuchId('snapshot', id);
   }
 
   async imageById(id: string): Promise<Lookup<Image>> {
-    const image = await this.#cache.get(`id ${id}`, () => ifVisible(this.api.find('images', id)));
+    const image = await this.#cache.get(`id ${id}`, () => ifReadable(this.api.find('images', id)));
     return (
       image ??
       new Miss('ReferenceNotFound', `the image ${id} is gone, or hidden from the account. Name another.`)
@@ -81,12 +70,12 @@ export class Directory {
 
     const folders = folderId === undefined ? [this.api.folderId, PUBLIC_IMAGES] : [folderId];
     const inFolders = async (find: (folder: string) => Promise<Image | undefined>) =>
-      (await Promise.all(folders.map((folder) => ifVisible(find(folder))))).find(Boolean);
+      (await Promise.all(folders.map((folder) => ifReadable(find(folder))))).find(Boolean);
     const latest = () => inFolders((folder) => this.api.latestImage(folder, name));
     if (family) return (await latest()) ?? notFound('image family', name);
 
     const image =
-      (isId(text) ? await ifVisible(this.api.find('images', text)) : undefined) ??
+      (isId(text) ? await ifReadable(this.api.find('images', text)) : undefined) ??
       (await inFolders((folder) => this.api.named('images', name, folder)));
     if (image) return image;
     if (await latest()) {

@@ -5,6 +5,7 @@ import type { Vm, VmList } from '../../plan/cloud.ts';
 import { digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
+import { treating } from '../shared/failures.ts';
 import { pastIn } from '../shared/markers.ts';
 import type { Compute } from './client.ts';
 import type { Attachment, Instance, Nic } from './resources.ts';
@@ -47,10 +48,12 @@ export class Instances {
 
   /** Yandex does not say when a zone is missing from its list. */
   async list(): Promise<VmList> {
-    const instances = await this.#api.list('instances').catch((error: unknown) => {
-      const isNoFolder = error instanceof CloudError && error.kind === 'notFound';
-      throw isNoFolder ? new CloudError('credentials', `spec.project: ${error.message}`) : error;
-    });
+    const instances = await treating(
+      'notFound',
+      'credentials',
+      this.#api.list('instances'),
+      'spec.project: ',
+    );
     return { vms: instances.map((raw) => this.#vmOf(raw)), unreachableZones: [] };
   }
 

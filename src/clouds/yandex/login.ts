@@ -6,7 +6,7 @@ import { signAssertion } from '../shared/assertions.ts';
 import { endpointsOf } from '../shared/endpoints.ts';
 import { badKeyFile, privateKeyIn, readKeyFile, textIn, type KeyFile } from '../shared/key-file.ts';
 import type { LogIn } from '../shared/token-api.ts';
-import { callForToken, grantOf } from '../shared/token-calls.ts';
+import { jsonGrant } from '../shared/token-calls.ts';
 import {
   badIdentity,
   federatedGrant,
@@ -65,20 +65,8 @@ function withKey(file: KeyFile, endpoints: Endpoints, { clock }: HttpSettings): 
   return async (http) => {
     const now = clock.wall();
     const jwt = await signAssertion({ key, alg: 'PS256', kid }, claims, now);
-    const service = "Yandex's IAM service";
-    const { iamToken, expiresAt } = await callForToken(
-      http,
-      {
-        method: 'POST',
-        url: endpoints.token,
-        headers: { 'content-type': 'application/json' },
-        body: JSON.stringify({ jwt }),
-        service,
-        secrets: [jwt],
-      },
-      now,
-    );
-    return grantOf(service, iamToken, Date.parse(String(expiresAt)) - now);
+    const call = { service: "Yandex's IAM service", url: endpoints.token, body: { jwt }, secrets: [jwt] };
+    return jsonGrant(http, call, { token: 'iamToken', expiry: 'expiresAt' }, now);
   };
 }
 

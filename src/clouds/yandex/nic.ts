@@ -1,15 +1,17 @@
 /** An interface in the words of a request, which differ from those of a reply. */
 import ipaddr from 'ipaddr.js';
+import * as is from '../shared/schema.ts';
 import type { Nat, Nic, PrimaryAddress } from './resources.ts';
 
 /** Where an interface is. An address that is left out is any in the subnet. */
-export interface Placement {
-  subnetId: string;
-  ipv4?: string;
-  ipv6?: string;
+export const placementSchema = is.shape({
+  subnetId: is.text,
+  'ipv4?': is.text,
+  'ipv6?': is.text,
   /** Undefined: as it is. */
-  hasIpv6?: boolean;
-}
+  'hasIpv6?': is.flag,
+});
+export type Placement = is.Static<typeof placementSchema>;
 
 export function isSameAddress(wanted: string | undefined, { address = '' }: PrimaryAddress = {}): boolean {
   const canonical = (text: string) => (ipaddr.isValid(text) ? ipaddr.parse(text).toString() : text);

@@ -1,7 +1,10 @@
 /** The API's messages, as far as Drover reads them. A reply may leave out any value that is zero, false or empty. */
 
+import * as is from '../shared/schema.ts';
+
 /** Replies spell these as strings, and some of the documentation as numbers. */
-export type Int64 = string | number;
+const int64 = is.either(is.text, is.number);
+export type Int64 = is.Static<typeof int64>;
 
 export const MAX_LABELS = 64;
 
@@ -14,84 +17,102 @@ export const inBytes = (gib: number) => String(Math.round(gib * GIB));
 export const isId = (text: string) => /^[a-z0-9]{1,50}$/.test(text);
 export const isName = (text: string) => /^[a-z]([-_a-z0-9]{0,61}[a-z0-9])?$/.test(text);
 
-export interface Resource {
-  id: string;
-  folderId: string;
-  createdAt?: string;
-  name?: string;
-  description?: string;
-  labels?: Record<string, string>;
-}
+const resource = {
+  id: is.text,
+  folderId: is.text,
+  'createdAt?': is.text,
+  'name?': is.text,
+  'description?': is.text,
+  'labels?': is.textMap,
+  'status?': is.text,
+};
 
-export interface Image extends Resource {
-  status?: string;
-  minDiskSize?: Int64;
-}
+const image = is.shape({
+  ...resource,
 
-export interface Snapshot extends Resource {
-  status?: string;
-  diskSize?: Int64;
-}
+  'minDiskSize?': int64,
+});
+export type Image = is.Static<typeof image>;
 
-export interface Disk extends Resource {
-  zoneId: string;
-  typeId?: string;
-  size?: Int64;
-  status?: string;
-  sourceImageId?: string;
-  sourceSnapshotId?: string;
-  instanceIds?: string[];
-}
+const snapshot = is.shape({
+  ...resource,
 
-export interface Attachment {
-  diskId: string;
-  deviceName?: string;
-  mode?: string;
-  autoDelete?: boolean;
-}
+  'diskSize?': int64,
+});
+export type Snapshot = is.Static<typeof snapshot>;
 
-export interface Nat {
-  /** A stopped VM has none, unless it is reserved. */
-  address?: string;
-  ipVersion?: string;
-  dnsRecords?: object[];
-}
+const disk = is.shape({
+  ...resource,
+  zoneId: is.text,
 
-export interface PrimaryAddress {
-  address?: string;
-  oneToOneNat?: Nat;
-  dnsRecords?: object[];
-}
+  'typeId?': is.text,
+  'size?': int64,
+  'sourceImageId?': is.text,
+  'sourceSnapshotId?': is.text,
+  'instanceIds?': is.texts,
+});
+export type Disk = is.Static<typeof disk>;
 
-export interface Nic {
-  index: string;
-  macAddress?: string;
-  subnetId: string;
-  primaryV4Address?: PrimaryAddress;
-  primaryV6Address?: PrimaryAddress;
-  securityGroupIds?: string[];
-}
+const attachment = is.shape({
+  diskId: is.textOrEmpty,
+  'deviceName?': is.text,
+  'mode?': is.text,
+  'autoDelete?': is.flag,
+});
+export type Attachment = is.Static<typeof attachment>;
 
-export interface Instance extends Resource {
-  zoneId: string;
-  platformId?: string;
-  resources?: { cores?: Int64; memory?: Int64; coreFraction?: Int64; gpus?: Int64 };
-  status?: string;
+/** A stopped VM has no `address`, unless that is reserved. */
+export const natSchema = is.partial({ address: is.text, ipVersion: is.text, dnsRecords: is.list(is.object) });
+export type Nat = is.Static<typeof natSchema>;
+
+const primaryAddress = is.partial({
+  address: is.text,
+  oneToOneNat: natSchema,
+  dnsRecords: is.list(is.object),
+});
+export type PrimaryAddress = is.Static<typeof primaryAddress>;
+
+const nic = is.shape({
+  index: is.textOrEmpty,
+  subnetId: is.textOrEmpty,
+  'macAddress?': is.text,
+  'primaryV4Address?': primaryAddress,
+  'primaryV6Address?': primaryAddress,
+  'securityGroupIds?': is.texts,
+});
+export type Nic = is.Static<typeof nic>;
+
+const instance = is.shape({
+  ...resource,
+  zoneId: is.text,
+
+  'platformId?': is.text,
+  'resources?': is.partial({ cores: int64, memory: int64, coreFraction: int64, gpus: int64 }),
   /** Only in the FULL view of a single instance. */
-  metadata?: Record<string, string>;
-  bootDisk?: Attachment;
-  secondaryDisks?: Attachment[];
-  networkInterfaces?: Nic[];
-  fqdn?: string;
-  localDisks?: object[];
-  filesystems?: object[];
-  gpuSettings?: { gpuClusterId?: string };
-  application?: object;
-}
+  'metadata?': is.textMap,
+  'bootDisk?': attachment,
+  'secondaryDisks?': is.list(attachment),
+  'networkInterfaces?': is.list(nic),
+  'fqdn?': is.text,
+  'localDisks?': is.list(is.object),
+  'filesystems?': is.list(is.object),
+  'gpuSettings?': is.partial({ gpuClusterId: is.text }),
+  'application?': is.object,
+});
+export type Instance = is.Static<typeof instance>;
 
-export interface Operation {
-  id?: string;
-  done?: boolean;
-  metadata?: { instanceId?: string; diskId?: string };
-  error?: { code?: number; message?: string };
-}
+export const operationSchema = is.shape({
+  id: is.text,
+  'done?': is.flag,
+  'metadata?': is.partial({ instanceId: is.text, diskId: is.text }),
+  'error?': is.partial({ code: is.number, message: is.text }),
+});
+export type Operation = is.Static<typeof operationSchema>;
+
+export const COLLECTIONS = {
+  instances: instance,
+  disks: disk,
+  images: image,
+  snapshots: snapshot,
+  zones: is.byId,
+};

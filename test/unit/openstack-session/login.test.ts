@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import * as is from '../../../src/clouds/shared/schema.ts';
 import { failureOf, makeCertificates } from '../../support/http.ts';
 import { ManualClock } from '../../support/manual-clock.ts';
 import { catalogEntry, PASSWORD, scriptedClouds } from './scripted-cloud.ts';
@@ -23,7 +24,7 @@ describe('OpenStack login', () => {
   it('refuses a token that is for no project', async () => {
     const cloud = await startCloud();
     delete cloud.token.project;
-    const error = await failureOf(cloud.client().list('compute', '/servers', 'servers'));
+    const error = await failureOf(cloud.client().list('compute', '/servers', 'servers', is.nothing));
     expect(error.message).to.include('for no project');
     expect(cloud.calls).to.have.length(0);
   });
@@ -51,7 +52,7 @@ describe('OpenStack login', () => {
     it(`explains ${what}, and knows that the call behind it never left`, async () => {
       const cloud = await startCloud();
       cloud.routes['/v3/auth/tokens'] = () => reply;
-      const error = await failureOf(cloud.client().request('compute', 'POST', '/servers'));
+      const error = await failureOf(cloud.client().request('compute', 'POST', '/servers', is.nothing));
       expect(error).to.include({ kind, unclear: false });
       expect(error.message).to.include(message);
     });
@@ -77,7 +78,7 @@ describe('OpenStack login', () => {
 
   it('logs in again once on a 401, and no more', async () => {
     const cloud = await startCloud(({ headers }) => keystoneError(401, `Bad ${headers['x-auth-token']}`));
-    const error = await failureOf(cloud.client().request('compute', 'POST', '/servers'));
+    const error = await failureOf(cloud.client().request('compute', 'POST', '/servers', is.nothing));
     expect(error).to.include({ kind: 'credentials', unclear: false });
     expect(error.message).not.to.include('canary');
     expect([cloud.logins, cloud.calls.length]).to.deep.equal([2, 2]);
@@ -93,7 +94,7 @@ describe('OpenStack login', () => {
       );
       await cloud
         .client({ region: 'Two', entry: { interface: 'internal' } })
-        .request('network', 'GET', '/ports');
+        .request('network', 'GET', '/ports', is.nothing);
       expect(cloud.calls[0].url).to.equal('/two-internal/v2.0/ports');
       expect((await failureOf(cloud.client().identity())).message).to.include('several regions (One, Two)');
     });
@@ -113,7 +114,9 @@ describe('OpenStack login', () => {
 
     it('gives way to an override', async () => {
       const cloud = await startCloud();
-      await cloud.client({ endpoints: { image: `${cloud.url}/mine/` } }).request('image', 'GET', '/images');
+      await cloud
+        .client({ endpoints: { image: `${cloud.url}/mine/` } })
+        .request('image', 'GET', '/images', is.nothing);
       expect(cloud.calls[0].url).to.equal('/mine/v2/images');
     });
   });
@@ -133,7 +136,7 @@ describe('OpenStack login', () => {
           region: 'One',
           microversion: agreed,
         });
-        await client.request('compute', 'GET', '/servers');
+        await client.request('compute', 'GET', '/servers', is.nothing);
         expect(cloud.calls[0].headers['openstack-api-version']).to.equal(header && `compute ${header}`);
         expect(cloud.calls[0].headers['x-openstack-nova-api-version']).to.equal(header);
         expect(cloud.requests).to.have.length(3);
@@ -145,8 +148,8 @@ describe('OpenStack login', () => {
       cloud.routes['/volume/v3/'] = () => [200, { versions: [{ id: 'v3.0', version: '3.59' }] }];
       const client = cloud.client();
       expect(await client.volumeMicroversion()).to.equal(59);
-      await client.request('volume', 'GET', '/volumes');
-      await client.request('volume', 'GET', '/volumes', { microversion: 42 });
+      await client.request('volume', 'GET', '/volumes', is.nothing);
+      await client.request('volume', 'GET', '/volumes', is.nothing, { microversion: 42 });
       expect(cloud.calls.map(({ headers }) => headers['openstack-api-version'])).to.deep.equal([
         undefined,
         'volume 3.42',
@@ -169,7 +172,7 @@ describe('OpenStack login', () => {
     it('negotiates again after a 406', async () => {
       const cloud = await startCloud(() => [406, { computeFault: { code: 406, message: 'Not supported' } }]);
       const client = cloud.client();
-      await failureOf(client.request('compute', 'GET', '/servers'));
+      await failureOf(client.request('compute', 'GET', '/servers', is.nothing));
       cloud.routes['/compute/v2.1/'] = () => [200, { version: { id: 'v2.1', version: '2.79' } }];
       expect((await client.identity()).microversion).to.equal(79);
     });

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import * as is from '../../../src/clouds/shared/schema.ts';
 import { failureOf } from '../../support/http.ts';
 import { PASSWORD, scriptedClouds } from './scripted-cloud.ts';
 
@@ -27,10 +28,11 @@ describe('OpenStack replies', () => {
     ['network', neutron(409, 'PortInUse', 'In use'), 'conflict', 'In use'],
     ['image', glance(403, 'Not yours'), 'forbidden', 'Not yours'],
     ['compute', [403, '<h1>Blocked</h1>'], 'unavailable', 'not as Nova does: Blocked'],
-    ['compute', [302, '', { location: '/login' }], 'unavailable', 'answered 302'],
   ]) {
     it(`takes ${service}'s ${reply[0]} "${message}" as a refusal of kind ${kind}`, async () => {
-      const error = await failureOf((await clientGetting(reply)).request(service, 'POST', '/things'));
+      const error = await failureOf(
+        (await clientGetting(reply)).request(service, 'POST', '/things', is.nothing),
+      );
       expect(error).to.include({ kind, unclear: false, requestId: 'req-1' });
       expect(error.message).to.include(message);
     });
@@ -38,7 +40,7 @@ describe('OpenStack replies', () => {
 
   it('passes on how long to wait', async () => {
     const client = await clientGetting([429, 'Slow down', { 'retry-after': '7' }]);
-    const error = await failureOf(client.request('compute', 'POST', '/servers'));
+    const error = await failureOf(client.request('compute', 'POST', '/servers', is.nothing));
     expect(error).to.include({ kind: 'throttled', retryAfterMs: 7000, unclear: false });
   });
 
@@ -46,11 +48,12 @@ describe('OpenStack replies', () => {
     'a server error': nova(500, 'computeFault', 'Unexpected'),
     "a proxy's timeout": [504, '<h1>Gateway Time-out</h1>'],
     'a 200 that is not JSON': [200, '<h1>Welcome</h1>'],
+    'a redirect': [302, ''],
     'a lost reply': 'drop',
   })) {
     it(`leaves the outcome of a change open after ${what}`, async () => {
       const cloud = await startCloud(() => reply);
-      const send = (method) => failureOf(cloud.client().request('compute', method, '/servers'));
+      const send = (method) => failureOf(cloud.client().request('compute', method, '/servers', is.nothing));
       expect(await send('POST')).to.include({ kind: 'unavailable', unclear: true });
       expect(cloud.calls).to.have.length(1);
       expect(await send('GET')).to.include({ kind: 'unavailable', unclear: false });
@@ -59,22 +62,43 @@ describe('OpenStack replies', () => {
 
   it('takes an acceptance with no JSON', async () => {
     for (const reply of [[202, ''], [202, 'The request is accepted.'], [204]]) {
-      const result = await (await clientGetting(reply)).request('compute', 'POST', '/servers/a/action');
-      expect(result).to.deep.equal({ body: undefined, requestId: 'req-1' });
+      const result = await (
+        await clientGetting(reply)
+      ).request('compute', 'POST', '/servers/a/action', is.nothing);
+      expect(result).to.deep.equal({ body: {}, requestId: 'req-1' });
     }
   });
 
   it('sends no change after its time', async () => {
     const cloud = await startCloud();
-    const error = await failureOf(cloud.client().request('compute', 'POST', '/servers', { notAfter: 0 }));
+    const error = await failureOf(
+      cloud.client().request('compute', 'POST', '/servers', is.nothing, { notAfter: 0 }),
+    );
     expect(error).to.include({ kind: 'unavailable', unclear: false });
     expect(cloud.calls).to.have.length(0);
+  });
+
+  it('names the service, the request and the field of an odd reply, and no value', async () => {
+    const client = await clientGetting([200, { server: { id: ['canary'] } }]);
+    for (const method of ['GET', 'PUT'] as const) {
+      const error = await failureOf(
+        client.request('compute', method, '/servers/a', is.shape({ server: is.byId }), {
+          query: { q: 'canary' },
+        }),
+      );
+      expect(error).to.include({ kind: 'unavailable', unclear: method === 'PUT', requestId: 'req-1' });
+      expect(error.message)
+        .to.include(
+          `Nova answered ${method} /compute/v2.1/P/servers/a, but reply.server.id is not of the type string.`,
+        )
+        .and.not.include('canary');
+    }
   });
 
   describe('secrets', () => {
     const messageOf = async (message, options = {}) => {
       const client = await clientGetting(nova(400, 'badRequest', message));
-      return (await failureOf(client.request('compute', 'POST', '/servers', options))).message;
+      return (await failureOf(client.request('compute', 'POST', '/servers', is.nothing, options))).message;
     };
 
     it('hides the credentials, secret fields of the body and the values it is told of', async () => {
@@ -106,7 +130,9 @@ describe('OpenStack replies', () => {
         network: neutron(404, 'PortNotFound', 'Port a could not be found.'),
         image: glance(404, 'No image found with ID a'),
       })) {
-        expect(await (await clientGetting(reply)).find(service, '/things/a'), service).to.equal(undefined);
+        expect(await (await clientGetting(reply)).find(service, '/things/a', is.byId), service).to.equal(
+          undefined,
+        );
       }
     });
 
@@ -122,7 +148,7 @@ describe('OpenStack replies', () => {
       ['a 204', 'compute', [204]],
     ]) {
       it(`takes ${what} as no proof`, async () => {
-        const error = await failureOf((await clientGetting(reply)).find(service, '/things/a'));
+        const error = await failureOf((await clientGetting(reply)).find(service, '/things/a', is.byId));
         expect(error.kind).to.equal('unavailable');
       });
     }
@@ -137,11 +163,10 @@ describe('OpenStack replies', () => {
           ? [200, { volume_types: [{ id: 'b' }] }]
           : [200, { volume_types: [{ id: 'a' }], volume_type_links: next('limit=1&marker=a%26b') }],
       );
-      const options = { query: { name: 'x' }, map: ({ id }) => id };
-      expect(await cloud.client().list('volume', '/types', 'volume_types', options)).to.deep.equal([
-        'a',
-        'b',
-      ]);
+      const types = await cloud
+        .client()
+        .list('volume', '/types', 'volume_types', is.byId, { query: { name: 'x' } });
+      expect(types).to.deep.equal([{ id: 'a' }, { id: 'b' }]);
       expect(cloud.calls.map(({ url }) => url)).to.deep.equal([
         '/volume/v3/P/types?name=x',
         '/volume/v3/P/types?name=x&marker=a%26b',
@@ -149,14 +174,15 @@ describe('OpenStack replies', () => {
     });
 
     for (const [what, body, message] of [
-      ['is missing', { message: 'hello' }, 'is missing'],
-      ['holds no objects', { servers: [null] }, 'is missing'],
+      ['is missing', { message: 'hello' }, 'reply.servers is missing'],
+      ['holds no objects', { servers: [null] }, 'reply.servers[0] is not of the type object'],
+      ['has links that cannot be read', { servers: [], servers_links: 'more' }, 'reply.servers_links is not'],
       ['loops', { servers: [{}], servers_links: next('marker=a') }, 'leads back'],
       ['goes on without a marker', { servers: [{}], servers_links: next('page=2') }, 'no marker'],
     ]) {
       it(`fails if the list ${what}`, async () => {
         const error = await failureOf(
-          (await clientGetting([200, body])).list('compute', '/servers', 'servers'),
+          (await clientGetting([200, body])).list('compute', '/servers', 'servers', is.nothing),
         );
         expect(error.kind).to.equal('unavailable');
         expect(error.message).to.include(message);
@@ -167,9 +193,9 @@ describe('OpenStack replies', () => {
       let page = 0;
       const servers = Array(50_000).fill({});
       const cloud = await startCloud(() => [200, { servers, servers_links: next(`marker=${page++}`) }]);
-      expect((await failureOf(cloud.client().list('compute', '/servers', 'servers'))).message).to.include(
-        'does not end',
-      );
+      expect(
+        (await failureOf(cloud.client().list('compute', '/servers', 'servers', is.nothing))).message,
+      ).to.include('does not end');
     });
   });
 });

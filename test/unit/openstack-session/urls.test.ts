@@ -1,5 +1,6 @@
 import { expect } from 'chai';
-import { path, serviceUrls, tokensUrl, withQuery } from '../../../src/clouds/openstack/session/urls.ts';
+import { path, serviceUrls, tokensUrl } from '../../../src/clouds/openstack/session/urls.ts';
+import { withQuery } from '../../../src/clouds/shared/rest-client.ts';
 
 describe('OpenStack URLs', () => {
   it('keeps each value of a path within its segment', () => {

@@ -1,16 +1,18 @@
 import type { Power } from '../../../api/operation.ts';
 import type { Call, Progress, Receipt, StepContext } from '../../../plan/cloud.ts';
-import { CloudError } from '../../../plan/errors.ts';
 import {
-  defineAction,
+  actionsFor,
   DONE,
+  existing,
+  gone,
   UNSENT,
   whenVisible,
   type Action,
-  type Behaviour,
+  type OnVm,
 } from '../../shared/actions.ts';
 import { secretsIn } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
+import * as is from '../../shared/schema.ts';
 import type { Compute, Request, Version } from '../client.ts';
 import { readVm, type GceVm } from '../instance.ts';
 import { zoneAbove } from '../paths.ts';
@@ -25,11 +27,7 @@ export interface Session {
   liveRefusals: Map<string, number>;
 }
 
-export function action<Args extends object>(name: string, behaviour: Behaviour<Session, GceVm, Args>) {
-  return defineAction(name, behaviour);
-}
-
-export type OnVm<Context> = Context & { vm: GceVm };
+export const { action } = actionsFor<Session, GceVm>();
 
 /** `verb` follows the VM's path. The method is POST unless it says otherwise. */
 export type VmCall = Partial<Omit<Request, 'path'>> & { verb?: string };
@@ -42,18 +40,17 @@ export interface VmBehaviour<Args> {
   version?(args: Args): Version | undefined;
 }
 
-const GONE = 'Someone else deleted the VM';
-
 /** A change to the VM, judged by its operation and by the VM itself. */
 export function vmAction<Args extends object>(
   name: string,
-  behaviour: VmBehaviour<Args>,
+  schema: is.Schema<Args>,
+  behaviour: VmBehaviour<NoInfer<Args>>,
 ): Action<Session, GceVm, Args> {
   const reread = (api: Compute, { id }: GceVm, args: Args) => readVm(api, id, behaviour.version?.(args));
   const inVersion = async (api: Compute, vm: GceVm | undefined, args: Args) =>
     vm && behaviour.version?.(args) === 'beta' ? reread(api, vm, args) : vm;
 
-  return action<Args>(name, {
+  return action(name, schema, {
     async check({ api }, args, context): Promise<Progress> {
       const job = context.vm && (await api.job(zoneAbove(context.vm.path), context.attempt));
       const told = progressOfJob(job, context);
@@ -65,14 +62,13 @@ export function vmAction<Args extends object>(
       let vm = await inVersion(api, context.vm, args);
       // The operation may have ended since the VM was read.
       if (vm && job && !isDone(vm)) vm = await reread(api, vm, args);
-      if (!vm) return { state: 'overtaken', why: GONE };
+      if (!vm) return gone('the VM');
       if (vm.activity.kind !== 'idle') return { state: 'pending', blockedBy: vm.activity.doing };
       return whenVisible(isDone(vm), context);
     },
 
     async send({ api }, args, call): Promise<Receipt> {
-      const vm = await inVersion(api, call.vm, args);
-      if (!vm) throw new CloudError('conflict', GONE);
+      const vm = existing(await inVersion(api, call.vm, args));
       const { verb, method = 'POST', secrets = [], ...request } = behaviour.call(args, { ...call, vm });
       const path = verb === undefined ? vm.path : `${vm.path}/${verb}`;
       return api.submit(

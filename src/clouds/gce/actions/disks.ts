@@ -1,27 +1,29 @@
 /** Calls on disks, and those that join a disk to the VM. A `Ref` holds a disk's path. */
-import type { Progress, Ref, StepContext } from '../../../plan/cloud.ts';
-import { DONE, idOf, PENDING, unlessGone, whenVisible } from '../../shared/actions.ts';
-import { edited, hasEdits, type Edits } from '../../shared/edits.ts';
+import type { Progress, StepContext } from '../../../plan/cloud.ts';
+import { DONE, gone, idOf, PENDING, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { edited, editsSchema, hasEdits } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
 import { DISK_KEY, diskMarker, OPERATION_KEY } from '../../shared/markers.ts';
+import * as is from '../../shared/schema.ts';
 import type { Compute } from '../client.ts';
 import { bootDeviceName, type GceVm } from '../instance.ts';
 import { nameOf, zoneAbove } from '../paths.ts';
 import type { Disk } from '../resources.ts';
 import { action, vmAction } from './action.ts';
 
-export interface NewDisk {
+export const newDisk = is.shape({
   /** Its name in `dataDisks`, or BOOT_DISK. */
-  role: string;
+  role: is.text,
   /** The start of its name in GCE. */
-  stem: string;
-  sizeGb?: string;
-  type?: string;
-  sourceImage?: string;
-  sourceSnapshot?: string;
-}
+  stem: is.text,
+  'sizeGb?': is.text,
+  'type?': is.text,
+  'sourceImage?': is.text,
+  'sourceSnapshot?': is.text,
+});
+export type NewDisk = is.Static<typeof newDisk>;
 
-/** A repeat of the call meets this name, and no other call does. */
+/** Unique to the operation, so a repeat of the call cannot make a second disk. */
 export const diskName = ({ stem }: NewDisk, { operationId }: StepContext) => `${stem}-${operationId}`;
 
 export const diskLabels = ({ role }: NewDisk, { owner, operationId }: StepContext) => ({
@@ -38,17 +40,11 @@ async function checkDisk(
   judge: (disk: Disk | undefined) => Progress,
 ): Promise<Progress> {
   return (
-    progressOfJob(await api.job(zoneAbove(path), context.attempt), context) ??
-    judge(await api.find<Disk>(path))
+    progressOfJob(await api.job(zoneAbove(path), context.attempt), context) ?? judge(await api.disk(path))
   );
 }
 
-const vanished = (path: string): Progress => ({
-  state: 'overtaken',
-  why: `Someone else deleted the disk ${nameOf(path)}`,
-});
-
-export const createDisk = action<{ zone: string; disk: NewDisk }>('createDisk', {
+export const createDisk = action('createDisk', is.shape({ zone: is.text, disk: newDisk }), {
   check({ api }, { zone, disk }, context) {
     const path = `${zone}/disks/${diskName(disk, context)}`;
     return checkDisk(api, path, context, (made) => {
@@ -69,29 +65,29 @@ export const createDisk = action<{ zone: string; disk: NewDisk }>('createDisk', 
   },
 });
 
-export const growDisk = action<{ path: string; sizeGiB: number }>('growDisk', {
+export const growDisk = action('growDisk', is.shape({ path: is.text, sizeGiB: is.number }), {
   check: ({ api }, { path, sizeGiB }, context) =>
     checkDisk(api, path, context, (disk) =>
-      disk ? whenVisible(Number(disk.sizeGb) >= sizeGiB, context) : vanished(path),
+      disk ? whenVisible(Number(disk.sizeGb) >= sizeGiB, context) : gone(`the disk ${nameOf(path)}`),
     ),
   send: ({ api }, { path, sizeGiB }, { attempt }) =>
     api.submit({ method: 'POST', path: `${path}/resize`, body: { sizeGb: String(sizeGiB) } }, attempt),
 });
 
-export const labelDisk = action<{ path: string; edits: Edits }>('labelDisk', {
+export const labelDisk = action('labelDisk', is.shape({ path: is.text, edits: editsSchema }), {
   check: ({ api }, { path, edits }, context) =>
     checkDisk(api, path, context, (disk) =>
       whenVisible(!disk || hasEdits(disk.labels ?? {}, edits), context),
     ),
   async send({ api }, { path, edits }, { attempt }) {
-    const { labels = {}, labelFingerprint } = (await api.find<Disk>(path)) ?? {};
+    const { labels = {}, labelFingerprint } = (await api.disk(path)) ?? {};
     const body = { labels: edited(labels, edits), labelFingerprint };
     return unlessGone(api.submit({ method: 'POST', path: `${path}/setLabels`, body }, attempt));
   },
 });
 
 /** `number` keeps a later disk of the same name safe. */
-export const deleteDisk = action<{ path: string; number: string }>('deleteDisk', {
+export const deleteDisk = action('deleteDisk', is.shape({ path: is.text, number: is.text }), {
   check: ({ api }, { path, number }, context) =>
     checkDisk(api, path, context, (disk) => {
       if (disk?.id !== number) return DONE;
@@ -106,13 +102,14 @@ export const deleteDisk = action<{ path: string; number: string }>('deleteDisk',
 export const attachmentOf = (vm: GceVm | undefined, path: string) =>
   vm?.disks.find(({ source }) => source === path);
 
-export interface Plug {
-  disk: Ref;
-  deviceName?: string;
-  boot?: boolean;
-  readOnly?: boolean;
-  autoDelete?: boolean;
-}
+export const plugSchema = is.shape({
+  disk: is.ref,
+  'deviceName?': is.text,
+  'boot?': is.flag,
+  'readOnly?': is.flag,
+  'autoDelete?': is.flag,
+});
+export type Plug = is.Static<typeof plugSchema>;
 
 export function attachmentFor(
   { disk, deviceName, boot, readOnly, autoDelete = false }: Plug,
@@ -128,13 +125,13 @@ export function attachmentFor(
 }
 
 /** A fallback is needless once the VM has any boot disk. */
-export const attachDisk = vmAction<{ plug: Plug; isFallback?: boolean }>('attachDisk', {
+export const attachDisk = vmAction('attachDisk', is.shape({ plug: plugSchema, 'isFallback?': is.flag }), {
   isDone: ({ plug, isFallback = false }, context) =>
     context.vm.disks.some(({ source, boot }) => source === idOf(plug.disk, context) || (isFallback && boot)),
   call: ({ plug }, call) => ({ verb: 'attachDisk', body: attachmentFor(plug, call) }),
 });
 
-export const detachDisk = vmAction<{ path: string }>('detachDisk', {
+export const detachDisk = vmAction('detachDisk', is.shape({ path: is.text }), {
   isDone: ({ path }, { vm }) => !attachmentOf(vm, path),
   call: ({ path }, { vm }) => ({
     verb: 'detachDisk',
@@ -142,7 +139,7 @@ export const detachDisk = vmAction<{ path: string }>('detachDisk', {
   }),
 });
 
-export const setAutoDelete = vmAction<{ path: string; autoDelete: boolean }>('setAutoDelete', {
+export const setAutoDelete = vmAction('setAutoDelete', is.shape({ path: is.text, autoDelete: is.flag }), {
   isDone({ path, autoDelete }, { vm }) {
     const attachment = attachmentOf(vm, path);
     return !attachment || (attachment.autoDelete ?? false) === autoDelete;

@@ -1,27 +1,27 @@
 /** The calls that make and delete a VM. */
 import type { Call } from '../../../plan/cloud.ts';
-import { CloudError } from '../../../plan/errors.ts';
 import { markerOf } from '../../../plan/owner.ts';
-import { DONE, PENDING, UNSENT, whenVisible } from '../../shared/actions.ts';
-import { metadataFor, secretsIn, type Inheritance } from '../../shared/edits.ts';
+import { DONE, expectingId, PENDING, UNSENT, whenVisible } from '../../shared/actions.ts';
+import { inheritance, metadataFor, secretsIn } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
-import type { Version } from '../client.ts';
+import * as is from '../../shared/schema.ts';
 import { bootDeviceName, readVm, vmId } from '../instance.ts';
 import { nameOf, zoneAbove } from '../paths.ts';
 import { action } from './action.ts';
-import { attachmentFor, diskLabels, diskName, type NewDisk, type Plug } from './disks.ts';
+import { attachmentFor, diskLabels, diskName, newDisk, plugSchema } from './disks.ts';
 import { itemsOf } from './entries.ts';
 
-export interface CreateArgs {
-  zone: string;
-  version?: Version;
+const createArgs = is.shape({
+  zone: is.text,
   /** GCE's own fields, but for the disks and the metadata. */
-  instance: { name: string; labels: Record<string, string> };
-  boot: Plug | { make: NewDisk; autoDelete: boolean };
-  plugs: Plug[];
-  localSsds: object[];
-  inherits?: Inheritance;
-}
+  instance: is.shape({ name: is.text, labels: is.textMap }),
+  boot: is.either(plugSchema, is.shape({ make: newDisk, autoDelete: is.flag })),
+  plugs: is.list(plugSchema),
+  localSsds: is.list(is.object),
+  'version?': is.oneOf('v1', 'beta'),
+  'inherits?': inheritance,
+});
+export type CreateArgs = is.Static<typeof createArgs>;
 
 function bootAttachment(boot: CreateArgs['boot'], call: Call): object {
   if (!('make' in boot)) return attachmentFor(boot, call);
@@ -36,7 +36,7 @@ function bootAttachment(boot: CreateArgs['boot'], call: Call): object {
   };
 }
 
-export const createVm = action<CreateArgs>('createVm', {
+export const createVm = action('createVm', createArgs, {
   async check({ api }, { zone }, context) {
     const told = progressOfJob(await api.job(zone, context.attempt), context);
     // The attempt has named a VM, so a new one must be a new operation.
@@ -48,7 +48,7 @@ export const createVm = action<CreateArgs>('createVm', {
 
     const vm = context.vm ?? (await readVm(api, context.vmId));
     if (!vm) return { state: 'overtaken', why: 'The VM vanished while it was being made' };
-    // A VM that was not there for this look is left to the next.
+    // A VM that has appeared since this reconcile's read is judged by the next one.
     return context.vm?.activity.kind === 'idle' ? DONE : PENDING;
   },
 
@@ -71,20 +71,15 @@ export const createVm = action<CreateArgs>('createVm', {
       body,
       secrets: secretsIn(metadata),
     } as const;
-    const { requestId, resourceId } = await api.submit(request, attempt);
-    if (resourceId !== undefined)
-      return { requestId, resourceId: vmId(nameOf(zone), instance.name, resourceId) };
-    throw new CloudError('unavailable', 'Compute Engine did not say which VM it makes.', { unclear: true });
+    const { requestId, resourceId } = await expectingId(api.submit(request, attempt));
+    return { requestId, resourceId: vmId(nameOf(zone), instance.name, resourceId) };
   },
 });
 
-interface DeleteArgs {
-  path: string;
-  /** The only disks that GCE may take along. */
-  mayErase: string[];
-}
+/** `mayErase` are the only disks that GCE may delete along with the VM. */
+const deleteArgs = is.shape({ path: is.text, mayErase: is.texts });
 
-export const deleteVm = action<DeleteArgs>('deleteVm', {
+export const deleteVm = action('deleteVm', deleteArgs, {
   async check({ api }, { path, mayErase }, context) {
     const { vm } = context;
     const job = await api.job(zoneAbove(path), context.attempt);

@@ -1,15 +1,16 @@
 /** Calls on one network interface, which `nic` names as GCE does: nic0, nic1. */
+import * as is from '../../shared/schema.ts';
 import type { GceVm } from '../instance.ts';
 import { canonicalPtr, hasAddressesOf, isConnectedAs, matchAliases, ptrOf } from '../nic.ts';
 import { pathOf } from '../paths.ts';
-import type { AccessConfig, Nic, NicSettings } from '../resources.ts';
+import { accessConfig, nicSettings, type Nic } from '../resources.ts';
 import { vmAction } from './action.ts';
 
 const nicOf = ({ nics }: GceVm, name: string): Nic => nics.find((nic) => nic.name === name) ?? { name };
 
 const accessOf = (vm: GceVm, nic: string) => nicOf(vm, nic).accessConfigs?.[0];
 
-export const patchNic = vmAction<{ nic: string; patch: NicSettings }>('patchNic', {
+export const patchNic = vmAction('patchNic', is.shape({ nic: is.text, patch: nicSettings }), {
   isDone({ nic, patch }, { vm }) {
     const held = nicOf(vm, nic);
     const { aliasIpRanges = [], stackType = 'IPV4_ONLY' } = held;
@@ -32,12 +33,12 @@ export const patchNic = vmAction<{ nic: string; patch: NicSettings }>('patchNic'
   }),
 });
 
-export const addAccess = vmAction<{ nic: string; config: AccessConfig }>('addAccess', {
+export const addAccess = vmAction('addAccess', is.shape({ nic: is.text, config: accessConfig }), {
   isDone: ({ nic }, { vm }) => accessOf(vm, nic) !== undefined,
   call: ({ nic, config }) => ({ verb: 'addAccessConfig', query: { networkInterface: nic }, body: config }),
 });
 
-export const deleteAccess = vmAction<{ nic: string }>('deleteAccess', {
+export const deleteAccess = vmAction('deleteAccess', is.shape({ nic: is.text }), {
   isDone: ({ nic }, { vm }) => accessOf(vm, nic) === undefined,
   call: ({ nic }, { vm }) => ({
     verb: 'deleteAccessConfig',
@@ -45,7 +46,7 @@ export const deleteAccess = vmAction<{ nic: string }>('deleteAccess', {
   }),
 });
 
-export const setPtr = vmAction<{ nic: string; name: string }>('setPtr', {
+export const setPtr = vmAction('setPtr', is.shape({ nic: is.text, name: is.text }), {
   isDone: ({ nic, name }, { vm }) =>
     canonicalPtr(accessOf(vm, nic)?.publicPtrDomainName) === canonicalPtr(name),
   call({ nic, name }, { vm }) {
@@ -59,7 +60,7 @@ export const setPtr = vmAction<{ nic: string; name: string }>('setPtr', {
 });
 
 /** An empty `policy` removes it. */
-export const setSecurityPolicy = vmAction<{ nic: string; policy: string }>('setSecurityPolicy', {
+export const setSecurityPolicy = vmAction('setSecurityPolicy', is.shape({ nic: is.text, policy: is.text }), {
   isDone({ nic, policy }, { vm }) {
     const { accessConfigs = [], ipv6AccessConfigs = [] } = nicOf(vm, nic);
     return [...accessConfigs, ...ipv6AccessConfigs].every(

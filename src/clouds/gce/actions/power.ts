@@ -2,6 +2,7 @@ import type { InstanceSpec } from '../../../api/instance-spec.ts';
 import type { Power, Step } from '../../../api/operation.ts';
 import type { PowerHop } from '../../../plan/cloud.ts';
 import { hopsBy, type PowerVerbs } from '../../shared/power.ts';
+import * as is from '../../shared/schema.ts';
 import { vmAction } from './action.ts';
 
 const VERBS = {
@@ -13,13 +14,17 @@ const VERBS = {
 
 type Verb = keyof typeof VERBS;
 
-export const setPower = vmAction<{ verb: Verb; discardsLocalSsds?: boolean }>('setPower', {
-  isDone: ({ verb }, { vm }) => vm.power === VERBS[verb].to,
-  call({ verb, discardsLocalSsds = false }, { vm }) {
-    const leavesSsds = VERBS[verb].from === 'Running' && vm.localSsds.length > 0;
-    return { verb, query: { discardLocalSsd: leavesSsds ? discardsLocalSsds : undefined } };
+export const setPower = vmAction(
+  'setPower',
+  is.shape({ verb: is.keyOf(VERBS), 'discardsLocalSsds?': is.flag }),
+  {
+    isDone: ({ verb }, { vm }) => vm.power === VERBS[verb].to,
+    call({ verb, discardsLocalSsds = false }, { vm }) {
+      const leavesSsds = VERBS[verb].from === 'Running' && vm.localSsds.length > 0;
+      return { verb, query: { discardLocalSsd: leavesSsds ? discardsLocalSsds : undefined } };
+    },
   },
-});
+);
 
 /** Every way leads through Running, so a suspended guest shuts down in good order. */
 export function powerRoute(from: Power, to: Power, _zone?: string, spec?: InstanceSpec): PowerHop[] {
@@ -30,7 +35,7 @@ export function powerRoute(from: Power, to: Power, _zone?: string, spec?: Instan
   return from === to ? [] : [...hop(from, 'Running'), ...hop('Running', to)];
 }
 
-export const reset = vmAction<object>('reset', { call: () => ({ verb: 'reset' }) });
+export const reset = vmAction('reset', is.nothing, { call: () => ({ verb: 'reset' }) });
 
 export const resetStep = (): Step =>
   reset.step({}, { summary: 'reset the VM', allowedIn: ['Running'], once: true });

@@ -1,17 +1,14 @@
 import { CloudError } from '../../../plan/errors.ts';
-import { SETTERS, versionOf, type Setter } from '../setters.ts';
+import * as is from '../../shared/schema.ts';
+import { patched, patchSchema } from '../../shared/values.ts';
+import { SETTERS, versionOf } from '../setters.ts';
 import { holds } from '../settings.ts';
-import { patched, type Patch } from '../../shared/values.ts';
 import { action, vmAction, type Session } from './action.ts';
 
-interface SettingsArgs {
-  setter: Setter;
-  patch: Patch;
-  /** Sent along, but not waited for. */
-  implied?: Patch;
-}
+/** `implied` is sent along with `patch`, but not waited for. */
+const settingsArgs = is.shape({ setter: is.keyOf(SETTERS), patch: patchSchema, 'implied?': patchSchema });
 
-export const applySettings = vmAction<SettingsArgs>('applySettings', {
+export const applySettings = vmAction('applySettings', settingsArgs, {
   version: ({ setter }) => versionOf(setter),
   isDone: ({ patch }, { vm }) => holds(vm.raw, patch),
   call: ({ setter, patch, implied }, { vm }) => ({
@@ -28,7 +25,7 @@ export const schedulingNeedsStop = ({ liveRefusals }: Session, vmId: string | un
   (liveRefusals.get(vmId ?? '') ?? 0) >= REFUSALS_TO_BELIEVE;
 
 /** Google's documents disagree on whether this needs a stop. If it does, the change is planned again with one. */
-export const tryScheduling = action<SettingsArgs>('tryScheduling', {
+export const tryScheduling = action('tryScheduling', settingsArgs, {
   async check(session, args, context) {
     const progress = await applySettings.check(session, args, context);
     if (progress.state === 'done') session.liveRefusals.delete(context.vmId ?? '');

@@ -1,6 +1,6 @@
 import type { Call, Progress, StepContext } from '../../../plan/cloud.ts';
-import { CloudError } from '../../../plan/errors.ts';
-import { defineAction, DONE, PENDING, UNSENT, type Behaviour } from '../../shared/actions.ts';
+import { actionsFor, DONE, PENDING, UNSENT, type OnVm } from '../../shared/actions.ts';
+import * as is from '../../shared/schema.ts';
 import type { Iec, Request } from '../client.ts';
 import type { IecVm, Servers } from '../server.ts';
 
@@ -10,11 +10,7 @@ export interface Session {
   servers: Servers;
 }
 
-export function action<Args extends object>(name: string, behaviour: Behaviour<Session, IecVm, Args>) {
-  return defineAction(name, behaviour);
-}
-
-export type OnVm<Context> = Context & { vm: IecVm };
+export const { action, actionOnVm } = actionsFor<Session, IecVm>();
 
 /** How long a job may wait in IEC's queue, while its VM shows no task. */
 export const QUEUED_MS = 60_000;
@@ -43,28 +39,28 @@ interface VmBehaviour<Args> {
   request(args: Args, call: OnVm<Call<IecVm>>, api: Iec): Request | Promise<Request>;
 }
 
-const GONE = 'Someone else deleted the VM';
-
 /** For a call that IEC answers with a job. */
 export const whenShown = (isShown: boolean, context: StepContext<IecVm>) =>
   isShown ? DONE : whenOverdue(context);
 
 /** A change to the VM, judged by the VM itself. */
-export function vmAction<Args extends object>(name: string, behaviour: VmBehaviour<Args>) {
-  return action<Args>(name, {
+export function vmAction<Args extends object>(
+  name: string,
+  schema: is.Schema<Args>,
+  behaviour: VmBehaviour<NoInfer<Args>>,
+) {
+  return actionOnVm(name, schema, {
     check({ api }, args, context) {
       const { vm, attempt } = context;
-      if (!vm) return { state: 'overtaken', why: GONE };
-      if (vm.activity.kind === 'idle') return behaviour.progress(args, { ...context, vm }, api);
+
+      if (vm.activity.kind === 'idle') return behaviour.progress(args, context, api);
       return vm.activity.kind === 'busy' && attempt
         ? PENDING
         : { state: 'pending', blockedBy: vm.activity.doing };
     },
 
     async send({ api }, args, call) {
-      const { vm } = call;
-      if (!vm) throw new CloudError('conflict', GONE);
-      return api.submit(await behaviour.request(args, { ...call, vm }, api), call.attempt);
+      return api.submit(await behaviour.request(args, call, api), call.attempt);
     },
   });
 }

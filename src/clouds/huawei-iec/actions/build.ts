@@ -1,7 +1,8 @@
 /** The two calls that write a VM's system disk. */
 import type { GuestData, Progress, Receipt } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
-import { DONE, PENDING, UNSENT } from '../../shared/actions.ts';
+import { DONE, expectingId, PENDING, UNSENT } from '../../shared/actions.ts';
+import * as is from '../../shared/schema.ts';
 import { encodedSecret } from '../../shared/transport.ts';
 import { markerName } from '../marker.ts';
 import { isBootDisk } from '../server.ts';
@@ -31,7 +32,7 @@ function refuseWeakPassword({ adminPassword: password }: GuestData): void {
 }
 
 /** Sends nothing. Only a step gets to see the password, and a replacement has to judge it before it deletes. */
-export const checkPassword = action<object>('checkPassword', {
+export const checkPassword = action('checkPassword', is.nothing, {
   check: (_session, _args, { acceptedForMs }) => (acceptedForMs === undefined ? UNSENT : DONE),
   send(_session, _args, { guest }) {
     refuseWeakPassword(guest);
@@ -39,12 +40,13 @@ export const checkPassword = action<object>('checkPassword', {
   },
 });
 
-export interface CreateArgs {
+const createArgs = is.shape({
   /** IEC's own fields, but for the name, the guest's data and those below. */
-  server: Record<string, unknown>;
-  network: { vpcId: string; subnetIds: string[] };
-  coverage: { siteId: string; poolId?: string; operator?: string; policy: string };
-}
+  server: is.open({}),
+  network: is.shape({ vpcId: is.text, subnetIds: is.texts }),
+  coverage: is.shape({ siteId: is.text, policy: is.text, 'poolId?': is.text, 'operator?': is.text }),
+});
+export type CreateArgs = is.Static<typeof createArgs>;
 
 /** Huawei's Terraform provider and its SDK disagree on these. `isMixed` gives the fields of both, else the SDK's. */
 function placement({ network, coverage }: CreateArgs, isMixed: boolean) {
@@ -77,7 +79,7 @@ async function inEitherForm(submit: (isMixed: boolean) => Promise<Receipt>): Pro
   }
 }
 
-export const createVm = action<CreateArgs>('createVm', {
+export const createVm = action('createVm', createArgs, {
   check({ servers }, _args, context): Progress {
     const { vm, vmId } = context;
     if (vmId === undefined) return UNSENT;
@@ -89,7 +91,7 @@ export const createVm = action<CreateArgs>('createVm', {
     return vm.fault === undefined ? DONE : { state: 'failed', why: vm.fault };
   },
 
-  async send({ api }, args, { owner, attempt, guest }) {
+  send({ api }, args, { owner, attempt, guest }) {
     refuseWeakPassword(guest);
     const server = {
       ...args.server,
@@ -99,24 +101,23 @@ export const createVm = action<CreateArgs>('createVm', {
       user_data: base64(guest),
       admin_pass: guest.adminPassword,
     };
-    const receipt = await inEitherForm((isMixed) => {
+    const receipt = inEitherForm((isMixed) => {
       const body = { server: { ...server, ...placement(args, isMixed) } };
       return api.submit({ method: 'POST', path: 'cloudservers', body, secrets: secretsIn(guest) }, attempt);
     });
-    if (receipt.resourceId) return receipt;
-    throw new CloudError('unavailable', 'IEC did not say which VM it makes.', { unclear: true });
+    return expectingId(receipt);
   },
 });
 
-interface ChangeOsArgs {
-  imageId: string;
-  keyName: string;
-  setsUserData: boolean;
+const changeOsArgs = is.shape({
+  imageId: is.text,
+  keyName: is.text,
+  setsUserData: is.flag,
   /** What the VM has before. Either one changing tells that the call has had its effect. */
-  from: { diskId?: string; imageId?: string };
-}
+  from: is.partial({ diskId: is.text, imageId: is.text }),
+});
 
-export const changeOs = vmAction<ChangeOsArgs>('changeOs', {
+export const changeOs = vmAction('changeOs', changeOsArgs, {
   progress({ imageId, from }, context) {
     const { vm, attempt } = context;
     if (attempt && vm.fault !== undefined) return { state: 'failed', why: vm.fault };

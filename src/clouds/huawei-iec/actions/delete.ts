@@ -1,8 +1,9 @@
 import { DONE, PENDING, unlessGone, whenVisible } from '../../shared/actions.ts';
+import * as is from '../../shared/schema.ts';
 import { action, whenOverdue } from './action.ts';
 
 /** `mayErase` are the disks that the plan has listed. IEC takes along all that the VM has. */
-export const deleteVm = action<{ id: string; mayErase: string[] }>('deleteVm', {
+export const deleteVm = action('deleteVm', is.shape({ id: is.text, mayErase: is.texts }), {
   check(_session, { mayErase }, context) {
     const { vm } = context;
     if (!vm) return DONE;
@@ -24,9 +25,10 @@ export const deleteVm = action<{ id: string; mayErase: string[] }>('deleteVm', {
 });
 
 /** Each create makes an edge cloud, of which an account has few. Deleting one deletes every VM in it. */
-export const deleteEdgeCloud = action<{ id: string }>('deleteEdgeCloud', {
+export const deleteEdgeCloud = action('deleteEdgeCloud', is.byId, {
   async check({ api, servers }, { id }, context) {
-    const isEmpty = (await api.find('edgeclouds', id)) !== undefined && !(await servers.mayRemainIn(id));
+    const isEmpty =
+      (await api.find('edgeclouds', id, is.nothing)) !== undefined && !(await servers.mayRemainIn(id));
     return whenVisible(!isEmpty, context);
   },
 

@@ -1,6 +1,7 @@
 import { whenVisible } from '../../shared/actions.ts';
+import * as is from '../../shared/schema.ts';
 import type { Iec } from '../client.ts';
-import { isIn, type Subnet } from '../resources.ts';
+import { isIn, subnetSchema, type Subnet } from '../resources.ts';
 import type { IecVm } from '../server.ts';
 import { vmAction, whenShown } from './action.ts';
 
@@ -20,7 +21,7 @@ export const frozen = ({
   ...{ neutron_network_id, neutron_subnet_id },
 });
 
-export const addNic = vmAction<{ subnet: Subnet; groupIds: string[] }>('addNic', {
+export const addNic = vmAction('addNic', is.shape({ subnet: subnetSchema, groupIds: is.texts }), {
   progress: async ({ subnet }, context, api) =>
     whenShown((await portIn(api, context.vm, subnet)) !== undefined, context),
   request: ({ subnet, groupIds }, { vm }) => ({
@@ -35,7 +36,7 @@ export const addNic = vmAction<{ subnet: Subnet; groupIds: string[] }>('addNic',
   }),
 });
 
-export const removeNic = vmAction<{ portId: string }>('removeNic', {
+export const removeNic = vmAction('removeNic', is.shape({ portId: is.text }), {
   progress: async ({ portId }, context, api) =>
     whenShown(!(await api.portsOf(context.vm.id)).some(({ id }) => id === portId), context),
   request: ({ portId }, { vm }) => ({
@@ -48,7 +49,7 @@ export const removeNic = vmAction<{ portId: string }>('removeNic', {
 export const areSame = (some: string[] = [], others: string[] = []) =>
   some.toSorted().join() === others.toSorted().join();
 
-export const setGroups = vmAction<{ portId: string; groupIds: string[] }>('setGroups', {
+export const setGroups = vmAction('setGroups', is.shape({ portId: is.text, groupIds: is.texts }), {
   async progress({ portId, groupIds }, context, api) {
     const port = (await api.portsOf(context.vm.id)).find(({ id }) => id === portId);
     if (!port) return { state: 'overtaken', why: `Someone else removed the port ${portId}` };

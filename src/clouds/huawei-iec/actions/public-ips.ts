@@ -1,13 +1,13 @@
-import type { Ref } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
-import { DONE, idOf, unlessGone, UNSENT, whenVisible } from '../../shared/actions.ts';
+import { DONE, expectingId, idOf, unlessGone, UNSENT, whenVisible } from '../../shared/actions.ts';
+import * as is from '../../shared/schema.ts';
 import type { Iec } from '../client.ts';
-import type { PublicIp, Subnet } from '../resources.ts';
+import { COLLECTIONS, subnetSchema } from '../resources.ts';
 import { action, vmAction } from './action.ts';
 import { portIn } from './network.ts';
 
 const readIp = async (api: Iec, id: string) =>
-  (await api.find<{ publicip?: PublicIp }>('publicips', id))?.publicip;
+  (await api.find('publicips', id, is.shape({ publicip: COLLECTIONS.publicips })))?.publicip;
 
 const binding = (id: string, portId: string) => ({
   method: 'PUT' as const,
@@ -15,17 +15,17 @@ const binding = (id: string, portId: string) => ({
   body: { publicip: { port_id: portId } },
 });
 
-interface AllocateArgs {
-  siteId: string;
-  poolId?: string;
+const allocateArgs = is.shape({
+  siteId: is.text,
   /** The key under which later steps find it. */
-  key: string;
+  key: is.text,
   /** The ids of the addresses that the account had before. */
-  known: string[];
-}
+  known: is.texts,
+  'poolId?': is.text,
+});
 
 /** An address takes no marker. One that turns up after a lost reply may be anyone's, so it is named, and not taken. */
-export const allocateIp = action<AllocateArgs>('allocateIp', {
+export const allocateIp = action('allocateIp', allocateArgs, {
   async check({ api }, { siteId, key, known }, { attempt }) {
     if (!attempt) return UNSENT;
     if (attempt.resourceId !== undefined) return { state: 'done', made: { [key]: attempt.resourceId } };
@@ -37,16 +37,14 @@ export const allocateIp = action<AllocateArgs>('allocateIp', {
     return { state: 'failed', why };
   },
 
-  async send({ api }, { siteId, poolId }, { attempt }) {
+  send({ api }, { siteId, poolId }, { attempt }) {
     const body = { publicip: { site_id: siteId, type: poolId } };
-    const receipt = await api.submit({ method: 'POST', path: 'publicips', body }, attempt);
-    if (receipt.resourceId) return receipt;
-    throw new CloudError('unavailable', 'IEC did not say which address it allocated.', { unclear: true });
+    return expectingId(api.submit({ method: 'POST', path: 'publicips', body }, attempt));
   },
 });
 
 /** The port is found by its subnet, since it may not exist when this is planned. */
-export const bindIp = vmAction<{ ip: Ref; subnet: Subnet }>('bindIp', {
+export const bindIp = vmAction('bindIp', is.shape({ ip: is.ref, subnet: subnetSchema }), {
   async progress({ ip, subnet }, context, api) {
     const [address, port] = await Promise.all([
       readIp(api, idOf(ip, context)),
@@ -65,14 +63,14 @@ export const bindIp = vmAction<{ ip: Ref; subnet: Subnet }>('bindIp', {
   },
 });
 
-export const unbindIp = action<{ id: string; portId: string }>('unbindIp', {
+export const unbindIp = action('unbindIp', is.shape({ id: is.text, portId: is.text }), {
   check: async ({ api }, { id, portId }, context) =>
     whenVisible((await readIp(api, id))?.port_id !== portId, context),
   send: ({ api }, { id }, { attempt }) => unlessGone(api.submit(binding(id, ''), attempt)),
 });
 
 /** An address that someone has bound in the meantime is left to them. */
-export const releaseIp = action<{ ip: Ref }>('releaseIp', {
+export const releaseIp = action('releaseIp', is.shape({ ip: is.ref }), {
   async check({ api }, { ip }, context) {
     const address = await readIp(api, idOf(ip, context));
     return !address || address.port_id ? DONE : whenVisible(false, context);

@@ -1,12 +1,14 @@
 /** The two calls that write a server's boot disk. */
 import type { InstanceSpec } from '../../../api/instance-spec.ts';
-import type { GuestData, Ref } from '../../../plan/cloud.ts';
+import type { GuestData } from '../../../plan/cloud.ts';
 import { markerOf } from '../../../plan/owner.ts';
-import { DONE, idOf, PENDING, UNSENT } from '../../shared/actions.ts';
+import { DONE, expectingId, gone, idOf, PENDING, UNSENT } from '../../shared/actions.ts';
 import { inheritedMetadata, secretsIn } from '../../shared/edits.ts';
+import { treating } from '../../shared/failures.ts';
 import { OPERATION_KEY, withBuiltFrom, withoutMarker } from '../../shared/markers.ts';
+import * as is from '../../shared/schema.ts';
 import { readServer } from '../server.ts';
-import { action, expectingId, serverAction, submit, submitServerAction, treating } from './action.ts';
+import { action, serverAction, submit, submitServerAction } from './action.ts';
 import { brokenBy, failureIn, isInMotion, notThereYet, readAction } from './outcome.ts';
 
 /** Nova's default quota. */
@@ -20,27 +22,30 @@ function personalityOf({ openstack }: InstanceSpec) {
   return openstack?.personality?.map(({ path, content }) => ({ path, contents: base64(content) }));
 }
 
-export interface CreateArgs {
-  microversion: number;
-  /** Nova's own fields, but for those below and the guest's data. */
-  server: { metadata: Record<string, string> } & Record<string, unknown>;
-  networks?: 'auto' | 'none' | ({ uuid: string } | { port: Ref })[];
-  devices: ({ volume?: Ref } & Record<string, unknown>)[];
-  hints?: object;
-  /** Keys of others' metadata on the VM being replaced. */
-  inherits?: string[];
-}
+const networkArg = is.either(is.shape({ uuid: is.text }), is.shape({ port: is.ref }));
 
-export const createServer = action<CreateArgs>('createServer', {
+const createArgs = is.shape({
+  microversion: is.number,
+  /** Nova's own fields, but for those below and the guest's data. */
+  server: is.open({ metadata: is.textMap }),
+  devices: is.list(is.open({ 'volume?': is.ref })),
+  'networks?': is.either(is.oneOf('auto', 'none'), is.list(networkArg)),
+  'hints?': is.object,
+  /** Keys of others' metadata on the VM being replaced. */
+  'inherits?': is.texts,
+});
+export type CreateArgs = is.Static<typeof createArgs>;
+
+export const createServer = action('createServer', createArgs, {
   check(_api, _args, context) {
     const { vm, vmId } = context;
     if (vmId === undefined) return UNSENT;
-    if (!vm) return { state: 'overtaken', why: 'Someone else deleted the VM while it was being built' };
+    if (!vm) return gone('the VM while it was being built');
     if (isInMotion(vm)) return PENDING;
     return vm.power === 'Error' ? brokenBy({ ...context, vm }) : DONE;
   },
 
-  async send(api, { microversion, server, networks, devices, hints, inherits }, call) {
+  send(api, { microversion, server, networks, devices, hints, inherits }, call) {
     const { owner, attempt, operationId, guest, spec } = call;
     const personality = personalityOf(spec);
     const inherited = inheritedMetadata(call, inherits);
@@ -74,21 +79,21 @@ export const createServer = action<CreateArgs>('createServer', {
       microversion,
       secrets: secretsIn(inherited),
     });
-    return expectingId(await treating('conflict', 'invalid', request));
+    return expectingId(treating('conflict', 'invalid', request));
   },
 });
 
-export interface RebuildArgs {
-  microversion: number;
-  imageId: string;
+const rebuildArgs = is.shape({
+  microversion: is.number,
+  imageId: is.text,
   /** Null removes it. Unset, like the flags below, leaves what the server has. */
-  keyName?: string | null;
-  setsUserData?: boolean;
-  setsPersonality?: boolean;
-}
+  'keyName?': is.nullable(is.text),
+  'setsUserData?': is.flag,
+  'setsPersonality?': is.flag,
+});
 
 /** A rebuild may change nothing that can be read back, so it stamps the server's metadata. */
-export const rebuild = serverAction<RebuildArgs>('rebuild', {
+export const rebuild = serverAction('rebuild', rebuildArgs, {
   async check(api, _args, context) {
     const { vm, operationId, attempt } = context;
     if (vm.metadata[OPERATION_KEY] !== operationId) return notThereYet(api, context);

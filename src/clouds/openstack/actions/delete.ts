@@ -1,5 +1,6 @@
 import type { Progress } from '../../../plan/cloud.ts';
 import { DONE, PENDING, STALE_READ_MS, UNSENT, unlessGone } from '../../shared/actions.ts';
+import * as is from '../../shared/schema.ts';
 import { readRawServer } from '../server.ts';
 import { path } from '../session/client.ts';
 import { action, submit } from './action.ts';
@@ -8,14 +9,10 @@ import { brokenBy } from './outcome.ts';
 /** A server that is deleted in mid-build or mid-resize may show no task for a while. */
 const DELETION_PATIENCE_MS = 30_000;
 
-export interface DeleteArgs {
-  id: string;
-  force?: boolean;
-  /** The volumes that Nova may delete along with it. */
-  mayErase: string[];
-}
+/** `mayErase` are the volumes that Nova may delete along with the server. */
+const deleteArgs = is.shape({ id: is.text, mayErase: is.texts, 'force?': is.flag });
 
-export const deleteServer = action<DeleteArgs>('deleteServer', {
+export const deleteServer = action('deleteServer', deleteArgs, {
   check(_api, { mayErase }, context): Progress {
     const { vm, acceptedForMs } = context;
     if (!vm) return DONE;
@@ -38,7 +35,7 @@ export const deleteServer = action<DeleteArgs>('deleteServer', {
 });
 
 /** On a cloud that deletes softly, the server holds its ports, volumes and quota until this. */
-export const purgeServer = action<{ id: string }>('purgeServer', {
+export const purgeServer = action('purgeServer', is.byId, {
   async check(api, { id }, { acceptedForMs }) {
     const raw = await readRawServer(api, id);
     if (!raw || raw.status === 'DELETED') return DONE;

@@ -1,26 +1,28 @@
 /** Many of Nova's failures leave the server as it was. Only its log of actions tells. */
 import type { Progress } from '../../../plan/cloud.ts';
 import { PENDING, STALE_READ_MS, UNSENT } from '../../shared/actions.ts';
+import * as is from '../../shared/schema.ts';
 import { safeText } from '../../shared/transport.ts';
 import type { Server } from '../server.ts';
 import { path, type OpenStackClient } from '../session/client.ts';
 import { unexplained, type Context } from './action.ts';
 
-export interface LoggedAction {
-  action: string;
-  request_id: string;
+const loggedAction = is.shape({
+  action: is.textOrEmpty,
+  request_id: is.textOrEmpty,
   /** "Error" if it failed. Null both while it runs and after it has succeeded. */
-  message: string | null;
+  message: is.textOrNull,
   /** Shown for a single action, from microversion 2.51. */
-  events?: { event: string; result: string | null; finish_time: string | null }[];
-}
+  'events?': is.list(
+    is.shape({ event: is.textOrEmpty, 'result?': is.text, 'finish_time?': is.nullable(is.text) }),
+  ),
+});
+export type LoggedAction = is.Static<typeof loggedAction>;
 
 /** The latest page, newest first. */
 export async function readActionLog(api: OpenStackClient, serverId: string): Promise<LoggedAction[]> {
-  const reply = await api.find<{ instanceActions?: LoggedAction[] }>(
-    'compute',
-    path`/servers/${serverId}/os-instance-actions`,
-  );
+  const log = is.shape({ instanceActions: is.list(loggedAction) });
+  const reply = await api.find('compute', path`/servers/${serverId}/os-instance-actions`, log);
   return reply?.instanceActions ?? [];
 }
 
@@ -31,7 +33,7 @@ export async function readAction(
 ): Promise<LoggedAction | undefined> {
   if (requestId === undefined) return undefined;
   const address = path`/servers/${serverId}/os-instance-actions/${requestId}`;
-  return (await api.find<{ instanceAction: LoggedAction }>('compute', address))?.instanceAction;
+  return (await api.find('compute', address, is.shape({ instanceAction: loggedAction })))?.instanceAction;
 }
 
 export function failureIn(logged: LoggedAction | undefined, context: Context): Progress | undefined {

@@ -1,29 +1,38 @@
-import type { Progress, Ref } from '../../../plan/cloud.ts';
-import { DONE, idOf, PENDING, unlessGone, UNSENT, whenVisible } from '../../shared/actions.ts';
+import type { Progress } from '../../../plan/cloud.ts';
+import {
+  DONE,
+  expectingId,
+  gone,
+  idOf,
+  PENDING,
+  unlessGone,
+  UNSENT,
+  whenVisible,
+} from '../../shared/actions.ts';
+import { treating } from '../../shared/failures.ts';
+import * as is from '../../shared/schema.ts';
 import { descriptionMarker } from '../markers.ts';
-import { hasFixedIps, hasGroups, listPorts, readPort, type FixedIp, type Port } from '../ports.ts';
+import { fixedIp, hasFixedIps, hasGroups, listPorts, readPort, type Port } from '../ports.ts';
 import { path } from '../session/client.ts';
-import { action, expectingId, serverAction, submit, treating, type Context } from './action.ts';
+import { action, serverAction, submit, type Context } from './action.ts';
 import { notThereYet } from './outcome.ts';
 
 /** Detaching sets no task on the server, and the guest has a say in it. */
 const DETACH_PATIENCE_MS = 180_000;
 
-const gone = (id: string): Progress => ({ state: 'overtaken', why: `Someone else deleted the port ${id}` });
-
-export interface PortArgs {
+const portArgs = is.shape({
   /** Tells this port from the operation's others. */
-  key: string;
-  /** A port of the VM being replaced. If Nova made it, it goes with that VM, and its like is made. */
-  reuse?: string;
-  networkId: string;
-  fixedIps?: FixedIp[];
-  groups?: string[];
+  key: is.text,
+  networkId: is.text,
+  /** A port of the VM being replaced. If Nova made it, Nova deletes it with that VM, and a copy is made. */
+  'reuse?': is.text,
+  'fixedIps?': is.list(fixedIp),
+  'groups?': is.texts,
   /** The VM that has to let go of `reuse`. */
-  formerServer?: string;
+  'formerServer?': is.text,
   /** More of Neutron's own fields. */
-  settings?: object;
-}
+  'settings?': is.object,
+});
 
 export const madePort = (key: string) => ({ made: `port ${key}` });
 
@@ -34,7 +43,7 @@ export const inheritedKey = (index: number) => `other-${index}`;
 
 export const isInherited = ({ name }: Port) => /^drover-\w+-other-\d+$/.test(name);
 
-export const providePort = action<PortArgs>('providePort', {
+export const providePort = action('providePort', portArgs, {
   async check(api, { key, reuse, formerServer }, context) {
     const done = (id: string): Progress => ({ state: 'done', made: { [madePort(key).made]: id } });
     if (context.attempt?.resourceId !== undefined) return done(context.attempt.resourceId);
@@ -47,7 +56,7 @@ export const providePort = action<PortArgs>('providePort', {
     const [made] = await listPorts(api, { name: nameOf(key, context) });
     return made ? done(made.id) : UNSENT;
   },
-  async send(api, { key, networkId, fixedIps, groups, settings }, call) {
+  send(api, { key, networkId, fixedIps, groups, settings }, call) {
     const port = {
       ...settings,
       name: nameOf(key, call),
@@ -58,23 +67,23 @@ export const providePort = action<PortArgs>('providePort', {
     };
     // A conflict here means that the address is taken, or that the subnet has none left.
     return expectingId(
-      await treating('conflict', 'invalid', submit(api, call, 'network', 'POST', '/ports', { port })),
+      treating('conflict', 'invalid', submit(api, call, 'network', 'POST', '/ports', { port })),
     );
   },
 });
 
-export interface PortUpdate {
-  port: Ref;
-  groups?: string[];
-  fixedIps?: FixedIp[];
-  description?: string;
-}
+const portUpdate = is.shape({
+  port: is.ref,
+  'groups?': is.texts,
+  'fixedIps?': is.list(fixedIp),
+  'description?': is.text,
+});
 
-export const updatePort = action<PortUpdate>('updatePort', {
+export const updatePort = action('updatePort', portUpdate, {
   async check(api, { groups, fixedIps = [], description, ...args }, context) {
     const id = idOf(args.port, context);
     const port = await readPort(api, id);
-    if (!port) return gone(id);
+    if (!port) return gone(`the port ${id}`);
     const isThere =
       (!groups || hasGroups(port, groups)) &&
       hasFixedIps(port, fixedIps) &&
@@ -91,11 +100,11 @@ export const updatePort = action<PortUpdate>('updatePort', {
   },
 });
 
-export const attachPort = serverAction<{ port: Ref }>('attachPort', {
+export const attachPort = serverAction('attachPort', is.shape({ port: is.ref }), {
   async check(api, args, context) {
     const id = idOf(args.port, context);
     const port = await readPort(api, id);
-    return port ? whenVisible(port.device_id === context.vm.id, context) : gone(id);
+    return port ? whenVisible(port.device_id === context.vm.id, context) : gone(`the port ${id}`);
   },
   send: (api, { port }, call) =>
     submit(api, call, 'compute', 'POST', path`/servers/${call.vm.id}/os-interface`, {
@@ -103,7 +112,7 @@ export const attachPort = serverAction<{ port: Ref }>('attachPort', {
     }),
 });
 
-export const detachPort = serverAction<{ id: string }>('detachPort', {
+export const detachPort = serverAction('detachPort', is.byId, {
   async check(api, { id }, context) {
     const port = await readPort(api, id);
     return port?.device_id === context.vm.id ? notThereYet(api, context, DETACH_PATIENCE_MS) : DONE;
@@ -113,7 +122,7 @@ export const detachPort = serverAction<{ id: string }>('detachPort', {
 });
 
 /** A port that someone has given to another VM since is theirs now. */
-export const deletePort = action<{ id: string; formerServer?: string }>('deletePort', {
+export const deletePort = action('deletePort', is.shape({ id: is.text, 'formerServer?': is.text }), {
   async check(api, { id, formerServer }, context) {
     const port = await readPort(api, id);
     return whenVisible(!port || (port.device_id !== '' && port.device_id !== formerServer), context);

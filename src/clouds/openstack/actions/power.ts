@@ -1,6 +1,8 @@
 import type { Power, Step } from '../../../api/operation.ts';
 import type { PowerHop } from '../../../plan/cloud.ts';
 import { DONE, PENDING, UNSENT } from '../../shared/actions.ts';
+import { hopsBy } from '../../shared/power.ts';
+import * as is from '../../shared/schema.ts';
 import { SINCE } from '../features.ts';
 import { zoneOf } from '../resolve.ts';
 import type { Server } from '../server.ts';
@@ -26,7 +28,7 @@ const VERBS = {
 
 type Verb = keyof typeof VERBS;
 
-export const setPower = serverAction<{ verb: Verb; zone?: string }>('setPower', {
+export const setPower = serverAction('setPower', is.shape({ verb: is.keyOf(VERBS), 'zone?': is.text }), {
   check(api, { verb }, context) {
     const { vm } = context;
     // A shelved server is only at rest once Nova has freed its host, or has decided to do so later.
@@ -46,40 +48,35 @@ export const setPower = serverAction<{ verb: Verb; zone?: string }>('setPower', 
   },
 });
 
-function hop(from: Power, to: Power, zone: string | undefined): PowerHop[] {
-  const verbs = Object.keys(VERBS) as Verb[];
-  const verb = verbs.find((each) => VERBS[each].to === to && (VERBS[each].from as Power[]).includes(from));
-  if (!verb) return [];
-  const args = { verb, zone: verb === 'unshelve' ? zoneOf(zone) : undefined };
-  return [
-    {
-      to,
-      step: setPower.step(args, { summary: `${verb} the VM`, phase: VERBS[verb].phase, allowedIn: [from] }),
-    },
-  ];
-}
-
 /** Every state is one call away from Running, and from there every other is. */
 export function powerRoute(from: Power, to: Power, zone?: string): PowerHop[] {
   if (from === to || to === 'Error') return [];
-  const direct = hop(from, to, zone);
-  return direct.length > 0 ? direct : [...hop(from, 'Running', zone), ...hop('Running', to, zone)];
+  const hop = hopsBy<Verb>(VERBS, {
+    step: ({ verb }, details) =>
+      setPower.step({ verb, zone: verb === 'unshelve' ? zoneOf(zone) : undefined }, details),
+  });
+  const direct = hop(from, to);
+  return direct.length > 0 ? direct : [...hop(from, 'Running'), ...hop('Running', to)];
 }
 
 /** A reboot leaves no trace on the server. `after` is the newest entry of its log when this was planned. */
-export const reboot = serverAction<{ type: 'SOFT' | 'HARD'; after?: string }>('reboot', {
-  async check(api, { after }, context) {
-    const { vm, attempt, acceptedForMs } = context;
-    if (!attempt) return UNSENT;
-    if (isInMotion(vm)) return PENDING;
-    const log = await readActionLog(api, vm.id);
-    const known = log.findIndex((entry) => entry.request_id === after);
-    const ours = (known < 0 ? log : log.slice(0, known)).findLast((entry) => entry.action === 'reboot');
-    if (!ours && acceptedForMs === undefined) return UNSENT;
-    return vm.power === 'Error' ? brokenBy(context) : (failureIn(ours, context) ?? DONE);
+export const reboot = serverAction(
+  'reboot',
+  is.shape({ type: is.oneOf('SOFT', 'HARD'), 'after?': is.text }),
+  {
+    async check(api, { after }, context) {
+      const { vm, attempt, acceptedForMs } = context;
+      if (!attempt) return UNSENT;
+      if (isInMotion(vm)) return PENDING;
+      const log = await readActionLog(api, vm.id);
+      const known = log.findIndex((entry) => entry.request_id === after);
+      const ours = (known < 0 ? log : log.slice(0, known)).findLast((entry) => entry.action === 'reboot');
+      if (!ours && acceptedForMs === undefined) return UNSENT;
+      return vm.power === 'Error' ? brokenBy(context) : (failureIn(ours, context) ?? DONE);
+    },
+    send: (api, { type }, call) => submitServerAction(api, call, { reboot: { type } }),
   },
-  send: (api, { type }, call) => submitServerAction(api, call, { reboot: { type } }),
-});
+);
 
 /** A guest that is not running is left so. */
 export function rebootSteps({ power }: Server, after: string | undefined): Step[] {

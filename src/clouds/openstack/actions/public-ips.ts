@@ -1,6 +1,7 @@
-import type { Receipt, Ref } from '../../../plan/cloud.ts';
+import type { Receipt } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import { idOf, unlessGone, whenVisible } from '../../shared/actions.ts';
+import * as is from '../../shared/schema.ts';
 import { descriptionMarker } from '../markers.ts';
 import { listFloatingIps, readFloatingIp } from '../ports.ts';
 import { path } from '../session/client.ts';
@@ -20,7 +21,7 @@ async function needingRouter(call: Promise<Receipt>): Promise<Receipt> {
 }
 
 /** Safe to repeat: Neutron gives a port's address only one. */
-export const allocateFloatingIp = action<{ poolId: string; port: Ref }>('allocateFloatingIp', {
+export const allocateFloatingIp = action('allocateFloatingIp', is.shape({ poolId: is.text, port: is.ref }), {
   async check(api, { poolId, port }, context) {
     const held = await listFloatingIps(api, { port_id: idOf(port, context), floating_network_id: poolId });
     return whenVisible(held.length > 0, context);
@@ -38,7 +39,7 @@ export const allocateFloatingIp = action<{ poolId: string; port: Ref }>('allocat
 });
 
 /** Without a port, it is only taken off the one that has it. */
-export const moveFloatingIp = action<{ id: string; port?: Ref }>('moveFloatingIp', {
+export const moveFloatingIp = action('moveFloatingIp', is.shape({ id: is.text, 'port?': is.ref }), {
   async check(api, { id, port }, context) {
     const address = await readFloatingIp(api, id);
     if (!address && port)
@@ -53,7 +54,7 @@ export const moveFloatingIp = action<{ id: string; port?: Ref }>('moveFloatingIp
     ),
 });
 
-export const markFloatingIp = action<{ id: string; description: string }>('markFloatingIp', {
+export const markFloatingIp = action('markFloatingIp', is.shape({ id: is.text, description: is.text }), {
   check: async (api, { id, description }, context) =>
     whenVisible(((await readFloatingIp(api, id))?.description ?? description) === description, context),
   async send(api, { id, description }, call) {
@@ -66,10 +67,14 @@ export const markFloatingIp = action<{ id: string; description: string }>('markF
 });
 
 /** An address that someone has moved from `formerPort` to another is theirs now. */
-export const releaseFloatingIp = action<{ id: string; formerPort?: string }>('releaseFloatingIp', {
-  async check(api, { id, formerPort }, context) {
-    const address = await readFloatingIp(api, id);
-    return whenVisible(!address || (address.port_id !== null && address.port_id !== formerPort), context);
+export const releaseFloatingIp = action(
+  'releaseFloatingIp',
+  is.shape({ id: is.text, 'formerPort?': is.text }),
+  {
+    async check(api, { id, formerPort }, context) {
+      const address = await readFloatingIp(api, id);
+      return whenVisible(!address || (address.port_id !== null && address.port_id !== formerPort), context);
+    },
+    send: (api, { id }, call) => unlessGone(submit(api, call, 'network', 'DELETE', path`/floatingips/${id}`)),
   },
-  send: (api, { id }, call) => unlessGone(submit(api, call, 'network', 'DELETE', path`/floatingips/${id}`)),
-});
+);

@@ -1,7 +1,9 @@
 import { DONE, PENDING, UNSENT } from '../../shared/actions.ts';
+import { treating } from '../../shared/failures.ts';
+import * as is from '../../shared/schema.ts';
 import type { Flavor } from '../directory.ts';
 import type { Server } from '../server.ts';
-import { serverAction, submitServerAction, treating } from './action.ts';
+import { serverAction, submitServerAction } from './action.ts';
 import { brokenBy, isInMotion, notThereYet } from './outcome.ts';
 
 /** Confirming sets no task, and frees the old host, which takes its time. */
@@ -25,7 +27,11 @@ export function hasFlavor({ raw: { flavor: held } }: Server, flavor: FlavorRef):
   return held?.original_name === flavor.name && SIZES.every((size) => held[size] === flavor[size]);
 }
 
-export const resize = serverAction<{ flavor: FlavorRef }>('resize', {
+const flavorArgs = is.shape({
+  flavor: is.shape({ id: is.text, name: is.text, vcpus: is.number, ram: is.number, disk: is.number }),
+});
+
+export const resize = serverAction('resize', flavorArgs, {
   check(api, { flavor }, context) {
     const { vm } = context;
     const isThere = hasFlavor(vm, flavor) && !isInMotion(vm) && vm.power !== 'Error';
@@ -35,7 +41,7 @@ export const resize = serverAction<{ flavor: FlavorRef }>('resize', {
 });
 
 /** Some clouds confirm by themselves, at any moment. Then there is nothing left to send. */
-export const confirmResize = serverAction<{ flavor: FlavorRef }>('confirmResize', {
+export const confirmResize = serverAction('confirmResize', flavorArgs, {
   check(api, { flavor }, context) {
     const { vm } = context;
     if (vm.power === 'Error') return brokenBy(context);

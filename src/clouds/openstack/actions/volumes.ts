@@ -1,19 +1,28 @@
 import type { Step } from '../../../api/operation.ts';
-import type { Progress, Ref } from '../../../plan/cloud.ts';
+import type { Progress } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
-import { DONE, idOf, PENDING, STALE_READ_MS, unlessGone, UNSENT, whenVisible } from '../../shared/actions.ts';
+import {
+  DONE,
+  expectingId,
+  gone,
+  idOf,
+  PENDING,
+  STALE_READ_MS,
+  unlessGone,
+  UNSENT,
+  whenVisible,
+} from '../../shared/actions.ts';
 import { DISK_KEY, diskMarker, OPERATION_KEY } from '../../shared/markers.ts';
 import type { Named } from '../../shared/names.ts';
+import * as is from '../../shared/schema.ts';
 import { EXTEND_ATTACHED_SINCE } from '../features.ts';
 import { path } from '../session/client.ts';
 import { listMarkedVolumes, otherUsersOf, readVolume, type Volume } from '../volumes.ts';
-import { action, expectingId, serverAction, submit, unexplained, type Context } from './action.ts';
+import { action, serverAction, submit, unexplained, type Context } from './action.ts';
 import { notThereYet } from './outcome.ts';
 
 /** Attaching and detaching set no task on the server, and the guest has a say in them. */
 const HOT_PLUG_PATIENCE_MS = 180_000;
-
-const gone = (id: string): Progress => ({ state: 'overtaken', why: `Someone else deleted the volume ${id}` });
 
 const isAtRest = ({ status }: Volume) => status === 'available' || status === 'in-use';
 
@@ -22,15 +31,14 @@ const failedIn = ({ id, status }: Volume, context: Context): Progress => ({
   why: `the volume ${id} is ${status}, and ${unexplained(context)}`,
 });
 
-export interface VolumeArgs {
-  disk: string;
-  /** Cinder's own fields. */
-  volume: { name: string; size: number } & Record<string, unknown>;
-}
+/** `volume` has Cinder's own fields. */
+const volumeArgs = is.shape({ disk: is.text, volume: is.open({ name: is.text, size: is.number }) });
+
+const formerlyHeld = is.shape({ id: is.text, 'formerServer?': is.text });
 
 export const madeVolume = (disk: string) => ({ made: `volume ${disk}` });
 
-export const createVolume = action<VolumeArgs>('createVolume', {
+export const createVolume = action('createVolume', volumeArgs, {
   async check(api, { disk }, context) {
     const { attempt, owner, operationId } = context;
     const isOurs = ({ metadata = {} }: Volume) =>
@@ -38,7 +46,7 @@ export const createVolume = action<VolumeArgs>('createVolume', {
     const id = attempt?.resourceId;
     const volume =
       id === undefined ? (await listMarkedVolumes(api, owner)).find(isOurs) : await readVolume(api, id);
-    if (!volume) return id === undefined ? UNSENT : gone(id);
+    if (!volume) return id === undefined ? UNSENT : gone(`the volume ${id}`);
     // A shelved VM has it already if the record of this operation has come back from a backup.
     if (isAtRest(volume) || volume.status === 'reserved')
       return { state: 'done', made: { [madeVolume(disk).made]: volume.id } };
@@ -48,19 +56,17 @@ export const createVolume = action<VolumeArgs>('createVolume', {
       cleanup: [volumeDeletion(volume.id, `delete the failed volume ${volume.id}`)],
     };
   },
-  async send(api, { disk, volume }, call) {
+  send(api, { disk, volume }, call) {
     const metadata = { ...diskMarker(call.owner), [DISK_KEY]: disk, [OPERATION_KEY]: call.operationId };
-    return expectingId(
-      await submit(api, call, 'volume', 'POST', '/volumes', { volume: { ...volume, metadata } }),
-    );
+    return expectingId(submit(api, call, 'volume', 'POST', '/volumes', { volume: { ...volume, metadata } }));
   },
 });
 
 /** Only waits: for a volume to be filled, or let go of by the server that had it. */
-export const awaitVolume = action<{ id: string; formerServer?: string }>('awaitVolume', {
+export const awaitVolume = action('awaitVolume', formerlyHeld, {
   async check(api, { id, formerServer }, context) {
     const volume = await readVolume(api, id);
-    if (!volume) return gone(id);
+    if (!volume) return gone(`the volume ${id}`);
     if (volume.status.startsWith('error')) return failedIn(volume, context);
     const [user] = otherUsersOf(volume, formerServer);
     if (user !== undefined && !volume.multiattach)
@@ -71,12 +77,12 @@ export const awaitVolume = action<{ id: string; formerServer?: string }>('awaitV
   send: () => Promise.reject(new CloudError('invalid', 'This step only waits.')),
 });
 
-export const attachVolume = serverAction<{ volume: Ref }>('attachVolume', {
+export const attachVolume = serverAction('attachVolume', is.shape({ volume: is.ref }), {
   async check(api, args, context) {
     const { vm, acceptedForMs } = context;
     const id = idOf(args.volume, context);
     const volume = await readVolume(api, id);
-    if (!volume) return gone(id);
+    if (!volume) return gone(`the volume ${id}`);
     if (!vm.volumes.some((attached) => attached.id === id)) return notThereYet(api, context);
     // A server with no host only reserves its volumes.
     const isAttached =
@@ -90,7 +96,7 @@ export const attachVolume = serverAction<{ volume: Ref }>('attachVolume', {
     }),
 });
 
-export const detachVolume = serverAction<{ id: string }>('detachVolume', {
+export const detachVolume = serverAction('detachVolume', is.byId, {
   async check(api, { id }, context) {
     if (!context.vm.volumes.some((attached) => attached.id === id)) return DONE;
     if ((await readVolume(api, id))?.status === 'detaching') return PENDING;
@@ -103,7 +109,7 @@ export const detachVolume = serverAction<{ id: string }>('detachVolume', {
 });
 
 /** Turns off Nova's delete_on_termination. */
-export const keepVolume = serverAction<{ id: string }>('keepVolume', {
+export const keepVolume = serverAction('keepVolume', is.byId, {
   check: (_api, { id }, context) =>
     whenVisible(!context.vm.volumes.some((attached) => attached.id === id && attached.autoDelete), context),
   send: (api, { id }, call) =>
@@ -119,7 +125,7 @@ function volumeProgress(
   isThere: (volume: Volume) => boolean,
   context: Context,
 ): Progress {
-  if (!volume) return gone(id);
+  if (!volume) return gone(`the volume ${id}`);
   if (volume.status.startsWith('error')) return failedIn(volume, context);
   if (!isAtRest(volume)) return PENDING;
   if (isThere(volume)) return DONE;
@@ -127,7 +133,7 @@ function volumeProgress(
   return context.acceptedForMs < STALE_READ_MS ? PENDING : { state: 'failed', why: unexplained(context) };
 }
 
-export const extendVolume = action<{ id: string; sizeGiB: number }>('extendVolume', {
+export const extendVolume = action('extendVolume', is.shape({ id: is.text, sizeGiB: is.number }), {
   check: async (api, { id, sizeGiB }, context) =>
     volumeProgress(await readVolume(api, id), id, ({ size }) => size >= sizeGiB, context),
   async send(api, { id, sizeGiB }, call) {
@@ -147,7 +153,7 @@ export const extendVolume = action<{ id: string; sizeGiB: number }>('extendVolum
 export const hasType = ({ volume_type }: Volume, { id, name }: Named) =>
   volume_type === name || volume_type === id;
 
-export const retypeVolume = action<{ id: string; type: Named }>('retypeVolume', {
+export const retypeVolume = action('retypeVolume', is.shape({ id: is.text, type: is.named }), {
   check: async (api, { id, type }, context) =>
     volumeProgress(await readVolume(api, id), id, (volume) => hasType(volume, type), context),
   send: (api, { id, type }, call) =>
@@ -156,7 +162,7 @@ export const retypeVolume = action<{ id: string; type: Named }>('retypeVolume', 
     }),
 });
 
-export const markVolume = action<{ id: string; metadata: Record<string, string> }>('markVolume', {
+export const markVolume = action('markVolume', is.shape({ id: is.text, metadata: is.textMap }), {
   async check(api, { id, metadata }, context) {
     const volume = await readVolume(api, id);
     return whenVisible(
@@ -168,7 +174,7 @@ export const markVolume = action<{ id: string; metadata: Record<string, string> 
     submit(api, call, 'volume', 'POST', path`/volumes/${id}/metadata`, { metadata }),
 });
 
-export const deleteVolume = action<{ id: string; formerServer?: string }>('deleteVolume', {
+export const deleteVolume = action('deleteVolume', formerlyHeld, {
   async check(api, { id, formerServer }, context) {
     const volume = await readVolume(api, id);
     if (!volume) return DONE;

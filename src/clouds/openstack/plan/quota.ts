@@ -1,6 +1,7 @@
 /** Checks that the project has room, so that a VM is not stopped or deleted for a change that cannot be made. */
 import type { Obstacle } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
+import * as is from '../../shared/schema.ts';
 import type { Sources } from '../resolve.ts';
 import { path, type OpenStackClient } from '../session/client.ts';
 
@@ -41,15 +42,14 @@ async function readFigures(
 ): Promise<Figures> {
   try {
     if (service !== 'network') {
-      return (
-        (await api.find<{ limits?: { absolute?: Figures } }>(service, '/limits'))?.limits?.absolute ?? {}
-      );
+      const keys = Object.values(RESOURCES).flatMap(({ limit, used }) => [limit, used]);
+      const absolute = is.partial(Object.fromEntries(keys.map((key) => [key, is.number])));
+      const limits = is.partial({ absolute });
+      return (await api.find(service, '/limits', is.partial({ limits })))?.limits?.absolute ?? {};
     }
     const { projectId } = await api.identity();
-    const reply = await api.find<{ quota?: Record<string, Figures> }>(
-      service,
-      path`/quotas/${projectId}/details`,
-    );
+    const quota = is.map(is.partial({ limit: is.number, used: is.number }));
+    const reply = await api.find(service, path`/quotas/${projectId}/details`, is.partial({ quota }));
     return Object.fromEntries(
       Object.entries(reply?.quota ?? {}).flatMap(([name, { limit, used }]) => [
         [`${name}.limit`, limit],

@@ -1,17 +1,19 @@
 import { setImmediate } from 'node:timers/promises';
-import { HttpClient, type HttpMethod, type HttpReply, type HttpSettings } from '../../../http/client.ts';
+import { HttpClient, type HttpMethod, type HttpSettings } from '../../../http/client.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import type { Clock } from '../../../runtime/clock.ts';
+import { ifFound } from '../../shared/failures.ts';
+import { RestClient, type Query, type RestOptions } from '../../shared/rest-client.ts';
+import * as is from '../../shared/schema.ts';
 import { TokenCache } from '../../shared/token-cache.ts';
-import { callCloud } from '../../shared/transport.ts';
 import { readCloudsYaml, type CredentialSource } from './clouds-yaml.ts';
 import { logIn, type Session } from './keystone.ts';
 import { agreeOnMicroversion, microversionHeaders, type VersionedService } from './microversions.ts';
-import { pagesOf } from './paging.ts';
-import { bodyOf, errorOf, requestIdOf } from './replies.ts';
-import { secretsInBody } from './request-secrets.ts';
+import { itemPages } from './paging.ts';
+import { faultsOf, requestIdOf } from './replies.ts';
+import { secretsInBody, withoutQuotedSecrets } from './request-secrets.ts';
 import { SERVICES, TRUST_ADVICE, type Service } from './services.ts';
-import { serviceUrls, withQuery, type Query, type ServiceUrls } from './urls.ts';
+import { serviceUrls, type ServiceUrls } from './urls.ts';
 
 export { path } from './urls.ts';
 export type { Query, Service };
@@ -31,26 +33,13 @@ export interface Identity {
   microversion: number;
 }
 
-export interface RequestOptions {
-  query?: Query;
-  body?: unknown;
+/** The credentials, and secret fields of `body`, are kept out of errors without being named in `secrets`. */
+export interface RequestOptions extends Omit<RestOptions, 'headers' | 'onReply'> {
   /** The minor version. Default: the negotiated one for compute, the base version for volume. */
   microversion?: number;
-  /** Further values to keep out of errors. The credentials, and secret fields of `body`, always are. */
-  secrets?: string[];
-  /** Gives way to other requests. */
-  background?: boolean;
-  /** The clock's time after which the request is no longer sent. */
-  notAfter?: number;
 }
 
-export interface ListOptions<Item, Raw = Item> extends Pick<
-  RequestOptions,
-  'query' | 'microversion' | 'background'
-> {
-  /** Applied page by page, so that a long list is never held in full. */
-  map?: (item: Raw) => Item;
-}
+export type ListOptions = Pick<RequestOptions, 'query' | 'microversion' | 'background'>;
 
 /** One account's way into OpenStack. Paths are relative to a service's versioned root; failures are CloudErrors. */
 export class OpenStackClient {
@@ -84,66 +73,64 @@ export class OpenStackClient {
     return this.#microversion('volume');
   }
 
-  /** `body` is the reply's JSON, unchecked, or undefined if the reply has none. */
-  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the caller knows the route
-  async request<Body = unknown>(
+  async request<Body>(
     service: Service,
     method: HttpMethod,
     path: string,
+    schema: is.Schema<Body>,
     options: RequestOptions = {},
-  ): Promise<{ body: Body; requestId?: string }> {
+  ) {
     const microversion =
       options.microversion ?? (service === 'compute' ? await this.#microversion(service) : undefined);
-    const { reply, tokens } = await this.#send(service, method, ({ root }) => root + path, {
+    const { root } = await this.#urls(service);
+    return this.#rest(service).request(method, root + path, schema, {
       ...options,
-      microversion,
+      headers: microversionHeaders(service, microversion),
+      secrets: [this.#loginSecret, ...secretsInBody(options.body), ...(options.secrets ?? [])],
+      onReply: ({ status }) => {
+        // The cloud was downgraded, or another server now answers for it.
+        if (status === 406) this.#microversions.delete(service);
+      },
     });
-    // The cloud was downgraded, or another server now answers for it.
-    if (reply.status === 406) this.#microversions.delete(service);
-
-    const secrets = [
-      this.#loginSecret,
-      ...tokens,
-      ...secretsInBody(options.body),
-      ...(options.secrets ?? []),
-    ];
-    const body = bodyOf({ service, method, secrets }, reply, this.#clock.wall());
-    return { body: body as Body, requestId: requestIdOf(reply) };
   }
 
   /** A GET that gives undefined only if the service itself says that there is no such thing. */
-  async find<Body>(service: Service, path: string, options: RequestOptions = {}): Promise<Body | undefined> {
-    try {
-      const { body, requestId } = await this.request<Body | undefined>(service, 'GET', path, options);
-      if (body !== undefined) return body;
-      throw new CloudError('unavailable', `${SERVICES[service].name} answered with no content.`, {
-        requestId,
-      });
-    } catch (error) {
-      if (error instanceof CloudError && error.kind === 'notFound') return undefined;
-      throw error;
-    }
+  async find<Body>(service: Service, path: string, schema: is.Schema<Body>): Promise<Body | undefined> {
+    return (await ifFound(this.request(service, 'GET', path, schema)))?.body;
   }
 
-  /** All pages of the list under `key`. The first has no limit or marker, with which Nova would hide a down cell. */
-  async list<Item, Raw = Item>(
+  /** The items of all pages under `key`. The first request has no limit or marker, with which Nova would hide a down cell. */
+  list<Item>(
     service: Service,
     path: string,
     key: string,
-    { map, ...options }: ListOptions<Item, Raw> = {},
+    item: is.Schema<Item>,
+    options?: ListOptions,
   ): Promise<Item[]> {
-    const fetchPage = async (marker: string | undefined) => {
-      const query = { ...options.query, marker };
-      return (await this.request<Record<string, unknown>>(service, 'GET', path, { ...options, query })).body;
-    };
-    const items: Item[] = [];
-    for await (const page of pagesOf(SERVICES[service].name, key, fetchPage)) {
-      for (const item of page) {
-        items.push(map ? map(item as Raw) : (item as Item));
-        if (items.length % ITEMS_BETWEEN_BREAKS === 0) await setImmediate();
+    return this.listAs(service, path, key, item, (each) => [each], options);
+  }
+
+  /** As `list`, but converts page by page, so that a long list is never held in full. */
+  async listAs<Item, Result>(
+    service: Service,
+    path: string,
+    key: string,
+    item: is.Schema<Item>,
+    convert: (item: Item) => Result[],
+    options: ListOptions = {},
+  ): Promise<Result[]> {
+    const read = async <Page>(schema: is.Schema<Page>, marker: string | undefined) =>
+      (await this.request(service, 'GET', path, schema, { ...options, query: { ...options.query, marker } }))
+        .body;
+    const results: Result[] = [];
+    let count = 0;
+    for await (const page of itemPages(SERVICES[service].name, key, item, read)) {
+      for (const each of page) {
+        results.push(...convert(each));
+        if (++count % ITEMS_BETWEEN_BREAKS === 0) await setImmediate();
       }
     }
-    return items;
+    return results;
   }
 
   /** Sends nothing more, and lets requests that have left finish. Never rejects. */
@@ -151,37 +138,30 @@ export class OpenStackClient {
     return this.#http.close();
   }
 
-  /** A 401 comes before the service acts, so any method may be sent again with a new token. */
-  async #send(
-    service: Service,
-    method: HttpMethod,
-    addressOf: (urls: ServiceUrls) => string,
-    { query, body, microversion, background, notAfter }: RequestOptions,
-  ): Promise<{ reply: HttpReply; tokens: string[] }> {
-    const tokens: string[] = [];
-    for (;;) {
-      const session = await this.#sessions.get();
-      tokens.push(session.token);
-      const reply = await callCloud(
-        this.#http,
-        {
-          method,
-          url: withQuery(addressOf(urlsOf(session, service)), query),
-          headers: {
-            accept: 'application/json',
-            'x-auth-token': session.token,
-            ...microversionHeaders(service, microversion),
-            ...(body !== undefined && { 'content-type': 'application/json' }),
-          },
-          body: body === undefined ? undefined : JSON.stringify(body),
-          background,
-          notAfter,
-        },
-        { name: SERVICES[service].name, trustAdvice: TRUST_ADVICE },
-      );
-      if (reply.status !== 401 || tokens.length > 1) return { reply, tokens };
-      this.#sessions.invalidate(session);
-    }
+  #rest(service: Service): RestClient {
+    return new RestClient({
+      name: SERVICES[service].name,
+      trustAdvice: TRUST_ADVICE,
+      http: this.#http,
+      clock: this.#clock,
+      faultOf: faultsOf(service),
+      censor: withoutQuotedSecrets,
+      requestIdOf,
+      authorize: async () => {
+        const session = await this.#sessions.get();
+        const { token } = session;
+        return {
+          token,
+          headers: { 'x-auth-token': token },
+          invalidate: () => this.#sessions.invalidate(session),
+        };
+      },
+    });
+  }
+
+  async #urls(service: Service): Promise<ServiceUrls> {
+    const { catalog, projectId } = await this.#sessions.get();
+    return serviceUrls(service, catalog.require(service), projectId);
   }
 
   #microversion(service: VersionedService): Promise<number> {
@@ -196,31 +176,22 @@ export class OpenStackClient {
 
   /** Only a version document can say "no microversions": to assume it after an error would drop features. */
   async #negotiate(service: VersionedService): Promise<number> {
-    const { versioned, unversioned } = urlsOf(await this.#sessions.get(), service);
-    const own = await this.#send(service, 'GET', () => `${versioned}/`, {});
+    const { versioned, unversioned } = await this.#urls(service);
+    const rest = this.#rest(service);
+    const own = await rest.exchange('GET', `${versioned}/`, { secrets: [this.#loginSecret] });
     let agreed = agreeOnMicroversion(service, versioned, own.reply);
     if (agreed === undefined && [403, 404].includes(own.reply.status)) {
       // Some gateways publish only the list of versions.
-      const { reply } = await this.#send(service, 'GET', () => `${unversioned}/`, {});
+      const { reply } = await rest.exchange('GET', `${unversioned}/`);
       agreed = agreeOnMicroversion(service, versioned, reply);
     }
     if (agreed !== undefined) return agreed;
 
     const { status } = own.reply;
-    if (status === 401 || status === 429 || status >= 500) {
-      throw errorOf(
-        { service, method: 'GET', secrets: [this.#loginSecret, ...own.tokens] },
-        own.reply,
-        this.#clock.wall(),
-      );
-    }
+    if (status === 401 || status === 429 || status >= 500) throw rest.errorOf(own);
     throw new CloudError(
       'unavailable',
       `${versioned}/ answered ${status} without ${SERVICES[service].name}'s version document. Check the ${service} endpoint, and any proxy in front of it.`,
     );
   }
-}
-
-function urlsOf({ catalog, projectId }: Session, service: Service): ServiceUrls {
-  return serviceUrls(service, catalog.require(service), projectId);
 }

@@ -2,11 +2,18 @@ import type { HttpClient, HttpReply } from '../../../http/client.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import type { Clock } from '../../../runtime/clock.ts';
 import type { Grant } from '../../shared/token-cache.ts';
-import { callCloud, isObject, jsonObjectOf, retryAfterMs, safeText } from '../../shared/transport.ts';
+import {
+  callCloud,
+  isObject,
+  jsonObjectOf,
+  looseMessageOf,
+  retryAfterMs,
+  safeText,
+} from '../../shared/transport.ts';
 import type { Auth } from './auth-settings.ts';
 import { Catalog } from './catalog.ts';
 import type { LoginConfig } from './clouds-yaml.ts';
-import { looseMessageOf, requestIdOf } from './replies.ts';
+import { requestIdOf } from './replies.ts';
 import { badCredentials } from './secret-files.ts';
 import { TRUST_ADVICE } from './services.ts';
 import { tokensUrl } from './urls.ts';

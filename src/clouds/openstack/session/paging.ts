@@ -1,47 +1,47 @@
 import { CloudError } from '../../../plan/errors.ts';
-import { MAX_PAGES } from '../../shared/rest-client.ts';
-import { isObject } from '../../shared/transport.ts';
-import { objectsIn } from './catalog.ts';
-
-type Page = Record<string, unknown>;
+import { pagesOf } from '../../shared/paging.ts';
+import * as is from '../../shared/schema.ts';
 
 /** Far above any real project. It ends a list that invents new items for ever. */
 const MAX_ITEMS = 500_000;
 
-/** Yields the items of each page. A list that might be incomplete throws: absence from it would prove nothing. */
-export async function* pagesOf(
+const links = is.nullable(is.list(is.shape({ rel: is.text, href: is.text })));
+
+/** Glance has `next`, the others a list of links, not always named after the key: `volume_type_links`. */
+type Page = { next?: string } & Record<`${string}_links`, is.Static<typeof links>>;
+
+/** Yields the items under `key` of each page. */
+export async function* itemPages<Item>(
   serviceName: string,
   key: string,
-  fetchPage: (marker: string | undefined) => Promise<Page | undefined>,
-): AsyncGenerator<unknown[]> {
-  const broken = (how: string) => new CloudError('unavailable', `${serviceName}'s list of ${key} ${how}.`);
-  const markers = new Set<string>();
-  let marker: string | undefined;
+  item: is.Schema<Item>,
+  read: <Body>(schema: is.Schema<Body>, marker: string | undefined) => Promise<Body>,
+): AsyncGenerator<Item[]> {
+  const name = `${serviceName}'s list of ${key}`;
+  const schema = is.typed<Page & Record<string, unknown>>({
+    ...is.shape({ [key]: is.list(item), 'next?': is.text }),
+    patternProperties: { _links$: links },
+  });
   let count = 0;
-
-  for (;;) {
-    const page = (await fetchPage(marker)) ?? {};
-    const items = page[key];
-    if (!Array.isArray(items) || !items.every(isObject)) {
-      throw broken('is missing from its reply. Check the endpoint, and any proxy in front of it');
-    }
-    yield items;
+  for await (const page of pagesOf(
+    name,
+    (marker) => read(schema, marker),
+    (each) => nextMarker(name, each),
+  )) {
+    const items = page[key] as Item[]; // The schema requires it.
     count += items.length;
-
-    const link = nextLink(page);
-    if (link === undefined) return;
-    // Behind a proxy the link often has the wrong host or scheme, and it is no place to send a token.
-    marker = new URLSearchParams(link.slice(link.indexOf('?') + 1)).get('marker') ?? undefined;
-    if (!marker) throw broken('has a next page but no marker for it');
-    if (markers.has(marker)) throw broken('leads back to a page that it already gave');
-    if (markers.size >= MAX_PAGES || count > MAX_ITEMS) throw broken('does not end');
-    markers.add(marker);
+    if (count > MAX_ITEMS) throw new CloudError('unavailable', `${name} does not end.`);
+    yield items;
   }
 }
 
-/** Glance has `next`, the others a list of links, not always named after the key: `volume_type_links`. */
-function nextLink(page: Page): string | undefined {
-  const links = Object.keys(page).flatMap((name) => (name.endsWith('_links') ? objectsIn(page[name]) : []));
-  const link = page.next ?? links.find(({ rel }) => rel === 'next')?.href;
-  return typeof link === 'string' && link !== '' ? link : undefined;
+function nextMarker(name: string, page: Page): string | undefined {
+  const linkKeys = Object.keys(page).filter((key): key is `${string}_links` => key.endsWith('_links'));
+  const link =
+    page.next ?? linkKeys.flatMap((key) => page[key] ?? []).find(({ rel }) => rel === 'next')?.href;
+  if (!link) return undefined;
+  // Behind a proxy the link often has the wrong host or scheme, so only its marker is used.
+  const marker = new URLSearchParams(link.slice(link.indexOf('?') + 1)).get('marker');
+  if (marker) return marker;
+  throw new CloudError('unavailable', `${name} has a next page but no marker for it.`);
 }

@@ -1,10 +1,6 @@
 import { CloudError } from '../../../plan/errors.ts';
 import { SERVICES, type Service } from './services.ts';
 
-type QueryValue = string | number | boolean;
-/** An array repeats its key. An undefined value is left out. */
-export type Query = Record<string, QueryValue | readonly QueryValue[] | undefined>;
-
 export interface ServiceUrls {
   /** What request paths are added to. */
   root: string;
@@ -24,14 +20,6 @@ function segment(value: string): string {
     throw new CloudError('invalid', `"${value.slice(0, 100)}" cannot be used as a name or id.`);
   }
   return encodeURIComponent(value);
-}
-
-export function withQuery(address: string, query: Query = {}): URL {
-  const url = new URL(address);
-  for (const [name, values] of Object.entries(query)) {
-    for (const value of [values ?? []].flat()) url.searchParams.append(name, String(value));
-  }
-  return url;
 }
 
 export function isEndpointUrl(text: string): boolean {

@@ -1,10 +1,10 @@
 import type { LRUCache } from 'lru-cache';
 import type { Power } from '../../../api/operation.ts';
 import type { Call, Progress, StepContext } from '../../../plan/cloud.ts';
-import { CloudError } from '../../../plan/errors.ts';
-import { defineAction, DONE, PENDING, UNSENT, whenVisible, type Behaviour } from '../../shared/actions.ts';
+import { actionsFor, DONE, PENDING, UNSENT, whenVisible, type OnVm } from '../../shared/actions.ts';
 import { secretsIn } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
+import * as is from '../../shared/schema.ts';
 import { encodedSecret } from '../../shared/transport.ts';
 import type { Iaas, Request } from '../client.ts';
 import type { StackitVm } from '../server.ts';
@@ -19,7 +19,6 @@ export interface Session {
 }
 
 export type Context = StepContext<StackitVm>;
-type OnVm<Base> = Base & { vm: StackitVm };
 
 /** A deallocated server takes no update. */
 export const AWAKE: Power[] = ['Running', 'Stopped'];
@@ -27,11 +26,7 @@ export const AWAKE: Power[] = ['Running', 'Stopped'];
 /** A server can show its earlier status for a while after a call, and attaching something shows in no status. */
 const PATIENCE_MS = 120_000;
 
-export function action<Args extends object>(name: string, behaviour: Behaviour<Session, StackitVm, Args>) {
-  return defineAction(name, behaviour);
-}
-
-export const gone = (what: string): Progress => ({ state: 'overtaken', why: `Someone else deleted ${what}` });
+export const { action, actionOnVm } = actionsFor<Session, StackitVm>();
 
 /** For a call whose effect does not show, on something that is at rest. */
 export async function notThereYet(api: Iaas, context: Context): Promise<Progress> {
@@ -50,7 +45,7 @@ export async function notThereYet(api: Iaas, context: Context): Promise<Progress
 interface ServerBehaviour<Args> {
   /** The call has had its effect by the time that it is answered. */
   isImmediate?: boolean;
-  /** So a server in error is no sign that the call has failed. */
+  /** It may be sent to a server in error, so that state is no sign that it has failed. */
   beginsInError?: boolean;
   isDone(args: Args, context: OnVm<Context>, api: Iaas): boolean | Promise<boolean>;
   /** `path` follows the server's own. */
@@ -58,16 +53,20 @@ interface ServerBehaviour<Args> {
 }
 
 /** A change to the server, judged by what the server shows once it is at rest. */
-export function serverAction<Args extends object>(name: string, behaviour: ServerBehaviour<Args>) {
-  return action<Args>(name, {
+export function serverAction<Args extends object>(
+  name: string,
+  schema: is.Schema<Args>,
+  behaviour: ServerBehaviour<NoInfer<Args>>,
+) {
+  return actionOnVm(name, schema, {
     async check({ api }, args, context): Promise<Progress> {
       const { vm, attempt } = context;
-      if (!vm) return gone('the VM');
+
       if (vm.activity.kind !== 'idle')
         return attempt && vm.activity.kind === 'busy'
           ? PENDING
           : { state: 'pending', blockedBy: vm.activity.doing };
-      if (await behaviour.isDone(args, { ...context, vm }, api)) return DONE;
+      if (await behaviour.isDone(args, context, api)) return DONE;
       if (behaviour.isImmediate) return whenVisible(false, context);
       const hasBroken =
         vm.power === 'Error' && context.acceptedForMs !== undefined && !behaviour.beginsInError;
@@ -76,11 +75,9 @@ export function serverAction<Args extends object>(name: string, behaviour: Serve
         : notThereYet(api, context);
     },
 
-    async send({ api }, args, call) {
-      const { vm } = call;
-      if (!vm) throw new CloudError('conflict', 'Someone else deleted the VM');
-      const { path, ...request } = behaviour.call(args, { ...call, vm });
-      return api.submit({ ...request, path: `servers/${vm.id}${path}` }, call.attempt);
+    send({ api }, args, call) {
+      const { path, ...request } = behaviour.call(args, call);
+      return api.submit({ ...request, path: `servers/${call.vm.id}${path}` }, call.attempt);
     },
   });
 }

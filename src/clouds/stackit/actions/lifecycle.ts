@@ -1,27 +1,27 @@
 /** The calls that make and delete a server. */
 import type { Step } from '../../../api/operation.ts';
-import type { Progress, Ref } from '../../../plan/cloud.ts';
+import type { Progress } from '../../../plan/cloud.ts';
 import { isSameOwner, markerOf } from '../../../plan/owner.ts';
-import { DONE, idOf, PENDING, UNSENT } from '../../shared/actions.ts';
+import { DONE, gone, idOf, PENDING, UNSENT } from '../../shared/actions.ts';
 import { inheritedMetadata, secretsIn } from '../../shared/edits.ts';
 import { withBuiltFrom } from '../../shared/markers.ts';
+import * as is from '../../shared/schema.ts';
 import { encodedSecret } from '../../shared/transport.ts';
 import type { Iaas } from '../client.ts';
-import type { Entries } from '../resources.ts';
 import { readAutoDeleted, readVm } from '../server.ts';
-import { action, gone, notThereYet, type Context } from './action.ts';
+import { action, notThereYet, type Context } from './action.ts';
 import { NOUNS, whileHeld } from './parts.ts';
 
-interface CreateArgs {
+const createArgs = is.shape({
   /** The request, but for the marker, the user data and what follows here. */
-  server: Record<string, unknown> & { labels: Entries; metadata?: Entries };
-  nics: Ref[];
-  bootVolume?: Ref;
-  volumes: Ref[];
-  inheritsUserData?: boolean;
+  server: is.open({ labels: is.textMap, 'metadata?': is.textMap }),
+  nics: is.list(is.ref),
+  volumes: is.list(is.ref),
+  'bootVolume?': is.ref,
+  'inheritsUserData?': is.flag,
   /** Keys of others' metadata on the VM being replaced. */
-  inherits?: string[];
-}
+  'inherits?': is.texts,
+});
 
 /**
  * The call takes no idempotency key, but a NIC serves one server only. So the NICs tell whether an earlier call has
@@ -29,7 +29,7 @@ interface CreateArgs {
  */
 async function readiness(
   api: Iaas,
-  { nics, bootVolume, volumes }: CreateArgs,
+  { nics, bootVolume, volumes }: is.Static<typeof createArgs>,
   context: Context,
 ): Promise<Progress> {
   const parts = [
@@ -49,7 +49,7 @@ async function readiness(
   return UNSENT;
 }
 
-export const createServer = action<CreateArgs>('createServer', {
+export const createServer = action('createServer', createArgs, {
   check({ api, formerUserData }, args, context) {
     const { vm, vmId, operationId } = context;
     if (vmId === undefined) return readiness(api, args, context);
@@ -80,17 +80,13 @@ export const createServer = action<CreateArgs>('createServer', {
   },
 });
 
-interface DeleteArgs {
-  id: string;
-  /** The only volumes that STACKIT may take along. */
-  mayErase: string[];
-  hasSuccessor?: boolean;
-}
+/** `mayErase` are the only volumes that STACKIT may delete along with the server. */
+const deleteArgs = is.shape({ id: is.text, mayErase: is.texts, 'hasSuccessor?': is.flag });
 
 /** A deletion may cut these short. Any other task is someone else's, and is waited out. */
 const OWN_TASKS = ['CREATING', 'STARTING', 'STOPPING', 'DEALLOCATING', 'REBOOT', 'REBOOTING'];
 
-export const deleteServer = action<DeleteArgs>('deleteServer', {
+export const deleteServer = action('deleteServer', deleteArgs, {
   async check({ api }, { mayErase }, context) {
     const { vm } = context;
     if (!vm) return DONE;
@@ -112,6 +108,6 @@ export const deleteServer = action<DeleteArgs>('deleteServer', {
   },
 });
 
-export function serverDeletion(args: DeleteArgs): Step {
+export function serverDeletion(args: is.Static<typeof deleteArgs>): Step {
   return deleteServer.step(args, { summary: `delete the VM ${args.id}`, effect: 'deletesVm', erases: true });
 }

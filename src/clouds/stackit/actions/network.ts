@@ -1,22 +1,28 @@
 /** NICs and public IPs. Their own calls do not involve the server, so they work while that is deallocated. */
-import type { Ref } from '../../../plan/cloud.ts';
-import { idOf, whenVisible } from '../../shared/actions.ts';
+import { gone, idOf, whenVisible } from '../../shared/actions.ts';
+import * as is from '../../shared/schema.ts';
 import { nicPath } from '../resources.ts';
 import { nicOn } from '../server.ts';
-import { action, gone, serverAction } from './action.ts';
+import { action, serverAction } from './action.ts';
 import { findMade, madeFor, make, notMade, whileHeld } from './parts.ts';
 
-export interface NewNic {
-  field: string;
-  networkId: string;
-  nic: { name: string; ipv4?: string; ipv6?: string; securityGroups?: string[]; nicSecurity?: boolean };
-  /** A NIC of the VM that was replaced. Nothing tells beforehand whether it outlives that, but if so it serves. */
-  heirOf?: string;
-}
+const newNic = is.shape({
+  field: is.text,
+  networkId: is.text,
+  nic: is.shape({
+    name: is.text,
+    'ipv4?': is.text,
+    'ipv6?': is.text,
+    'securityGroups?': is.texts,
+    'nicSecurity?': is.flag,
+  }),
+  /** A NIC of the VM that was replaced. It is reused if it has outlived that VM, which nothing tells beforehand. */
+  'heirOf?': is.text,
+});
 
 export const groupsText = (ids: string[] = []) => [...new Set(ids)].sort().join(', ') || 'none';
 
-export const createNic = action<NewNic>('createNic', {
+export const createNic = action('createNic', newNic, {
   async check({ api }, { field, heirOf }, context) {
     const survivor = heirOf === undefined ? undefined : await api.find('nics', heirOf);
     if (survivor) return (await whileHeld(api, 'nics', survivor)) ?? madeFor(field, survivor);
@@ -27,36 +33,40 @@ export const createNic = action<NewNic>('createNic', {
     make(api, `networks/${networkId}/nics`, field, nic, call),
 });
 
-export const setGroups = action<{ nic: Ref; networkId: string; groups: string[] }>('setGroups', {
-  async check({ api }, { nic: ref, groups }, context) {
-    const nic = await api.find('nics', idOf(ref, context));
-    return nic
-      ? whenVisible(groupsText(nic.securityGroups) === groupsText(groups), context)
-      : gone('the NIC');
+export const setGroups = action(
+  'setGroups',
+  is.shape({ nic: is.ref, networkId: is.text, groups: is.texts }),
+  {
+    async check({ api }, { nic: ref, groups }, context) {
+      const nic = await api.find('nics', idOf(ref, context));
+      return nic
+        ? whenVisible(groupsText(nic.securityGroups) === groupsText(groups), context)
+        : gone('the NIC');
+    },
+    send: ({ api }, { nic, networkId, groups }, call) =>
+      api.submit(
+        {
+          method: 'PATCH',
+          path: nicPath({ networkId, id: idOf(nic, call) }),
+          body: { securityGroups: groups },
+        },
+        call.attempt,
+      ),
   },
-  send: ({ api }, { nic, networkId, groups }, call) =>
-    api.submit(
-      {
-        method: 'PATCH',
-        path: nicPath({ networkId, id: idOf(nic, call) }),
-        body: { securityGroups: groups },
-      },
-      call.attempt,
-    ),
-});
+);
 
-export const attachNic = serverAction<{ nic: Ref }>('attachNic', {
+export const attachNic = serverAction('attachNic', is.shape({ nic: is.ref }), {
   isDone: ({ nic }, context) => nicOn(context.vm, idOf(nic, context)) !== undefined,
   call: ({ nic }, call) => ({ method: 'PUT', path: `/nics/${idOf(nic, call)}` }),
 });
 
-export const detachNic = serverAction<{ id: string }>('detachNic', {
+export const detachNic = serverAction('detachNic', is.byId, {
   isDone: ({ id }, { vm }) => !nicOn(vm, id),
   call: ({ id }) => ({ method: 'DELETE', path: `/nics/${id}` }),
 });
 
 /** One call makes the address and binds it, so none is left lying about if the binding is refused. */
-export const createPublicIp = action<{ field: string; nic: Ref }>('createPublicIp', {
+export const createPublicIp = action('createPublicIp', is.shape({ field: is.text, nic: is.ref }), {
   async check({ api }, { field }, context) {
     const publicIp = await findMade(api, 'public-ips', field, context);
     return publicIp ? madeFor(field, publicIp) : notMade('public-ips', context);
@@ -65,7 +75,7 @@ export const createPublicIp = action<{ field: string; nic: Ref }>('createPublicI
     make(api, 'public-ips', field, { networkInterface: idOf(nic, call) }, call),
 });
 
-export const bindPublicIp = action<{ id: string; nic: Ref }>('bindPublicIp', {
+export const bindPublicIp = action('bindPublicIp', is.shape({ id: is.text, nic: is.ref }), {
   async check({ api }, { id, nic }, context) {
     const publicIp = await api.find('public-ips', id);
     if (!publicIp) return gone(`the public IP ${id}`);
@@ -82,7 +92,7 @@ export const bindPublicIp = action<{ id: string; nic: Ref }>('bindPublicIp', {
 });
 
 /** Leaves the address alone if it has moved on from the NIC `from`. */
-export const unbindPublicIp = action<{ id: string; from: string }>('unbindPublicIp', {
+export const unbindPublicIp = action('unbindPublicIp', is.shape({ id: is.text, from: is.text }), {
   check: async ({ api }, { id, from }, context) =>
     whenVisible((await api.find('public-ips', id))?.networkInterface !== from, context),
   send: ({ api }, { id }, { attempt }) =>

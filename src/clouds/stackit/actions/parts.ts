@@ -2,13 +2,23 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Call, Progress, Receipt, Ref } from '../../../plan/cloud.ts';
 import { MARKER_KEYS } from '../../../plan/owner.ts';
-import { DONE, idOf, PENDING, STALE_READ_MS, unlessGone, UNSENT, whenVisible } from '../../shared/actions.ts';
-import { hasEdits, type Edits } from '../../shared/edits.ts';
+import {
+  DONE,
+  gone,
+  idOf,
+  PENDING,
+  STALE_READ_MS,
+  unlessGone,
+  UNSENT,
+  whenVisible,
+} from '../../shared/actions.ts';
+import { editsSchema, hasEdits } from '../../shared/edits.ts';
 import { diskMarker, OPERATION_KEY } from '../../shared/markers.ts';
+import * as is from '../../shared/schema.ts';
 import type { Iaas } from '../client.ts';
 import { PART_KEY, partOf } from '../markers.ts';
 import { nicPath, type Entries, type Nic, type PublicIp, type Volume } from '../resources.ts';
-import { action, gone, notThereYet, type Context } from './action.ts';
+import { action, notThereYet, type Context } from './action.ts';
 
 export type PartKind = 'volumes' | 'nics' | 'public-ips';
 type Part = Volume | Nic | PublicIp;
@@ -62,20 +72,24 @@ export async function whileHeld(api: Iaas, kind: PartKind, part: Part): Promise<
   return { state: 'overtaken', why: `The VM ${holder} has the ${NOUNS[kind]} ${part.id}` };
 }
 
-export const relabel = action<{ kind: PartKind; id: string; edits: Edits }>('relabel', {
-  async check({ api }, { kind, id, edits }, context) {
-    const part = await api.find(kind, id);
-    return whenVisible(!part || hasEdits(part.labels ?? {}, edits), context);
+export const relabel = action(
+  'relabel',
+  is.shape({ kind: is.keyOf(NOUNS), id: is.text, edits: editsSchema }),
+  {
+    async check({ api }, { kind, id, edits }, context) {
+      const part = await api.find(kind, id);
+      return whenVisible(!part || hasEdits(part.labels ?? {}, edits), context);
+    },
+    async send({ api }, { kind, id, edits }, { attempt }) {
+      const part = await api.find(kind, id);
+      return part
+        ? api.submit({ method: 'PATCH', path: pathOf(kind, part), body: { labels: edits } }, attempt)
+        : {};
+    },
   },
-  async send({ api }, { kind, id, edits }, { attempt }) {
-    const part = await api.find(kind, id);
-    return part
-      ? api.submit({ method: 'PATCH', path: pathOf(kind, part), body: { labels: edits } }, attempt)
-      : {};
-  },
-});
+);
 
-export const deletePart = action<{ kind: PartKind; ref: Ref }>('deletePart', {
+export const deletePart = action('deletePart', is.shape({ kind: is.keyOf(NOUNS), ref: is.ref }), {
   async check({ api }, { kind, ref }, context) {
     const part = await api.find(kind, idOf(ref, context));
     if (!part) return DONE;

@@ -1,6 +1,7 @@
 import type { Power, Step } from '../../../api/operation.ts';
 import type { PowerHop } from '../../../plan/cloud.ts';
 import { hopsBy, type PowerVerbs } from '../../shared/power.ts';
+import * as is from '../../shared/schema.ts';
 import type { StackitVm } from '../server.ts';
 import { serverAction } from './action.ts';
 
@@ -10,23 +11,25 @@ const VERBS = {
   deallocate: { from: ['Running', 'Stopped'], to: 'Shelved', phase: 'Shelving' },
 } satisfies PowerVerbs<string>;
 
-type Verb = keyof typeof VERBS;
-
-export const setPower = serverAction<{ verb: Verb }>('setPower', {
+export const setPower = serverAction('setPower', is.shape({ verb: is.keyOf(VERBS) }), {
   isDone: ({ verb }, { vm }) => vm.power === VERBS[verb].to,
   call: ({ verb }) => ({ method: 'POST', path: `/${verb}` }),
 });
 
 /** A soft reboot leaves no trace but the server's time of update, which was `since` when this was planned. */
-export const reboot = serverAction<{ action: 'soft' | 'hard'; since?: string }>('reboot', {
-  beginsInError: true,
-  async isDone({ action, since }, { vm, attempt, acceptedForMs }, api) {
-    if (!attempt || vm.power !== 'Running') return false;
-    if (acceptedForMs === undefined) return action === 'hard' || vm.raw.updatedAt !== since;
-    return ((await api.job(attempt))?.state ?? 'succeeded') === 'succeeded';
+export const reboot = serverAction(
+  'reboot',
+  is.shape({ action: is.oneOf('soft', 'hard'), 'since?': is.text }),
+  {
+    beginsInError: true,
+    async isDone({ action, since }, { vm, attempt, acceptedForMs }, api) {
+      if (!attempt || vm.power !== 'Running') return false;
+      if (acceptedForMs === undefined) return action === 'hard' || vm.raw.updatedAt !== since;
+      return ((await api.job(attempt))?.state ?? 'succeeded') === 'succeeded';
+    },
+    call: ({ action }) => ({ method: 'POST', path: '/reboot', query: { action } }),
   },
-  call: ({ action }) => ({ method: 'POST', path: '/reboot', query: { action } }),
-});
+);
 
 const hardReboot = (): Step =>
   reboot.step(

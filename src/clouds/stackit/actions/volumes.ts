@@ -1,42 +1,48 @@
 /** Drover never sets `deleteOnTermination`: it deletes a volume itself, and only when the spec says so. */
 import type { Step } from '../../../api/operation.ts';
 import type { Ref } from '../../../plan/cloud.ts';
-import { DONE, idOf, PENDING } from '../../shared/actions.ts';
+import { DONE, gone, idOf, PENDING } from '../../shared/actions.ts';
 import { DISK_KEY } from '../../shared/markers.ts';
+import * as is from '../../shared/schema.ts';
 import { readAutoDeleted } from '../server.ts';
-import { action, AWAKE, gone, notThereYet, serverAction } from './action.ts';
+import { action, AWAKE, notThereYet, serverAction } from './action.ts';
 import { findMade, madeFor, make, notMade, partDeletion } from './parts.ts';
 
-export interface NewVolume {
-  name: string;
+const newVolume = is.shape({
+  name: is.text,
   /** Default: that of the VM, which a deallocated one shows only once it has woken. */
-  availabilityZone: string | undefined;
-  size?: number;
-  performanceClass?: string;
-  source?: { type: 'image' | 'snapshot'; id: string };
-}
-
-export const createVolume = action<{ field: string; role: string; volume: NewVolume }>('createVolume', {
-  async check({ api }, { field }, context) {
-    const volume = await findMade(api, 'volumes', field, context);
-    if (!volume) return notMade('volumes', context);
-    const { id, status = '' } = volume;
-    // It is in use already if the record of this operation has come back from a backup.
-    if (status === 'AVAILABLE' || volume.serverId) return madeFor(field, volume);
-    if (!status.startsWith('ERROR')) return PENDING;
-    return {
-      state: 'failed',
-      why: `the volume ${id} is in ${status}`,
-      cleanup: [partDeletion('volumes', { id })],
-    };
-  },
-  send({ api }, { field, role, volume }, call) {
-    const { availabilityZone = call.vm?.zone } = volume;
-    return make(api, 'volumes', field, { ...volume, availabilityZone, labels: { [DISK_KEY]: role } }, call);
-  },
+  'availabilityZone?': is.text,
+  'size?': is.number,
+  'performanceClass?': is.text,
+  'source?': is.shape({ type: is.oneOf('image', 'snapshot'), id: is.text }),
 });
+export type NewVolume = is.Static<typeof newVolume>;
 
-export const growVolume = action<{ id: string; size: number }>('growVolume', {
+export const createVolume = action(
+  'createVolume',
+  is.shape({ field: is.text, role: is.text, volume: newVolume }),
+  {
+    async check({ api }, { field }, context) {
+      const volume = await findMade(api, 'volumes', field, context);
+      if (!volume) return notMade('volumes', context);
+      const { id, status = '' } = volume;
+      // It is in use already if the record of this operation has come back from a backup.
+      if (status === 'AVAILABLE' || volume.serverId) return madeFor(field, volume);
+      if (!status.startsWith('ERROR')) return PENDING;
+      return {
+        state: 'failed',
+        why: `the volume ${id} is in ${status}`,
+        cleanup: [partDeletion('volumes', { id })],
+      };
+    },
+    send({ api }, { field, role, volume }, call) {
+      const { availabilityZone = call.vm?.zone } = volume;
+      return make(api, 'volumes', field, { ...volume, availabilityZone, labels: { [DISK_KEY]: role } }, call);
+    },
+  },
+);
+
+export const growVolume = action('growVolume', is.shape({ id: is.text, size: is.number }), {
   async check({ api }, { id, size }, context) {
     const volume = await api.find('volumes', id);
     if (!volume) return gone(`the volume ${id}`);
@@ -49,7 +55,7 @@ export const growVolume = action<{ id: string; size: number }>('growVolume', {
     api.submit({ method: 'POST', path: `volumes/${id}/resize`, body: { size } }, attempt),
 });
 
-export const attachVolume = serverAction<{ volume: Ref }>('attachVolume', {
+export const attachVolume = serverAction('attachVolume', is.shape({ volume: is.ref }), {
   async isDone({ volume }, context, api) {
     const id = idOf(volume, context);
     return context.vm.dataVolumeIds.includes(id) && (await api.find('volumes', id))?.status === 'ATTACHED';
@@ -61,12 +67,12 @@ export const attachVolume = serverAction<{ volume: Ref }>('attachVolume', {
   }),
 });
 
-export const detachVolume = serverAction<{ id: string }>('detachVolume', {
+export const detachVolume = serverAction('detachVolume', is.byId, {
   isDone: ({ id }, { vm }) => !vm.dataVolumeIds.includes(id),
   call: ({ id }) => ({ method: 'DELETE', path: `/volume-attachments/${id}` }),
 });
 
-export const keepVolume = serverAction<{ id: string }>('keepVolume', {
+export const keepVolume = serverAction('keepVolume', is.byId, {
   isImmediate: true,
   isDone: async ({ id }, { vm }, api) => !(await readAutoDeleted(api, vm)).includes(id),
   call: ({ id }) => ({

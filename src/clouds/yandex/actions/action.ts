@@ -1,9 +1,9 @@
 import type { HttpMethod } from '../../../http/client.ts';
 import type { Call, Progress, StepContext } from '../../../plan/cloud.ts';
-import { CloudError } from '../../../plan/errors.ts';
-import { defineAction, DONE, PENDING, UNSENT, whenVisible, type Behaviour } from '../../shared/actions.ts';
+import { actionsFor, DONE, PENDING, UNSENT, whenVisible, type OnVm } from '../../shared/actions.ts';
 import { secretsIn } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
+import * as is from '../../shared/schema.ts';
 import type { Compute } from '../client.ts';
 import type { Instances, YandexVm } from '../instance.ts';
 
@@ -13,11 +13,7 @@ export interface Session {
   instances: Instances;
 }
 
-export function action<Args extends object>(name: string, behaviour: Behaviour<Session, YandexVm, Args>) {
-  return defineAction(name, behaviour);
-}
-
-type OnVm<Context> = Context & { vm: YandexVm };
+export const { action, actionOnVm } = actionsFor<Session, YandexVm>();
 
 export interface VmCall {
   /** Follows the VM's path, with its `:` or `/`. */
@@ -34,14 +30,16 @@ interface VmBehaviour<Args> {
   call(args: Args, call: OnVm<Call<YandexVm>>): VmCall;
 }
 
-const GONE = 'Someone else deleted the VM';
-
 /** A change to the VM, judged by its operation and by the VM itself. */
-export function vmAction<Args extends object>(name: string, behaviour: VmBehaviour<Args>) {
-  return action<Args>(name, {
+export function vmAction<Args extends object>(
+  name: string,
+  schema: is.Schema<Args>,
+  behaviour: VmBehaviour<NoInfer<Args>>,
+) {
+  return actionOnVm(name, schema, {
     async check({ api, instances }, args, context): Promise<Progress> {
       const { vm } = context;
-      if (!vm) return { state: 'overtaken', why: GONE };
+
       const job = await api.job(context.attempt, secretsIn(vm.metadata));
       if (job?.state === 'running') return PENDING;
       // Even a failure waits for this: only a VM at rest shows the power state to recover from.
@@ -51,7 +49,7 @@ export function vmAction<Args extends object>(name: string, behaviour: VmBehavio
       const told = progressOfJob(job, context);
       if (told) return told;
       if (!behaviour.isDone) return context.acceptedForMs === undefined ? UNSENT : DONE;
-      if (behaviour.isDone(args, { ...context, vm })) return DONE;
+      if (behaviour.isDone(args, context)) return DONE;
       // The operation may have begun and ended since the VM was read.
       const latest = job && (await instances.read(vm.id));
       return latest && behaviour.isDone(args, { ...context, vm: latest })
@@ -59,11 +57,9 @@ export function vmAction<Args extends object>(name: string, behaviour: VmBehavio
         : whenVisible(false, context);
     },
 
-    async send({ api }, args, call) {
-      const { vm } = call;
-      if (!vm) throw new CloudError('conflict', GONE);
-      const { verb = '', method = 'POST', ...request } = behaviour.call(args, { ...call, vm });
-      return api.submit({ ...request, method, path: `instances/${vm.id}${verb}` }, call.attempt);
+    send({ api }, args, call) {
+      const { verb = '', method = 'POST', ...request } = behaviour.call(args, call);
+      return api.submit({ ...request, method, path: `instances/${call.vm.id}${verb}` }, call.attempt);
     },
   });
 }

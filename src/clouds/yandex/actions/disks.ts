@@ -1,36 +1,33 @@
 /** Calls on disks, and those that join a disk to the VM. */
 import type { Step } from '../../../api/operation.ts';
 import type { Progress, Ref, StepContext } from '../../../plan/cloud.ts';
-import { DONE, idOf, PENDING, unlessGone, whenVisible } from '../../shared/actions.ts';
-import { edited, hasEdits, type Edits } from '../../shared/edits.ts';
+import { DONE, gone, idOf, PENDING, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { edited, editsSchema, hasEdits } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
 import { DISK_KEY, diskMarker } from '../../shared/markers.ts';
+import * as is from '../../shared/schema.ts';
 import type { Compute } from '../client.ts';
 import { attachmentOf } from '../instance.ts';
 import { inBytes, inGiB, type Disk } from '../resources.ts';
 import { action, vmAction } from './action.ts';
 import { startAfterDisk, stopForDisk } from './power.ts';
 
-export interface NewDisk {
+const newDisk = is.shape({
   /** Its name in `dataDisks`, or BOOT_DISK. */
-  role: string;
+  role: is.text,
   /** The start of its name in the folder. */
-  stem: string;
-  zoneId: string;
-  size: string;
-  typeId?: string;
-  description?: string;
-  imageId?: string;
-  snapshotId?: string;
-}
-
-/** A repeat of the call meets this name, and no other call does. */
-const diskName = ({ stem }: NewDisk, { operationId }: StepContext) => `${stem}-${operationId}`;
-
-const vanished = (id: string): Progress => ({
-  state: 'overtaken',
-  why: `Someone else deleted the disk ${id}`,
+  stem: is.text,
+  zoneId: is.text,
+  size: is.text,
+  'typeId?': is.text,
+  'description?': is.text,
+  'imageId?': is.text,
+  'snapshotId?': is.text,
 });
+export type NewDisk = is.Static<typeof newDisk>;
+
+/** Unique to the operation, so a repeat of the call cannot make a second disk. */
+const diskName = ({ stem }: NewDisk, { operationId }: StepContext) => `${stem}-${operationId}`;
 
 /** The disk is read after its operation, so it shows all that a finished one did. */
 async function checkDisk(
@@ -43,7 +40,7 @@ async function checkDisk(
 }
 
 /** A disk that a create call of the VM describes could carry no marker, so each is made by itself. */
-export const createDisk = action<NewDisk>('createDisk', {
+export const createDisk = action('createDisk', newDisk, {
   async check({ api }, disk, context) {
     if (!context.attempt) return whenVisible(false, context);
     const told = progressOfJob(await api.job(context.attempt), context);
@@ -66,12 +63,14 @@ export const createDisk = action<NewDisk>('createDisk', {
   },
 });
 
-export interface DiskChanges {
-  name?: string;
-  description?: string;
-  sizeGiB?: number;
-  labels?: Edits;
-}
+const diskUpdate = is.shape({
+  disk: is.ref,
+  'name?': is.text,
+  'description?': is.text,
+  'sizeGiB?': is.number,
+  'labels?': editsSchema,
+});
+export type DiskChanges = Omit<is.Static<typeof diskUpdate>, 'disk'>;
 
 function hasChanges(disk: Disk, { name, description, sizeGiB = 0, labels = {} }: DiskChanges): boolean {
   const agrees = (wanted: string | undefined, present = '') => wanted === undefined || wanted === present;
@@ -83,11 +82,11 @@ function hasChanges(disk: Disk, { name, description, sizeGiB = 0, labels = {} }:
   );
 }
 
-export const updateDisk = action<{ disk: Ref } & DiskChanges>('updateDisk', {
+export const updateDisk = action('updateDisk', diskUpdate, {
   check({ api }, { disk: ref, ...changes }, context) {
     const id = idOf(ref, context);
     return checkDisk(api, id, context, (disk) =>
-      disk ? whenVisible(hasChanges(disk, changes), context) : vanished(id),
+      disk ? whenVisible(hasChanges(disk, changes), context) : gone(`the disk ${id}`),
     );
   },
   async send({ api }, { disk, sizeGiB, labels, ...naming }, call) {
@@ -102,7 +101,7 @@ export const updateDisk = action<{ disk: Ref } & DiskChanges>('updateDisk', {
   },
 });
 
-export const deleteDisk = action<{ disk: Ref }>('deleteDisk', {
+export const deleteDisk = action('deleteDisk', is.shape({ disk: is.ref }), {
   check: ({ api }, { disk: ref }, context) =>
     checkDisk(api, idOf(ref, context), context, (disk) => {
       if (!disk) return DONE;
@@ -122,13 +121,14 @@ export function diskDeletion(disk: Ref): Step {
   );
 }
 
-export interface Plug {
-  disk: Ref;
-  deviceName?: string;
-  readOnly?: boolean;
+export const plugSchema = is.shape({
+  disk: is.ref,
+  'deviceName?': is.text,
+  'readOnly?': is.flag,
   /** Only as someone else had it: Yandex cannot clear this on a boot disk, so Drover deletes its disks itself. */
-  autoDelete?: boolean;
-}
+  'autoDelete?': is.flag,
+});
+export type Plug = is.Static<typeof plugSchema>;
 
 export function attachmentSpec(
   { disk, deviceName, readOnly, autoDelete = false }: Plug,
@@ -137,12 +137,12 @@ export function attachmentSpec(
   return { diskId: idOf(disk, context), deviceName, mode: readOnly ? 'READ_ONLY' : 'READ_WRITE', autoDelete };
 }
 
-export const attachDisk = vmAction<Plug>('attachDisk', {
+export const attachDisk = vmAction('attachDisk', plugSchema, {
   isDone: ({ disk }, context) => attachmentOf(context.vm, idOf(disk, context)) !== undefined,
   call: (plug, call) => ({ verb: ':attachDisk', body: { attachedDiskSpec: attachmentSpec(plug, call) } }),
 });
 
-export const detachDisk = vmAction<{ diskId: string }>('detachDisk', {
+export const detachDisk = vmAction('detachDisk', is.shape({ diskId: is.text }), {
   isDone: ({ diskId }, { vm }) => !attachmentOf(vm, diskId),
   call: ({ diskId }) => ({ verb: ':detachDisk', body: { diskId } }),
 });

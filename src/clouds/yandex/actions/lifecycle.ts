@@ -1,24 +1,24 @@
 /** The calls that make and delete a VM. */
 import type { Step } from '../../../api/operation.ts';
-import { CloudError } from '../../../plan/errors.ts';
 import { markerOf } from '../../../plan/owner.ts';
-import { DONE, PENDING, UNSENT, whenVisible } from '../../shared/actions.ts';
-import { metadataFor, secretsIn, type Inheritance } from '../../shared/edits.ts';
+import { DONE, expectingId, PENDING, UNSENT, whenVisible } from '../../shared/actions.ts';
+import { inheritance, metadataFor, secretsIn } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
 import { withBuiltFrom } from '../../shared/markers.ts';
+import * as is from '../../shared/schema.ts';
 import { MAX_LABELS } from '../resources.ts';
 import { action } from './action.ts';
-import { attachmentSpec, type Plug } from './disks.ts';
+import { attachmentSpec, plugSchema } from './disks.ts';
 
-interface CreateArgs {
+const createArgs = is.shape({
   /** The request, but for the folder, the marker, the disks and the metadata. */
-  instance: Record<string, unknown> & { labels: Record<string, string> };
-  boot: Plug;
-  plugs: Plug[];
-  inherits?: Inheritance;
-}
+  instance: is.open({ labels: is.textMap }),
+  boot: plugSchema,
+  plugs: is.list(plugSchema),
+  'inherits?': inheritance,
+});
 
-export const createVm = action<CreateArgs>('createVm', {
+export const createVm = action('createVm', createArgs, {
   async check({ api, instances }, _args, context) {
     const { vm, vmId, attempt } = context;
     if (vmId === undefined) return UNSENT;
@@ -36,7 +36,7 @@ export const createVm = action<CreateArgs>('createVm', {
     return DONE;
   },
 
-  async send({ api }, { instance, boot, plugs, inherits }, call) {
+  send({ api }, { instance, boot, plugs, inherits }, call) {
     const { owner, attempt } = call;
     const metadata = metadataFor(call, inherits);
     const body = {
@@ -51,22 +51,16 @@ export const createVm = action<CreateArgs>('createVm', {
       bootDiskSpec: attachmentSpec(boot, call),
       secondaryDiskSpecs: plugs.map((plug) => attachmentSpec(plug, call)),
     };
-    const receipt = await api.submit(
-      { method: 'POST', path: 'instances', body, secrets: secretsIn(metadata) },
-      attempt,
+    return expectingId(
+      api.submit({ method: 'POST', path: 'instances', body, secrets: secretsIn(metadata) }, attempt),
     );
-    if (receipt.resourceId) return receipt;
-    throw new CloudError('unavailable', 'Yandex did not say which VM it makes.', { unclear: true });
   },
 });
 
-interface DeleteArgs {
-  id: string;
-  /** The only disks that Yandex may take along. */
-  mayErase: string[];
-}
+/** `mayErase` are the only disks that Yandex may delete along with the VM. */
+const deleteArgs = is.shape({ id: is.text, mayErase: is.texts });
 
-export const deleteVm = action<DeleteArgs>('deleteVm', {
+export const deleteVm = action('deleteVm', deleteArgs, {
   async check({ api }, { mayErase }, context) {
     const { vm } = context;
     const job = await api.job(context.attempt);
@@ -91,6 +85,6 @@ export const deleteVm = action<DeleteArgs>('deleteVm', {
   send: ({ api }, { id }, { attempt }) => api.submit({ method: 'DELETE', path: `instances/${id}` }, attempt),
 });
 
-export function vmDeletion(args: DeleteArgs): Step {
+export function vmDeletion(args: is.Static<typeof deleteArgs>): Step {
   return deleteVm.step(args, { summary: `delete the VM ${args.id}`, effect: 'deletesVm', erases: true });
 }

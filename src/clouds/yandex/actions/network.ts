@@ -1,4 +1,5 @@
 /** Calls on an interface, which the API knows by its index. */
+import * as is from '../../shared/schema.ts';
 import { nicAt } from '../instance.ts';
 import {
   addressSpecs,
@@ -7,16 +8,12 @@ import {
   keepingAddresses,
   natOf,
   natSpec,
-  type Placement,
+  placementSchema,
 } from '../nic.ts';
-import type { Nat } from '../resources.ts';
+import { natSchema } from '../resources.ts';
 import { vmAction } from './action.ts';
 
-interface OnNic {
-  index: string;
-}
-
-export const addNat = vmAction<OnNic & { nat: Nat }>('addNat', {
+export const addNat = vmAction('addNat', is.shape({ index: is.text, nat: natSchema }), {
   isDone: ({ index }, { vm }) => natOf(nicAt(vm, index)) !== undefined,
   call: ({ index, nat }) => ({
     verb: '/addOneToOneNat',
@@ -24,43 +21,51 @@ export const addNat = vmAction<OnNic & { nat: Nat }>('addNat', {
   }),
 });
 
-export const removeNat = vmAction<OnNic>('removeNat', {
+export const removeNat = vmAction('removeNat', is.shape({ index: is.text }), {
   isDone: ({ index }, { vm }) => natOf(nicAt(vm, index)) === undefined,
   call: ({ index }) => ({ verb: '/removeOneToOneNat', body: { networkInterfaceIndex: index } }),
 });
 
-export const updateNic = vmAction<OnNic & { placement?: Placement; groups?: string[] }>('updateNic', {
-  isDone({ index, placement, groups }, { vm }) {
-    const nic = nicAt(vm, index);
-    if (!nic || (placement && !isPlaced(nic, placement))) return false;
-    return !groups || groupsText(groups) === groupsText(nic.securityGroupIds);
-  },
-  call({ index, placement, groups }, { vm }) {
-    const nic = nicAt(vm, index);
-    const fields = {
-      ...(placement && nic && addressSpecs(keepingAddresses(placement, nic), natOf(nic), nic)),
-      ...(groups && { securityGroupIds: groups }),
-    };
-    const body = { networkInterfaceIndex: index, updateMask: Object.keys(fields).join(), ...fields };
-    return { method: 'PATCH', verb: '/updateNetworkInterface', body };
-  },
-});
-
-/** The call takes no IPv6 address. */
-export const attachNic = vmAction<OnNic & { placement: Placement; groups: string[]; nat?: Nat }>(
-  'attachNic',
+export const updateNic = vmAction(
+  'updateNic',
+  is.shape({ index: is.text, 'placement?': placementSchema, 'groups?': is.texts }),
   {
-    isDone: ({ index, placement }, { vm }) => nicAt(vm, index)?.subnetId === placement.subnetId,
-    call({ index, placement, groups, nat }) {
-      const { subnetId, primaryV4AddressSpec } = addressSpecs(placement, nat);
-      const body = { networkInterfaceIndex: index, subnetId, primaryV4AddressSpec, securityGroupIds: groups };
-      return { verb: ':attachNetworkInterface', body };
+    isDone({ index, placement, groups }, { vm }) {
+      const nic = nicAt(vm, index);
+      if (!nic || (placement && !isPlaced(nic, placement))) return false;
+      return !groups || groupsText(groups) === groupsText(nic.securityGroupIds);
+    },
+    call({ index, placement, groups }, { vm }) {
+      const nic = nicAt(vm, index);
+      const fields = {
+        ...(placement && nic && addressSpecs(keepingAddresses(placement, nic), natOf(nic), nic)),
+        ...(groups && { securityGroupIds: groups }),
+      };
+      const body = { networkInterfaceIndex: index, updateMask: Object.keys(fields).join(), ...fields };
+      return { method: 'PATCH', verb: '/updateNetworkInterface', body };
     },
   },
 );
 
+const attachArgs = is.shape({
+  index: is.text,
+  placement: placementSchema,
+  groups: is.texts,
+  'nat?': natSchema,
+});
+
+/** The call takes no IPv6 address. */
+export const attachNic = vmAction('attachNic', attachArgs, {
+  isDone: ({ index, placement }, { vm }) => nicAt(vm, index)?.subnetId === placement.subnetId,
+  call({ index, placement, groups, nat }) {
+    const { subnetId, primaryV4AddressSpec } = addressSpecs(placement, nat);
+    const body = { networkInterfaceIndex: index, subnetId, primaryV4AddressSpec, securityGroupIds: groups };
+    return { verb: ':attachNetworkInterface', body };
+  },
+});
+
 /** The MAC address keeps a later interface at the same index safe. */
-export const detachNic = vmAction<OnNic & { mac?: string }>('detachNic', {
+export const detachNic = vmAction('detachNic', is.shape({ index: is.text, 'mac?': is.text }), {
   isDone: ({ index, mac }, { vm }) => !vm.nics.some((nic) => nic.index === index && nic.macAddress === mac),
   call: ({ index }) => ({ verb: ':detachNetworkInterface', body: { networkInterfaceIndex: index } }),
 });
