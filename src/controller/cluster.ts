@@ -11,6 +11,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { indexBy, type Index } from '../kube/index-by.ts';
 import { Informer } from '../kube/informer.ts';
 import { keyOf, secrets, type Ref, type Resource, type Secret } from '../kube/resources.ts';
+import { readyIn } from '../plan/conditions.ts';
 import { admits } from '../plan/tenants.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
@@ -52,6 +53,8 @@ export class Cluster {
   /** Metadata only. */
   readonly secrets: Informer<Secret>;
   readonly instancesOfAccount: Index;
+  /** By account, those that wait for a disk, port or address. */
+  readonly waitersOfAccount: Index;
   readonly instancesOfSecret: Index;
   readonly instancesOfVm: Index;
   readonly accountsOfSecret: Index;
@@ -68,6 +71,9 @@ export class Cluster {
       transform: withoutAnnotations,
     });
     this.instancesOfAccount = indexBy(this.instances, (instance) => [accountKeyOf(instance)]);
+    this.waitersOfAccount = indexBy(this.instances, (instance) =>
+      readyIn(instance.status?.conditions)?.reason === 'InUse' ? [accountKeyOf(instance)] : [],
+    );
     this.instancesOfSecret = indexBy(this.instances, guestSecretKeysOf);
     this.instancesOfVm = indexBy(this.instances, ({ status }) =>
       status?.binding && status.id !== undefined ? [status.id] : [],
@@ -87,6 +93,13 @@ export class Cluster {
   accountOf(instance: ComputeInstance): CloudAccount | undefined {
     const account = this.accounts.get(accountKeyOf(instance));
     return account && admits(account, instance) ? account : undefined;
+  }
+
+  /** The objects that name the account, and that it admits. */
+  admittedBy(account: CloudAccount): ComputeInstance[] {
+    return [...this.instancesOfAccount(keyOf(account.metadata))]
+      .flatMap((key) => this.instances.get(key) ?? [])
+      .filter((instance) => admits(account, instance));
   }
 
   /** Whether an object that it admits names the account. */

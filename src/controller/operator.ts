@@ -17,6 +17,7 @@ import { AccountReconciler } from './account/reconciler.ts';
 import { accountKeyOf, Cluster, secretKeysOf } from './cluster.ts';
 import { InstalledCrds } from './crds.ts';
 import { Groups } from './groups.ts';
+import { isHandingOver } from './instance/handover.ts';
 import { InstanceReconciler } from './instance/reconciler.ts';
 import type { GaugeValues, Metrics } from './metrics.ts';
 import type { Services } from './services.ts';
@@ -139,6 +140,7 @@ export class Operator {
   }
 
   #onInstance(current: ComputeInstance | undefined, previous: ComputeInstance | undefined): void {
+    if (current && previous) this.#wakeWaiters(current, previous);
     const [before, after] = [previous, current].map((version) => version && accountKeyOf(version));
     for (const accountKey of before === after ? [] : [before, after]) {
       if (accountKey === undefined) continue;
@@ -146,6 +148,14 @@ export class Operator {
       if (account) this.#enqueueWithSecret(account);
       if (!current) this.#accounts.get(accountKey)?.leftovers?.invalidate();
     }
+  }
+
+  /** An object that waits for a handover goes by the others' specs and statuses. Nothing is freed in mid-operation. */
+  #wakeWaiters(current: ComputeInstance, previous: ComputeInstance): void {
+    const waiters = this.#services.cluster.waitersOfAccount(accountKeyOf(current));
+    if (waiters.size === 0 || current.status?.operation) return;
+    // The object itself is among them if it has only just begun to wait, and so may have missed the others' change.
+    if (isHandingOver(current) || isHandingOver(previous)) this.#instanceController.enqueue(waiters);
   }
 
   #onAccount(current: CloudAccount | undefined, previous: CloudAccount | undefined): void {

@@ -59,6 +59,12 @@ export type Ability =
   | 'errorState'
   /** A spec can name a disk that exists. */
   | 'givenDisks'
+  /** A spec can name a port that exists. With it, the test cloud has `makePort`. */
+  | 'givenPorts'
+  /** A spec can name a fixed address. */
+  | 'fixedAddresses'
+  /** A VM can give up its only interface for a while. */
+  | 'lastInterfaceRemoval'
   /** It keeps what the guest writes to its console. */
   | 'bootLog'
   /** A create call that arrives after its repeat makes a second VM, if the name allows. */

@@ -131,7 +131,7 @@ export async function importVms(flags: ImportFlags): Promise<number> {
       const sources = {
         ...(await sourcesFrom(cloud, list)),
         ...{ account, client, clusterId, passwordVersion: undefined },
-        ...{ holdersOf: () => [], groupHold: () => undefined },
+        ...{ holdersOf: () => [], peers: () => [], groupHold: () => undefined },
       };
       const warnings = await severalAtATime(imports, ({ manifest }) => warningsAbout(manifest, sources));
       for (const [index, { manifest, omissions }] of imports.entries()) {

@@ -2,6 +2,7 @@
 import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
 import { accountKeyOf, cloudAccounts } from '../../controller/cluster.ts';
+import { peerOf } from '../../controller/instance/handover.ts';
 import { noAccount } from '../../controller/instance/preconditions.ts';
 import { ofVerdict, preview, type Preview } from '../../controller/instance/preview.ts';
 import type { KubeClient } from '../../kube/client.ts';
@@ -87,6 +88,14 @@ async function forecastAccount(setting: Setting, key: string, futures: Future[])
   const { account, credentials } = await accountAt(setting, key);
   const clusterId = account.status?.clusterId ?? (await readClusterId(client));
   const versions = await passwordVersions(client, futures);
+  const objects = [
+    ...live.filter((object) => accountKeyOf(object) === key),
+    ...futures.map(({ object }) => object),
+  ];
+  // After the merge, each object that swaps something will come to wait for the others.
+  const peers = [...new Map(objects.map((object) => [keyOf(object.metadata), object])).values()]
+    .filter((object) => admits(account, object))
+    .map((object) => ({ ...peerOf(object, account), isWaiting: true }));
   return withCloud(credentials, account, flags, async (cloud) => {
     const shared = {
       ...(await sourcesFrom(cloud, await cloud.list())),
@@ -95,6 +104,7 @@ async function forecastAccount(setting: Setting, key: string, futures: Future[])
         live
           .filter(({ status }) => status?.binding && status.id === id)
           .map(({ metadata }) => keyOf(metadata)),
+      peers: () => peers,
       // Which members of a group are down will have changed by the time of the merge.
       groupHold: () => undefined,
     };

@@ -1,13 +1,14 @@
 import { DEFAULT_FLEET } from '../../api/account.ts';
+import type { Fault } from '../../api/fault.ts';
 import type { InstanceSpec } from '../../api/instance-spec.ts';
 import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
 import type { Location } from '../../api/operation.ts';
 import { scheduleFaults, windowFaults } from '../../api/timing.ts';
-import type { Fault } from '../../api/fault.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Cloud, Intent, Vm } from '../../plan/cloud.ts';
 import { askedBy, livePins } from '../../plan/fields.ts';
 import type { GroupHold } from '../../plan/group.ts';
+import type { Peer } from '../../plan/handover/resources.ts';
 import { instanceHash, type Owner } from '../../plan/owner.ts';
 import { policyOf, type Policy } from '../../plan/policy.ts';
 import { timetableOf, type Timetable } from '../../plan/schedule.ts';
@@ -49,6 +50,8 @@ export interface Sources {
   passwordVersion: string | undefined;
   /** The keys of the objects that are bound to a VM. */
   holdersOf(vmId: string): Iterable<string>;
+  /** The objects of the account. */
+  peers(): Peer[];
   groupHold(): GroupHold | undefined;
   /** Whether most of the account's VMs have vanished. */
   isMassLoss(): boolean;

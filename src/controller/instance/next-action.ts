@@ -1,8 +1,10 @@
 /** With no operation in flight: observes the VM, and asks the planner what to do. It stores and sends nothing. */
 import { VM_FACTS, type InstanceStatus } from '../../api/instance-status.ts';
-import type { Comparison, Vm } from '../../plan/cloud.ts';
+import type { Comparison, Intent, Vm } from '../../plan/cloud.ts';
 import { decide, tooBusyToCompare } from '../../plan/decide.ts';
 import { withoutOthersValues } from '../../plan/fields.ts';
+import { decideHandover, decideRelease, releaseIntent } from '../../plan/handover/decide.ts';
+import { withFormerNames } from '../../plan/handover/resources.ts';
 import {
   decideCreation,
   decideDeletion,
@@ -16,6 +18,7 @@ import { stop, type Stop } from '../shared/result.ts';
 import { ReconcileContext } from './context.ts';
 import { findVm } from './find-vm.ts';
 import { carriedBy, readGuestData } from './guest-data.ts';
+import { findHandover, selfOf } from './handover.ts';
 import { checkTenant } from './tenant.ts';
 
 export type NextAction =
@@ -53,20 +56,38 @@ export async function nextAction(context: ReconcileContext): Promise<NextAction>
   if (!vm) return planCreation(context);
   const busy = tooBusyToCompare(vm);
   if (busy) return stop(busy);
-  const comparison = await compare(context, vm);
-  return decided(decide(context.situation, vm, comparison));
+  return decided(await planChanges(context, vm));
 }
 
-async function compare(context: ReconcileContext, vm: Vm): Promise<Comparison> {
-  const { instance } = context;
-  const comparison = await context.cloud.compare(context.intent, vm);
-  const { facts, changes } = comparison;
+async function planChanges(context: ReconcileContext, vm: Vm): Promise<Decision> {
+  const { instance, intent } = context;
+  const comparison = await compare(context, vm, intent);
+  const { facts } = comparison;
+  const formerDisks = instance.status.disks;
   instance.update({
     ...Object.fromEntries(VM_FACTS.map((fact) => [fact, facts[fact]])),
     zone: facts.zone ?? instance.status.zone,
-    metadata: facts.metadata && withoutOthersValues(facts.metadata, context.intent),
+    metadata: facts.metadata && withoutOthersValues(facts.metadata, intent),
   });
+  instance.update({ disks: withFormerNames(selfOf(context), formerDisks) });
 
+  const handover = findHandover(context);
+  if (!handover) return decide(context.situation, vm, comparison);
+  const next = decideHandover(context.situation, vm, comparison, handover);
+  if (next.kind === 'decided') return next.decision;
+  const reduced = releaseIntent(intent, handover);
+  return decideRelease(
+    { ...context.situation, intent: reduced },
+    vm,
+    await compare(context, vm, reduced),
+    next,
+  );
+}
+
+/** The adapter's comparison, with the obstacles of a Secret or ConfigMap that its steps would need. */
+async function compare(context: ReconcileContext, vm: Vm, intent: Intent): Promise<Comparison> {
+  const comparison = await context.cloud.compare(intent, vm);
+  const { changes } = comparison;
   const { obstacles } = await readGuestData(
     context,
     changes.flatMap(({ steps }) => steps),

@@ -65,6 +65,8 @@ function ofDecision({ instance, intent }: ReconcileContext, { next, outlook }: D
     const action = plan.impact === 'Delete' ? 'delete' : plan.impact === 'Replace' ? 'replace' : 'update';
     return { action, ...details };
   }
+  // An adapter may list no change for a disk, port or address that another object has yet to let go of.
+  if (verdict?.reason === 'InUse') return { action: 'update', ...details };
   if (start?.goal === 'Reboot' || verdict?.reason === 'WaitingForGroup')
     return { action: 'reboot', ...details };
   if (!outlook) return verdict ? ofVerdict(verdict) : inTheMiddleOf(start ? titleOf(start) : 'Something');

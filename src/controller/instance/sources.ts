@@ -8,6 +8,7 @@ import type { Cluster } from '../cluster.ts';
 import type { Services } from '../services.ts';
 import { WorkingCopy } from '../shared/working-copy.ts';
 import type { Sources } from './context.ts';
+import { peerOf } from './handover.ts';
 import type { Memory } from './memory.ts';
 import type { Access } from './preconditions.ts';
 
@@ -50,6 +51,7 @@ export function liveSources(
     client: cluster.client,
     passwordVersion: secretKey && cluster.secrets.get(secretKey)?.metadata.resourceVersion,
     holdersOf: cluster.instancesOfVm,
+    peers: () => cluster.admittedBy(account).map((object) => peerOf(object, account)),
     isMassLoss: () => hasMassLoss(cluster, account, inventory),
     groupHold: () => groups.holdOn({ ...instance.object, status: instance.status }),
   };

@@ -3,10 +3,12 @@ import type { Operation } from '../../api/operation.ts';
 import { interrupted, type Move } from '../../plan/advance.ts';
 import type { Vm } from '../../plan/cloud.ts';
 import { tooBusyToCompare } from '../../plan/decide.ts';
+import { releaseIntent } from '../../plan/handover/decide.ts';
 import { movedFields, untouchedFields } from '../../plan/record.ts';
 import { cloudAccounts } from '../cluster.ts';
 import { unchanged, type Result, type Stop } from '../shared/result.ts';
 import { ReconcileContext } from './context.ts';
+import { findHandover } from './handover.ts';
 import { searchByMarker } from './vm-lookup.ts';
 
 const ACCOUNT_LAG_MS = 250;
@@ -38,7 +40,10 @@ export async function unlessStale(
   }
   const isDecisive = move.kind === 'send' || isInterruption;
   if (!isDecisive || untouchedFields(operation).length === 0 || tooBusyToCompare(vm)) return verified(move);
-  const moved = movedFields(operation, (await context.cloud.compare(context.intent, vm)).changes);
+  // The first of a circle planned this under a reduced spec, and only that finds the same differences again.
+  const handover = findHandover(context);
+  const intent = handover?.circle ? releaseIntent(context.intent, handover) : context.intent;
+  const moved = movedFields(operation, (await context.cloud.compare(intent, vm)).changes);
   const isDropped = moved.length > 0 && !isInterruption;
   return verified(isDropped ? interrupted('The VM has moved on since this was recorded.') : move, moved);
 }

@@ -23,6 +23,8 @@ export const gce: Profile = {
     runningResize: 'Only a stopped VM is resized.',
     confirmedResize: 'Nothing confirms a resize.',
     errorState: 'A VM that fails is repaired, or ends up stopped.',
+    givenPorts: 'An interface is part of its VM.',
+    lastInterfaceRemoval: 'No call adds or removes an interface.',
     lock: 'The API has no locks.',
     busyDeletion: 'A VM takes one operation at a time.',
     namesakes: 'A name is unique within a zone.',

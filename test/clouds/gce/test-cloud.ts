@@ -127,6 +127,8 @@ export async function openTestCloud(namespace: string, options?: GceOptions, clo
     },
     /** Simulated only: every VM, with how often its guest has booted. */
     guests: () => simulator!.instances().map((vm) => ({ id: idOf(vm), boots: vm.boots })),
+    /** Two that the project holds, and no VM uses. */
+    reservePublicAddresses: () => ['203.0.113.10', '203.0.113.11'],
     keepVm: (id: string) => (kept.add(id), id),
     setLabels: editLabels,
     async setMetadata(id: string, entries: Record<string, string>) {

@@ -35,6 +35,9 @@ export const huaweiIec: Profile = {
     toldFailure: 'No call reads a job.',
     givenDisks: 'No call attaches a disk.',
     bootLog: 'The API has no such call.',
+    givenPorts: 'No call attaches a port.',
+    fixedAddresses: 'No call takes an address.',
+    lastInterfaceRemoval: 'The first interface cannot be removed.',
     lock: 'The API has no call that locks.',
   },
 };

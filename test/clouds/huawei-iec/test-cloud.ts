@@ -118,6 +118,8 @@ export async function openTestCloud(namespace: string, options?: IecOptions, clo
     },
     /** Simulated only: every VM, with how often its guest has booted. */
     guests: () => simulator.servers().map(({ id, boots }) => ({ id, boots })),
+    /** Two that the project holds, and no VM uses. */
+    reservePublicAddresses: (): string[] => [1, 2].map(() => cloud.keep(simulator.addPublicIp())),
     keepVm: (id: string): string => cloud.keep(id),
     setLabels: async (id: string, labels: Entries) => setLabels(id, labels),
     removeLabel: async (id: string, key: string) => setLabels(id, { [key]: undefined }),

@@ -154,6 +154,22 @@ export async function openTestCloud(namespace: string, options?: OpenStackOption
       });
       return Promise.all(guests);
     },
+    /** Two that the project holds, and no VM uses. */
+    async reservePublicAddresses(): Promise<string[]> {
+      const { networks } = await neutron.read(`/networks?name=${names.publicNetwork}`);
+      const allocate = async () => {
+        const body = { floatingip: { floating_network_id: networks[0].id } };
+        const { floatingip } = await answers(201, neutron.post('/floatingips', body));
+        cloud.keep('floatingips', floatingip.id);
+        return floatingip.floating_ip_address;
+      };
+      return [await allocate(), await allocate()];
+    },
+    async makePort(): Promise<string> {
+      const { networks } = await neutron.read(`/networks?name=${names.network}`);
+      const { port } = await answers(201, neutron.post('/ports', { port: { network_id: networks[0].id } }));
+      return cloud.keep('ports', port.id);
+    },
     keepVm: (id: string): string => cloud.keep('servers', id),
     setLabels: (id: string, metadata: Record<string, string>) =>
       answers(200, nova.post(`/servers/${id}/metadata`, { metadata })),

@@ -85,6 +85,10 @@ export async function openTestCloud(namespace: string, options?: StackitOptions,
     ): Promise<string> => cloud.keep(await makeServer({ name, labels, ...fields })),
     /** Simulated only: every VM, with how often its guest has booted. */
     guests: () => simulator.servers().map(({ id, boots }) => ({ id, boots })),
+    /** Two that the project holds, and no VM uses. */
+    reservePublicAddresses: (): string[] =>
+      [simulator.addPublicIp(), simulator.addPublicIp()].map(({ id, ip }) => (cloud.keep(id), ip)),
+    makePort: (): string => cloud.keep(simulator.addNic(names.network)),
     keepVm: (id: string): string => cloud.keep(id),
     setLabels: (id: string, labels: Record<string, string>) => patch(id, { labels }),
     setMetadata: (id: string, metadata: Record<string, string>) => patch(id, { metadata }),

@@ -29,6 +29,8 @@ export const yandex: Profile = {
     runningResize: 'Only a stopped VM is resized.',
     confirmedResize: 'Nothing confirms a resize.',
     errorState: 'A VM in ERROR is beyond repair: no reboot brings it back.',
+    givenPorts: 'An interface is part of its VM.',
+    lastInterfaceRemoval: 'A VM needs an interface.',
     lock: 'The API has no locks.',
     namesakes: 'A name is unique within a folder.',
   },

@@ -110,6 +110,8 @@ export async function openTestCloud(namespace: string, options?: YandexOptions, 
     },
     /** Simulated only: every VM, with how often its guest has booted. */
     guests: () => simulator!.instances().map(({ id, boots }) => ({ id, boots })),
+    /** Two that the project holds, and no VM uses. */
+    reservePublicAddresses: () => simulator!.folder().reservedAddresses.a,
     keepVm: (id: string): string => cloud.keep(id),
     setLabels: async (id: string, labels: Record<string, string>) =>
       patch(id, { labels: { ...(await labelsOf(id)), ...labels } }),

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { stuckAt } from '../../../support/instances.ts';
+import { BASIC } from '../../../support/world.ts';
 import { idOf } from '../member.ts';
 import {
   adopted,
@@ -90,6 +91,28 @@ describe('STACKIT: interfaces', () => {
       [own, {}],
     ]);
   });
+
+  simulated(
+    'are not swapped if STACKIT does not let the first one go, and the message names the other object',
+    { simulator: { detachesFirstNic: false } },
+    async (world) => {
+      const at = (ipv4: string) => ({ ...BASIC, ...interfaces({ ...PRIVATE, ipv4 }) });
+      const commit = (a: string, b: string) =>
+        Promise.all([world.apply('a', at(a)), world.apply('b', at(b))]);
+      const nics = () =>
+        Promise.all(['a', 'b'].map(async (name) => (await world.ready(name)).networkInterfaces));
+      await commit('10.0.0.5', '10.0.0.6');
+      const before = await nics();
+      await commit('10.0.0.6', '10.0.0.5');
+      await world.reason(
+        'a',
+        'OperationFailed',
+        /swap with the ComputeInstance b.*first nic cannot be removed/,
+      );
+      await commit('10.0.0.5', '10.0.0.6');
+      expect(await nics()).to.deep.equal(before);
+    },
+  );
 
   simulated(
     'stay attached if STACKIT does not let the first one go',
