@@ -2495,6 +2495,62 @@ spec:
                 owner:
                   type: string
                   description: The cluster id and the hash in its marker. Another cluster id or fleet stops all work.
+                ownDisks:
+                  type: object
+                  description: The disks that Drover made, by name. They stay its own if their marker is overwritten.
+                  additionalProperties:
+                    type: string
+                    description: An id.
+                inherited:
+                  type: object
+                  required:
+                    - spec
+                    - askedDigest
+                  description: What a replacement hands on to the new VM. It is kept until that VM runs.
+                  properties:
+                    spec:
+                      type: object
+                      description: What the old VM had and the manifest leaves unmanaged, in the words of a manifest.
+                      x-kubernetes-preserve-unknown-fields: true
+                    askedDigest:
+                      type: string
+                      description: A hash of the spec that the replacement was planned for.
+                    bootDisk:
+                      type: object
+                      required:
+                        - id
+                      description: The old VM's boot disk.
+                      properties:
+                        id:
+                          type: string
+                          description: Its id.
+                        isReused:
+                          type: boolean
+                          description: The new VM boots from it.
+                        erases:
+                          type: boolean
+                          description: It is erased once the new VM runs.
+                    disks:
+                      type: array
+                      description: The disks that others had attached.
+                      items:
+                        type: object
+                        required:
+                          - id
+                        description: One disk.
+                        properties:
+                          id:
+                            type: string
+                            description: Its id.
+                          deviceName:
+                            type: string
+                            description: Its device name.
+                          readOnly:
+                            type: boolean
+                            description: It was attached read-only.
+                          autoDelete:
+                            type: boolean
+                            description: The cloud was to delete it with the VM.
                 unused:
                   type: array
                   description: What was made for a VM that has not run yet.

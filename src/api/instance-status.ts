@@ -13,7 +13,19 @@ import {
   type Outcome,
   type Power,
 } from './operation.ts';
-import { flag, integer, list, map, object, optional, reported, time, word, type Static } from './schema.ts';
+import {
+  flag,
+  integer,
+  list,
+  map,
+  object,
+  opaque,
+  optional,
+  reported,
+  time,
+  word,
+  type Static,
+} from './schema.ts';
 
 /** What the cloud says about the VM. */
 const vmFacts = {
@@ -110,6 +122,29 @@ const binding = object('How this object came by its VM.', {
   takenFrom: optional(reported('The owner that was taken over, until the VM carries our marker.')),
 });
 
+const inherited = object('What a replacement hands on to the new VM. It is kept until that VM runs.', {
+  spec: opaque('What the old VM had and the manifest leaves unmanaged, in the words of a manifest.'),
+  askedDigest: reported('A hash of the spec that the replacement was planned for.'),
+  bootDisk: optional(
+    object("The old VM's boot disk.", {
+      id: reported('Its id.'),
+      isReused: optional(flag('The new VM boots from it.')),
+      erases: optional(flag('It is erased once the new VM runs.')),
+    }),
+  ),
+  disks: optional(
+    list(
+      'The disks that others had attached.',
+      object('One disk.', {
+        id: reported('Its id.'),
+        deviceName: optional(reported('Its device name.')),
+        readOnly: optional(flag('It was attached read-only.')),
+        autoDelete: optional(flag('The cloud was to delete it with the VM.')),
+      }),
+    ),
+  ),
+});
+
 const historyEntry = object('One finished operation.', {
   goal: word<Goal>('What it was for.'),
   summary: reported('What it changed.'),
@@ -153,6 +188,13 @@ export const instanceStatus = object('The VM as Drover last saw it, and the work
   owner: optional(
     reported('The cluster id and the hash in its marker. Another cluster id or fleet stops all work.'),
   ),
+  ownDisks: optional(
+    map(
+      'The disks that Drover made, by name. They stay its own if their marker is overwritten.',
+      reported('An id.'),
+    ),
+  ),
+  inherited: optional(inherited),
   unused: optional(list('What was made for a VM that has not run yet.', reported('An id.'))),
   handled: optional(
     object('The annotation values that have had their effect.', {
@@ -176,6 +218,7 @@ export type InstanceStatus = Static<typeof instanceStatus>;
 export type VmFacts = Pick<InstanceStatus, keyof typeof vmFacts>;
 export type Plan = Static<typeof plan>;
 export type PowerChange = Static<typeof powerChange>;
+export type Inherited = Static<typeof inherited>;
 export type Binding = Static<typeof binding>;
 
 export const VM_FACTS = Object.keys(vmFacts) as (keyof VmFacts)[];

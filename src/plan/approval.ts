@@ -2,6 +2,7 @@ import type { Plan } from '../api/instance-status.ts';
 import type { Impact, PlannedChange } from '../api/operation.ts';
 import type { Change } from './cloud.ts';
 import { digest } from './digest.ts';
+import { describeLoss } from './disks/losses.ts';
 import { annotateCommand, stalled, type Subject, type Verdict } from './verdict.ts';
 
 const IMPACTS: Impact[] = ['Live', 'Restart', 'Rebuild', 'Replace', 'Delete'];
@@ -9,7 +10,7 @@ const MAX_CHANGES_NAMED = 4;
 const MAX_SHOWN_LENGTH = 300;
 
 export function lossesOf(changes: Change[]): string[] {
-  return [...new Set(changes.flatMap(({ erases = [] }) => erases.map(({ what }) => what)))];
+  return [...new Set(changes.flatMap(({ erases = [] }) => erases.map(describeLoss)))];
 }
 
 /**

@@ -4,9 +4,10 @@
  */
 import type { AccountSpec } from '../api/account.ts';
 import type { Reason } from '../api/conditions.ts';
-import type { InstanceSpec } from '../api/instance-spec.ts';
-import type { VmFacts } from '../api/instance-status.ts';
+import type { InstanceSpec, NetworkInterface } from '../api/instance-spec.ts';
+import type { Inherited, InstanceStatus, VmFacts } from '../api/instance-status.ts';
 import type { Attempt, Fields, Impact, Location, Power, Step } from '../api/operation.ts';
+import type { Loss } from './disks/losses.ts';
 import type { Owner } from './owner.ts';
 
 /** Methods throw CloudError. Only `send` changes anything. */
@@ -98,6 +99,8 @@ export interface Vm {
   approval?: string;
   /** Others' values may be secret, so they stay in memory. */
   metadata?: Record<string, string>;
+  /** Likewise, on a cloud that shows it and keeps it apart from the metadata. */
+  userData?: string;
   /** Changes whenever anything that we can see of the VM does. */
   fingerprint: string;
   /** Something that we report on can change while the fingerprint stays. */
@@ -150,6 +153,8 @@ export interface Intent {
   wantsReboot: boolean;
   /** The task that the VM is in may be one of ours whose record was lost. */
   foundBusy: boolean;
+  ownDisks?: InstanceStatus['ownDisks'];
+  inherited?: Inherited;
 }
 
 /** Something that exists already, or that an earlier step of the operation makes. */
@@ -166,6 +171,10 @@ export interface Change {
   /** Harmless steps that come before all others, so that their failure costs no downtime. */
   preparations?: Step[];
   erases?: Loss[];
+  /** Why it needs approval whatever the policy, in whole sentences. deletionProtection refuses it. */
+  warning?: string;
+  /** Further fields whose former values stay on record until it is made. */
+  settles?: string[];
   /** Its own call takes the guest down. Several such changes are made in one stop. */
   restartsGuest?: boolean;
   /** It ends an `awaiting` state in the way that the spec wants. */
@@ -175,17 +184,10 @@ export interface Change {
 /** The field of the change that writes our marker. */
 export const OWNER_FIELD = 'marker';
 
-export interface Loss {
-  what: string;
-  /** The only kind of loss that an Automatic policy covers. */
-  ownBootDisk: boolean;
-  /** As the step that made it has it in `made`. */
-  diskId?: string;
-}
-
 /** A disk that outlives the object. */
 export interface KeptDisk {
-  what: string;
+  noun: string;
+  name: string;
   diskId: string;
   /** For if no guest has ever used it. Unset if it is not ours to delete. */
   deletion?: Step;
@@ -200,6 +202,7 @@ export interface Obstacle {
     | 'ReferenceNotFound'
     | 'ReferenceAmbiguous'
     | 'InUse'
+    | 'DuplicateFound'
     | 'QuotaExceeded'
     | 'RunLimitReached'
     | 'DeletionProtected'
@@ -221,6 +224,9 @@ export interface Comparison {
   reboot: Step[];
   /** What is lost whenever the guest is taken down, as with disks on the host. */
   stopErases?: Loss[];
+  ownDisks?: InstanceStatus['ownDisks'];
+  /** Set if a change takes a new VM. */
+  inherited?: Replacement['inherited'];
 }
 
 export interface Creation {
@@ -237,6 +243,11 @@ export interface Removal {
   needsApproval?: boolean;
   keeps?: KeptDisk[];
   obstacles: Obstacle[];
+}
+
+export interface Replacement extends Removal {
+  /** The old boot disk, and the disks and interfaces that others gave the VM. */
+  inherited: Pick<Inherited, 'bootDisk' | 'disks'> & { networkInterfaces?: NetworkInterface[] };
 }
 
 /** Something that a spec can name, and that may be someone else's. An address is its own id. */

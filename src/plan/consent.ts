@@ -3,6 +3,7 @@ import type { Operation } from '../api/operation.ts';
 import { CONSENTS, DELETION_POLICIES } from '../api/policies.ts';
 import { isApproved } from './approval.ts';
 import { OWNER_FIELD, type Change } from './cloud.ts';
+import { isOwnBootDiskLoss } from './disks/losses.ts';
 import type { Operating } from './journal.ts';
 import type { Policy } from './policy.ts';
 
@@ -21,12 +22,12 @@ export function consentFor(change: Change, isDrift: boolean, policy: Policy): Co
   // Without its marker a VM could be leaked or doubled, so no policy holds that back.
   if (field === OWNER_FIELD) return 'given';
   if (isDrift && policy.drift === 'Report') return 'reportOnly';
-  if (policy.deletionProtection && isErasing(change)) return 'protected';
+  if (policy.deletionProtection && (isErasing(change) || change.warning)) return 'protected';
 
   const key = keyOf(change);
   if (key && policy[key] === 'Never') return 'forbidden';
   if (key && (isDrift || policy[key] === 'Approve')) return 'needsApproval';
-  return erases.every((loss) => loss.ownBootDisk) ? 'given' : 'needsApproval';
+  return erases.every(isOwnBootDiskLoss) && !change.warning ? 'given' : 'needsApproval';
 }
 
 /** The values of each policy, from the loosest to the strictest. */

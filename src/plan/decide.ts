@@ -6,7 +6,7 @@ import { reliedOn } from './consent.ts';
 import { explain } from './explain.ts';
 import { isCompared, isWithin, pinned, settled } from './fields.ts';
 import { expectations } from './record.ts';
-import { stepsOf } from './sequence.ts';
+import { fieldsOf, stepsOf } from './sequence.ts';
 import type { Decision, Draft, Situation } from './situation.ts';
 import { blockedBy, isDrift, triage, type Triage } from './triage.ts';
 import { vmBusy, type Verdict } from './verdict.ts';
@@ -16,7 +16,7 @@ import { workFor, type Work } from './work.ts';
 /** `status.applied` and `status.pins` once the changes in `made` are made. */
 function recordAfter({ intent, status }: Situation, comparison: Comparison, sorted: Triage, made: Change[]) {
   const behind = [
-    ...sorted.changes.filter((change) => !made.includes(change)).map(({ field }) => field),
+    ...sorted.changes.filter((change) => !made.includes(change)).flatMap(fieldsOf),
     ...sorted.obstacles.flatMap(blockedBy),
   ];
   const isBehind = (field: string) =>
@@ -96,6 +96,8 @@ export function decide(situation: Situation, vm: Vm, comparison: Comparison): De
       failures: sorted.failures,
       plan: isReplaced ? undefined : planFor(held, approval ? undefined : sorted.gate?.id),
       nextWindowAt: wait.opensAt,
+      ownDisks: comparison.ownDisks,
+      inherited: undefined,
     },
     groupHold: wait.groupHold,
     outlook: {

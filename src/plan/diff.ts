@@ -1,8 +1,16 @@
-import type { Change, Intent, Obstacle, Removal } from './cloud.ts';
+import type { Step } from '../api/operation.ts';
+import {
+  OWNER_FIELD,
+  type Change,
+  type Comparison,
+  type Intent,
+  type Obstacle,
+  type Replacement,
+} from './cloud.ts';
 import { isCompared, isEdited } from './fields.ts';
 import { Miss, type Lookup } from './lookup.ts';
 
-export type Difference = Pick<Change, 'field' | 'from' | 'to'>;
+export type Difference = Pick<Change, 'field' | 'from' | 'to' | 'settles'>;
 
 /** Collects what an adapter finds as it goes through the fields of a spec. */
 export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
@@ -14,10 +22,18 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
   /** Differences that only a new VM can mend. */
   readonly replacing: Difference[] = [];
   readonly pins: Record<string, string> = {};
+  ownDisks: Comparison['ownDisks'];
+  #inherited: Comparison['inherited'];
 
   constructor(observed: Observed) {
     this.observed = observed;
     this.intent = observed.intent;
+  }
+
+  /** All of a comparison but the facts and the reboot. */
+  get result(): Omit<Comparison, 'facts' | 'reboot'> {
+    const { changes, obstacles, pins, ownDisks } = this;
+    return { changes, obstacles, pins, ownDisks, inherited: this.#inherited };
   }
 
   isEdited(field: string): boolean {
@@ -37,6 +53,11 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
     if (this.isCompared(change.field)) this.changes.push(change);
   }
 
+  /** The VM's own step comes last: until then, its old marker tells which disks and ports are ours. */
+  mark(steps: Step[]): void {
+    if (steps.length > 0) this.changes.push({ field: OWNER_FIELD, impact: 'Live', steps });
+  }
+
   replace(difference: Difference): void {
     if (this.isCompared(difference.field)) this.replacing.push(difference);
   }
@@ -46,7 +67,8 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
   }
 
   /** Has this one replacement serve all the differences that need a new VM. What stands in its way holds them all. */
-  replaceBy({ steps, erases, obstacles }: Removal): void {
+  replaceBy({ steps, erases, obstacles, inherited }: Replacement): void {
+    this.#inherited = inherited;
     const blocks = this.replacing.map(({ field }) => field);
     this.obstacles.push(...obstacles.map((obstacle) => ({ ...obstacle, blocks })));
     for (const difference of this.replacing)

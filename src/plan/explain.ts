@@ -4,7 +4,7 @@ import type { InstanceStatus } from '../api/instance-status.ts';
 import type { Power } from '../api/operation.ts';
 import { awaitingApproval, lossesOf, summaryOf } from './approval.ts';
 import { OWNER_FIELD, type Change, type Vm } from './cloud.ts';
-import { POLICY_KEYS } from './consent.ts';
+import { isErasing, POLICY_KEYS } from './consent.ts';
 import { failureVerdict, isHolding, repeatedDrift } from './failures.ts';
 import type { Situation } from './situation.ts';
 import { isUnverified, type Hold, type Triage } from './triage.ts';
@@ -16,11 +16,22 @@ function inError({ subject }: Situation, vm: Vm): Verdict {
   return stalled('VmInError', `The cloud reports the VM in error: ${fault} To try a hard reboot: ${reboot}`);
 }
 
+const warningsOf = (changes: Change[]) => [...new Set(changes.flatMap(({ warning }) => warning ?? []))];
+
 function deletionProtected(changes: Change[]): Verdict {
   const losses = lossesOf(changes).join(', ');
+  const cost = losses ? `erase ${losses}` : 'delete the VM';
+  const causes = [...(changes.some(isErasing) ? [`It would ${cost}.`] : []), ...warningsOf(changes)];
+  if (causes.length > 1 || !changes.some(isErasing)) {
+    const refusal = `spec.deletionProtection refuses to change ${summaryOf(changes)}.`;
+    return stalled(
+      'DeletionProtected',
+      `${refusal} ${causes.join(' ')} Or revert it, or turn the protection off.`,
+    );
+  }
   return stalled(
     'DeletionProtected',
-    `Changing ${summaryOf(changes)} would ${losses ? `erase ${losses}` : 'delete the VM'}. Revert it, or turn spec.deletionProtection off.`,
+    `Changing ${summaryOf(changes)} would ${cost}. Revert it, or turn spec.deletionProtection off.`,
   );
 }
 
@@ -95,10 +106,12 @@ export function explain(
   if (held('forbidden').length > 0) return forbidden(held('forbidden'));
   if (gate && !gate.approved) {
     const planned = held('needsApproval', 'sharesStop');
-    const note = planned.some((change) => isUnverified(situation, change))
-      ? "The status was lost or restored, and the VM's marker does not confirm that this is a new edit."
-      : undefined;
-    return awaitingApproval(subject, gate.id, `change ${summaryOf(planned)}`, planned, note);
+    const notes = warningsOf(planned);
+    if (planned.some((change) => isUnverified(situation, change)))
+      notes.push(
+        "The status was lost or restored, and the VM's marker does not confirm that this is a new edit.",
+      );
+    return awaitingApproval(subject, gate.id, `change ${summaryOf(planned)}`, planned, notes.join(' '));
   }
   if (held('repeated').length > 0) return driftRepeated(situation, held('repeated'));
   if (waiting) return waiting;

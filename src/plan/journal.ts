@@ -69,7 +69,7 @@ export function withoutVm<Status extends InstanceStatus>(status: Status): Status
 
 export function begun(
   status: InstanceStatus,
-  { approval, policy = {}, ...draft }: Draft,
+  { approval, policy = {}, inherited, ...draft }: Draft,
   stamp: Pick<Operation, 'id' | 'startedAt' | 'generation' | 'location'>,
   owner: Owner,
 ): Operating {
@@ -77,6 +77,7 @@ export function begun(
   return {
     ...status,
     owner: ownerKey(owner),
+    inherited: inherited ?? status.inherited,
     operation: { ...stamp, ...draft, cursor: 0, policy, approval: spent },
     handled: approval ? { ...status.handled, approve: approval.id } : status.handled,
   };
@@ -159,9 +160,14 @@ function unusedAfter(
 
 export function stepDone(status: Operating, made: Record<string, string> | undefined): Operating {
   const { operation } = status;
-  const isDeletion = currentStep(operation)?.effect === 'deletesVm';
+  const effect = currentStep(operation)?.effect;
+  const isDeletion = effect === 'deletesVm';
   const next = withOperation(
-    { ...status, unused: unusedAfter(status, made) },
+    {
+      ...status,
+      unused: unusedAfter(status, made),
+      inherited: effect === 'createsVm' ? undefined : status.inherited,
+    },
     {
       vmId: isDeletion ? undefined : operation.vmId,
       cursor: operation.cursor + 1,
@@ -234,6 +240,8 @@ export function aborted(status: Operating, abort: Abort, tidying: Step[], now: n
   const wasSent =
     abort.outcome !== 'Refused' && (abort.outcome === 'Failed' || operation.attempt !== undefined);
   const isUnspent = approval && cursor + (wasSent ? 1 : 0) <= approval.firstStep;
+  const deletion = operation.steps.findIndex(({ effect }) => effect === 'deletesVm');
+  const keepsOldVm = operation.goal === 'Replace' && cursor + (wasSent ? 1 : 0) <= deletion;
   const record = recordAt(status, cursor);
   // A failed rebuild shows the new values over a broken disk, so neither spec can be taken as applied.
   const halfMade =
@@ -258,6 +266,7 @@ export function aborted(status: Operating, abort: Abort, tidying: Step[], now: n
     ...record,
     ...(applied && { applied }),
     failures: failuresAfter(status, abort, now),
+    inherited: keepsOldVm ? undefined : status.inherited,
     // A VM that someone else deleted in mid-build may have run.
     unused:
       abort.outcome === 'Interrupted' && step?.effect === 'createsVm' && operation.vmId !== undefined

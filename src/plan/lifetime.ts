@@ -1,6 +1,7 @@
 /** The decisions at either end of a VM's life. */
 import { awaitingApproval, isApproved, lossesOf, planId, planOf } from './approval.ts';
-import type { Change, Creation, Loss, Removal, Vm } from './cloud.ts';
+import type { Change, Creation, KeptDisk, Removal, Vm } from './cloud.ts';
+import type { Loss } from './disks/losses.ts';
 import { failureVerdict, isHolding, stillAsked } from './failures.ts';
 import { pinned } from './fields.ts';
 import type { Policy } from './policy.ts';
@@ -48,7 +49,7 @@ export function withUnusedDisks(
   policy: Policy,
 ): Removal {
   const { steps, erases, keeps = [] } = removal;
-  const isCertain = ({ diskId = '' }: Pick<Loss, 'diskId'>) =>
+  const isCertain = ({ diskId = '' }: { diskId?: string }) =>
     unused.includes(diskId) && witnessed.includes(diskId);
   const empty = keeps.filter(
     (disk) =>
@@ -59,15 +60,17 @@ export function withUnusedDisks(
     ...removal,
     steps: [...steps, ...empty.flatMap(({ deletion }) => (deletion ? [{ ...deletion, erases: true }] : []))],
     erases: [
-      ...erases.filter((loss) => !isCertain(loss)),
-      ...doubtful.map(({ what }) => ({ what: `${what}, made for a VM that never ran`, ownBootDisk: false })),
+      ...erases.filter((loss) => !('diskId' in loss && isCertain(loss))),
+      ...doubtful.map(({ noun, name }): Loss => ({ kind: 'unusedDisk', noun, name })),
     ],
     keeps: keeps.filter((disk) => !empty.includes(disk)),
   };
 }
 
+const describeKept = ({ noun, name }: KeptDisk) => `the ${noun} ${name}`;
+
 export function keptNote({ keeps = [] }: Removal): string | undefined {
-  return keeps.length > 0 ? `It keeps ${keeps.map(({ what }) => what).join(', ')}.` : undefined;
+  return keeps.length > 0 ? `It keeps ${keeps.map(describeKept).join(', ')}.` : undefined;
 }
 
 const NEWER_VM =
@@ -81,7 +84,7 @@ export function decideDeletion(situation: Situation, vm: Vm | undefined, removal
   const needsConsent = vm !== undefined || erases.length > 0;
   const planFor = (id: string | undefined) => {
     const plan = planOf(changes, () => false, id);
-    return plan && { ...plan, keeps: keeps.length > 0 ? keeps.map((disk) => disk.what) : undefined };
+    return plan && { ...plan, keeps: keeps.length > 0 ? keeps.map(describeKept) : undefined };
   };
   const held = (verdict: Verdict, id?: string): Decision => {
     const plan = planFor(id);

@@ -16,3 +16,5 @@ export type Lookup<T> = T | Miss;
 export function found<T>(lookup: Lookup<T> | undefined): T | undefined {
   return lookup instanceof Miss ? undefined : lookup;
 }
+
+export const missOf = <T>(lookup: Lookup<T> | undefined) => (lookup instanceof Miss ? lookup : undefined);

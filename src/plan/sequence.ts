@@ -58,11 +58,15 @@ function placeOf(change: Change, path: Stop[]): Stop | undefined {
   );
 }
 
+export const fieldsOf = ({ field, settles = [] }: Change) => [field, ...settles];
+
 /** Each step once, with the fields that it serves, tied to the state that it was planned for. */
 export function stepsOf(changes: Change[], power?: Power): Step[] {
   return [...new Set(changes.flatMap(({ steps }) => steps))].map((step) => ({
     ...step,
-    fields: step.fields ?? changes.filter(({ steps }) => steps.includes(step)).map(({ field }) => field),
+    fields: step.fields ?? [
+      ...new Set(changes.filter(({ steps }) => steps.includes(step)).flatMap(fieldsOf)),
+    ],
     allowedIn: step.allowedIn && (power ? [power] : step.allowedIn),
   }));
 }

@@ -1,4 +1,4 @@
-import type { InstanceStatus, Plan } from '../api/instance-status.ts';
+import type { Inherited, InstanceStatus, Plan } from '../api/instance-status.ts';
 import type { Operation } from '../api/operation.ts';
 import type { Cloud, Intent } from './cloud.ts';
 import type { GroupHold } from './group.ts';
@@ -38,11 +38,16 @@ export interface Draft extends Pick<
   | 'policy'
 > {
   approval?: { id: string; firstStep: number };
+  /** For `status.inherited`, if it replaces the VM. */
+  inherited?: Inherited;
 }
 
 export interface Decision {
   /** To merge into the status. */
-  record: Pick<InstanceStatus, 'applied' | 'pins' | 'failures' | 'plan' | 'nextWindowAt'>;
+  record: Pick<
+    InstanceStatus,
+    'applied' | 'pins' | 'failures' | 'plan' | 'nextWindowAt' | 'ownDisks' | 'inherited'
+  >;
   next: { start: Draft } | { verdict: Verdict };
   /** The reboot-at annotation has its effect now, or needs none. */
   spendsReboot?: boolean;

@@ -1,5 +1,5 @@
 /** Finds the VMs in Terraform's state: a file of version 4, or what `terraform show -json` prints. */
-import { isObject } from '../../clouds/shared/transport.ts';
+import { isObject } from '../../runtime/objects.ts';
 import type { TextFile } from '../input/files.ts';
 
 export interface TerraformResource {

@@ -3,7 +3,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import { KINDS, type Kind } from '../../api/kinds.ts';
 import { checkManifest } from '../../api/manifest.ts';
 import { GROUP } from '../../api/names.ts';
-import { isObject } from '../../clouds/shared/transport.ts';
+import { isObject } from '../../runtime/objects.ts';
 import type { Terminal } from '../output/terminal.ts';
 import { readDocuments, type Place, type Source } from './documents.ts';
 import { readFiles } from './files.ts';

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { keyOf, type Ref, type Resource } from '../../kube/resources.ts';
-import { isObject } from '../../clouds/shared/transport.ts';
+import { isObject } from '../../runtime/objects.ts';
 
 export interface Future {
   object: ComputeInstance;

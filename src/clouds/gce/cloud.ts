@@ -12,6 +12,8 @@ import type {
   ResourceRef,
   VmList,
 } from '../../plan/cloud.ts';
+import { planCreation } from '../../plan/disks/creation.ts';
+import { planDeletion, planDiscard } from '../../plan/disks/deletion.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import { Adapter } from '../shared/adapter.ts';
@@ -30,11 +32,12 @@ import { accessOf } from './login.ts';
 import { deleteCommand, listMarked } from './marked.ts';
 import { observeForNewVm, readDependents, type Sources } from './observe.ts';
 import { locate } from './paths.ts';
-import { construction } from './plan/create.ts';
-import { deletion, discard } from './plan/delete.ts';
+import { construct } from './plan/create.ts';
 import { Diff } from './plan/diff.ts';
+import { provisionerOf } from './plan/disks.ts';
 import { markApproval } from './plan/entries.ts';
 import { checkLimits, MAX_VALUE_BYTES } from './plan/limits.ts';
+import { storageOf } from './storage.ts';
 
 export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
   static readonly impacts = IMPACTS;
@@ -101,16 +104,16 @@ export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
     const dependents = await readDependents(this.#api, intent, undefined, intent.spec.zone);
     const diff = new Diff(await observeForNewVm(this.#sources, dependents));
     checkLimits(diff, this.#region);
-    const { preparations, steps } = construction(diff);
-    return { steps: [...preparations, ...steps], pins: diff.pins, obstacles: diff.obstacles };
+    const steps = planCreation(provisionerOf(diff), (disks) => construct(diff, disks));
+    return { steps, pins: diff.pins, obstacles: diff.obstacles };
   }
 
   async planDeletion(intent: Intent, vm: GceVm | undefined): Promise<Removal> {
-    return deletion(await readDependents(this.#api, intent, vm));
+    return planDeletion(storageOf(await readDependents(this.#api, intent, vm)));
   }
 
   async planDiscard(intent: Intent, vm: GceVm): Promise<Removal> {
-    return discard(await readDependents(this.#api, intent, vm), vm);
+    return planDiscard(storageOf(await readDependents(this.#api, intent, vm)));
   }
 
   async wasMadeFor({ owner, spec }: Intent, { kind, id }: ResourceRef): Promise<boolean> {

@@ -4,11 +4,11 @@ import { resetStep } from './actions/power.ts';
 import { factsOf } from './facts.ts';
 import { readVm, type GceVm } from './instance.ts';
 import { observe, observeForNewVm, readDependents, type Sources } from './observe.ts';
-import { compareBootDisk } from './plan/boot.ts';
+import { compareGceBootDisk } from './plan/boot.ts';
 import { Diff, type VmDiff } from './plan/diff.ts';
-import { compareDataDisks } from './plan/disks.ts';
+import { compareGceDataDisks } from './plan/disks.ts';
 import { compareEntries, compareMarker } from './plan/entries.ts';
-import { checkLimits } from './plan/limits.ts';
+import { checkLimits, checkReferences } from './plan/limits.ts';
 import { checkRunLimit, comparePlacement, lossesOfStop } from './plan/machine.ts';
 import { compareNetwork } from './plan/network.ts';
 import { matchNics } from './plan/nics.ts';
@@ -50,23 +50,21 @@ export async function compare(
 
   // In the order in which to make them.
   checkLimits(diff, region);
+  checkReferences(diff);
   compareMarker(diff);
   compareEntries(diff);
-  compareDataDisks(diff);
   compareNetwork(diff, matching);
   compareSettings(diff, schedulingNeedsStop);
-  compareBootDisk(diff);
+  compareGceBootDisk(diff);
   comparePlacement(diff);
+  compareGceDataDisks(diff);
   checkRunLimit(diff);
   if (diff.replacing.length > 0) await planReplacement(circumstances.freshSources(), diff);
 
-  const { changes, obstacles, pins } = diff;
   const reboot = intent.wantsReboot && vm.power === 'Running' ? [resetStep()] : [];
   return {
+    ...diff.result,
     facts: factsOf(diff.observed, matching),
-    changes,
-    obstacles,
-    pins,
     reboot,
     stopErases: lossesOfStop(diff),
   };

@@ -27,7 +27,7 @@ function bootOf(vm: GceVm, disk: Disk | undefined, project: string): InstanceSpe
 }
 
 /** GCE does not show whether an external address is reserved, and only such a one can be asked for. */
-function interfaceOf(nic: Nic, project: string): NetworkInterface {
+export function interfaceOf(nic: Nic, project: string): NetworkInterface {
   const [access, ipv6Access] = [nic.accessConfigs?.[0], nic.ipv6AccessConfigs?.[0]];
   const link = (text: string | undefined) =>
     nic.networkAttachment ? undefined : text && spelling(text, { project });

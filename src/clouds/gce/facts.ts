@@ -1,16 +1,16 @@
 /** What the status says about an instance. */
 import type { VmFacts } from '../../api/instance-status.ts';
+import { nameInSpec } from '../../plan/disks/ownership.ts';
 import { unlessEmpty } from '../shared/describing.ts';
 import { withoutMarker } from '../shared/markers.ts';
-import { diskAt, presentBootDisk, type Dependents } from './dependents.ts';
 import type { GceVm } from './instance.ts';
 import { canonicalAddress } from './nic.ts';
 import { nameOf, spelling } from './paths.ts';
 import { shownValue } from './plan/entries.ts';
 import { runLimitEnd } from './plan/machine.ts';
 import type { Matching } from './plan/nics.ts';
-import { dataSlots, diskFor } from './plan/provide.ts';
 import type { Nic } from './resources.ts';
+import { diskAt, presentBootDisk, storageOf, type Dependents } from './storage.ts';
 
 type Held = Dependents & { vm: GceVm };
 
@@ -43,11 +43,12 @@ function networkFacts({ vm, place }: Held, { pairings }: Matching): VmFacts {
 }
 
 function diskFacts(held: Held): VmFacts['disks'] {
+  const storage = storageOf(held);
   return held.vm.disks.map(({ source, boot, diskSizeGb }) => {
     const disk = diskAt(held, source);
     return {
       id: spelling(source, held.place),
-      name: dataSlots(held).find((slot) => diskFor(held, slot)?.path === source)?.role,
+      name: nameInSpec(storage, source),
       boot: boot === true || undefined,
       sizeGiB: Number(disk?.sizeGb ?? diskSizeGb) || undefined,
       type: disk && nameOf(disk.type),

@@ -1,7 +1,8 @@
 /** GCE tells a failure in an HTTP reply, in camelCase, or inside an operation, in UPPER_SNAKE. */
 import type { CloudErrorKind } from '../../plan/errors.ts';
+import { isObject } from '../../runtime/objects.ts';
 import type { Job } from '../shared/jobs.ts';
-import { isObject, safeText } from '../shared/transport.ts';
+import { safeText } from '../shared/transport.ts';
 import type { Operation } from './resources.ts';
 
 /** These count for more than the status: a 403 may mean throttling, and a 400 a busy VM. */

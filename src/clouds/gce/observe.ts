@@ -1,5 +1,6 @@
 /** Reads all that planning needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
+import { namedDiskIds } from '../../plan/disks/ownership.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { isEdited } from '../../plan/fields.ts';
 import { Miss, type Lookup } from '../../plan/lookup.ts';
@@ -8,16 +9,11 @@ import { sentence } from '../../plan/verdict.ts';
 import { notFound, type NameCache } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import type { Compute } from './client.ts';
-import {
-  bootAttachment,
-  givenPaths,
-  presentBootDisk,
-  type Dependents,
-  type KnownDisk,
-} from './dependents.ts';
 import { vmAt, type GceVm } from './instance.ts';
 import { isName, isPath, locate, nameOf, pathOf, spelling, zoneOf, zonePath } from './paths.ts';
+import { findMissingReferences } from './references.ts';
 import { diskSchema, diskSource, type Disk, type DiskSource } from './resources.ts';
+import { bootAttachment, presentBootDisk, type Dependents, type KnownDisk } from './storage.ts';
 
 export interface Sources {
   api: Compute;
@@ -36,6 +32,8 @@ export interface Observed extends Dependents {
   /** Unset if it need not be looked up. */
   machineType?: Lookup<object>;
   source?: BootSource;
+  /** What the interfaces name and GCE does not have, by field. */
+  missing: [field: string, Miss][];
   /** Another VM that has the name which a new one needs. */
   namesake?: GceVm;
 }
@@ -86,7 +84,12 @@ export async function readDependents(
   const disks = (await Promise.all(lists)).flat().map(known);
 
   const boot = bootAttachment({ vm })?.source;
-  const others = [...new Set([...givenPaths({ intent, place }), ...(boot === undefined ? [] : [boot])])]
+  const others = [
+    ...new Set([
+      ...namedDiskIds(intent).map((id) => locate('disks', id, place)),
+      ...(boot === undefined ? [] : [boot]),
+    ]),
+  ]
     .filter((path) => !disks.some((disk) => disk.path === path))
     .map(async (path) => {
       const disk = await orMiss(api.disk(path));
@@ -98,8 +101,7 @@ export async function readDependents(
       );
     });
   disks.push(...(await Promise.all(others)).flat());
-  const age = ({ creationTimestamp = '' }: Disk) => Date.parse(creationTimestamp);
-  return { intent, place, vm, disks: disks.sort((a, b) => age(a) - age(b)) };
+  return { intent, place, vm, disks };
 }
 
 function lookUp<T extends object>(
@@ -157,12 +159,17 @@ async function readSource(sources: Sources, dependents: Dependents): Promise<Boo
   return { field, path: isFamily(resolved) ? undefined : resolved, lookup };
 }
 
-export async function observe<H extends Dependents>(sources: Sources, dependents: H): Promise<Observed & H> {
-  const [machineType, source] = await Promise.all([
+export async function observe<H extends Dependents>(
+  sources: Sources,
+  dependents: H,
+  isForNewVm = false,
+): Promise<Observed & H> {
+  const [missing, machineType, source] = await Promise.all([
+    findMissingReferences(sources, dependents, isForNewVm),
     readMachineType(sources, dependents),
     readSource(sources, dependents),
   ]);
-  return { ...dependents, machineType, source };
+  return { ...dependents, missing, machineType, source };
 }
 
 /** For a VM that is yet to be made, in place of `dependents.vm` if there is one. */
@@ -170,7 +177,7 @@ export async function observeForNewVm(sources: Sources, dependents: Dependents):
   const { intent, place, vm } = dependents;
   const name = intent.spec.name ?? intent.objectName;
   const [observed, machineType, holder] = await Promise.all([
-    observe(sources, dependents),
+    observe(sources, dependents, true),
     // GCE may have withdrawn the type that the old VM has.
     readMachineType(sources, { ...dependents, vm: undefined }),
     isName(name) ? orMiss(vmAt(sources.api, `${zonePath(place)}/instances/${name}`)) : undefined,

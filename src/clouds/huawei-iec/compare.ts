@@ -38,11 +38,10 @@ export async function compare(directory: Directory, intent: Intent, vm: IecVm): 
   compareSystem(diff);
   if (diff.replacing.length > 0) await planReplacement(directory, diff);
 
-  const { obstacles, pins } = diff;
   // A plan leads with what takes a new VM.
   const changes = diff.changes.toSorted(
     (a, b) => Number(b.impact === 'Replace') - Number(a.impact === 'Replace'),
   );
   const reboot = intent.wantsReboot && vm.power !== 'Stopped' ? [rebootStep()] : [];
-  return { facts: factsOf(diff.observed), changes, obstacles, pins, reboot };
+  return { ...diff.result, facts: factsOf(diff.observed), changes, reboot };
 }

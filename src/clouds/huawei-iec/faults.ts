@@ -1,6 +1,6 @@
 /** Errors come from IEC or from the API gateway in front of it, in several shapes. Only IEC can say that a thing is gone. */
 import type { CloudErrorKind } from '../../plan/errors.ts';
-import { isObject } from '../shared/transport.ts';
+import { isObject } from '../../runtime/objects.ts';
 
 const ALLOWED_SKEW_MS = 15 * 60_000;
 

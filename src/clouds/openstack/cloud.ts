@@ -12,6 +12,8 @@ import type {
   ResourceRef,
   VmList,
 } from '../../plan/cloud.ts';
+import { planCreation } from '../../plan/disks/creation.ts';
+import { planDeletion, planDiscard } from '../../plan/disks/deletion.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import { Adapter } from '../shared/adapter.ts';
 import { refuseOtherEndpoints } from '../shared/endpoints.ts';
@@ -25,16 +27,18 @@ import { IMPACTS } from './impacts.ts';
 import { deleteCommand, listMarked } from './marked.ts';
 import { observe, presentFlavor, readDependents, withGiven } from './observe.ts';
 import { wasMadeFor } from './ownership.ts';
-import { reusableBootVolume } from './plan/create-disks.ts';
-import { creationSteps } from './plan/create.ts';
-import { deletion, discard } from './plan/delete.ts';
+import { construct } from './plan/create.ts';
+import { networkCleanup } from './plan/delete.ts';
 import { Diff } from './plan/diff.ts';
 import { quotaObstacles } from './plan/quota.ts';
 import { markApproval } from './plan/settings.ts';
+import { remarking } from './plan/take-over.ts';
+import { provisionerOf } from './plan/volumes.ts';
 import { batchedLists } from './ports.ts';
 import { resolve, zoneOf, type Sources } from './resolve.ts';
 import { listServers, readConsole, readServer, type Server } from './server.ts';
 import { OpenStackClient } from './session/client.ts';
+import { storageOf } from './storage.ts';
 
 export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud<Server> {
   static readonly impacts = IMPACTS;
@@ -99,7 +103,7 @@ export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud
       resolve(sources, intent),
     ]);
     const diff = new Diff(await observe(sources, dependents, target, zoneOf(zone ?? openstack?.zoneHint)));
-    const steps = creationSteps(diff, reusableBootVolume(diff, []));
+    const steps = planCreation(provisionerOf(diff, true), (disks) => construct(diff, disks));
     return {
       steps,
       pins: diff.pins,
@@ -108,12 +112,16 @@ export class OpenStack extends Adapter<OpenStackClient, Server> implements Cloud
   }
 
   async planDeletion(intent: Intent, server: Server | undefined): Promise<Removal> {
-    const dependents = await readDependents(this.#sources, intent, server, true);
-    return deletion(await withGiven(this.#sources, dependents), await presentFlavor(this.#sources, server));
+    const dependents = await withGiven(
+      this.#sources,
+      await readDependents(this.#sources, intent, server, true),
+    );
+    const storage = storageOf(dependents, await presentFlavor(this.#sources, server));
+    return planDeletion(storage, { marking: remarking(dependents), cleanup: networkCleanup(dependents) });
   }
 
   async planDiscard(intent: Intent, server: Server): Promise<Removal> {
-    return discard({ ...(await readDependents(this.#sources, intent, server, false)), server });
+    return planDiscard(storageOf(await readDependents(this.#sources, intent, server, false)));
   }
 
   wasMadeFor({ owner }: Intent, thing: ResourceRef): Promise<boolean> {

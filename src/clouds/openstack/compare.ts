@@ -4,10 +4,10 @@ import { Miss } from '../../plan/lookup.ts';
 import { readActionLog } from './actions/outcome.ts';
 import { rebootSteps } from './actions/power.ts';
 import { factsOf } from './facts.ts';
-import { observe, readDependents, type Dependents } from './observe.ts';
-import { compareBootContent, imagePin, presentImageId } from './plan/boot.ts';
+import { observe, presentImageId, readDependents, type Dependents } from './observe.ts';
+import { compareBootContent, imagePin } from './plan/boot.ts';
 import { Diff, type VmDiff } from './plan/diff.ts';
-import { compareBootVolume, compareDataDisks } from './plan/disks.ts';
+import { compareDisks } from './plan/disks.ts';
 import { checkLimits } from './plan/limits.ts';
 import { checkShelving, compareFlavor, comparePlacement, compareUnconfirmedResize } from './plan/machine.ts';
 import { compareNetwork } from './plan/network.ts';
@@ -21,6 +21,7 @@ import {
   compareProperties,
   compareTags,
 } from './plan/settings.ts';
+import { provisionerOf } from './plan/volumes.ts';
 import { resolve, zoneOf, type Sources } from './resolve.ts';
 import type { Server } from './server.ts';
 
@@ -55,6 +56,7 @@ export async function compare(
     needsLog ? readActionLog(sources.api, server.id) : [],
   ]);
   const matching = matchNics(diff.observed);
+  const provisioner = provisionerOf(diff, false, image);
 
   // In the order in which to make them: a rebuild may need the larger flavor or volume.
   checkLimits(diff);
@@ -63,10 +65,9 @@ export async function compare(
   compareMetadata(diff);
   compareTags(diff);
   compareNetwork(diff, matching);
-  compareBootVolume(diff);
-  compareDataDisks(diff);
+  compareDisks(diff, provisioner);
   compareFlavor(diff);
-  compareBootContent(diff, image);
+  compareBootContent(diff, provisioner, image);
   comparePassword(diff);
   comparePlacement(diff);
   if (server.activity.kind === 'awaiting') compareUnconfirmedResize(diff, lastAction?.action);
@@ -75,9 +76,8 @@ export async function compare(
   if (diff.replacing.length > 0) await planReplacement(freshSources(), diff);
   else diff.obstacles.push(...(await quotaObstacles(sources, diff.demands)));
 
-  const { changes, obstacles, pins } = diff;
   const reboot = intent.wantsReboot ? rebootSteps(server, lastAction?.request_id) : [];
-  return { facts: factsOf(diff.observed, matching, image), changes, obstacles, pins, reboot };
+  return { ...diff.result, facts: factsOf(diff.observed, matching, image), reboot };
 }
 
 async function presentImage({ directory }: Sources, id: string) {
@@ -92,5 +92,5 @@ async function planReplacement(sources: Sources, present: VmDiff): Promise<void>
   const successor = await diffFor(sources, dependents, server, zoneOf(spec.zone ?? spec.openstack?.zoneHint));
   const { obstacles, ...plan } = replacement(successor);
   const overQuota = await quotaObstacles(sources, successor.demands);
-  present.replaceBy({ ...plan, obstacles: [...obstacles, ...successor.obstacles, ...overQuota] });
+  present.replaceBy({ ...plan, obstacles: [...obstacles, ...overQuota] });
 }

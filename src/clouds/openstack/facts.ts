@@ -1,16 +1,16 @@
 /** What the status says about a server. */
 import type { VmFacts } from '../../api/instance-status.ts';
+import { nameInSpec } from '../../plan/disks/ownership.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
 import { withoutMarker } from '../shared/markers.ts';
 import type { Image } from './directory.ts';
 import { PASSWORD_KEY } from './markers.ts';
-import { isAttached, rootVolume, type Observed } from './observe.ts';
-import { presentImageId } from './plan/boot.ts';
+import { isAttached, presentImageId, rootVolume, type Observed } from './observe.ts';
 import type { Matching } from './plan/nics.ts';
 import { publicIpOn } from './plan/public-ips.ts';
-import { volumeOf } from './plan/volumes.ts';
 import type { Port } from './ports.ts';
 import type { Server } from './server.ts';
+import { storageOf } from './storage.ts';
 
 type Surveyed = Observed & { server: Server };
 
@@ -51,11 +51,12 @@ function networkFacts(observed: Surveyed, { wanted, former, others }: Matching):
 
 function diskFacts(observed: Surveyed): VmFacts['disks'] {
   const root = rootVolume(observed);
+  const storage = storageOf(observed);
   return observed.volumes
     .filter((volume) => isAttached(observed, volume))
     .map(({ id, size, volume_type }) => ({
       id,
-      name: observed.target.dataDisks.find((disk) => volumeOf(observed, disk)?.id === id)?.name,
+      name: nameInSpec(storage, id),
       boot: id === root?.id || undefined,
       sizeGiB: size,
       type: volume_type ?? undefined,

@@ -1,9 +1,6 @@
 /** Where OpenStack's resources carry our marker: servers and volumes in metadata, ports and addresses in a description. */
 import { MARKER_KEYS, type Owner } from '../../plan/owner.ts';
 
-/** The disk name of a boot volume that outlived its object. It is never deleted, unless a new VM boots from it first. */
-export const PARKED_DISK = '_parked';
-
 export function descriptionMarker({ instance, cluster }: Owner): string {
   return `${MARKER_KEYS.instance}=${instance} ${MARKER_KEYS.cluster}=${cluster}`;
 }

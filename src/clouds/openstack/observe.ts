@@ -1,8 +1,10 @@
 /** Reads all that a plan depends on, so that planning itself needs no request. */
 import type { Intent } from '../../plan/cloud.ts';
+import { BOOT_DISK } from '../../plan/disks/model.ts';
+import { namedDiskIds } from '../../plan/disks/ownership.ts';
 import { found } from '../../plan/lookup.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
-import { BOOT_DISK, DISK_KEY } from '../shared/markers.ts';
+import { DISK_KEY } from '../shared/markers.ts';
 import { type Named } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import { isUuid, type Flavor, type Network } from './directory.ts';
@@ -61,7 +63,8 @@ export async function readDependents(
   const isThoroughAnyway = isThorough || owners.length > 1;
   const mayOwnPorts = isThoroughAnyway || !server || mentions(/^networkInterfaces/);
   const mayOwnVolumes =
-    (isThoroughAnyway || bootsFromVolume(spec) || mentions(/^dataDisks/)) && (await api.hasService('volume'));
+    (isThoroughAnyway || bootsFromVolume(spec) || intent.inherited !== undefined || mentions(/^dataDisks/)) &&
+    (await api.hasService('volume'));
 
   const [attachedPorts, ownPorts, attachedVolumes, ownVolumes] = await Promise.all([
     server ? neutron.portsByDevice.with([server.id]) : [],
@@ -70,7 +73,12 @@ export async function readDependents(
     mayOwnVolumes ? Promise.all(owners.map((owner) => listMarkedVolumes(api, owner))) : [],
   ]);
   const ports = unique([...attachedPorts, ...ownPorts]);
-  const volumes = unique([...attachedVolumes, ...ownVolumes.flat()]);
+  const known = [...attachedVolumes, ...ownVolumes.flat()];
+  // Those that the spec gives are looked up with its other names.
+  const recordedIds = namedDiskIds({ ...intent, spec: {} }).filter(
+    (id) => !known.some((volume) => volume.id === id),
+  );
+  const volumes = unique([...known, ...(await readVolumes(api, recordedIds))]);
 
   const showsPublicIp = Object.values(server?.raw.addresses ?? {})
     .flat()
@@ -155,7 +163,9 @@ export async function observe(
   const { api, directory } = sources;
   const { server, ports, floatingIps } = dependents;
   const hasVolumes =
-    (target.bootVolume !== undefined || target.dataDisks.some(({ spec }) => !spec.openstack?.local)) &&
+    (target.bootVolume !== undefined ||
+      dependents.volumes.length > 0 ||
+      target.dataDisks.some(({ spec }) => !spec.openstack?.local)) &&
     (await api.hasService('volume'));
   const givenPorts = target.nics.flatMap(({ given, spec }) => (spec.publicIP && found(given)?.id) ?? []);
   const wantedAddresses = target.nics.flatMap(({ spec, network }) => {
@@ -208,13 +218,6 @@ export function isOwn(dependents: Dependents, { description }: Port | FloatingIp
   return ownersOf(dependents).some((owner) => descriptionMarker(owner) === description);
 }
 
-/** The name that we gave the volume, if it is ours. */
-export function diskNameOf(dependents: Dependents, { metadata = {} }: Volume): string | undefined {
-  return ownersOf(dependents).some((owner) => isSameOwner(ownerIn(metadata), owner))
-    ? metadata[DISK_KEY]
-    : undefined;
-}
-
 export function isAttached({ server }: Dependents, { id }: Volume): boolean {
   return server?.volumes.some((volume) => volume.id === id) ?? false;
 }
@@ -249,9 +252,23 @@ export function rootVolume(dependents: Dependents): Volume | undefined {
       Number(!isBootable(volume)),
       /d([a-z]+)\d*$/.exec(devices[volume.id] ?? '')?.[1]?.padStart(3, '0') ?? 'zzz',
       Number(intent.applied['bootDisk.diskId'] !== volume.id),
-      Number(diskNameOf(dependents, volume) !== BOOT_DISK),
+      Number(volume.metadata?.[DISK_KEY] !== BOOT_DISK && intent.ownDisks?.[BOOT_DISK] !== volume.id),
       Number(intent.spec.dataDisks?.some(({ diskId }) => diskId === volume.id) ?? false),
     ].join();
   const attached = volumes.filter((volume) => isAttached(dependents, volume));
   return attached.toSorted((a, b) => rank(a).localeCompare(rank(b)))[0];
+}
+
+export function presentImageId(dependents: Dependents): string | undefined {
+  return dependents.server?.imageId ?? rootVolume(dependents)?.volume_image_metadata?.image_id;
+}
+
+/** What `spec.image` stands for. It is known even if that image is gone. */
+export function wantedImageId(observed: Observed): string | undefined {
+  const { intent, target } = observed;
+  const text = intent.spec.image;
+  if (text === undefined) return undefined;
+  return (
+    intent.pins.image ?? found(target.image)?.id ?? (text === presentImageId(observed) ? text : undefined)
+  );
 }

@@ -1,9 +1,9 @@
 /** A spec with each name looked up. A name that gave nothing is an obstacle only once it is needed. */
 import type { DataDisk, InstanceSpec, NetworkInterface } from '../../api/instance-spec.ts';
 import type { Intent } from '../../plan/cloud.ts';
+import { BOOT_DISK } from '../../plan/disks/model.ts';
 import { entryField, interfaceFields, removedKeys } from '../../plan/fields.ts';
 import { found, Miss, type Lookup } from '../../plan/lookup.ts';
-import { BOOT_DISK } from '../shared/markers.ts';
 import { notFound, type NameCache, type Named } from '../shared/names.ts';
 import {
   isUuid,

@@ -82,7 +82,7 @@ const BACKGROUND_TASKS = /^(image_(snapshot|pending_upload|uploading|backup)|mig
 
 const taskOf = (raw: RawServer) => raw['OS-EXT-STS:task_state'];
 const imageIdOf = ({ image }: RawServer) => (image ? image.id : undefined);
-const volumesOf = (raw: RawServer) => raw['os-extended-volumes:volumes_attached'] ?? [];
+export const volumesOf = (raw: RawServer) => raw['os-extended-volumes:volumes_attached'] ?? [];
 
 function activityOf(raw: RawServer): Activity {
   const task = taskOf(raw);

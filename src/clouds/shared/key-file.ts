@@ -1,7 +1,7 @@
 /** Reads a service account's JSON key from a Secret. No message quotes the file. */
 import { createPrivateKey, type KeyObject } from 'node:crypto';
 import { CloudError } from '../../plan/errors.ts';
-import { isObject } from './transport.ts';
+import { isObject } from '../../runtime/objects.ts';
 
 const DEFAULT_KEY = 'key.json';
 export const MAX_KIB = 64;

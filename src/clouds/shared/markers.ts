@@ -1,5 +1,6 @@
 /** What Drover writes on VMs and disks besides their owner. */
 import type { MarkedResource, StepContext, Vm } from '../../plan/cloud.ts';
+import type { Disk } from '../../plan/disks/model.ts';
 import { MARKER_KEYS, MARKER_PREFIX, markerOf, ownerIn, type Owner } from '../../plan/owner.ts';
 
 /** The operation that made a disk, or last wrote a VM's boot disk. */
@@ -35,11 +36,13 @@ export function markedBy(
   return owner?.cluster === cluster ? [{ ...resource, owner }] : [];
 }
 
-/** A disk's name in `dataDisks`, or one of those below, which no data disk can be called. */
+/** Holds a disk's role. See plan/disks/model.ts. */
 export const DISK_KEY = `${MARKER_PREFIX}disk`;
-export const BOOT_DISK = '_boot';
-/** A disk that has become the user's. It is used or deleted again only if a spec names it by id. */
-export const KEPT_DISK = '_kept';
+
+export function diskMarkerIn(entries: Record<string, string> = {}): Disk['marker'] {
+  const [owner, role] = [ownerIn(entries), entries[DISK_KEY]];
+  return owner && role !== undefined ? { owner, role, operation: entries[OPERATION_KEY] } : undefined;
+}
 
 /** The edits that leave a VM with this marker, and with no key of an earlier one. */
 export function markerEdits(owner: Owner): Record<string, string | null> {

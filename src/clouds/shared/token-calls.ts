@@ -1,8 +1,9 @@
 /** The calls that trade a proof of identity for a bearer token. */
 import type { HttpClient, HttpReply, HttpRequest } from '../../http/client.ts';
 import { CloudError } from '../../plan/errors.ts';
+import { isObject } from '../../runtime/objects.ts';
 import type { Grant } from './token-cache.ts';
-import { callCloud, isObject, jsonObjectOf, retryAfterMs, safeText } from './transport.ts';
+import { callCloud, jsonObjectOf, retryAfterMs, safeText } from './transport.ts';
 
 export interface TokenCall extends HttpRequest {
   /** What messages call the service. */

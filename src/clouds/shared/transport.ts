@@ -1,6 +1,7 @@
 import type { HttpClient, HttpReply, HttpRequest } from '../../http/client.ts';
 import { HttpError } from '../../http/errors.ts';
 import { CloudError } from '../../plan/errors.ts';
+import { isObject } from '../../runtime/objects.ts';
 
 export interface Callee {
   /** What messages call the service, such as "Nova". */
@@ -66,10 +67,6 @@ export function retryAfterMs(reply: HttpReply, now: number): number | undefined 
   const value = reply.headers['retry-after']?.trim() ?? '';
   const waitMs = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - now;
   return waitMs > 0 ? Math.min(waitMs, MAX_RETRY_AFTER_MS) : undefined;
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** The reply's JSON object, if it is one. The parser's error is dropped because it quotes the text. */

@@ -1,6 +1,6 @@
 /** Reading and writing a resource by dotted paths. */
+import { isObject } from '../../runtime/objects.ts';
 import * as is from './schema.ts';
-import { isObject } from './transport.ts';
 
 /** Values by path. Null removes one. */
 export type Patch = Record<string, unknown>;

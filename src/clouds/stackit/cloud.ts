@@ -13,6 +13,7 @@ import type {
   ResourceRef,
   VmList,
 } from '../../plan/cloud.ts';
+import { planDiscard } from '../../plan/disks/deletion.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import { Adapter } from '../shared/adapter.ts';
 import { NameCache } from '../shared/names.ts';
@@ -31,10 +32,11 @@ import { accessOf } from './login.ts';
 import { deleteCommand, listMarked } from './marked.ts';
 import { observe } from './observe.ts';
 import { creation } from './plan/create.ts';
-import { deletion, vmRemoval } from './plan/delete.ts';
+import { deletion } from './plan/delete.ts';
 import { Diff } from './plan/diff.ts';
 import { markApproval } from './plan/entries.ts';
 import { listVms, readVm, type StackitVm } from './server.ts';
+import { storageOf } from './storage.ts';
 
 const REMEMBERED = { max: 1000 };
 
@@ -64,7 +66,6 @@ export class Stackit extends Adapter<Session, StackitVm> implements Cloud<Stacki
     this.#directory = new Directory(this.#api, new NameCache(http.clock));
     this.session = {
       api: this.#api,
-      formerUserData: new LRUCache(REMEMBERED),
       unresizable: new LRUCache(REMEMBERED),
     };
   }
@@ -104,7 +105,7 @@ export class Stackit extends Adapter<Session, StackitVm> implements Cloud<Stacki
   }
 
   async planDiscard(intent: Intent, vm: StackitVm): Promise<Removal> {
-    return vmRemoval(await readDependents(this.#api, intent, vm, false), []);
+    return planDiscard(storageOf(await readDependents(this.#api, intent, vm, false)));
   }
 
   async wasMadeFor({ owner }: Intent, { kind, id }: ResourceRef): Promise<boolean> {

@@ -4,15 +4,14 @@ import { rebootSteps } from './actions/power.ts';
 import type { Directory } from './directory.ts';
 import { factsOf } from './facts.ts';
 import { observe } from './observe.ts';
-import { compareBootDisk } from './plan/boot.ts';
 import { replacement } from './plan/create.ts';
-import { compareDataVolumes } from './plan/data-volumes.ts';
 import { Diff, type VmDiff } from './plan/diff.ts';
 import { compareEntries, compareMarker } from './plan/entries.ts';
 import { checkLimits } from './plan/limits.ts';
 import { compareFixedSettings, compareMachineType, compareServiceAccount } from './plan/machine.ts';
 import { compareNetwork } from './plan/network.ts';
 import { matchNics } from './plan/nics.ts';
+import { compareVolumes } from './plan/volumes.ts';
 import type { StackitVm } from './server.ts';
 
 async function planReplacement(directory: Directory, present: VmDiff): Promise<void> {
@@ -39,11 +38,9 @@ export async function compare(
   compareNetwork(diff, matching);
   compareMachineType(diff, resizesStopped);
   compareFixedSettings(diff);
-  compareBootDisk(diff);
-  compareDataVolumes(diff);
+  compareVolumes(diff);
   if (diff.replacing.length > 0) await planReplacement(directory, diff);
 
-  const { changes, obstacles, pins } = diff;
   const reboot = intent.wantsReboot ? rebootSteps(vm) : [];
-  return { facts: factsOf(diff.observed, matching), changes, obstacles, pins, reboot };
+  return { ...diff.result, facts: factsOf(diff.observed, matching), reboot };
 }

@@ -1,13 +1,14 @@
 /** What the status says about a VM. */
 import type { VmFacts } from '../../api/instance-status.ts';
+import { nameInSpec } from '../../plan/disks/ownership.ts';
 import { found } from '../../plan/lookup.ts';
 import { unlessEmpty } from '../shared/describing.ts';
-import { dataSlots } from '../shared/disk-ledger.ts';
 import { withoutMarker } from '../shared/markers.ts';
-import { ledgerOf, volumeIn } from './dependents.ts';
+import { volumeIn } from './dependents.ts';
 import { presentImageId, type Observed } from './observe.ts';
 import type { Matching } from './plan/nics.ts';
 import { nicOn, volumeIdsOf, type StackitVm } from './server.ts';
+import { storageOf } from './storage.ts';
 
 type Surveyed = Observed & { vm: StackitVm };
 
@@ -36,9 +37,10 @@ function networkFacts(vm: StackitVm, { wanted }: Matching): VmFacts {
 }
 
 function diskFacts(observed: Surveyed): VmFacts['disks'] {
+  const storage = storageOf(observed);
   const disks = volumeIdsOf(observed.vm).map((id) => ({
     id,
-    name: dataSlots(observed).find((slot) => ledgerOf(observed).diskFor(slot)?.id === id)?.role,
+    name: nameInSpec(storage, id),
     boot: id === observed.vm.bootVolumeId || undefined,
     sizeGiB: volumeIn(observed, id)?.size,
     type: volumeIn(observed, id)?.performanceClass,

@@ -3,12 +3,12 @@ import { randomUUID, type KeyObject } from 'node:crypto';
 import type { AccountSpec, WorkloadIdentity } from '../../api/account.ts';
 import type { HttpSettings } from '../../http/client.ts';
 import { CloudError } from '../../plan/errors.ts';
+import { isObject } from '../../runtime/objects.ts';
 import { assertionGrant, signAssertion } from '../shared/assertions.ts';
 import { endpointsOf } from '../shared/endpoints.ts';
 import { badKeyFile, privateKeyIn, readKeyFile, rsaKeyOf, textIn, type KeyFile } from '../shared/key-file.ts';
 import type { LogIn } from '../shared/token-api.ts';
 import { formPost, oauthGrant } from '../shared/token-calls.ts';
-import { isObject } from '../shared/transport.ts';
 import { badIdentity, type ReadPodToken } from '../shared/workload-identity.ts';
 import { isId } from './resources.ts';
 

@@ -1,13 +1,19 @@
 /** The labels on the volumes, NICs and public IPs that Drover makes. */
 import { digest } from '../../plan/digest.ts';
+import { BOOT_DISK, KEPT_DISK } from '../../plan/disks/model.ts';
 import { MARKER_KEYS, MARKER_PREFIX } from '../../plan/owner.ts';
 import type { Edits } from '../shared/edits.ts';
 import { DISK_KEY, OPERATION_KEY } from '../shared/markers.ts';
 
-/** Values of DISK_KEY that no data disk can be called. A label here cannot begin with an underscore, as elsewhere. */
-export const BOOT_VOLUME = 'Boot';
-/** A volume that has become the user's. It is used or deleted again only if a spec names it by id. */
-export const KEPT_VOLUME = 'Kept';
+/** A label here cannot begin with an underscore, as these roles do elsewhere. No data disk can be called so either. */
+const ROLE_LABELS = new Map([
+  [BOOT_DISK, 'Boot'],
+  [KEPT_DISK, 'Kept'],
+]);
+
+export const labelOfRole = (role: string) => ROLE_LABELS.get(role) ?? role;
+export const roleOfLabel = (label: string) =>
+  [...ROLE_LABELS].find(([, each]) => each === label)?.[0] ?? label;
 
 /** Tells apart the things that one operation makes. */
 export const PART_KEY = `${MARKER_PREFIX}part`;

@@ -1,14 +1,14 @@
 /** All the reading that a plan needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
+import { diskWithId, entries, ownDisks } from '../../plan/disks/ownership.ts';
 import { interfaceFields, isEdited } from '../../plan/fields.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
-import { givenDiskIds } from '../shared/disk-ledger.ts';
 import { type Named } from '../shared/names.ts';
-import { bootVolumeOf, readDependents, readRivals, roleOf, volumeIn, type Dependents } from './dependents.ts';
+import { bootVolumeOf, readDependents, readOtherServers, volumeIn, type Dependents } from './dependents.ts';
 import type { Directory } from './directory.ts';
-import { BOOT_VOLUME } from './markers.ts';
 import { isId, sourceOf, type Image, type MachineType, type Nic, type Quotas } from './resources.ts';
 import type { StackitVm } from './server.ts';
+import { storageOf } from './storage.ts';
 
 export interface Observed extends Dependents {
   /** What `spec.image` stands for. */
@@ -49,15 +49,13 @@ export function presentZone(dependents: Dependents): string | undefined {
 
 /** Volumes are made before their server and cannot move, so STACKIT's own default is applied here. */
 function zoneOfNewVm({ api }: Directory, dependents: Dependents): string {
-  const { intent, volumes } = dependents;
-  const roles = [BOOT_VOLUME, ...(intent.spec.dataDisks ?? []).map(({ name }) => name)];
-  const anchor =
-    volumeIn(dependents, givenDiskIds(intent)[0]) ??
-    volumes.find((volume) => roles.some((role) => role === roleOf(dependents, volume)));
+  const { intent } = dependents;
+  const storage = storageOf(dependents);
+  const given = entries(storage).map(({ diskId }) => diskWithId(storage, diskId));
+  const own = entries(storage).flatMap(({ role }) => ownDisks(storage, role));
+  const anchor = [...given, ...own].find((disk) => disk !== undefined);
   const bootZone = volumeIn(dependents, intent.spec.bootDisk?.diskId)?.availabilityZone;
-  return (
-    intent.spec.zone ?? bootZone ?? presentZone(dependents) ?? anchor?.availabilityZone ?? `${api.region}-m`
-  );
+  return intent.spec.zone ?? bootZone ?? presentZone(dependents) ?? anchor?.zone ?? `${api.region}-m`;
 }
 
 /** A name that has not been edited stands for the image that the VM has, unless a pin says otherwise. */
@@ -150,7 +148,10 @@ export async function observe(
     ),
   ]);
   const portHolders = [...interfaces.ports.values()].map((port) => found(port)?.device);
-  const rivals = [...dependents.rivals, ...(await readRivals(directory.api, vm, portHolders))];
+  const otherServers = [
+    ...dependents.otherServers,
+    ...(await readOtherServers(directory.api, vm, portHolders)),
+  ];
   return {
     ...dependents,
     ...images,
@@ -159,6 +160,6 @@ export async function observe(
     ...placement,
     securityGroups,
     performanceClasses,
-    rivals,
+    otherServers,
   };
 }

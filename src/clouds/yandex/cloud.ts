@@ -12,6 +12,7 @@ import type {
   ResourceRef,
   VmList,
 } from '../../plan/cloud.ts';
+import { planDeletion, planDiscard } from '../../plan/disks/deletion.ts';
 import { found } from '../../plan/lookup.ts';
 import { isSameOwner, ownerIn } from '../../plan/owner.ts';
 import { Adapter } from '../shared/adapter.ts';
@@ -28,12 +29,12 @@ import { Directory } from './directory.ts';
 import { IMPACTS } from './impacts.ts';
 import { Instances, type YandexVm } from './instance.ts';
 import { accessOf } from './login.ts';
-import { observe, readDependents } from './observe.ts';
+import { observe } from './observe.ts';
 import { creation } from './plan/create.ts';
-import { deletion, vmRemoval } from './plan/delete.ts';
 import { Diff } from './plan/diff.ts';
 import { markApproval } from './plan/entries.ts';
 import { inGiB } from './resources.ts';
+import { readDependents, storageOf } from './storage.ts';
 
 export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm> {
   static readonly impacts = IMPACTS;
@@ -97,11 +98,11 @@ export class Yandex extends Adapter<Session, YandexVm> implements Cloud<YandexVm
   }
 
   async planDeletion(intent: Intent, vm: YandexVm | undefined): Promise<Removal> {
-    return deletion(await readDependents(this.#directory, intent, vm, true));
+    return planDeletion(storageOf(await readDependents(this.#directory, intent, vm, true)));
   }
 
   async planDiscard(intent: Intent, vm: YandexVm): Promise<Removal> {
-    return vmRemoval(await readDependents(this.#directory, intent, vm, false), []);
+    return planDiscard(storageOf(await readDependents(this.#directory, intent, vm, false)));
   }
 
   async wasMadeFor({ owner }: Intent, { kind, id }: ResourceRef): Promise<boolean> {

@@ -5,10 +5,9 @@ import type { Directory } from './directory.ts';
 import { factsOf } from './facts.ts';
 import type { YandexVm } from './instance.ts';
 import { observe } from './observe.ts';
-import { compareBootDisk } from './plan/boot.ts';
 import { replacement } from './plan/create.ts';
-import { compareDataDisks } from './plan/data-disks.ts';
 import { Diff, type VmDiff } from './plan/diff.ts';
+import { compareDisks } from './plan/disks.ts';
 import { compareLabels, compareMarker, compareMetadata } from './plan/entries.ts';
 import { checkLimits } from './plan/limits.ts';
 import { compareNetwork } from './plan/network.ts';
@@ -34,11 +33,9 @@ export async function compare(directory: Directory, intent: Intent, vm: YandexVm
   compareSettings(diff);
   comparePlacement(diff);
   compareNetwork(diff, matching);
-  compareBootDisk(diff);
-  compareDataDisks(diff);
+  compareDisks(diff);
   if (diff.replacing.length > 0) await planReplacement(directory, diff);
 
-  const { changes, obstacles, pins } = diff;
   const reboot = intent.wantsReboot && vm.power !== 'Stopped' ? [restartStep()] : [];
-  return { facts: factsOf(diff.observed, matching), changes, obstacles, pins, reboot };
+  return { ...diff.result, facts: factsOf(diff.observed, matching), reboot };
 }

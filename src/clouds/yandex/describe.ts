@@ -29,7 +29,7 @@ async function bootOf(directory: Directory, { bootDisk }: Instance): Promise<Ins
 }
 
 /** Yandex does not show whether a public address is reserved, and only such a one can be asked for. */
-function interfaceOf(nic: Nic, hasOwnGroups: boolean): NetworkInterface {
+export function interfaceOf(nic: Nic, hasOwnGroups: boolean): NetworkInterface {
   return {
     subnet: nic.subnetId,
     ipv4: nic.primaryV4Address?.address || undefined,

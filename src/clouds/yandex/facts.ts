@@ -1,13 +1,14 @@
 /** What the status says about a VM. Metadata is left out: on Yandex it holds the user data, and often other secrets. */
 import type { VmFacts } from '../../api/instance-status.ts';
+import { nameInSpec } from '../../plan/disks/ownership.ts';
 import { found } from '../../plan/lookup.ts';
-import { dataSlots } from '../shared/disk-ledger.ts';
 import { withoutMarker } from '../shared/markers.ts';
 import type { YandexVm } from './instance.ts';
 import { natOf } from './nic.ts';
-import { bootDiskOf, ledgerOf, type Observed } from './observe.ts';
+import { rawBootDisk, type Observed } from './observe.ts';
 import type { Matching } from './plan/nics.ts';
 import { inGiB, type Nic } from './resources.ts';
+import { storageOf } from './storage.ts';
 
 type Surveyed = Observed & { vm: YandexVm };
 
@@ -42,11 +43,12 @@ function networkFacts({ nics }: YandexVm, { wanted }: Matching): VmFacts {
 }
 
 function diskFacts(observed: Surveyed): VmFacts['disks'] {
+  const storage = storageOf(observed);
   return observed.vm.attachments.map(({ diskId: id }) => {
     const disk = observed.disks.find((each) => each.id === id);
     return {
       id,
-      name: dataSlots(observed).find((slot) => ledgerOf(observed).diskFor(slot)?.id === id)?.name,
+      name: nameInSpec(storage, id),
       boot: id === observed.vm.raw.bootDisk?.diskId || undefined,
       sizeGiB: disk && Math.floor(inGiB(disk.size)),
       type: disk?.typeId,
@@ -60,7 +62,7 @@ export function factsOf(observed: Surveyed, matching: Matching): VmFacts {
   const labels = withoutMarker(vm.labels);
   return {
     machineType: platformId,
-    image: found(presentImage)?.name || bootDiskOf(observed)?.sourceImageId || undefined,
+    image: found(presentImage)?.name || rawBootDisk(observed)?.sourceImageId || undefined,
     zone: vm.zone,
     cloudState: status,
     fqdn,

@@ -139,6 +139,7 @@ export class ReconcileContext {
       createOnly: this.policy.createOnly,
       wantsReboot: isRequested(this.instance, 'rebootAt'),
       foundBusy: status.binding?.foundBusy ?? false,
+      ...(status.binding && { ownDisks: status.ownDisks, inherited: status.inherited }),
     };
   }
 

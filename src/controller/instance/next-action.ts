@@ -5,6 +5,7 @@ import { decide, tooBusyToCompare } from '../../plan/decide.ts';
 import { withoutOthersValues } from '../../plan/fields.ts';
 import { decideHandover, decideRelease, releaseIntent } from '../../plan/handover/decide.ts';
 import { withFormerNames } from '../../plan/handover/resources.ts';
+import { freezeInheritance, lacksInheritedInterface, withInheritance } from '../../plan/inherit.ts';
 import {
   decideCreation,
   decideDeletion,
@@ -72,9 +73,9 @@ async function planChanges(context: ReconcileContext, vm: Vm): Promise<Decision>
   instance.update({ disks: withFormerNames(selfOf(context), formerDisks) });
 
   const handover = findHandover(context);
-  if (!handover) return decide(context.situation, vm, comparison);
+  if (!handover) return recordInheritance(context, vm, comparison, decide(context.situation, vm, comparison));
   const next = decideHandover(context.situation, vm, comparison, handover);
-  if (next.kind === 'decided') return next.decision;
+  if (next.kind === 'decided') return recordInheritance(context, vm, comparison, next.decision);
   const reduced = releaseIntent(intent, handover);
   return decideRelease(
     { ...context.situation, intent: reduced },
@@ -85,6 +86,14 @@ async function planChanges(context: ReconcileContext, vm: Vm): Promise<Decision>
 }
 
 /** The adapter's comparison, with the obstacles of a Secret or ConfigMap that its steps would need. */
+/** A replacement that is about to begin records what the new VM inherits, since the old one will not be there to ask. */
+async function recordInheritance({ cloud, intent }: ReconcileContext, vm: Vm, comparison: Comparison, decision: Decision): Promise<Decision> {
+  const { next } = decision;
+  if (next.kind !== 'start' || next.start.goal !== 'Replace' || !comparison.inherited) return decision;
+  const inherited = freezeInheritance(intent, await cloud.describe(vm), comparison.inherited);
+  return { ...decision, next: { kind: 'start', start: { ...next.start, inherited } } };
+}
+
 async function compare(context: ReconcileContext, vm: Vm, intent: Intent): Promise<Comparison> {
   const comparison = await context.cloud.compare(intent, vm);
   const { changes } = comparison;
@@ -106,7 +115,15 @@ async function planCreation(context: ReconcileContext): Promise<NextAction> {
     const message = "mode is Observe, and no VM carries this object's marker. Name one in spec.adopt.id.";
     return stop(stalled('ReferenceNotFound', message));
   }
-  const creation = await context.cloud.planCreation(context.intent);
+  const { cloud, intent, instance } = context;
+  let creation = await cloud.planCreation(withInheritance(intent));
+  if (lacksInheritedInterface(intent, creation)) {
+    creation = await cloud.planCreation(withInheritance(intent, { dropsInterfaces: true }));
+    const message =
+      'The new VM will lack the interfaces that others gave the old one, since a network or port is gone.';
+    if (creation.obstacles.length === 0)
+      instance.addEvent({ type: 'Warning', reason: 'StepSkipped', message });
+  }
   const { obstacles } = await readGuestData(context, creation.steps);
   return decided(
     decideCreation(context.situation, { ...creation, obstacles: [...creation.obstacles, ...obstacles] }),

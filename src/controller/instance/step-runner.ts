@@ -16,6 +16,7 @@ import { isTakenOver, ownedElsewhere, rivalOwner } from '../../plan/claim.ts';
 import type { Activity, StepContext, Vm } from '../../plan/cloud.ts';
 import { isRevocable, withdrawal } from '../../plan/consent.ts';
 import { CloudError } from '../../plan/errors.ts';
+import { secretsOf } from '../../plan/inherit.ts';
 import * as journal from '../../plan/journal.ts';
 import { isSameOwner } from '../../plan/owner.ts';
 import { inFlight, isOverdue, tidying } from '../../plan/progress.ts';
@@ -96,7 +97,7 @@ export class StepRunner {
       return this.#apply(interrupted('The VM has moved on since this was recorded.', true));
     }
     this.#record(journal.seeing(this.#status, vm));
-    if (vm && goal === 'Replace' && effect === 'deletesVm') memory.formerMetadata = vm.metadata;
+    if (vm && goal === 'Replace' && effect === 'deletesVm') memory.formerMetadata = secretsOf(vm);
     if (vm || effect) return this.#check();
 
     const skipped = journal.skippedToDeletion(this.#status);

@@ -26,15 +26,15 @@ describe('stored formats', () => {
     const rebuild = {
       impact: 'Rebuild' as const,
       steps: [],
-      erases: [{ what: 'the boot disk', ownBootDisk: true }],
+      erases: [{ kind: 'bootDisk', noun: 'disk', name: 'd-1', isOurs: true } as const],
     };
     const changes: Change[] = [
       { field: 'userData', to: 'sha256:0', ...rebuild },
       { field: 'image', from: 'debian-12', to: 'debian-13', ...rebuild },
     ];
-    expect(planId('vm-1', changes, undefined)).to.equal('c86afe45c5ba');
-    expect(planId('vm-1', changes.toReversed(), undefined)).to.equal('c86afe45c5ba');
-    expect(planId('vm-1', changes, 'c86afe45c5ba')).to.equal('02f5ad3ba256');
+    expect(planId('vm-1', changes, undefined)).to.equal('22d0c24bc411');
+    expect(planId('vm-1', changes.toReversed(), undefined)).to.equal('22d0c24bc411');
+    expect(planId('vm-1', changes, '22d0c24bc411')).to.equal('e4bd4ca59567');
   });
 
   it('the paths and values of status.applied', () => {

@@ -45,7 +45,9 @@ function changesOf(differences) {
       impact,
       restartsGuest: restartsGuest && impact !== 'Live',
     },
-    erases: loses && [{ what: `disk ${index}`, ownBootDisk: loses === 'own boot disk' }],
+    erases: loses && [
+      { kind: 'bootDisk', noun: 'disk', name: String(index), isOurs: loses === 'own boot disk' },
+    ],
     steps: [{ action: 'change', args: { index }, summary: 'change it', allowedIn }],
   }));
 }

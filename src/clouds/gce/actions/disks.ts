@@ -86,17 +86,23 @@ export const labelDisk = action('labelDisk', is.shape({ path: is.text, edits: ed
   },
 });
 
-/** `number` keeps a later disk of the same name safe. */
-export const deleteDisk = action('deleteDisk', is.shape({ path: is.text, number: is.text }), {
-  check: ({ api }, { path, number }, context) =>
-    checkDisk(api, path, context, (disk) => {
-      if (disk?.id !== number) return DONE;
+/** `number` keeps a later disk of the same name safe. One that this operation has made needs none. */
+const deletedDisk = is.either(is.shape({ path: is.text, number: is.text }), is.shape({ made: is.text }));
+
+const pathIn = (disk: is.Static<typeof deletedDisk>, context: StepContext) =>
+  'path' in disk ? disk.path : idOf(disk, context);
+
+export const deleteDisk = action('deleteDisk', deletedDisk, {
+  check: ({ api }, args, context) =>
+    checkDisk(api, pathIn(args, context), context, (disk) => {
+      if (!disk || ('number' in args && disk.id !== args.number)) return DONE;
       if (disk.status === 'DELETING') return PENDING;
       const [user] = disk.users ?? [];
       if (user === undefined) return whenVisible(false, context);
       return { state: 'overtaken', why: `The disk ${disk.name} is attached to the VM ${nameOf(user)}` };
     }),
-  send: ({ api }, { path }, { attempt }) => unlessGone(api.submit({ method: 'DELETE', path }, attempt)),
+  send: ({ api }, args, call) =>
+    unlessGone(api.submit({ method: 'DELETE', path: pathIn(args, call) }, call.attempt)),
 });
 
 export const attachmentOf = (vm: GceVm | undefined, path: string) =>

@@ -1,15 +1,13 @@
 /** Compares the marker, labels, metadata, SSH keys and tags. All of them change without the guest noticing. */
 import type { Step } from '../../../api/operation.ts';
-import { OWNER_FIELD } from '../../../plan/cloud.ts';
+import { markOwnDisks } from '../../../plan/disks/ownership.ts';
 import { entryField, NOT_SHOWN, removedKeys } from '../../../plan/fields.ts';
-import { isSameOwner, ownerIn } from '../../../plan/owner.ts';
 import { digestOfValue, hasEdits } from '../../shared/edits.ts';
 import { changeInBatches, entryDifferences, SSH_KEYS_KEY, sshKeyDifferences } from '../../shared/entries.ts';
-import { APPROVAL_KEY, diskMarker, markerEdits, MARKING_APPROVAL } from '../../shared/markers.ts';
+import { APPROVAL_KEY, markerEdits, MARKING_APPROVAL } from '../../shared/markers.ts';
 import { AT_REST } from '../actions/action.ts';
-import { labelDisk } from '../actions/disks.ts';
 import { setLabels, setMetadata, setSshKeys, setTags } from '../actions/entries.ts';
-import { roleOf, type Dependents } from '../dependents.ts';
+import { storageOf } from '../storage.ts';
 import type { VmDiff } from './diff.ts';
 
 const MAX_PLAIN_VALUE_LENGTH = 255;
@@ -22,27 +20,11 @@ export const shownValue = (key: string, value: string) => (isPlain(key, value) ?
 
 const writing = (what: string) => ({ summary: `write ${what}`, allowedIn: AT_REST });
 
-/** Moves our marker onto the disks of the VM's former owner. Only the VM's old marker tells which those are. */
-export function remarking(dependents: Dependents): Step[] {
-  const { owner } = dependents.intent;
-  return dependents.disks
-    .filter(
-      (disk) => roleOf(dependents, disk) !== undefined && !isSameOwner(ownerIn(disk.labels ?? {}), owner),
-    )
-    .map(({ path, name }) =>
-      labelDisk.step({ path, edits: diskMarker(owner) }, { summary: `mark the disk ${name}` }),
-    );
-}
-
 export function compareMarker(diff: VmDiff): void {
   const { vm, intent } = diff.observed;
   const edits = markerEdits(intent.owner);
-  if (hasEdits(vm.labels, edits)) return;
-  const steps = [
-    ...remarking(diff.observed),
-    setLabels.step({ edits }, writing("Drover's marker on the VM")),
-  ];
-  diff.changes.push({ field: OWNER_FIELD, impact: 'Live', steps });
+  const step = setLabels.step({ edits }, writing("Drover's marker on the VM"));
+  diff.mark([...markOwnDisks(storageOf(diff.observed)), ...(hasEdits(vm.labels, edits) ? [] : [step])]);
 }
 
 export const markApproval = (id: string): Step =>

@@ -9,7 +9,6 @@ import { isName, regionOf } from '../paths.ts';
 import type { Instance } from '../resources.ts';
 import { isSpot, isTiedToHost, mayBeEnded } from '../scheduling.ts';
 import type { Diff } from './diff.ts';
-import { checkDistinct } from './provide.ts';
 
 export const MAX_VALUE_BYTES = 256 * 1024;
 const MAX_METADATA_BYTES = 512 * 1024;
@@ -91,7 +90,6 @@ export function checkLimits(diff: Diff, region: string | undefined): void {
   checkLabels(diff);
   checkMetadata(diff);
   checkInterfaces(diff);
-  checkDistinct(diff);
   if (zone === undefined) return;
   if (!isName(zone)) diff.unsupported('zone', 'it is not the name of a zone, such as us-central1-a.');
   else if (region !== undefined && regionOf(zone) !== region) {
@@ -99,16 +97,20 @@ export function checkLimits(diff: Diff, region: string | undefined): void {
   }
 }
 
+export function checkReferences(diff: Diff): void {
+  for (const [field, miss] of diff.observed.missing) diff.need(field, miss);
+}
+
 /** A VM that is yet to be made needs what an adopted one can do without. */
 export function checkNewVm(diff: Diff): void {
-  const { intent, namesake, machineType, source } = diff.observed;
-  const { name, zone, bootDisk } = intent.spec;
+  const { intent, namesake, machineType } = diff.observed;
+  const { name, zone } = intent.spec;
   if (name === undefined && !isName(intent.objectName)) {
     diff.unsupported('name', `set it, since this object's own name is not one that GCE takes: ${NAME_RULE}.`);
   }
   if (zone === undefined) diff.unsupported('zone', 'GCE needs one, such as us-central1-a.');
   if (intent.spec.machineType === undefined) diff.unsupported('machineType', 'a new VM needs one.');
-  if (!source && bootDisk?.diskId === undefined) diff.unsupported('image', 'a new VM needs one.');
+  checkReferences(diff);
   diff.need('machineType', machineType);
   if (namesake) {
     diff.obstruct('name', 'InUse', `the VM ${namesake.id} has this name. Choose another, or adopt that VM.`);

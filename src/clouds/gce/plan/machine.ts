@@ -1,7 +1,7 @@
 /** What ties a VM to its place and its host: name, zone, local SSDs, and the limit on its run. */
-import type { Loss } from '../../../plan/cloud.ts';
-import { localSsdLosses } from '../dependents.ts';
+import type { Loss } from '../../../plan/disks/losses.ts';
 import type { GceVm } from '../instance.ts';
+import { localSsdLosses } from '../storage.ts';
 import type { Diff, VmDiff } from './diff.ts';
 
 /** GCE's timestamps are taken a moment off the times that it counts from. */

@@ -1,22 +1,21 @@
 /** A new VM in place of the old. It gets what the spec asks for, and of the rest all that can be handed on. */
 import type { InstanceSpec } from '../../../api/instance-spec.ts';
-import type { Loss, Removal } from '../../../plan/cloud.ts';
+import type { Replacement } from '../../../plan/cloud.ts';
+import { planReplacement } from '../../../plan/disks/creation.ts';
+import type { Loss } from '../../../plan/disks/losses.ts';
 import { removedKeys } from '../../../plan/fields.ts';
 import { edited, inheritanceOf } from '../../shared/edits.ts';
 import { withoutMarker } from '../../shared/markers.ts';
 import { patched, valueAt } from '../../shared/values.ts';
-import { givenPaths, presentBootDisk } from '../dependents.ts';
+import { interfaceOf } from '../describe.ts';
 import { isConnectedAs, securityPolicyOf } from '../nic.ts';
 import { nameOf, regionOf } from '../paths.ts';
 import type { Instance, Nic, NicSettings } from '../resources.ts';
 import { SETTINGS } from '../settings.ts';
-import { construction, type Legacy, type NewNic } from './create.ts';
-import { costOfRemoval, doomedBootDisks, vmRemovalSteps } from './delete.ts';
+import { construct, type Inherited, type NewNic } from './create.ts';
 import type { Diff, VmDiff } from './diff.ts';
-import { formerDisk, replug } from './disks.ts';
-import { remarking } from './entries.ts';
+import { provisionerOf } from './disks.ts';
 import { fieldFor, matchNics, wantedPolicy, type Pairing } from './nics.ts';
-import { dataSlots, deleting, diskFor } from './provide.ts';
 
 /** The part of the spec that speaks for each setting of an interface. */
 const NIC_PARTS = {
@@ -28,18 +27,10 @@ const NIC_PARTS = {
   ipv6AccessConfigs: 'gce.ipv6AccessConfig',
 } as const;
 
-/** Fills in what the spec of an adopted VM may leave out. With no image, the new VM boots from the old disk. */
+/** Fills in what the spec of an adopted VM may leave out. */
 export function successorSpec({ observed, intent: { spec } }: VmDiff): InstanceSpec {
   const { raw, zone } = observed.vm;
-  const { image, bootDisk } = spec;
-  const keepsDisk = (image ?? bootDisk?.diskId ?? bootDisk?.snapshotId) === undefined;
-  return {
-    name: raw.name,
-    zone,
-    machineType: nameOf(raw.machineType),
-    ...spec,
-    bootDisk: keepsDisk ? { ...bootDisk, diskId: presentBootDisk(observed)?.path } : bootDisk,
-  };
+  return { name: raw.name, zone, machineType: nameOf(raw.machineType), ...spec };
 }
 
 /** Points the links in `value` at the namesakes in another zone. */
@@ -103,10 +94,10 @@ function addressLosses(present: VmDiff): Loss[] {
     pairings.some((each) => each.held === nic && fieldFor(present, each, 'publicIP'));
   return present.observed.vm.nics
     .filter((nic) => nic.accessConfigs?.length && !isManaged(nic))
-    .map(({ name }) => ({ what: `the external address of ${name}`, ownBootDisk: false }));
+    .map(({ name }) => ({ kind: 'address', noun: 'external address of', name }));
 }
 
-function legacyOf(present: VmDiff, next: Diff, erased: string[]): Legacy {
+function inheritedFrom(present: VmDiff, next: Diff): Inherited {
   const { observed, intent } = present;
   const { vm } = observed;
   const { zone } = next.observed.place;
@@ -117,47 +108,25 @@ function legacyOf(present: VmDiff, next: Diff, erased: string[]): Legacy {
   );
   const [formerLabels, formerTags] = [removedKeys(intent, 'labels'), removedKeys(intent, 'tags')];
 
-  const accountedFor = [
-    ...givenPaths(observed),
-    ...dataSlots(observed).flatMap((slot) => [diskFor(observed, slot)?.path, formerDisk(present, slot.role)]),
-    ...removedKeys(intent, 'dataDisks').map((name) => formerDisk(present, name)),
-  ];
-  const othersDisks = vm.disks.filter(({ source, boot }) => !boot && !accountedFor.includes(source));
   return {
     ...relocated({ settings, nics: successorNics(present, next) }, vm.zone, zone),
     labels: edited(withoutMarker(vm.labels), Object.fromEntries(formerLabels.map((key) => [key, null]))),
     tags: vm.tags.filter((tag) => !formerTags.includes(tag)),
     metadata: inheritanceOf(intent, vm.metadata),
-    plugs: zone === vm.zone ? othersDisks.map(replug) : [],
-    bootDisk: presentBootDisk(observed),
-    erased,
   };
 }
 
 /** `next` is for the successor's spec and zone. */
-export function replacement(present: VmDiff, next: Diff): Removal {
-  const { observed } = present;
-  const needed = givenPaths(next.observed);
-  const doomed = doomedBootDisks(observed).filter(({ disk }) => !needed.includes(disk.path));
-  const { preparations, steps } = construction(
-    next,
-    legacyOf(
-      present,
-      next,
-      doomed.map(({ disk }) => disk.path),
-    ),
-  );
-  const { erases, obstacles } = costOfRemoval(observed, doomed);
-  return {
-    steps: [
-      ...remarking(observed),
-      ...preparations,
-      ...vmRemovalSteps(observed.vm, doomed),
-      // A disk that GCE will not delete must not leave us with no VM.
-      ...doomed.map(({ disk }) => ({ ...deleting(disk), optional: true })),
-      ...steps,
-    ],
-    erases: [...erases, ...addressLosses(present)],
-    obstacles: [...obstacles, ...next.obstacles],
-  };
+export function replacement(present: VmDiff, next: Diff): Replacement {
+  const { vm, place } = present.observed;
+  const { pairings, dropped } = matchNics(present);
+  const managed = [...pairings.map(({ held }) => held), ...dropped.values()];
+  const networkInterfaces = vm.nics
+    .filter((nic) => !managed.includes(nic))
+    .map((nic) => ({ ...interfaceOf(nic, place.project), ipv4: undefined, ipv6: undefined }));
+  const inherited = inheritedFrom(present, next);
+  const planned = planReplacement(provisionerOf(next), (disks) => construct(next, disks, inherited), {
+    networkInterfaces,
+  });
+  return { ...planned, erases: [...planned.erases, ...addressLosses(present)] };
 }

@@ -1,6 +1,6 @@
 /** The steps that make a VM, by itself or in place of another. */
 import type { GuestField, Step } from '../../../api/operation.ts';
-import type { Removal } from '../../../plan/cloud.ts';
+import type { Replacement } from '../../../plan/cloud.ts';
 import { found } from '../../../plan/lookup.ts';
 import { pick } from '../../shared/names.ts';
 import { SHOWS_WITHIN_MS } from '../actions/action.ts';
@@ -12,7 +12,7 @@ import type { Diff, VmDiff } from './diff.ts';
 import { volumesOfNewVm } from './disks.ts';
 import { naming } from './identity.ts';
 import { checkLimits } from './limits.ts';
-import { networkOfNewVm } from './network.ts';
+import { inheritedSubnets, networkOfNewVm } from './network.ts';
 import { coverageOfNewVm } from './placement.ts';
 import { usableImage } from './system.ts';
 
@@ -62,10 +62,17 @@ export function creation(diff: Diff, supply: Supply): Step[] {
   return [create, naming(diff), ...sequels];
 }
 
-export function replacement(diff: VmDiff, supply: Supply): Removal {
+export function replacement(diff: VmDiff, supply: Supply): Replacement {
   const { steps, erases } = removal(diff.observed, diff.observed.vm);
   const checks = diff.intent.spec.adminPassword
     ? [checkPassword.step({}, { summary: 'take the password', carries: ['adminPassword'] })]
     : [];
-  return { steps: [...checks, ...steps, ...creation(diff, supply)], erases, obstacles: diff.obstacles };
+  const { wanted } = diff.observed;
+  const others = inheritedSubnets(diff).filter((subnet) => !wanted.some((nic) => nic.subnet === subnet));
+  return {
+    steps: [...checks, ...steps, ...creation(diff, supply)],
+    erases,
+    obstacles: diff.obstacles,
+    inherited: { networkInterfaces: others.map(({ id }) => ({ subnet: id })) },
+  };
 }

@@ -1,6 +1,8 @@
 /** IEC deletes every disk and public IP with the VM, and no flag keeps one. */
 import type { Step } from '../../../api/operation.ts';
-import type { Intent, Loss, Removal } from '../../../plan/cloud.ts';
+import type { Intent, Removal } from '../../../plan/cloud.ts';
+import type { Loss } from '../../../plan/disks/losses.ts';
+import { entryField } from '../../../plan/fields.ts';
 import { deleteEdgeCloud, deleteVm } from '../actions/delete.ts';
 import type { Dependents } from '../observe.ts';
 import { isBootDisk, type IecVm } from '../server.ts';
@@ -11,7 +13,12 @@ const bootDiskIsToStay = ({ spec }: Intent) => spec.bootDisk?.deleteWithInstance
 
 export function bootDiskLoss({ intent, vm, volumes }: Dependents): Loss {
   const id = volumes.find(isBootDisk)?.id ?? `of the VM ${vm?.id ?? ''}`;
-  return { what: `the boot disk ${id}`, ownBootDisk: !intent.owner.adopted && !bootDiskIsToStay(intent) };
+  return {
+    kind: 'bootDisk',
+    noun: 'disk',
+    name: id,
+    isOurs: !intent.owner.adopted && !bootDiskIsToStay(intent),
+  };
 }
 
 /** Only the edge cloud of a VM that we made is ours. */
@@ -27,23 +34,17 @@ export function vmDeletion({ id, owner, attachments, raw }: IecVm): Step[] {
 }
 
 /** A server that lists no volumes at all may still have those of its spec. */
-function dataDiskLosses(dependents: Dependents): { what: string; isToStay: boolean }[] {
+function dataDiskLosses(dependents: Dependents): { loss: Loss; isToStay: boolean }[] {
   const { dataDisks = [] } = dependents.intent.spec;
   const isToStay = (name: string | undefined) =>
     !dataDisks.find((disk) => disk.name === name)?.deleteWithInstance;
-  if (dependents.volumes.length === 0) {
-    return dataDisks.map(({ name }) => ({
-      what: `the disk of dataDisks[${name}]`,
-      isToStay: isToStay(name),
-    }));
-  }
-  const names = namesOfVolumes(dependents);
-  return dataVolumes(dependents).map((volume) => {
-    const name = names.get(volume);
-    const what =
-      name === undefined ? `the data disk ${volume.id}` : `the disk of dataDisks[${name}], ${volume.id}`;
-    return { what, isToStay: isToStay(name) };
+  const lost = (name: string | undefined, id?: string) => ({
+    loss: { kind: 'dataDisk', noun: 'disk', name: id, field: name && entryField('dataDisks', name) } as const,
+    isToStay: isToStay(name),
   });
+  if (dependents.volumes.length === 0) return dataDisks.map(({ name }) => lost(name));
+  const names = namesOfVolumes(dependents);
+  return dataVolumes(dependents).map((volume) => lost(names.get(volume), volume.id));
 }
 
 export function removal(dependents: Dependents, vm: IecVm): Removal {
@@ -54,13 +55,14 @@ export function removal(dependents: Dependents, vm: IecVm): Removal {
     ([field, value]) => field.endsWith('.publicIP') && value === '{}',
   );
   const strangers = asksForAny ? [] : ips.filter((ip) => !isNamed(intent, ip));
-  const losses = [
-    ...data.map(({ what }) => what),
-    ...strangers.map((ip) => `the public IP ${ip.public_ip_address}`),
-  ];
+  const addresses = strangers.map((ip): Loss => ({
+    kind: 'address',
+    noun: 'public IP',
+    name: ip.public_ip_address,
+  }));
   return {
     steps: [...ips.filter((ip) => isNamed(intent, ip)).map(unbinding), ...vmDeletion(vm)],
-    erases: [bootDiskLoss(dependents), ...losses.map((what) => ({ what, ownBootDisk: false }))],
+    erases: [bootDiskLoss(dependents), ...data.map(({ loss }) => loss), ...addresses],
     needsApproval: bootDiskIsToStay(intent) || data.some(({ isToStay }) => isToStay),
     obstacles: [],
   };

@@ -134,18 +134,19 @@ interface NewNetwork {
 }
 
 /** A successor also gets the interfaces that others gave the VM, where it stays in their VPC and at their site. */
+export function inheritedSubnets(diff: Diff): Subnet[] {
+  const { nics, wanted, site } = diff.observed;
+  const removed = removedNics(diff).map(({ port }) => port);
+  const others = nics.filter(({ port }) => !removed.includes(port)).flatMap(({ subnet }) => subnet ?? []);
+  const home = found(wanted[0]?.subnet) ?? others.find(({ site_id }) => site_id === found(site)?.id);
+  return others.filter((subnet) => home && areTogether(subnet, home));
+}
+
 export function networkOfNewVm(diff: Diff): NewNetwork {
   const { observed, intent } = diff;
   const nics = usableNics(diff);
-  const removed = removedNics(diff).map(({ port }) => port);
-  const others = observed.nics
-    .filter(({ port }) => !removed.includes(port))
-    .flatMap(({ subnet }) => subnet ?? []);
-  const home = nics[0]?.subnet ?? others.find(({ site_id }) => site_id === found(observed.site)?.id);
-  const subnets = new Set([
-    ...nics.map(({ subnet }) => subnet),
-    ...others.filter((subnet) => home && areTogether(subnet, home)),
-  ]);
+  const subnets = new Set([...nics.map(({ subnet }) => subnet), ...inheritedSubnets(diff)]);
+  const [home] = subnets;
   const vpc = observed.vpcs.find(({ id }) => id === home?.vpc_id);
   if (!home && observed.wanted.length === 0)
     diff.unsupported('networkInterfaces', 'IEC has no default network. Name a subnet at the site.');

@@ -1,4 +1,3 @@
-import type { Step } from '../../../api/operation.ts';
 import type { Progress } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import {
@@ -53,7 +52,7 @@ export const createVolume = action('createVolume', volumeArgs, {
     if (volume.status !== 'error') return PENDING;
     return {
       ...failedIn(volume, context),
-      cleanup: [volumeDeletion(volume.id, `delete the failed volume ${volume.id}`)],
+      cleanup: [deleteVolume.step({ id: volume.id }, { summary: `delete the failed volume ${volume.id}` })],
     };
   },
   send(api, { disk, volume }, call) {
@@ -174,20 +173,20 @@ export const markVolume = action('markVolume', is.shape({ id: is.text, metadata:
     submit(api, call, 'volume', 'POST', path`/volumes/${id}/metadata`, { metadata }),
 });
 
-export const deleteVolume = action('deleteVolume', formerlyHeld, {
-  async check(api, { id, formerServer }, context) {
+const deletedVolume = is.either(formerlyHeld, is.shape({ made: is.text, 'formerServer?': is.text }));
+
+export const deleteVolume = action('deleteVolume', deletedVolume, {
+  async check(api, args, context) {
+    const id = idOf(args, context);
     const volume = await readVolume(api, id);
     if (!volume) return DONE;
-    const [user] = otherUsersOf(volume, formerServer);
+    const [user] = otherUsersOf(volume, args.formerServer);
     if (user !== undefined) return { state: 'overtaken', why: `The VM ${user} has taken the volume ${id}` };
     const isDeletable = volume.status === 'available' || volume.status.startsWith('error');
     if (!isDeletable) return PENDING;
     if (context.acceptedForMs === undefined) return UNSENT;
     return context.acceptedForMs < STALE_READ_MS ? PENDING : failedIn(volume, context);
   },
-  send: (api, { id }, call) => unlessGone(submit(api, call, 'volume', 'DELETE', path`/volumes/${id}`)),
+  send: (api, args, call) =>
+    unlessGone(submit(api, call, 'volume', 'DELETE', path`/volumes/${idOf(args, call)}`)),
 });
-
-export function volumeDeletion(id: string, summary: string, formerServer?: string): Step {
-  return deleteVolume.step({ id, formerServer }, { summary, erases: true });
-}

@@ -1,20 +1,19 @@
 /** Compares what goes into the boot disk. Changing any of it takes a rebuild, or a new VM where Nova has no such rebuild. */
 import type { Difference } from '../../../plan/diff.ts';
+import { askedSource, presentSourceDifference } from '../../../plan/disks/boot-disk.ts';
+import { lossOf } from '../../../plan/disks/erasure.ts';
+import type { Provisioner } from '../../../plan/disks/model.ts';
+import { attachedBootDisk } from '../../../plan/disks/ownership.ts';
 import { UNSETTLED } from '../../../plan/fields.ts';
 import { found, type Lookup } from '../../../plan/lookup.ts';
 import { rebuild } from '../actions/build.ts';
 import { isUuid, type Flavor, type Image } from '../directory.ts';
 import { LAST_WITH_PERSONALITY } from '../features.ts';
 import { IMPACTS } from '../impacts.ts';
-import { rootVolume, type Dependents } from '../observe.ts';
+import { presentImageId, rootVolume, type Dependents } from '../observe.ts';
 import type { Diff, VmDiff } from './diff.ts';
-import { localLosses, lossOfVolume } from './losses.ts';
 
 const PERSONALITY = 'openstack.personality';
-
-export function presentImageId(dependents: Dependents): string | undefined {
-  return dependents.server?.imageId ?? rootVolume(dependents)?.volume_image_metadata?.image_id;
-}
 
 /** A name that has not been edited stands for the image that the VM has, unless a pin says otherwise. */
 export function imagePin(dependents: Dependents): string | undefined {
@@ -40,21 +39,16 @@ export function checkImageFits(
   }
 }
 
-function imageDifference(diff: VmDiff, present: Lookup<Image> | undefined): Difference[] {
-  const { observed, intent } = diff;
-  const text = intent.spec.image;
-  const presentId = presentImageId(observed);
-  if (text === undefined) return [];
-
-  const wantedId =
-    intent.pins.image ?? found(observed.target.image)?.id ?? (text === presentId ? text : undefined);
-  if (wantedId !== undefined) diff.pins.image = wantedId;
-  const isUnknowable = presentId === undefined && !diff.isEdited('image');
-  const isSame = wantedId !== undefined && wantedId === presentId && intent.applied.image !== UNSETTLED;
-  if (isSame || isUnknowable) return [];
-  // The id is part of what is approved, since a name can come to mean another image.
-  const to = wantedId === undefined || wantedId === text ? text : `${text} (${wantedId})`;
-  return [{ field: 'image', from: found(present)?.name ?? presentId, to }];
+function imageDifference(provisioner: Provisioner): Difference[] {
+  const { diff, intent, boot } = provisioner;
+  if (intent.spec.image === undefined) return [];
+  if (boot.source) diff.pins.image = boot.source.id;
+  // A rebuild that failed shows the new image over a broken disk.
+  const difference =
+    intent.applied.image === UNSETTLED
+      ? askedSource(provisioner, 'image', intent.spec.image)
+      : presentSourceDifference(provisioner);
+  return difference ? [difference] : [];
 }
 
 function guestDifferences(diff: VmDiff): Difference[] {
@@ -83,10 +77,14 @@ function rebuildVersion(diff: VmDiff, fields: string[], hasImage: boolean): numb
 }
 
 /** `present` is the image that the VM has, if it came from one. */
-export function compareBootContent(diff: VmDiff, present: Lookup<Image> | undefined): void {
+export function compareBootContent(
+  diff: VmDiff,
+  provisioner: Provisioner,
+  present: Lookup<Image> | undefined,
+): void {
   const { observed, intent } = diff;
   const { spec } = intent;
-  const differences = [...imageDifference(diff, present), ...guestDifferences(diff)].filter(({ field }) =>
+  const differences = [...imageDifference(provisioner), ...guestDifferences(diff)].filter(({ field }) =>
     diff.isCompared(field),
   );
   const fields = differences.map(({ field }) => field);
@@ -141,7 +139,8 @@ export function compareBootContent(diff: VmDiff, present: Lookup<Image> | undefi
     },
   );
   const steps = [step];
-  const erases = [...(root ? [lossOfVolume(observed, root)] : []), ...localLosses(observed, observed.flavor)];
+  const rewritten = attachedBootDisk(provisioner);
+  const erases = [...(rewritten ? [lossOf(provisioner, rewritten)] : []), ...provisioner.localLosses];
   for (const difference of differences)
     diff.change({ ...difference, impact: IMPACTS.image['as a rule'], restartsGuest: true, steps, erases });
 }

@@ -2,25 +2,16 @@
  * The disks of a new VM. We make the volumes ourselves, since Nova's would carry no marker, and never
  * ask Nova to delete one: it would do so after a failed build too.
  */
-import type { Step } from '../../../api/operation.ts';
+import type { NewVmDisks } from '../../../plan/disks/creation.ts';
+import type { DiskAttachment } from '../../../plan/disks/model.ts';
 import { found } from '../../../plan/lookup.ts';
-import { BOOT_FATE } from '../../shared/disk-ledger.ts';
-import { BOOT_DISK } from '../../shared/markers.ts';
 import type { CreateArgs } from '../actions/build.ts';
-import { PARKED_DISK } from '../markers.ts';
-import { diskNameOf, isBootable, rootVolume } from '../observe.ts';
 import type { DiskTarget } from '../resolve.ts';
-import { isRestoredCopy, type Volume } from '../volumes.ts';
 import type { Diff } from './diff.ts';
-import { isGiven, LOCAL_BOOT_DISK } from './losses.ts';
-import { checkDisks, provide, readying, renaming, volumeOf } from './volumes.ts';
+import { checkDevices } from './disks.ts';
+import { targetOf } from './volumes.ts';
 
 type Device = CreateArgs['devices'][number];
-
-export interface DiskPlan {
-  steps: Step[];
-  devices: Device[];
-}
 
 const VOLUME = { source_type: 'volume', destination_type: 'volume', delete_on_termination: false };
 
@@ -28,68 +19,32 @@ function deviceOf({ spec: { openstack = {} } }: DiskTarget, bootIndex = openstac
   return { boot_index: bootIndex, device_type: openstack.deviceType, disk_bus: openstack.diskBus };
 }
 
-/**
- * A boot volume of ours that outlives its VM is used again, if it was made from what the spec still asks for.
- * While there is a VM, only its own counts: any other holds stale data.
- */
-export function reusableBootVolume(diff: Diff, doomed: Volume[]): Volume | undefined {
-  const { observed, intent } = diff;
-  const disk = observed.target.bootVolume;
-  if (!disk || disk.given) return found(disk?.given);
-  const { snapshotId } = intent.spec.bootDisk ?? {};
-  const imageId = intent.pins.image ?? found(disk.image)?.id;
-  const hasSameSource = (volume: Volume) =>
-    snapshotId === undefined
-      ? volume.volume_image_metadata?.image_id === imageId && !volume.snapshot_id
-      : volume.snapshot_id === snapshotId;
-  const isSound = ({ id, status }: Volume) =>
-    !/^(error|deleting)/.test(status) && !doomed.some((other) => other.id === id);
-  const isOurs = (volume: Volume) =>
-    [BOOT_DISK, PARKED_DISK].includes(diskNameOf(observed, volume) ?? '') && !isGiven(observed, volume);
-  const candidates = observed.volumes
-    .filter((volume) => !observed.server || volume === rootVolume(observed))
-    .filter((volume) => isOurs(volume) && isSound(volume) && hasSameSource(volume));
-  return candidates.findLast((volume) => !isRestoredCopy(volume)) ?? candidates.at(-1);
-}
-
-/** `inherited` are volumes that others attached to the VM being replaced. */
-export function planDisks(diff: Diff, bootVolume: Volume | undefined, inherited: Volume[]): DiskPlan {
-  const { observed } = diff;
-  const plan: DiskPlan = { steps: [], devices: [] };
-  const addVolume = (disk: DiskTarget, volume: Volume | undefined, device: Device) => {
-    const { ref, steps } = provide(diff, disk, volume);
-    plan.steps.push(...steps);
-    plan.devices.push({ ...VOLUME, ...device, volume: ref });
-  };
-
-  const { bootVolume: bootDisk, dataDisks } = observed.target;
-  if (bootDisk) addVolume(bootDisk, bootVolume, deviceOf(bootDisk, 0));
-  if (bootVolume && !bootDisk?.given && diskNameOf(observed, bootVolume) === PARKED_DISK) {
-    plan.steps.push(renaming(bootVolume, BOOT_DISK, `take the volume ${bootVolume.id} back into use`));
-  }
-  for (const disk of dataDisks) {
-    if (disk.spec.openstack?.local) plan.devices.push(localDevice(disk));
-    else addVolume(disk, volumeOf(observed, disk), deviceOf(disk));
-  }
-  for (const volume of inherited) {
-    plan.steps.push(...readying(diff, 'dataDisks', volume));
-    plan.devices.push({ ...VOLUME, boot_index: -1, volume: { id: volume.id } });
-  }
-
-  const image = found(observed.target.image);
-  if (!bootDisk && image && plan.devices.length > 0) {
-    plan.devices.unshift({
-      uuid: image.id,
-      source_type: 'image',
-      destination_type: 'local',
-      boot_index: 0,
-      delete_on_termination: true,
-    });
-  }
-  checkDisks(diff);
-  checkBooting(diff);
+export function devicesOf(diff: Diff, { boot, data }: NewVmDisks): Device[] {
+  const { dataDisks, image } = diff.observed.target;
+  const volumeDevice = ({ disk, entry }: DiskAttachment, bootIndex?: number): Device => ({
+    ...VOLUME,
+    ...(entry ? deviceOf(targetOf(diff, entry), bootIndex) : { boot_index: -1 }),
+    volume: disk,
+  });
+  const devices = [
+    ...dataDisks.map((disk) => {
+      const attachment = data.find(({ entry }) => entry?.role === disk.name);
+      return attachment ? volumeDevice(attachment) : localDevice(disk);
+    }),
+    ...data.filter(({ entry }) => !entry).map((attachment) => volumeDevice(attachment)),
+  ];
+  checkDevices(diff);
+  checkBootOrder(diff);
   checkLocalSpace(diff);
-  return plan;
+
+  if (boot) return [volumeDevice(boot, 0), ...devices];
+  const root = {
+    source_type: 'image',
+    destination_type: 'local',
+    boot_index: 0,
+    delete_on_termination: true,
+  };
+  return devices.length > 0 ? [{ uuid: found(image)?.id, ...root }, ...devices] : [];
 }
 
 function localDevice(disk: DiskTarget): Device {
@@ -105,18 +60,8 @@ function localDevice(disk: DiskTarget): Device {
   };
 }
 
-function checkBooting(diff: Diff): void {
-  const { bootVolume, dataDisks } = diff.observed.target;
-  const given = found(bootVolume?.given);
-  if (given && !isBootable(given) && given.status === 'available') {
-    diff.unsupported(
-      'bootDisk.diskId',
-      `the volume ${given.id} is not bootable. Mark it so, or use another.`,
-    );
-  }
-  if (!bootVolume && diff.intent.spec.bootDisk?.deleteWithInstance === false)
-    diff.unsupported(BOOT_FATE, LOCAL_BOOT_DISK);
-
+function checkBootOrder(diff: Diff): void {
+  const { dataDisks } = diff.observed.target;
   const order = dataDisks
     .flatMap(({ field, spec }) =>
       spec.openstack?.bootIndex ? [{ field, index: spec.openstack.bootIndex }] : [],

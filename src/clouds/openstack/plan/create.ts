@@ -1,14 +1,13 @@
 /** The steps that make a VM. */
 import type { SchedulerHints } from '../../../api/openstack.ts';
-import type { Step } from '../../../api/operation.ts';
+import type { Construction, NewVmDisks } from '../../../plan/disks/creation.ts';
 import { entryField } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
 import { createServer } from '../actions/build.ts';
 import { setTags } from '../actions/settings.ts';
 import { LAST_WITH_PERSONALITY, SINCE } from '../features.ts';
-import type { Volume } from '../volumes.ts';
 import { checkImageFits } from './boot.ts';
-import { planDisks } from './create-disks.ts';
+import { devicesOf } from './create-disks.ts';
 import { planNetwork } from './create-network.ts';
 import type { Diff } from './diff.ts';
 import { checkLimits } from './limits.ts';
@@ -30,29 +29,29 @@ function hintsOf({ additionalProperties, buildNearHostIP, ...hints }: SchedulerH
   return { ...additionalProperties, ...Object.fromEntries(set) };
 }
 
-/** Where a new VM replaces another, the observed server is that other, and these steps follow its deletion. */
-export function creationSteps(diff: Diff, bootVolume: Volume | undefined, inherited: Volume[] = []): Step[] {
+/** Where a new VM replaces another, the observed server is that other. */
+export function construct(diff: Diff, disks: NewVmDisks): Construction {
   const { observed, intent } = diff;
   const { target } = observed;
   const { spec } = intent;
   const { openstack = {}, tags = [] } = spec;
   checkLimits(diff);
-  checkComplete(diff);
+  checkComplete(diff, disks);
 
   const flavor = diff.need('machineType', target.flavor);
-  const image = target.bootVolume ? found(target.image) : diff.need('image', target.image);
+  const image = disks.boot ? found(target.image) : diff.need('image', target.image);
   diff.need('keyPair', target.keyPair);
   diff.need(spec.zone === undefined ? 'openstack.zoneHint' : 'zone', target.zone);
   diff.need('openstack.schedulerHints', target.serverGroup);
   if (image) diff.pins.image = image.id;
-  if (image && flavor) checkImageFits(diff, image, flavor, target.bootVolume && Infinity);
+  if (image && flavor) checkImageFits(diff, image, flavor, disks.boot && Infinity);
   if (flavor) {
     diff.pins.machineType = observed.microversion < SINCE.flavorDetails ? flavor.id : flavor.name;
     diff.demand({ field: 'machineType', instances: 1, cores: flavor.vcpus, ram: flavor.ram });
     checkShelving(diff, flavor['OS-FLV-EXT-DATA:ephemeral']);
   }
 
-  const disks = planDisks(diff, bootVolume, inherited);
+  const devices = devicesOf(diff, disks);
   const network = planNetwork(diff);
   const microversion = openstack.personality?.length
     ? Math.min(observed.microversion, LAST_WITH_PERSONALITY)
@@ -68,7 +67,7 @@ export function creationSteps(diff: Diff, bootVolume: Volume | undefined, inheri
     description: spec.description || undefined,
     hostname: spec.hostname,
     flavorRef: flavor?.id,
-    imageRef: target.bootVolume ? undefined : image?.id,
+    imageRef: disks.boot ? undefined : image?.id,
     availability_zone: spec.zone ?? openstack.zoneHint,
     key_name: spec.keyPair,
     config_drive: openstack.configDrive,
@@ -77,28 +76,28 @@ export function creationSteps(diff: Diff, bootVolume: Volume | undefined, inheri
     security_groups: network.groups?.map((id) => ({ name: id })),
   };
   const hints = openstack.schedulerHints && hintsOf(openstack.schedulerHints);
-  return [
-    ...network.steps,
-    ...disks.steps,
-    createServer.step(
-      { microversion, server, networks: network.networks, devices: disks.devices, hints, inherits },
-      {
-        summary: 'create the VM',
-        effect: 'createsVm',
-        once: true,
-        carries: ['userData', 'adminPassword'],
-        inherits,
-      },
-    ),
-    ...(tagsLater ? [setTags.step({ add: tags, remove: [] }, { summary: 'tag the VM' })] : []),
-  ];
+  const create = createServer.step(
+    { microversion, server, networks: network.networks, devices, hints, inherits },
+    {
+      summary: 'create the VM',
+      effect: 'createsVm',
+      once: true,
+      carries: ['userData', 'adminPassword'],
+      inherits,
+    },
+  );
+  return {
+    before: network.steps.filter((step) => diff.independent.has(step)),
+    create: [...network.steps.filter((step) => !diff.independent.has(step)), create],
+    after: tagsLater ? [setTags.step({ add: tags, remove: [] }, { summary: 'tag the VM' })] : [],
+  };
 }
 
 /** The manifest of an adopted VM may leave out what a new one needs. */
-function checkComplete(diff: Diff): void {
+function checkComplete(diff: Diff, { reusedBootDisk }: NewVmDisks): void {
   const { machineType, image, bootDisk } = diff.intent.spec;
   if (machineType === undefined) diff.unsupported('machineType', 'a new VM needs one. Set it.');
-  if ((image ?? bootDisk?.diskId ?? bootDisk?.snapshotId) === undefined) {
+  if ((image ?? bootDisk?.diskId ?? bootDisk?.snapshotId ?? reusedBootDisk) === undefined) {
     diff.unsupported('image', 'a new VM needs something to boot. Set it, or bootDisk.diskId.');
   }
 }

@@ -1,6 +1,6 @@
 /** Compares what can be changed without the guest noticing. */
 import type { Power, Step } from '../../../api/operation.ts';
-import { OWNER_FIELD } from '../../../plan/cloud.ts';
+import { markOwnDisks } from '../../../plan/disks/ownership.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
 import { MARKER_KEYS, markerOf } from '../../../plan/owner.ts';
 import { changeInBatches, entryDifferences } from '../../shared/entries.ts';
@@ -8,6 +8,7 @@ import { APPROVAL_KEY, MARKING_APPROVAL } from '../../shared/markers.ts';
 import { hasTag, propertyOf, setMetadata, setPassword, setProperty, setTags } from '../actions/settings.ts';
 import { IMPACTS } from '../impacts.ts';
 import { PASSWORD_KEY } from '../markers.ts';
+import { storageOf } from '../storage.ts';
 import type { VmDiff } from './diff.ts';
 import { remarking } from './take-over.ts';
 
@@ -20,17 +21,15 @@ export function compareMarker(diff: VmDiff): void {
   const marker = markerOf(intent.owner);
   const isStale = (key: string) => server.metadata[key] !== marker[key];
   const stale = Object.values(MARKER_KEYS).filter(isStale);
-  if (stale.length === 0) return;
-
-  // The server comes last: until then, its old marker tells which of the rest are ours.
-  const steps: Step[] = [
+  const step = setMetadata.step(
+    { set: marker, remove: stale.filter((key) => !(key in marker)) },
+    { summary: "write Drover's marker on the VM", allowedIn: WITH_A_HOST },
+  );
+  diff.mark([
+    ...markOwnDisks(storageOf(observed)),
     ...remarking(observed),
-    setMetadata.step(
-      { set: marker, remove: stale.filter((key) => !(key in marker)) },
-      { summary: "write Drover's marker on the VM", allowedIn: WITH_A_HOST },
-    ),
-  ];
-  diff.changes.push({ field: OWNER_FIELD, impact: 'Live', steps });
+    ...(stale.length > 0 ? [step] : []),
+  ]);
 }
 
 export const markApproval = (id: string): Step =>

@@ -1,186 +1,163 @@
-/** Getting a disk's volume ready, for a new VM or for one that runs. */
+/** How OpenStack makes and attaches volumes. */
+
 import type { Step } from '../../../api/operation.ts';
-import type { Ref } from '../../../plan/cloud.ts';
-import type { Difference } from '../../../plan/diff.ts';
-import { found } from '../../../plan/lookup.ts';
-import { BOOT_DISK, DISK_KEY, KEPT_DISK } from '../../shared/markers.ts';
 import {
+  BOOT_DISK,
+  type Disk,
+  type DiskEntry,
+  type Mend,
+  type Provision,
+  type Provisioner,
+} from '../../../plan/disks/model.ts';
+import { found, missOf, type Lookup } from '../../../plan/lookup.ts';
+import { HOT_PLUG_STATES } from '../actions/action.ts';
+import {
+  attachVolume,
   awaitVolume,
   createVolume,
   extendVolume,
-  hasType,
   madeVolume,
-  markVolume,
   retypeVolume,
 } from '../actions/volumes.ts';
-import { PARKED_DISK } from '../markers.ts';
-import { diskNameOf, heldBy, isAttached, type Dependents } from '../observe.ts';
+import type { Image } from '../directory.ts';
+import { EXTEND_ATTACHED_SINCE } from '../features.ts';
+import { heldBy, isAttached, isBootable, presentImageId, rootVolume, wantedImageId } from '../observe.ts';
 import type { DiskTarget } from '../resolve.ts';
+import { storageOf } from '../storage.ts';
 import { otherUsersOf, type Volume } from '../volumes.ts';
-import type { Diff } from './diff.ts';
-import { isGiven } from './losses.ts';
+import { Diff } from './diff.ts';
 
 /** States that end in `available` with no help. */
 const PASSING_STATES = ['creating', 'downloading', 'detaching', 'extending', 'retyping'];
 
-const DISK_BUSES = ['virtio', 'scsi', 'sata', 'ide', 'usb', 'fdc', 'xen', 'lxc', 'uml'];
-
-export interface Provision {
-  ref: Ref;
-  steps: Step[];
+/** The entry with its names looked up. */
+export function targetOf({ observed: { target } }: Diff, { role, field }: DiskEntry): DiskTarget {
+  const resolved =
+    role === BOOT_DISK ? target.bootVolume : target.dataDisks.find(({ name }) => name === role);
+  return resolved ?? { field, name: role, spec: {}, image: target.image };
 }
 
-export const labelOf = ({ name }: Pick<DiskTarget, 'name'>) =>
-  name === BOOT_DISK ? 'the boot volume' : `the disk ${name}`;
-
-/** The volume that we made under this name. It may have outlived a VM, or have been taken off this one. */
-export function ownVolume(dependents: Dependents, name: string): Volume | undefined {
-  const named = dependents.volumes
-    .filter((volume) => diskNameOf(dependents, volume) === name)
-    .filter((volume) => volume.status !== 'deleting' && !isGiven(dependents, volume))
-    .sort((a, b) => a.created_at.localeCompare(b.created_at));
-  return named.find((volume) => isAttached(dependents, volume)) ?? named[0];
-}
-
-/** For a disk that is not local. Nothing means that it has yet to be made, or that its id names nothing. */
-export function volumeOf(dependents: Dependents, disk: DiskTarget): Volume | undefined {
-  return disk.given ? found(disk.given) : ownVolume(dependents, disk.name);
-}
-
-export function renaming({ id }: Volume, name: string, summary: string): Step {
-  return markVolume.step({ id, metadata: { [DISK_KEY]: name } }, { summary });
-}
-
-export const settingAside = (volume: Volume) =>
-  renaming(volume, KEPT_DISK, `set the volume ${volume.id} aside`);
-
-/** Drops our claim on a volume that the spec has come to name by id, where the claim could get it erased later. */
-export function handingOver(dependents: Dependents, volume: Volume): Step[] {
-  const { dataDisks = [] } = dependents.intent.spec;
-  const claims = [
-    BOOT_DISK,
-    PARKED_DISK,
-    ...dataDisks.filter(({ diskId }) => diskId === undefined).map(({ name }) => name),
-  ];
-  const isClaimed = claims.some((name) => name === diskNameOf(dependents, volume));
-  return isClaimed && isGiven(dependents, volume) ? [settingAside(volume)] : [];
-}
-
-function newVolume(diff: Diff, disk: DiskTarget): Provision {
+function create(diff: Diff, entry: DiskEntry, predecessor: Disk | undefined): Provision {
   const { intent, volumeZone } = diff.observed;
-  const { field, name, spec } = disk;
-  const isBoot = name === BOOT_DISK;
-  const type = diff.need(`${field}.type`, disk.type);
-  const image = diff.need(isBoot ? 'image' : `${field}.openstack.image`, disk.image);
-  const snapshot = diff.need(isBoot ? `${field}.snapshotId` : `${field}.openstack.snapshotId`, disk.snapshot);
-  const size = Math.max(spec.sizeGiB ?? 1, image?.min_disk ?? 0, snapshot?.size ?? 0);
+  const { field, role } = entry;
+  const target = targetOf(diff, entry);
+  const isBoot = role === BOOT_DISK;
+  const type = diff.need(`${field}.type`, target.type);
+  const image = diff.need(isBoot ? 'image' : `${field}.openstack.image`, target.image);
+  const snapshot = diff.need(
+    isBoot ? `${field}.snapshotId` : `${field}.openstack.snapshotId`,
+    target.snapshot,
+  );
+  const inherited = snapshot ? undefined : predecessor;
+  const size = Math.max(entry.sizeGiB ?? inherited?.sizeGiB ?? 1, image?.min_disk ?? 0, snapshot?.size ?? 0);
   diff.demand({ field: isBoot ? `${field}.sizeGiB` : field, volumes: 1, gigabytes: size });
 
   const volume = {
-    name: `${(intent.spec.name ?? intent.objectName).slice(0, 190)}-${isBoot ? 'boot' : name}`,
+    name: `${(intent.spec.name ?? intent.objectName).slice(0, 190)}-${isBoot ? 'boot' : role}`,
     size,
-    volume_type: type?.id,
+    volume_type: type?.id ?? inherited?.type,
     imageRef: image?.id,
     snapshot_id: snapshot?.id,
     // A copy of a snapshot has to be where the snapshot is.
     availability_zone: snapshot ? undefined : volumeZone,
   };
-  const step = createVolume.step({ disk: name, volume }, { summary: `create ${labelOf(disk)}`, once: true });
-  // A boot volume may need the quota of the one that it replaces.
-  if (!isBoot) diff.independent.add(step);
-  return { ref: madeVolume(name), steps: [step] };
+  const summary = `create ${isBoot ? 'the boot volume' : `the volume ${role}`}`;
+  return {
+    ref: madeVolume(role),
+    steps: [createVolume.step({ disk: role, volume }, { summary, once: true })],
+  };
 }
 
-/** The steps that free an existing volume for use. */
-export function readying(diff: Diff, field: string, volume: Volume): Step[] {
-  const { server } = diff.observed;
+function awaitFree(diff: Diff, field: string, volume: Volume, entry: DiskEntry | undefined): Step[] {
+  const { observed } = diff;
   const { id, status } = volume;
-  const [user] = otherUsersOf(volume, server?.id);
-  const isShared = status === 'in-use' && volume.multiattach === true;
-  if (volume.multiattach && !diff.has('multiattach')) {
+  if (volume.multiattach && !diff.has('multiattach'))
     diff.unsupported(
       field,
       `the volume ${id} is multiattach, which needs Nova's microversion 2.60. Use another volume.`,
     );
-  }
-  if (isAttached(diff.observed, volume) || PASSING_STATES.includes(status)) {
-    return [awaitVolume.step({ id, formerServer: server?.id }, { summary: `wait for the volume ${id}` })];
-  }
-  if (status !== 'available' && !isShared) {
-    const fate =
-      user === undefined ? `is ${status}. Make it available, or use another.` : heldBy(diff.observed, user);
-    diff.obstruct(field, 'InUse', `the volume ${id} ${fate}`);
+  if (entry?.role === BOOT_DISK && !isBootable(volume) && status === 'available')
+    diff.unsupported(field, `the volume ${id} is not bootable. Mark it so, or use another.`);
+  if (isAttached(observed, volume) || PASSING_STATES.includes(status))
+    return [
+      awaitVolume.step({ id, formerServer: observed.server?.id }, { summary: `wait for the volume ${id}` }),
+    ];
+
+  const [user] = otherUsersOf(volume, observed.server?.id);
+  if (status !== 'available' && !(status === 'in-use' && volume.multiattach)) {
+    const cause =
+      user === undefined ? `is ${status}. Make it available, or use another.` : heldBy(observed, user);
+    diff.obstruct(field, 'InUse', `the volume ${id} ${cause}`);
   }
   return [];
 }
 
-/** The steps that end with the disk's volume free, and in the shape that the spec asks for. */
-export function provide(diff: Diff, disk: DiskTarget, volume: Volume | undefined): Provision {
-  const field =
-    disk.name === BOOT_DISK && disk.spec.diskId !== undefined ? `${disk.field}.diskId` : disk.field;
-  diff.need(field, disk.given);
-  if (!volume) return newVolume(diff, disk);
-  const steps = [
-    ...readying(diff, field, volume),
-    ...handingOver(diff.observed, volume),
-    ...reshaping(diff, disk, volume).map(({ step }) => step),
+function grow(
+  diff: Diff,
+  entry: DiskEntry,
+  disk: Disk,
+  sizeGiB: number,
+  summary: string,
+  isInPlace: boolean,
+): Step {
+  const { volumeMicroversion } = diff.observed;
+  const field = `${entry.field}.sizeGiB`;
+  diff.demand({ field, gigabytes: sizeGiB - disk.sizeGiB });
+  if (isInPlace && disk.attachment && volumeMicroversion < EXTEND_ATTACHED_SINCE) {
+    const message = `growing an attached volume needs Cinder's microversion 3.${EXTEND_ATTACHED_SINCE}, and this cloud has 3.${volumeMicroversion}. Put the size back, or add a disk.`;
+    diff.unsupported(field, message);
+  }
+  return extendVolume.step({ id: disk.id, sizeGiB }, { summary });
+}
+
+function retype(diff: Diff, entry: DiskEntry, disk: Disk): Mend | undefined {
+  const field = `${entry.field}.type`;
+  const type = diff.need(field, targetOf(diff, entry).type);
+  // An admin is shown a type's id, and everyone else its name.
+  if (!type || [type.name, type.id].some((spelling) => spelling === disk.type)) return undefined;
+  const summary = `change the type of the volume ${disk.id}`;
+  const step = retypeVolume.step({ id: disk.id, type: { id: type.id, name: type.name } }, { summary });
+  return { field, from: disk.type, to: type.name, steps: [step] };
+}
+
+export function provisionerOf(diff: Diff, isForNewVm: boolean, presentImage?: Lookup<Image>): Provisioner {
+  const { observed, intent } = diff;
+  const { target } = observed;
+  const given = [target.bootVolume, ...target.dataDisks].flatMap((disk) => found(disk?.given) ?? []);
+  const volumes = [
+    ...observed.volumes,
+    ...given.filter(({ id }) => !observed.volumes.some((known) => known.id === id)),
   ];
-  return { ref: { id: volume.id }, steps };
-}
-
-/** Nova would refuse these only when it makes the VM, which in a replacement is too late. */
-export function checkDisks(diff: Diff): void {
-  const { bootVolume, dataDisks } = diff.observed.target;
-  const disks = [...(bootVolume ? [bootVolume] : []), ...dataDisks];
-  for (const [index, { field, spec }] of disks.entries()) {
-    const { diskId, deleteWithInstance, openstack: { local, diskBus } = {} } = spec;
-    const double = disks
-      .slice(0, index)
-      .find((other) => diskId !== undefined && other.spec.diskId === diskId);
-    if (double) {
-      const blocks = [field, double.name === BOOT_DISK ? 'bootDisk.diskId' : double.field];
-      const message = `spec.${double.field} is the same volume. Remove one of them.`;
-      diff.obstacles.push({ field, reason: 'InUse', message, blocks });
-    }
-    if (local && deleteWithInstance === false) {
-      diff.unsupported(`${field}.deleteWithInstance`, 'a local disk never outlives its VM. Use a volume.');
-    }
-    if (diskBus !== undefined && !DISK_BUSES.includes(diskBus)) {
-      diff.unsupported(
-        `${field}.openstack.diskBus`,
-        `Nova has no such bus. Use one of: ${DISK_BUSES.join(', ')}.`,
+  const volumeOf = (id: string | undefined) => volumes.find((volume) => volume.id === id);
+  const sourceId = intent.spec.bootDisk?.snapshotId ?? wantedImageId(observed);
+  return {
+    ...storageOf({ ...observed, volumes }, observed.flavor),
+    diff,
+    zone: undefined,
+    boot: {
+      source: sourceId === undefined ? undefined : { id: sourceId, name: sourceId },
+      presentSource: (field) =>
+        field === 'image'
+          ? (found(presentImage)?.name ?? presentImageId(observed))
+          : (rootVolume(observed)?.snapshot_id ?? undefined),
+      rewritesImage: true,
+    },
+    create: (entry, predecessor) => create(diff, entry, predecessor),
+    awaitFree(field, { id }, entry) {
+      const volume = volumeOf(id);
+      return volume ? awaitFree(diff, field, volume, entry) : [];
+    },
+    canShare: ({ id }) => volumeOf(id)?.multiattach === true,
+    whyMissing: (entry) => missOf(targetOf(diff, entry).given),
+    attach({ disk }, summary) {
+      const isShared = 'id' in disk && volumeOf(disk.id)?.multiattach;
+      return attachVolume.step(
+        { volume: disk },
+        { summary, allowedIn: isShared ? HOT_PLUG_STATES : [...HOT_PLUG_STATES, 'Shelved'] },
       );
-    }
-  }
-}
-
-/** Growing and retyping, which leave the data as it is. */
-export function reshaping(diff: Diff, disk: DiskTarget, volume: Volume): (Difference & { step: Step })[] {
-  const { id, size } = volume;
-  const { sizeGiB = 0 } = disk.spec;
-  const [sizeField, typeField] = [`${disk.field}.sizeGiB`, `${disk.field}.type`];
-  const differences = [];
-
-  if (sizeGiB > size) {
-    const step = extendVolume.step({ id, sizeGiB }, { summary: `grow ${labelOf(disk)} to ${sizeGiB} GiB` });
-    differences.push({ field: sizeField, from: String(size), to: String(sizeGiB), step });
-    diff.demand({ field: sizeField, gigabytes: sizeGiB - size });
-  } else if (
-    disk.spec.sizeGiB !== undefined &&
-    sizeGiB < Math.min(size, Number(diff.intent.applied[sizeField] ?? 0))
-  ) {
-    const isSameVolume = !diff.isEdited(disk.name === BOOT_DISK ? `${disk.field}.diskId` : disk.field);
-    const message = `the volume has ${size} GiB, and a disk never shrinks. Put the size back, or move the data to a new disk.`;
-    if (isSameVolume) diff.unsupported(sizeField, message);
-  }
-
-  const type = disk.spec.type === volume.volume_type ? undefined : diff.need(typeField, disk.type);
-  if (type && !hasType(volume, type)) {
-    const step = retypeVolume.step(
-      { id, type: { id: type.id, name: type.name } },
-      { summary: `change the type of ${labelOf(disk)}` },
-    );
-    differences.push({ field: typeField, from: volume.volume_type ?? undefined, to: type.name, step });
-  }
-  return differences;
+    },
+    grow: (entry, disk, sizeGiB, summary) => grow(diff, entry, disk, sizeGiB, summary, !isForNewVm),
+    retype: (entry, disk) => retype(diff, entry, disk),
+    inPlaceStates: HOT_PLUG_STATES,
+  };
 }

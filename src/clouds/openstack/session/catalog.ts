@@ -1,5 +1,6 @@
 import { CloudError } from '../../../plan/errors.ts';
-import { isObject, safeText } from '../../shared/transport.ts';
+import { isObject } from '../../../runtime/objects.ts';
+import { safeText } from '../../shared/transport.ts';
 import type { LoginConfig, ServiceSettings } from './clouds-yaml.ts';
 import { badCredentials, listNames } from './secret-files.ts';
 import { SERVICES, type Service } from './services.ts';

@@ -1,15 +1,9 @@
 import type { HttpClient, HttpReply } from '../../../http/client.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import type { Clock } from '../../../runtime/clock.ts';
+import { isObject } from '../../../runtime/objects.ts';
 import type { Grant } from '../../shared/token-cache.ts';
-import {
-  callCloud,
-  isObject,
-  jsonObjectOf,
-  looseMessageOf,
-  retryAfterMs,
-  safeText,
-} from '../../shared/transport.ts';
+import { callCloud, jsonObjectOf, looseMessageOf, retryAfterMs, safeText } from '../../shared/transport.ts';
 import type { Auth } from './auth-settings.ts';
 import { Catalog } from './catalog.ts';
 import type { LoginConfig } from './clouds-yaml.ts';

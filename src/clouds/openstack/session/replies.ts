@@ -1,7 +1,7 @@
 import type { HttpReply } from '../../../http/client.ts';
 import { type CloudErrorKind } from '../../../plan/errors.ts';
+import { isObject } from '../../../runtime/objects.ts';
 import type { RestSettings } from '../../shared/rest-client.ts';
-import { isObject } from '../../shared/transport.ts';
 import { type Service } from './services.ts';
 
 /** An error in the service's own format, as opposed to a proxy's page. */

@@ -12,8 +12,6 @@ import type { StackitVm } from '../server.ts';
 /** What the actions of one account share. */
 export interface Session {
   api: Iaas;
-  /** By operation, the user data of the VM that it has deleted to make room for a successor. */
-  formerUserData: LRUCache<string, string>;
   /** The fingerprints of stopped VMs that STACKIT would not resize. */
   unresizable: LRUCache<string, true>;
 }

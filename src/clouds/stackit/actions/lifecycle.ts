@@ -1,6 +1,7 @@
 /** The calls that make and delete a server. */
 import type { Step } from '../../../api/operation.ts';
 import type { Progress } from '../../../plan/cloud.ts';
+import { FORMER_USER_DATA } from '../../../plan/inherit.ts';
 import { isSameOwner, markerOf } from '../../../plan/owner.ts';
 import { DONE, gone, idOf, PENDING, UNSENT } from '../../shared/actions.ts';
 import { inheritedMetadata, secretsIn } from '../../shared/edits.ts';
@@ -50,18 +51,17 @@ async function readiness(
 }
 
 export const createServer = action('createServer', createArgs, {
-  check({ api, formerUserData }, args, context) {
-    const { vm, vmId, operationId } = context;
+  check({ api }, args, context) {
+    const { vm, vmId } = context;
     if (vmId === undefined) return readiness(api, args, context);
     if (!vm) return gone('the VM while it was being built');
     if (vm.activity.kind === 'busy') return PENDING;
-    formerUserData.delete(operationId);
     return vm.power === 'Error' ? { state: 'failed', why: vm.fault ?? 'it gives no reason' } : DONE;
   },
 
-  send({ api, formerUserData }, { server, nics, bootVolume, volumes, inheritsUserData, inherits }, call) {
-    const { owner, attempt, operationId, guest } = call;
-    const inherited = inheritsUserData ? formerUserData.get(operationId) : undefined;
+  send({ api }, { server, nics, bootVolume, volumes, inheritsUserData, inherits }, call) {
+    const { owner, attempt, guest } = call;
+    const inherited = inheritsUserData ? call.formerMetadata[FORMER_USER_DATA] : undefined;
     const userData = guest.userData ? Buffer.from(guest.userData).toString('base64') : inherited;
     const others = inheritedMetadata(call, inherits);
     const body = {
@@ -81,7 +81,7 @@ export const createServer = action('createServer', createArgs, {
 });
 
 /** `mayErase` are the only volumes that STACKIT may delete along with the server. */
-const deleteArgs = is.shape({ id: is.text, mayErase: is.texts, 'hasSuccessor?': is.flag });
+const deleteArgs = is.shape({ id: is.text, mayErase: is.texts });
 
 /** A deletion may cut these short. Any other task is someone else's, and is waited out. */
 const OWN_TASKS = ['CREATING', 'STARTING', 'STOPPING', 'DEALLOCATING', 'REBOOT', 'REBOOTING'];
@@ -102,10 +102,7 @@ export const deleteServer = action('deleteServer', deleteArgs, {
     return { state: 'overtaken', why: `Someone else has set the volume ${endangered} to go with the VM` };
   },
 
-  send({ api, formerUserData }, { id, hasSuccessor }, { vm, operationId, attempt }) {
-    if (hasSuccessor && vm?.userData) formerUserData.set(operationId, vm.userData);
-    return api.submit({ method: 'DELETE', path: `servers/${id}` }, attempt);
-  },
+  send: ({ api }, { id }, { attempt }) => api.submit({ method: 'DELETE', path: `servers/${id}` }, attempt),
 });
 
 export function serverDeletion(args: is.Static<typeof deleteArgs>): Step {

@@ -1,11 +1,9 @@
 /** Drover never sets `deleteOnTermination`: it deletes a volume itself, and only when the spec says so. */
-import type { Step } from '../../../api/operation.ts';
-import type { Ref } from '../../../plan/cloud.ts';
 import { DONE, gone, idOf, PENDING } from '../../shared/actions.ts';
 import { DISK_KEY } from '../../shared/markers.ts';
 import * as is from '../../shared/schema.ts';
 import { readAutoDeleted } from '../server.ts';
-import { action, AWAKE, notThereYet, serverAction } from './action.ts';
+import { action, notThereYet, serverAction } from './action.ts';
 import { findMade, madeFor, make, notMade, partDeletion } from './parts.ts';
 
 const newVolume = is.shape({
@@ -81,12 +79,3 @@ export const keepVolume = serverAction('keepVolume', is.byId, {
     body: { deleteOnTermination: false },
   }),
 });
-
-export const attachment = (volume: Ref, label: string): Step =>
-  attachVolume.step({ volume }, { summary: `attach ${label}`, allowedIn: AWAKE });
-
-export const detachment = (id: string): Step =>
-  detachVolume.step({ id }, { summary: `detach the volume ${id}`, allowedIn: AWAKE });
-
-export const keeping = (id: string): Step =>
-  keepVolume.step({ id }, { summary: `turn off deleteOnTermination for the volume ${id}, which is to stay` });

@@ -1,34 +1,31 @@
 /** The steps that make a VM, by itself or in place of another. */
 import type { Step } from '../../../api/operation.ts';
-import type { Removal } from '../../../plan/cloud.ts';
+import type { Replacement } from '../../../plan/cloud.ts';
+import {
+  planCreation,
+  planReplacement,
+  type Construction,
+  type NewVmDisks,
+} from '../../../plan/disks/creation.ts';
+import { FORMER_USER_DATA } from '../../../plan/inherit.ts';
 import { found } from '../../../plan/lookup.ts';
 import { createServer } from '../actions/lifecycle.ts';
-import { partDeletion } from '../actions/parts.ts';
-import { bootVolumeOf, ledgerOf } from '../dependents.ts';
-import { BOOT_VOLUME } from '../markers.ts';
-import type { Volume } from '../resources.ts';
-import { bootOfNewVm, reusableBootVolume } from './boot.ts';
 import { networkOfNewVm } from './create-network.ts';
-import { dataVolumesOfNewVm } from './data-volumes.ts';
-import { vmRemoval } from './delete.ts';
 import type { Diff, VmDiff } from './diff.ts';
-import { entriesOfNewVm } from './entries.ts';
+import { entriesOfNewVm, remarking } from './entries.ts';
 import { checkLimits } from './limits.ts';
-import { isDoomedBootVolume } from './losses.ts';
 import { settingsOfNewVm } from './machine.ts';
-import { settingAside } from './volumes.ts';
+import { matchNics } from './nics.ts';
+import { ephemeralImageId, provisionerOf } from './volumes.ts';
 
-function building(diff: Diff, bootVolume: Volume | undefined) {
-  const { observed, intent } = diff;
+function construct(diff: Diff, { boot, data }: NewVmDisks): Construction {
+  const { intent } = diff;
   checkLimits(diff, true);
   const settings = settingsOfNewVm(diff);
-  const zone = found(observed.zone)?.id ?? intent.spec.zone ?? '';
-  const boot = bootOfNewVm(diff, zone, bootVolume);
-  const data = dataVolumesOfNewVm(diff, zone);
   const network = networkOfNewVm(diff);
   const server = {
     ...settings,
-    imageId: boot.imageId,
+    imageId: boot ? undefined : ephemeralImageId(diff),
     labels: entriesOfNewVm(diff, 'labels'),
     metadata: intent.spec.metadata ?? {},
   };
@@ -36,47 +33,44 @@ function building(diff: Diff, bootVolume: Volume | undefined) {
     (key) => !Object.hasOwn(server.metadata, key),
   );
   const inheritsUserData = !('userData' in intent.asked || 'userData' in intent.applied);
+  const fromMemory =
+    inheritsUserData && diff.observed.vm?.userData ? [...inherits, FORMER_USER_DATA] : inherits;
   const create = createServer.step(
-    { server, nics: network.refs, bootVolume: boot.ref, volumes: data.refs, inheritsUserData, inherits },
-    { summary: 'create the VM', effect: 'createsVm', once: true, carries: ['userData'], inherits },
+    {
+      server,
+      nics: network.refs,
+      bootVolume: boot?.disk,
+      volumes: data.map(({ disk }) => disk),
+      inheritsUserData,
+      inherits,
+    },
+    {
+      summary: 'create the VM',
+      effect: 'createsVm',
+      once: true,
+      carries: ['userData'],
+      inherits: fromMemory,
+    },
   );
-  return {
-    bootRef: boot.ref,
-    parts: [...network.before, ...data.steps, ...boot.steps],
-    create: [...network.between, create],
-    finishing: network.after,
-  };
+  return { before: network.before, create: [...network.between, create], after: network.after };
 }
+
+const provisionerOfNewVm = (diff: Diff) =>
+  provisionerOf(diff, found(diff.observed.zone)?.id ?? diff.intent.spec.zone ?? '');
 
 export function creation(diff: Diff): Step[] {
-  const { parts, create, finishing } = building(diff, reusableBootVolume(diff, false));
-  return [...parts, ...create, ...finishing];
+  return planCreation(provisionerOfNewVm(diff), (disks) => construct(diff, disks));
 }
 
-/**
- * New volumes and NICs are made while the old VM still runs, so that a refusal costs nothing. The old boot volume
- * goes last: if STACKIT refuses the new VM, its data is still there to go back to.
- */
-export function replacement(diff: VmDiff): Removal {
+export function replacement(diff: VmDiff): Replacement {
   const { observed } = diff;
-  const old = bootVolumeOf(observed);
-  const isOldDoomed = old !== undefined && isDoomedBootVolume(observed, old);
-  const reused = reusableBootVolume(diff, isOldDoomed);
-  const retired = old && old !== reused ? [old] : [];
-  const doomed = isOldDoomed ? retired : [];
-  const spared = isOldDoomed ? [] : retired.filter((volume) => ledgerOf(observed).isOwn(volume, BOOT_VOLUME));
-
-  const { bootRef, parts, create, finishing } = building(diff, reused);
-  const removal = vmRemoval(observed, doomed, true);
-  const undo = bootRef && 'made' in bootRef ? [partDeletion('volumes', bootRef)] : undefined;
-  const steps = [
-    ...parts,
-    ...removal.steps.map((step) => ({ ...step, undo })),
-    ...spared.map(settingAside),
-    ...create,
-    // Consent to this was spent on the VM's deletion, so no later edit holds it up.
-    ...doomed.map(({ id }) => ({ ...partDeletion('volumes', { id }), optional: true })),
-    ...finishing,
-  ];
-  return { steps, erases: removal.erases, obstacles: [...diff.obstacles, ...removal.obstacles] };
+  const networkInterfaces = matchNics(observed).others.map(({ networkId: network, ipv4, ipv6 }) => ({
+    network,
+    ipv4,
+    ipv6,
+  }));
+  return planReplacement(provisionerOfNewVm(diff), (disks) => construct(diff, disks), {
+    marking: remarking(observed),
+    networkInterfaces,
+  });
 }

@@ -1,6 +1,6 @@
 /** Compares the marker, the name, the labels and the metadata, which one call changes. */
 import type { Step } from '../../../api/operation.ts';
-import { OWNER_FIELD } from '../../../plan/cloud.ts';
+import { markOwnDisks } from '../../../plan/disks/ownership.ts';
 import { removedKeys } from '../../../plan/fields.ts';
 import { isSameOwner, ownerIn } from '../../../plan/owner.ts';
 import { edited, hasEdits } from '../../shared/edits.ts';
@@ -15,16 +15,17 @@ import {
 import { AWAKE } from '../actions/action.ts';
 import { NOUNS, relabel, type PartKind } from '../actions/parts.ts';
 import { update } from '../actions/settings.ts';
-import { isMarked, roleOf, type Dependents } from '../dependents.ts';
+import { isMarked, type Dependents } from '../dependents.ts';
 import { IMPACTS } from '../impacts.ts';
 import { UNMARKING } from '../markers.ts';
 import type { Entries, Labelled } from '../resources.ts';
+import { storageOf } from '../storage.ts';
 import type { Diff, VmDiff } from './diff.ts';
 import { ENTRY_FAULTS } from './limits.ts';
 
-/** Moves our marker onto what the VM's former owner made. Only the VM's old marker tells what that is. */
+/** Moves our marker onto the NICs and public IPs that the VM's former owner made. Only the VM's old marker tells what that is. */
 export function remarking(dependents: Dependents): Step[] {
-  const { intent, volumes, nics, publicIps } = dependents;
+  const { intent, nics, publicIps } = dependents;
   const steps = (kind: PartKind, parts: Labelled[]) =>
     parts
       .filter((part) => isMarked(dependents, part) && !isSameOwner(ownerIn(part.labels ?? {}), intent.owner))
@@ -34,8 +35,7 @@ export function remarking(dependents: Dependents): Step[] {
           { summary: `mark the ${NOUNS[kind]} ${id}` },
         ),
       );
-  const made = volumes.filter((volume) => roleOf(dependents, volume));
-  return [...steps('volumes', made), ...steps('nics', nics), ...steps('public-ips', publicIps)];
+  return [...steps('nics', nics), ...steps('public-ips', publicIps)];
 }
 
 /** For a NIC or an address that the spec has come to name. It is the user's from now on, even if we made it. */
@@ -52,9 +52,9 @@ export function unmarking(dependents: Dependents, kind: PartKind, part: Labelled
 export function compareMarker(diff: VmDiff): void {
   const { observed } = diff;
   const labels = markerEdits(observed.intent.owner);
-  if (hasEdits(observed.vm.labels, labels)) return;
   const step = update.step({ labels }, { summary: "write Drover's marker on the VM", allowedIn: AWAKE });
-  diff.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [...remarking(observed), step] });
+  const parts = [...markOwnDisks(storageOf(observed)), ...remarking(observed)];
+  diff.mark(hasEdits(observed.vm.labels, labels) ? parts : [...parts, step]);
 }
 
 export const markApproval = (id: string): Step =>

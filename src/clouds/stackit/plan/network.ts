@@ -5,7 +5,7 @@ import { entryField } from '../../../plan/fields.ts';
 import { AWAKE } from '../actions/action.ts';
 import { attachNic, createNic, detachNic, groupsText, setGroups } from '../actions/network.ts';
 import { partDeletion } from '../actions/parts.ts';
-import { rivalAmong, type Dependents } from '../dependents.ts';
+import { otherServerOf, type Dependents } from '../dependents.ts';
 import { IMPACTS } from '../impacts.ts';
 import type { Nic } from '../resources.ts';
 import { nicOn } from '../server.ts';
@@ -60,10 +60,10 @@ function givenPort(diff: Diff, { field }: Entry, all: Entry[]): Nic | undefined 
   const { observed } = diff;
   const port = diff.need(field, observed.ports.get(field));
   if (!port) return undefined;
-  const rival = rivalAmong(observed, port.device);
+  const otherServer = otherServerOf(observed, port.device);
   const twin = all.find((other) => other.field !== field && other.target === port.id);
-  if (rival !== undefined)
-    diff.obstruct(field, 'InUse', `the NIC ${port.id} is on the VM ${rival}. Detach it there.`);
+  if (otherServer !== undefined)
+    diff.obstruct(field, 'InUse', `the NIC ${port.id} is on the VM ${otherServer}. Detach it there.`);
   if (twin) diff.obstruct(field, 'InUse', `spec.${twin.field} has the same NIC. Remove one of them.`);
   return port;
 }

@@ -3,7 +3,7 @@ import ipaddr from 'ipaddr.js';
 import type { NetworkInterface } from '../../../api/instance-spec.ts';
 import { entryField, interfaceFields, removedKeys } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
-import { rivalAmong, type Dependents } from '../dependents.ts';
+import { otherServerOf, type Dependents } from '../dependents.ts';
 import { PART_KEY, partOf } from '../markers.ts';
 import type { Observed } from '../observe.ts';
 import type { Nic, ServerNic } from '../resources.ts';
@@ -38,7 +38,7 @@ export function ownNics(dependents: Dependents): Nic[] {
   const ports = (dependents.intent.spec.networkInterfaces ?? []).flatMap(({ port }) => port ?? []);
   return dependents.nics.filter(
     ({ id, name = '', device }) =>
-      !ports.includes(id) && !ports.includes(name) && rivalAmong(dependents, device) === undefined,
+      !ports.includes(id) && !ports.includes(name) && otherServerOf(dependents, device) === undefined,
   );
 }
 

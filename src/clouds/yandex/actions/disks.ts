@@ -1,6 +1,6 @@
 /** Calls on disks, and those that join a disk to the VM. */
 import type { Step } from '../../../api/operation.ts';
-import type { Progress, Ref, StepContext } from '../../../plan/cloud.ts';
+import type { Progress, StepContext } from '../../../plan/cloud.ts';
 import { DONE, gone, idOf, PENDING, unlessGone, whenVisible } from '../../shared/actions.ts';
 import { edited, editsSchema, hasEdits } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
@@ -52,7 +52,7 @@ export const createDisk = action('createDisk', newDisk, {
     return {
       state: 'failed',
       why: `Yandex shows the disk ${made.id} in error`,
-      cleanup: [diskDeletion({ id: made.id })],
+      cleanup: [deleteDisk.step({ disk: { id: made.id } }, { summary: `delete the disk ${made.id}` })],
     };
   },
   send({ api }, disk, call) {
@@ -114,13 +114,6 @@ export const deleteDisk = action('deleteDisk', is.shape({ disk: is.ref }), {
     unlessGone(api.submit({ method: 'DELETE', path: `disks/${idOf(disk, call)}` }, call.attempt)),
 });
 
-export function diskDeletion(disk: Ref): Step {
-  return deleteDisk.step(
-    { disk },
-    { summary: 'id' in disk ? `delete the disk ${disk.id}` : 'delete the unused disk' },
-  );
-}
-
 export const plugSchema = is.shape({
   disk: is.ref,
   'deviceName?': is.text,
@@ -147,28 +140,14 @@ export const detachDisk = vmAction('detachDisk', is.shape({ diskId: is.text }), 
   call: ({ diskId }) => ({ verb: ':detachDisk', body: { diskId } }),
 });
 
-/** Tries the step on the VM as it is, and if the guest does not go along, again with the VM stopped. */
-function stoppingIfNeeded(step: Step, disk: string, isAttached: boolean): Step[] {
-  const plugging = { disk, isAttached };
+/** Only a guest that has booted takes a disk. This tries the VM as it is, and if that fails, again with the VM stopped. */
+export function firmAttachment(plug: Plug, what: string): Step[] {
+  const step = attachDisk.step(plug, { summary: `attach ${what}` });
+  const plugging = { disk: 'id' in plug.disk ? plug.disk.id : plug.disk.made, isAttached: true };
   return [
     { ...step, optional: true },
     stopForDisk.step(plugging, { summary: `stop the VM to ${step.summary}` }),
     step,
     startAfterDisk.step(plugging, { summary: 'start the VM again' }),
   ];
-}
-
-export const attachment = (plug: Plug, what: string) => attachDisk.step(plug, { summary: `attach ${what}` });
-
-/** Only for a change that may take the guest down. */
-export const firmAttachment = (plug: Plug, what: string) =>
-  stoppingIfNeeded(attachment(plug, what), 'id' in plug.disk ? plug.disk.id : plug.disk.made, true);
-
-export const detachment = (diskId: string) =>
-  stoppingIfNeeded(detachDisk.step({ diskId }, { summary: `detach the disk ${diskId}` }), diskId, false);
-
-/** If the detachment took a stop, the attachment shares it. */
-export function exchange(diskId: string, plug: Plug, what: string): Step[] {
-  const detaching = detachment(diskId);
-  return [...detaching.slice(0, -1), ...firmAttachment(plug, what), ...detaching.slice(-1)];
 }

@@ -1,134 +1,164 @@
-/** What the boot disk and the data disks have in common: whose a disk is, and how it is made ready. */
-import type { Step } from '../../../api/operation.ts';
+/** How Yandex makes and attaches disks. A boot disk never comes off, so most changes to it take a new VM. */
+
 import type { Ref } from '../../../plan/cloud.ts';
-import type { Difference } from '../../../plan/diff.ts';
-import { BOOT_DISK, DISK_KEY, KEPT_DISK } from '../../shared/markers.ts';
-import { createDisk, updateDisk, type NewDisk } from '../actions/disks.ts';
+import { compareBootDisk, needsNewBootDisk } from '../../../plan/disks/boot-disk.ts';
+import { compareDataDisks } from '../../../plan/disks/data-disks.ts';
+import {
+  BOOT_DISK,
+  type Disk,
+  type DiskAttachment,
+  type DiskEntry,
+  type Mend,
+  type Provision,
+  type Provisioner,
+} from '../../../plan/disks/model.ts';
+import { found, missOf } from '../../../plan/lookup.ts';
+import { attachDisk, createDisk, updateDisk, type Plug } from '../actions/disks.ts';
 import { IMPACTS } from '../impacts.ts';
-import { ledgerOf, type Dependents } from '../observe.ts';
-import { inBytes, inGiB, type Disk } from '../resources.ts';
-import type { Diff } from './diff.ts';
+import { rawBootDisk } from '../observe.ts';
+import { inBytes, inGiB, type Disk as RawDisk } from '../resources.ts';
+import { storageOf } from '../storage.ts';
+import { Diff, type VmDiff } from './diff.ts';
 
-/** The part of a spec that describes one disk. */
-export interface Slot {
-  field: string;
-  /** Its name in `dataDisks`, or BOOT_DISK. */
-  role: string;
-  diskId?: string;
-  sizeGiB?: number;
-  type?: string;
-}
-
-export interface Provision {
-  ref: Ref;
-  steps: Step[];
-}
-
+const BOOT_BLOCK = 'bootDisk.yandex';
+const DEVICE_NAME = /^[a-z].{0,19}$/;
 /** Disks of these types come only in multiples of a size. */
 const SIZE_STEPS_GIB = new Map([
   ['network-ssd-nonreplicated', 93],
   ['network-ssd-io-m3', 93],
 ]);
-
 /** Leaves room in a name of 63 for the operation's id. */
 const MAX_STEM_LENGTH = 50;
 
-export const labelOf = ({ role }: Slot) => (role === BOOT_DISK ? 'the boot disk' : `the disk ${role}`);
-
-export const idFieldOf = ({ field, role }: Slot) => (role === BOOT_DISK ? 'bootDisk.diskId' : field);
-
-export const otherUserOf = ({ vm }: Dependents, { instanceIds = [] }: Disk) =>
-  instanceIds.find((id) => id !== vm?.id);
-
-export function settingAside({ id }: Disk): Step {
-  return updateDisk.step(
-    { disk: { id }, labels: { [DISK_KEY]: KEPT_DISK } },
-    { summary: `set the disk ${id} aside` },
-  );
-}
-
-export function handingOver(dependents: Dependents, disk: Disk): Step[] {
-  return ledgerOf(dependents).needsHandingOver(disk) ? [settingAside(disk)] : [];
-}
-
-function roundedUp(sizeGiB: number, type = ''): number {
+function roundSize(sizeGiB: number, type = ''): number {
   const step = SIZE_STEPS_GIB.get(type) ?? 1;
   return Math.ceil(sizeGiB / step) * step;
 }
 
-export function newDisk(
-  { intent, observed }: Diff,
-  slot: Slot,
-  fields: Omit<NewDisk, 'role' | 'stem' | 'size'>,
+/** What a new boot disk is made from, and the least size that this takes. */
+function bootSource(diff: Diff) {
+  const { observed } = diff;
+  const snapshot = diff.need('bootDisk.snapshotId', observed.snapshot);
+  const image = observed.snapshot ? undefined : diff.need('image', observed.image ?? observed.presentImage);
+  if (!observed.snapshot && !observed.image && !observed.presentImage)
+    diff.unsupported('image', 'a new VM needs one, or bootDisk.diskId or bootDisk.snapshotId.');
+  const { id, status = 'not ready' } = snapshot ?? image ?? {};
+  if (id !== undefined && status !== 'READY') {
+    const field = snapshot ? 'bootDisk.snapshotId' : 'image';
+    diff.obstruct(field, 'ReferenceNotFound', `${id} is ${status}. Wait for it, or name another.`);
+  }
+  const description = diff.intent.spec.bootDisk?.yandex?.description;
+  return {
+    imageId: image?.id,
+    snapshotId: snapshot?.id,
+    description,
+    minGiB: inGiB(snapshot?.diskSize ?? image?.minDiskSize),
+  };
+}
+
+function create(
+  diff: Diff,
+  zoneId: string,
+  { role, sizeGiB, type }: DiskEntry,
+  predecessor: Disk | undefined,
 ): Provision {
-  const { role, sizeGiB = 1, type } = slot;
-  const vmName = intent.spec.name ?? (observed.vm?.raw.name || intent.objectName);
-  const stem = `${vmName}-${role === BOOT_DISK ? 'boot' : role}`
+  const { intent, vm } = diff.observed;
+  const isBoot = role === BOOT_DISK;
+  const { minGiB, ...source } = isBoot ? bootSource(diff) : { minGiB: 0 };
+  const stem = `${intent.spec.name ?? (vm?.raw.name || intent.objectName)}-${isBoot ? 'boot' : role}`
     .replaceAll('.', '-')
     .replace(/^\d/, 'vm-$&')
     .slice(0, MAX_STEM_LENGTH);
-  const disk = { ...fields, role, stem, typeId: type, size: inBytes(roundedUp(sizeGiB, type)) };
+  const typeId = type ?? predecessor?.type;
+  const size = inBytes(roundSize(Math.max(sizeGiB ?? predecessor?.sizeGiB ?? 0, minGiB, 1), typeId));
+  const summary = `create ${isBoot ? 'the boot disk' : `the disk ${role}`}`;
   return {
     ref: { made: role },
-    steps: [createDisk.step(disk, { summary: `create ${labelOf(slot)}`, once: true })],
+    steps: [createDisk.step({ ...source, zoneId, role, stem, typeId, size }, { summary, once: true })],
   };
 }
 
-/** `sizeGiB` is a minimum, so only an edit that lowers it asks for a smaller disk. */
-export function growth(diff: Diff, slot: Slot, disk: Disk): (Difference & { steps: Step[] })[] {
-  const field = `${slot.field}.sizeGiB`;
-  const presentGiB = inGiB(disk.size);
-  if (slot.sizeGiB === undefined) return [];
-  const sizeGiB = roundedUp(slot.sizeGiB, disk.typeId);
-  if (
-    sizeGiB < Math.min(presentGiB, Number(diff.intent.applied[field] ?? 0)) &&
-    !diff.isEdited(idFieldOf(slot))
-  ) {
-    diff.unsupported(
-      field,
-      `the disk has ${presentGiB} GiB, and a disk never shrinks. Put the size back, or move the data to a new disk.`,
-    );
-  }
-  if (slot.sizeGiB <= presentGiB) return [];
-  const step = updateDisk.step(
-    { disk: { id: disk.id }, sizeGiB },
-    { summary: `grow ${labelOf(slot)} to ${sizeGiB} GiB` },
-  );
-  return [{ field, from: String(presentGiB), to: String(sizeGiB), steps: [step] }];
-}
+/** Only someone else's disk keeps its auto-delete flag, as a successor gets it. */
+export const plugOf = ({ entry, ...plug }: DiskAttachment): Plug => plug;
 
-export function checkType(diff: Diff, { field, type }: Slot, { id, typeId }: Disk): void {
-  if (type === undefined || type === typeId) return;
-  diff.unsupported(
-    `${field}.type`,
-    `the disk ${id} is ${typeId ?? 'of another type'}, and Yandex cannot change that. Put it back, or move the data to a new disk.`,
-  );
-}
-
-/** Gets a disk that exists ready for a VM in `zone`. */
-export function existingDisk(diff: Diff, slot: Slot, disk: Disk, zone: string): Provision {
-  const { observed } = diff;
-  const { id, zoneId, status = 'not ready' } = disk;
-  const field = idFieldOf(slot);
-  const user = otherUserOf(observed, disk);
-  if (zoneId !== zone)
-    diff.unsupported(field, `the disk ${id} is in ${zoneId}, and cannot serve a VM in ${zone}.`);
-  if (user !== undefined)
-    diff.obstruct(field, 'InUse', `the disk ${id} is attached to the VM ${user}. Detach it there.`);
-  else if (status !== 'READY')
-    diff.obstruct(field, 'InUse', `the disk ${id} is ${status}. Wait for it, or use another.`);
-  checkType(diff, slot, disk);
+export function provisionerOf(diff: Diff, zone: string): Provisioner {
+  const { observed, intent } = diff;
+  const { imageId, presentImage, named, disks } = observed;
+  const sourceId = intent.spec.bootDisk?.snapshotId ?? imageId;
+  const { sourceImageId, sourceSnapshotId } = rawBootDisk(observed) ?? {};
+  if (imageId !== undefined) diff.pins.image = imageId;
   return {
-    ref: { id },
-    steps: [...handingOver(observed, disk), ...growth(diff, slot, disk).flatMap(({ steps }) => steps)],
+    ...storageOf(observed),
+    diff,
+    zone,
+    boot: {
+      source: sourceId === undefined ? undefined : { id: sourceId, name: sourceId },
+      presentSource: (field) =>
+        (field === 'image' ? found(presentImage)?.name || sourceImageId : sourceSnapshotId) || undefined,
+    },
+    roundSize,
+    create: (entry, predecessor) => create(diff, zone, entry, predecessor),
+    awaitFree(field, { id, state }) {
+      const status = disks.find((disk) => disk.id === id)?.status ?? 'not ready';
+      if (state !== 'ready')
+        diff.obstruct(field, 'InUse', `the disk ${id} is ${status}. Wait for it, or use another.`);
+      return [];
+    },
+    whyMissing: ({ diskId = '' }) => missOf(named.get(diskId)),
+    attach: (attachment, summary) => attachDisk.step(plugOf(attachment), { summary }),
+    grow: (_entry, { id }, sizeGiB, summary) => updateDisk.step({ disk: { id }, sizeGiB }, { summary }),
+    deviceNames: {
+      field: 'yandex.deviceName',
+      of: ({ field, role }, present) =>
+        intent.asked[`${field}.yandex.deviceName`] ?? present ?? (DEVICE_NAME.test(role) ? role : undefined),
+    },
   };
 }
 
-/** For a disk that is on the VM, and stays. */
-export function compareInPlace(diff: Diff, slot: Slot, disk: Disk): void {
-  const steps = handingOver(diff.observed, disk);
-  if (steps.length > 0) diff.change({ field: idFieldOf(slot), to: disk.id, impact: 'Live', steps });
-  checkType(diff, slot, disk);
-  for (const difference of growth(diff, slot, disk))
-    diff.change({ ...difference, impact: IMPACTS['dataDisks[].sizeGiB']['to grow'] });
+/** The boot disk's name and description. `freedId` is a disk that will be gone by then. */
+export function naming(diff: Diff, ref: Ref, present: Partial<RawDisk>, freedId?: string): Mend[] {
+  const { name, description } = diff.intent.spec.bootDisk?.yandex ?? {};
+  const holder = diff.observed.namesakes.bootDisk;
+  if (holder !== undefined && holder !== present.id && holder !== freedId) {
+    const message = `the disk ${holder} has that name, and a folder takes each name once. Set another.`;
+    diff.obstruct(`${BOOT_BLOCK}.name`, 'InUse', message);
+  }
+  const wanted = { name, description: diff.wanted(`${BOOT_BLOCK}.description`, description, '') };
+  return (['name', 'description'] as const)
+    .filter((key) => wanted[key] !== undefined && wanted[key] !== (present[key] ?? ''))
+    .map((key) => ({
+      field: `${BOOT_BLOCK}.${key}`,
+      from: present[key],
+      to: wanted[key],
+      steps: [updateDisk.step({ disk: ref, [key]: wanted[key] }, { summary: `set the boot disk's ${key}` })],
+    }));
+}
+
+/** How the boot disk is to be attached. What the spec does not manage stays as the present VM has it. */
+export function bootSettings(diff: Diff): Pick<Plug, 'deviceName' | 'readOnly'> {
+  const { deviceName, readOnly } = diff.intent.spec.bootDisk?.yandex ?? {};
+  const present = diff.observed.vm?.raw.bootDisk;
+  return {
+    deviceName: deviceName ?? present?.deviceName,
+    readOnly: diff.wanted(`${BOOT_BLOCK}.readOnly`, readOnly, false) ?? present?.mode === 'READ_ONLY',
+  };
+}
+
+export function compareDisks(diff: VmDiff): void {
+  const { vm } = diff.observed;
+  const present = {
+    deviceName: vm.raw.bootDisk?.deviceName,
+    readOnly: vm.raw.bootDisk?.mode === 'READ_ONLY',
+  };
+  const wanted = bootSettings(diff);
+  for (const key of (['deviceName', 'readOnly'] as const).filter((each) => present[each] !== wanted[each]))
+    diff.replace({ field: `${BOOT_BLOCK}.${key}`, from: present[key]?.toString(), to: String(wanted[key]) });
+
+  const provisioner = provisionerOf(diff, vm.zone);
+  compareBootDisk(provisioner);
+  const boot = rawBootDisk(diff.observed);
+  if (boot && !needsNewBootDisk(diff))
+    for (const mend of naming(diff, { id: boot.id }, boot))
+      diff.change({ ...mend, impact: IMPACTS['bootDisk.yandex.name'] });
+  compareDataDisks(provisioner);
 }

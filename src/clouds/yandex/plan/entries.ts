@@ -1,38 +1,19 @@
 /** Compares the marker, the labels, and all that lives in the metadata. */
 import type { Step } from '../../../api/operation.ts';
-import { OWNER_FIELD } from '../../../plan/cloud.ts';
+import { markOwnDisks } from '../../../plan/disks/ownership.ts';
 import { removedKeys } from '../../../plan/fields.ts';
-import { isSameOwner, ownerIn } from '../../../plan/owner.ts';
 import { digestOfValue, edited, hasEdits, USER_DATA_KEYS } from '../../shared/edits.ts';
 import { changeInBatches, entryDifferences, SSH_KEYS_KEY, sshKeyDifferences } from '../../shared/entries.ts';
-import {
-  APPROVAL_KEY,
-  diskMarker,
-  markerEdits,
-  MARKING_APPROVAL,
-  withoutMarker,
-} from '../../shared/markers.ts';
-import { updateDisk } from '../actions/disks.ts';
+import { APPROVAL_KEY, markerEdits, MARKING_APPROVAL, withoutMarker } from '../../shared/markers.ts';
 import { setLabels, setMetadata, setSshKeys } from '../actions/settings.ts';
-import { roleOf, type Dependents } from '../observe.ts';
+import { storageOf } from '../storage.ts';
 import type { Diff, VmDiff } from './diff.ts';
-
-/** Moves our marker onto the disks that the VM's former owner made. Only the VM's old marker tells which those are. */
-export function remarking(dependents: Dependents): Step[] {
-  const { owner } = dependents.intent;
-  return dependents.disks
-    .filter((disk) => roleOf(dependents, disk) && !isSameOwner(ownerIn(disk.labels ?? {}), owner))
-    .map(({ id }) =>
-      updateDisk.step({ disk: { id }, labels: diskMarker(owner) }, { summary: `mark the disk ${id}` }),
-    );
-}
 
 export function compareMarker(diff: VmDiff): void {
   const { observed } = diff;
   const edits = markerEdits(observed.intent.owner);
-  if (hasEdits(observed.vm.labels, edits)) return;
   const step = setLabels.step({ edits }, { summary: "write Drover's marker on the VM" });
-  diff.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [...remarking(observed), step] });
+  diff.mark([...markOwnDisks(storageOf(observed)), ...(hasEdits(observed.vm.labels, edits) ? [] : [step])]);
 }
 
 export const markApproval = (id: string): Step =>

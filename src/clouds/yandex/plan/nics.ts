@@ -2,8 +2,8 @@
 import type { NetworkInterface } from '../../../api/instance-spec.ts';
 import { entryField, interfaceFields, isEdited, removedKeys } from '../../../plan/fields.ts';
 import { hasAddresses, type Placement } from '../nic.ts';
-import type { Dependents } from '../observe.ts';
 import type { Nic } from '../resources.ts';
+import type { Dependents } from '../storage.ts';
 
 export interface Entry {
   field: string;

@@ -11,11 +11,12 @@ import { openProject, type Call, type ComputeRoutes } from './call.ts';
 import { imageRoutes, zonalCatalogRoutes } from './catalog.ts';
 import { allDisks, diskRoutes } from './disks.ts';
 import { ZONE_SCOPES } from './lists.ts';
+import { networkRoutes, regionalNetworkRoutes } from './networks.ts';
 import { allOperations, operationRoutes, operationView } from './operations.ts';
 import { createSnapshot, snapshotRoutes } from './snapshots.ts';
 import { forgetOperations, replay } from './work.ts';
 
-const PATH = /^\/projects\/([^/]+)\/(zones\/[^/]+|global|aggregated)(\/.+)$/;
+const PATH = /^\/projects\/([^/]+)\/(zones\/[^/]+|regions\/[^/]+|global|aggregated)(\/.+)$/;
 
 const router = (routes: ComputeRoutes) => createRouter(routes);
 const zonal = router({
@@ -25,7 +26,8 @@ const zonal = router({
   ...operationRoutes,
   ...zonalCatalogRoutes,
 });
-const global = router({ ...snapshotRoutes, ...imageRoutes, ...operationRoutes });
+const global = router({ ...snapshotRoutes, ...imageRoutes, ...networkRoutes, ...operationRoutes });
+const regional = router(regionalNetworkRoutes);
 const aggregated = router({
   'GET /instances': allInstances,
   'GET /disks': allDisks,
@@ -70,7 +72,7 @@ async function answer(cloud: Cloud, request: ServiceRequest): Promise<Reply> {
 
   const trim = fieldMask(query.get('fields'));
   const first = method === 'GET' ? undefined : replay(call);
-  const route = scope === 'global' ? global : scope === 'aggregated' ? aggregated : zonal;
+  const route = { global, aggregated, regions: regional }[scope.replace(/\/.*/, '')] ?? zonal;
   const body = first ? operationView(call, first) : await route(method, path, call);
   if (!body) return unknownUrl();
   return { status: 200, body: trim(cloud.settings.omitsEmpty ? withoutEmpty(body) : body) };

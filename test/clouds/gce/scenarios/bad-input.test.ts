@@ -1,6 +1,8 @@
 import { expect } from 'chai';
 import { created } from '../../../support/instances.ts';
+import { names } from '../../../support/cloud-names.ts';
 import { BASIC } from '../../../support/world.ts';
+import { ERRORS } from '../../../support/outages.ts';
 import { expectWrites, gceScenario, N2, walk } from './support.ts';
 
 type Case = [fields: object, reason: string, words: string];
@@ -74,7 +76,7 @@ const CASES: Case[] = [
     'ReferenceNotFound',
     'spec.dataDisks[a]: there is no disk',
   ],
-  [{ dataDisks: [{ name: 'a', diskId: 'busy' }] }, 'InUse', 'the VM busy uses the disk busy'],
+  [{ dataDisks: [{ name: 'a', diskId: 'busy' }] }, 'InUse', 'the disk busy is attached to the VM busy'],
   [
     {
       dataDisks: [
@@ -124,7 +126,7 @@ describe('GCE: bad input', () => {
     for (const [edit, words] of [
       [{ bootDisk: { sizeGiB: 15 } }, 'spec.bootDisk.sizeGiB: the disk has 20 GiB'],
       [{ dataDisks: [{ ...disk, sizeGiB: 10 }] }, 'never shrinks'],
-      [{ dataDisks: [{ ...disk, type: 'pd-ssd' }] }, 'the disk is pd-standard'],
+      [{ dataDisks: [{ ...disk, type: 'pd-ssd' }] }, 'is pd-standard, and GCE cannot change that'],
     ] as const) {
       await world.edit('web', { ...sound, ...edit });
       await world.reason('web', 'Unsupported', words);
@@ -132,7 +134,32 @@ describe('GCE: bad input', () => {
     await walk(world, [[sound, []]]);
   });
 
+  gceScenario(
+    'an edit that names a network, subnet or policy which is not there changes nothing',
+    async (world) => {
+      await created(world, { updatePolicy: { replace: 'Automatic' } });
+      const mistakes = {
+        'network projects/demo/global/networks/bakend': { network: 'bakend' },
+        'subnet projects/demo/regions/us-central1/subnetworks/none': { subnet: 'none' },
+        'security policy': { network: names.network, publicIP: {}, gce: { securityPolicy: 'egde' } },
+        'network attachment': { gce: { networkAttachment: 'partnr' } },
+      };
+      for (const [words, nic] of Object.entries(mistakes)) {
+        await world.edit('web', {
+          labels: { tier: 'web' },
+          machineType: names.medium,
+          networkInterfaces: [nic],
+        });
+        await world.reason('web', 'ReferenceNotFound', `there is no ${words}`);
+        expectWrites(world, []);
+      }
+    },
+  );
+
   gceScenario('what only GCE can judge is reported in its words', async (world) => {
+    // The role may use the subnet, but not read it.
+    const denial = { status: 403, body: ERRORS.gce(403, "Required 'compute.subnetworks.get' permission") };
+    world.cloud.faults.answer({ method: 'GET', path: /subnetworks/ }, denial, { times: Infinity });
     await world.apply('web', { ...BASIC, networkInterfaces: [{ subnet: 'none' }] });
     await world.reason('web', 'OperationFailed', /subnetworks\/none.*cannot be found/);
     await world.apply('web', BASIC);

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { created } from '../../../support/instances.ts';
-import { expectWrites, gceScenario, resource, walk } from './support.ts';
+import { expectWrites, gceScenario, inAStop, resource, walk } from './support.ts';
 
 const data = (fields: object = {}) => ({
   dataDisks: [{ name: 'data', sizeGiB: 10, deleteWithInstance: true, ...fields }],
@@ -39,10 +39,10 @@ describe('GCE: data disks', () => {
       ],
       [
         { dataDisks: [grown, writable] },
-        ['detachDisk', 'attachDisk'],
+        inAStop('detachDisk', 'attachDisk'),
         { 'disks[2].mode': 'READ_WRITE', 'disks[2].deviceName': 'theirs' },
       ],
-      [{ dataDisks: [] }, ['detachDisk', 'detachDisk'], { 'disks.length': 1 }],
+      [{ dataDisks: [] }, inAStop('detachDisk', 'detachDisk'), { 'disks.length': 1 }],
       [{ dataDisks: [grown] }, ['attachDisk'], { 'disks[1].diskSizeGb': '30' }],
       [
         { dataDisks: [grown, { ...own, name: 'logs' }] },

@@ -3,7 +3,7 @@ import { created, stuckAt, untilDone } from '../../../support/instances.ts';
 import { names } from '../../../support/cloud-names.ts';
 import { BASIC } from '../../../support/world.ts';
 import { vmBody } from '../simulator/client.ts';
-import { AUTOMATIC, expectWrites, gceScenario, inAStop, N2, resource, walk } from './support.ts';
+import { AUTOMATIC, expectWrites, gceScenario, inAStop, N2, resource, walk, REPLACEMENT } from './support.ts';
 
 const scheduling = (fields: object) => ({ gce: { scheduling: fields } });
 const limited = (instanceTerminationAction: string) =>
@@ -90,7 +90,7 @@ describe('GCE: local SSDs', () => {
     await world.edit('web', { powerState: 'Running', gce: { localSsds: { count: 1, interface: null } } });
     expect(await world.approve('web')).to.deep.nested.include({ impact: 'Replace', 'erases.length': 2 });
     await world.ready('web');
-    expectWrites(world, ['delete', 'insert']);
+    expectWrites(world, REPLACEMENT);
     expect(resource(world).disks).to.have.length(2);
   });
 
@@ -234,13 +234,13 @@ describe('GCE: adoption and replacement', () => {
         ],
       });
       await world.edit('web', { zone: names.zoneB });
-      await world.reason('web', 'Unsupported', `cannot follow the VM to ${names.zoneB}`);
+      await world.reason('web', 'Unsupported', `cannot serve a VM in ${names.zoneB}`);
       await world.edit('web', { zone: 'us-central1-z' });
       await world.reason('web', 'ReferenceNotFound', 'Unknown zone');
       await world.cloud.makeVm('taken');
       await world.edit('web', { zone: names.zoneA, name: 'taken' });
       await world.reason('web', 'InUse', 'has this name');
-      await walk(world, [[{ name: 'shop' }, ['delete', 'insert', 'setSecurityPolicy']]]);
+      await walk(world, [[{ name: 'shop' }, [...REPLACEMENT, 'setSecurityPolicy']]]);
       const status = await world.ready('web');
       expect(status.disks[1]).to.deep.equal(disks[1]);
       expect(status.networkInterfaces[0]).to.include({ ipv4: '10.128.0.50', publicIP: '203.0.113.10' });

@@ -1,6 +1,15 @@
 import { expect } from 'chai';
 import { created } from '../../../support/instances.ts';
-import { AUTOMATIC, expectAtRest, expectWrites, gceScenario, inAStop, resource, walk } from './support.ts';
+import {
+  AUTOMATIC,
+  expectAtRest,
+  expectWrites,
+  gceScenario,
+  inAStop,
+  resource,
+  walk,
+  REPLACEMENT,
+} from './support.ts';
 
 const nics = (...networkInterfaces: object[]) => ({ networkInterfaces });
 const link = (end: string, project = 'demo') =>
@@ -8,7 +17,6 @@ const link = (end: string, project = 'demo') =>
 const NIC = 'networkInterfaces[0]';
 const ACCESS = `${NIC}.accessConfigs[0]`;
 const PATCH = 'updateNetworkInterface';
-const ANEW = ['delete', 'insert'];
 
 describe('GCE: network interfaces', () => {
   gceScenario('are made with every setting, and read back as equal', async (world, simulator) => {
@@ -170,28 +178,32 @@ describe('GCE: network interfaces', () => {
     const SECOND = 'networkInterfaces[1]';
     await created(world, { ...AUTOMATIC, ...nics(first) });
     await walk(world, [
-      [nics({ network: 'default' }, first), ANEW, { [`${SECOND}.subnetwork`]: link('subnetworks/default') }],
+      [
+        nics({ network: 'default' }, first),
+        REPLACEMENT,
+        { [`${SECOND}.subnetwork`]: link('subnetworks/default') },
+      ],
       [
         nics(first, { network: 'default', ipv4: '10.128.0.77' }),
-        ANEW,
+        REPLACEMENT,
         { [`${SECOND}.networkIP`]: '10.128.0.77' },
       ],
       [
         nics(first, { network: 'default', gce: { nicType: 'GVNIC' } }),
-        ANEW,
+        REPLACEMENT,
         { [`${SECOND}.nicType`]: 'GVNIC' },
       ],
       [
         nics(first, { network: 'default', gce: { nicType: 'GVNIC', queueCount: 1 } }),
-        ANEW,
+        REPLACEMENT,
         { [`${SECOND}.queueCount`]: 1 },
       ],
       [
         nics(first, { gce: { networkAttachment: 'partner' } }),
-        ANEW,
+        REPLACEMENT,
         { [`${SECOND}.networkAttachment`]: link('networkAttachments/partner') },
       ],
-      [nics(first), ANEW, { 'networkInterfaces.length': 1 }],
+      [nics(first), REPLACEMENT, { 'networkInterfaces.length': 1 }],
       [
         nics(
           withIpv6({
@@ -200,7 +212,7 @@ describe('GCE: network interfaces', () => {
             publicPtrDomainName: 'six.example.com',
           }),
         ),
-        ANEW,
+        REPLACEMENT,
         {
           [`${SIX}.name`]: 'six',
           [`${SIX}.externalIpv6`]: '2001:db8:0:1:0:8:0:0',

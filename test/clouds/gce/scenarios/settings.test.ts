@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { created } from '../../../support/instances.ts';
 import { SCOPE } from '../simulator/client.ts';
-import { AUTOMATIC, gceScenario, inAStop, N2, resource, walk } from './support.ts';
+import { AUTOMATIC, gceScenario, inAStop, N2, resource, walk, REPLACEMENT } from './support.ts';
 
 const KEYS = ['ann:ssh-ed25519 AAAAann', 'bob:ssh-ed25519 AAAAbob', 'eve:ssh-ed25519 AAAAeve'];
 const SPECIFIC = { key: 'compute.googleapis.com/reservation-name', values: ['ours'] };
@@ -145,14 +145,13 @@ describe('GCE: the settings of a VM', () => {
 
   gceScenario('that GCE fixes at creation take a new VM', async (world) => {
     await created(world, { machineType: 'n2d-standard-2', ...AUTOMATIC });
-    const anew = ['delete', 'insert'];
     await walk(world, [
-      [{ hostname: 'a.example.com' }, anew, { hostname: 'a.example.com' }],
+      [{ hostname: 'a.example.com' }, REPLACEMENT, { hostname: 'a.example.com' }],
       [
         gce({
           confidentialInstanceConfig: { enableConfidentialCompute: true, confidentialInstanceType: 'SEV' },
         }),
-        anew,
+        REPLACEMENT,
         {
           confidentialInstanceConfig: { enableConfidentialCompute: true, confidentialInstanceType: 'SEV' },
           'scheduling.onHostMaintenance': 'TERMINATE',
@@ -160,12 +159,12 @@ describe('GCE: the settings of a VM', () => {
       ],
       [
         gce({ reservationAffinity: { type: 'SPECIFIC_RESERVATION', ...SPECIFIC } }),
-        anew,
+        REPLACEMENT,
         { 'reservationAffinity.values': ['ours'] },
       ],
       [
         { hostname: null, gce: null },
-        anew,
+        REPLACEMENT,
         {
           hostname: undefined,
           'reservationAffinity.consumeReservationType': 'ANY_RESERVATION',

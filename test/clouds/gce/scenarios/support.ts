@@ -35,6 +35,8 @@ export const gce = (fields: object) => ({ gce: fields });
 export const scheduling = (fields: object) => gce({ scheduling: fields });
 
 export const call = (verb: string) => ({ method: /POST|PATCH/, path: new RegExp(`/${verb}$`) });
+/** A replacement that erases the old boot disk. */
+export const REPLACEMENT = ['disks.insert', 'setDiskAutoDelete', 'delete', 'insert', 'disks.delete'];
 export const inAStop = (...verbs: string[]) => ['stop', ...verbs, 'start'];
 
 /** The VM `web` as the API shows it, with its unordered lists sorted. */

@@ -13,8 +13,11 @@ export const SCOPE = 'https://www.googleapis.com/auth/';
 export const gceContract = () =>
   contractChecker(
     'gce',
-    /\/compute\/(v1|beta)\//, // The definition at hand lacks disks.aggregatedList.
-    ({ service, path }) => service !== 'compute' || path.endsWith('/aggregated/disks'),
+    /\/compute\/(v1|beta)\//,
+    // The definition at hand lacks disks.aggregatedList, networkAttachments.get and regionSecurityPolicies.get.
+    ({ service, path }) =>
+      service !== 'compute' ||
+      /\/aggregated\/disks$|\/(networkAttachments|securityPolicies)\/[^/]+$/.test(path),
   );
 
 export const machineType = (name: string, zone = ZONE) => `zones/${zone}/machineTypes/${name}`;

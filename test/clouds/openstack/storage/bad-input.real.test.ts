@@ -132,9 +132,14 @@ describe('OpenStack: bad disks and interfaces change nothing', () => {
       await expectEachRefused(world, [[edit, 'QuotaExceeded', words]]);
     }
 
-    // The old VM's share is enough for its successor.
+    // The old VM's share is enough for its successor, but the old boot volume is kept until that runs.
     simulator.setQuotas({ instances: 1, cores: 1, volumes: 1, gigabytes: 2 });
+    world.clock.skip(5000);
+    await expectRefusal(world, REPLACING, 'QuotaExceeded', 'the quota for volumes is 1');
+    simulator.setQuotas({ instances: 1, cores: 1, volumes: 2, gigabytes: 4 });
     expect((await edited(world, REPLACING)).id).not.to.equal(id);
+    simulator.setQuotas({ volumes: 1 });
+    world.clock.skip(5000);
     await world.edit('web', disk({ sizeGiB: 1, deleteWithInstance: true }));
     await world.reason('web', 'QuotaExceeded');
     simulator.setQuotas(undefined);

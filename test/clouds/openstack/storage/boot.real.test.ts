@@ -108,6 +108,27 @@ describe('OpenStack: boot volumes', () => {
   );
 
   scenario(
+    'going from a snapshot to an image and back gives a volume of each, and leaks none',
+    async (world) => {
+      const snapshotId = await makeSnapshot(world, await makeBootVolume(world));
+      const fromSnapshot = { ...NO_IMAGE, bootDisk: { snapshotId } };
+      const first = disksOf(await created(world, fromSnapshot)).boot;
+
+      await world.apply('web', { ...BASIC, image: names.imageB });
+      await world.approve('web');
+      expect((await settled(world)).image).to.equal(names.imageB);
+
+      await world.apply('web', fromSnapshot);
+      await world.approve('web');
+      const { boot } = disksOf(await settled(world));
+      const { snapshot_id, volume_image_metadata } = await volume(world, boot);
+      expect([snapshot_id, volume_image_metadata.image_name]).to.deep.equal([snapshotId, names.imageA]);
+      expect(await markedVolumes(world)).to.deep.equal([boot]);
+      await expectErased(world, first);
+    },
+  );
+
+  scenario(
     'a kept one serves a new object, and is not erased by one that has no use for it',
     async (world) => {
       const bootDisk = { sizeGiB: 1, deleteWithInstance: false };

@@ -97,7 +97,8 @@ describe('OpenStack: data disks', () => {
         .writes()
         .slice(before)
         .filter((write) => write.includes(`${id}/action`));
-      expect(serverActions).to.deep.equal([]);
+      const inAStop = powerState === 'Running' ? ['os-stop', 'os-start'] : [];
+      expect(serverActions.map((write) => write.split(' ').at(-1))).to.deep.equal(inAStop);
     });
   }
 
@@ -240,7 +241,11 @@ describe('OpenStack: data disks', () => {
       body: { volume: { ...(await volume(world, id)), status: 'error' } },
     });
     held.remove();
-    await world.reason('web', 'OperationFailed', `dataDisks[data]: The cloud failed to create the disk data`);
+    await world.reason(
+      'web',
+      'OperationFailed',
+      `dataDisks[data]: The cloud failed to create the volume data`,
+    );
     await expectErased(world, id);
   });
 });

@@ -136,7 +136,7 @@ describe('OpenStack: whose disks and addresses are', () => {
       await world.reason(
         'web',
         'Unsupported',
-        `bootDisk.deleteWithInstance: Nova would delete the boot volume ${boot}`,
+        `bootDisk.deleteWithInstance: Nova is set to delete the boot volume ${boot}`,
       );
       expect(world.writes().slice(before)).to.deep.equal([]);
 

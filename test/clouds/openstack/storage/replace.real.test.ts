@@ -111,7 +111,7 @@ describe('OpenStack: a replacement', () => {
       ],
     });
     world.cloud.keep('volumes', disksOf(old).removed);
-    const status = await edited(world, {
+    await world.edit('web', {
       ...REPLACING,
       dataDisks: [
         { ...data, sizeGiB: 2 },
@@ -119,6 +119,8 @@ describe('OpenStack: a replacement', () => {
       ],
       networkInterfaces: [{ ...A, ipv4: next, publicIP: {} }, { network: names.otherNetwork }],
     });
+    await world.approve('web');
+    const status = await settled(world);
     expect(status.history).to.have.length(2);
     expect(status.disks.map(({ name, sizeGiB }) => [name, sizeGiB])).to.deep.equal([
       ['added', 1],

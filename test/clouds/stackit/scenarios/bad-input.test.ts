@@ -88,7 +88,7 @@ describe('STACKIT: bad input', () => {
         /no affinity group "x".*no security group "sh"/,
       ],
       [{ bootDisk: { sizeGiB: 10, type: 'ssd' } }, 'spec.bootDisk.type: there is no performance class "ssd"'],
-      [disk({ diskId: '../servers' }), 'has no volume with the id "../servers"'],
+      [disk({ diskId: '../servers' }), 'there is no volume with the id "../servers"'],
       [nic({ network: 'privat' }), 'The nearest names: private'],
       [nic({ port: NO_SUCH_ID }), 'there is no NIC'],
       [nic({ network: 'private', publicIP: { address: '198.18.9.9' } }), 'has no public IP 198.18.9.9'],

@@ -48,7 +48,7 @@ describe('STACKIT: a boot volume', () => {
         boots: 1,
       });
       await world.edit('web', { bootDisk: { sizeGiB: 15 } });
-      await world.reason('web', 'Unsupported', 'has 20 GiB, and never shrinks');
+      await world.reason('web', 'Unsupported', 'has 20 GiB, and a disk never shrinks');
 
       await world.edit('web', { bootDisk: { sizeGiB: 20, type: FAST } });
       expect(await planned(world)).to.deep.include({
@@ -174,11 +174,11 @@ describe('STACKIT: data volumes', () => {
     });
     expect((await planned(world)).changes).to.deep.equal(['dataDisks[given] Restart']);
     await world.approve('web');
-    await settled(world, ['grow volume', 'detach volume', 'attach volume', 'update labels']);
+    await settled(world, ['grow volume', 'stop', 'detach volume', 'attach volume', 'start', 'update labels']);
 
     await world.edit('web', { dataDisks: [{ ...grown, type: 'storage_premium_perf0' }], updatePolicy: null });
     await world.reason('web', 'Unsupported', 'STACKIT cannot change that');
-    await edited(world, { dataDisks: [] }, ['detach volume', 'detach volume']);
+    await edited(world, { dataDisks: [] }, ['stop', 'detach volume', 'detach volume', 'start']);
     const back = await edited(world, { dataDisks: [{ ...grown, deleteWithInstance: true }] }, [
       'attach volume',
     ]);

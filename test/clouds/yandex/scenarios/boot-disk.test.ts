@@ -4,6 +4,7 @@ import {
   created,
   disksAfterDeletion,
   edited,
+  inAStop,
   GIB,
   planned,
   REPLACEMENT,
@@ -128,7 +129,7 @@ describe('Yandex: the boot disk', () => {
     const { diskId } = (await created(world, REPLACES_UNASKED)).bootDisk;
     const next = await edited(world, { image: 'family/debian-13', dataDisks: [{ name: 'old', diskId }] });
     expect(next.secondaryDisks[0]).to.include({ diskId, deviceName: 'old' });
-    await edited(world, { dataDisks: null }, ['detachDisk']);
+    await edited(world, { dataDisks: null }, inAStop('detachDisk'));
     expect(await disksAfterDeletion(world)).to.deep.equal([diskId]);
   });
 
@@ -182,7 +183,7 @@ describe('Yandex: the boot disk', () => {
     await settled(world, ['update labels']);
 
     const dataDisks = [{ name: 'data', diskId: listed, deleteWithInstance: false }];
-    const { secondaryDisks } = await edited(world, { dataDisks }, ['detachDisk', 'attachDisk']);
+    const { secondaryDisks } = await edited(world, { dataDisks }, inAStop('detachDisk', 'attachDisk'));
     expect(secondaryDisks.at(-1)).to.deep.equal({
       diskId: listed,
       deviceName: 'd0',

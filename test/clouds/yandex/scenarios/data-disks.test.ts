@@ -42,23 +42,24 @@ describe('Yandex: secondary disks', () => {
 
       const replugged = { name: 'shared', diskId: given, yandex: { deviceName: 'films' } };
       const changed = await edited(world, { dataDisks: [{ ...data, sizeGiB: 30 }, scratch, replugged] }, [
-        'detachDisk',
         'update disk size',
-        'detachDisk',
-        'attachDisk',
+        ...inAStop('detachDisk', 'detachDisk', 'attachDisk'),
       ]);
       expect(plugsOf(changed)).to.deep.equal(['data READ_WRITE', 'scratch READ_WRITE', 'films READ_WRITE']);
       expect(simulator.disk(ids.data)!.size).to.equal(30 * GIB);
 
       const dataDisks = [{ ...data, sizeGiB: 30 }, scratch, { ...replugged, diskId: other }, logs];
-      const swapped = await edited(world, { dataDisks }, ['detachDisk', 'attachDisk', 'attachDisk']);
+      const swapped = await edited(world, { dataDisks }, [
+        'attachDisk',
+        ...inAStop('detachDisk', 'attachDisk'),
+      ]);
       expect(swapped.secondaryDisks.map(({ diskId }) => diskId)).to.deep.equal([
         ids.data,
         ids.scratch,
-        other,
         ids.logs,
+        other,
       ]);
-      expect(swapped).to.include({ id: vm.id, boots: 1 });
+      expect(swapped).to.include({ id: vm.id, boots: 3 });
 
       await world.edit('web', { dataDisks: dataDisks.with(0, { ...dataDisks[0], type: 'network-hdd' }) });
       await world.reason('web', 'Unsupported', 'spec.dataDisks[data].type');
@@ -84,13 +85,13 @@ describe('Yandex: secondary disks', () => {
   });
 
   simulated(
-    'take a stop if the guest does not go along, unless the change was to be live',
+    'take a stop to be attached anew, and report a guest that takes no new one',
     { simulator: { hotDiskDetach: 'fail', hotDiskAttach: 'fail' } },
     async (world) => {
       const disk = { name: 'data', sizeGiB: 1, deleteWithInstance: true };
       await created(world, { dataDisks: [disk], powerState: 'Unmanaged' });
       const dataDisks = [{ ...disk, readOnly: true }];
-      const vm = await edited(world, { dataDisks }, ['detachDisk', ...inAStop('detachDisk', 'attachDisk')]);
+      const vm = await edited(world, { dataDisks }, inAStop('detachDisk', 'attachDisk'));
       expect([vm.status, ...plugsOf(vm)]).to.deep.equal(['RUNNING', 'data READ_ONLY']);
 
       await world.edit('web', { dataDisks: [...dataDisks, { ...disk, name: 'more' }] });
@@ -132,7 +133,7 @@ describe('Yandex: secondary disks', () => {
       const next = await edited(
         world,
         { image: 'family/debian-13' },
-        REPLACEMENT.toSpliced(1, 0, 'detachDisk'),
+        REPLACEMENT.toSpliced(1, 0, 'stop', 'detachDisk'),
       );
       expect(next.secondaryDisks).to.deep.equal([data, theirs]);
 

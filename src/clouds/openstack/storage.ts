@@ -1,0 +1,99 @@
+/** Cinder's volumes in the model of plan/disks. */
+
+import type { Ref } from '../../plan/cloud.ts';
+import type { Loss } from '../../plan/disks/losses.ts';
+import type { Disk, Storage } from '../../plan/disks/model.ts';
+import { DISK_KEY, diskMarker, diskMarkerIn } from '../shared/markers.ts';
+import { HOT_PLUG_STATES } from './actions/action.ts';
+import { powerRoute } from './actions/power.ts';
+import { deleteVolume, detachVolume, keepVolume, markVolume } from './actions/volumes.ts';
+import type { Flavor } from './directory.ts';
+import { SINCE } from './features.ts';
+import { rootVolume, type Dependents } from './observe.ts';
+import { purgeFormer, serverDeletion } from './plan/delete.ts';
+import { volumesOf } from './server.ts';
+import { isRestoredCopy, otherUsersOf, type Volume } from './volumes.ts';
+
+function stateOf({ status }: Volume): Disk['state'] {
+  if (status.startsWith('error')) return 'failed';
+  return status === 'deleting' ? 'deleting' : ['available', 'in-use'].includes(status) ? 'ready' : 'busy';
+}
+
+/** Whether a volume of one zone can serve a VM in another is a setting of Nova's that no call shows, so it has none. */
+export function diskOf(dependents: Dependents, volume: Volume): Disk {
+  const { server, softDeleted } = dependents;
+  const { id } = volume;
+  const attached = server?.volumes.find((each) => each.id === id);
+  return {
+    id,
+    name: id,
+    sizeGiB: volume.size,
+    type: volume.volume_type ?? undefined,
+    createdAt: volume.created_at,
+    state: stateOf(volume),
+    imageId: volume.volume_image_metadata?.image_id,
+    snapshotId: volume.snapshot_id ?? undefined,
+    marker: diskMarkerIn(volume.metadata),
+    isCopy: isRestoredCopy(volume),
+    attachment: attached && { isBoot: id === rootVolume(dependents)?.id, autoDelete: attached.autoDelete },
+    otherVms: otherUsersOf(volume, server?.id).filter(
+      (user) => !softDeleted.some((former) => former.id === user),
+    ),
+  };
+}
+
+/** The disks on the hypervisor. They go with any rebuild or deletion. */
+function localLosses({ server, intent }: Dependents, flavor: Partial<Flavor>): Loss[] {
+  if (!server) return [];
+  const vmId = server.id;
+  // An old Nova cannot tell the sizes of a flavor that has been deleted.
+  const hasLocalDisks = Object.keys(intent.applied).some(
+    (field) =>
+      field.endsWith('.openstack.local') &&
+      intent.applied[field] === 'true' &&
+      intent.applied[field.replace(/local$/, 'guestFormat')] !== 'swap',
+  );
+  const bootDisk: Loss = {
+    kind: 'localDisks',
+    noun: 'boot disk',
+    vmId,
+    isOurs: intent.owner.attempt !== undefined,
+  };
+  const ephemeral: Loss = { kind: 'localDisks', noun: 'ephemeral disks', vmId };
+  return [
+    ...(server.imageId === undefined ? [] : [bootDisk]),
+    ...(flavor['OS-FLV-EXT-DATA:ephemeral'] || hasLocalDisks ? [ephemeral] : []),
+  ];
+}
+
+export function storageOf(dependents: Dependents, flavor: Partial<Flavor> = {}): Storage {
+  const { intent, server, volumes, softDeleted } = dependents;
+  const formerServerOf = (ref: Ref) =>
+    server?.id ??
+    softDeleted.find((former) => 'id' in ref && volumesOf(former).some(({ id }) => id === ref.id))?.id;
+  const keep = ({ id }: Disk) =>
+    keepVolume.step({ id }, { summary: `keep Nova from deleting the volume ${id}` });
+  return {
+    intent,
+    vm: server,
+    disks: volumes.map((volume) => diskOf(dependents, volume)),
+    isLocal: (name) => intent.spec.dataDisks?.find((disk) => disk.name === name)?.openstack?.local === true,
+    traits: { cloud: 'Nova', noun: 'volume', parksBootDisk: true },
+    localBootDisk: {
+      name: "the flavor's disk",
+      source: server?.imageId === undefined ? undefined : { imageId: server.imageId },
+    },
+    localLosses: localLosses(dependents, flavor),
+    mark: ({ id }, role, summary) =>
+      markVolume.step({ id, metadata: { ...diskMarker(intent.owner), [DISK_KEY]: role } }, { summary }),
+    delete: (ref, summary) => deleteVolume.step({ ...ref, formerServer: formerServerOf(ref) }, { summary }),
+    detach: ({ id }, summary) =>
+      detachVolume.step({ id }, { summary, allowedIn: [...HOT_PLUG_STATES, 'Shelved'] }),
+    setAutoDelete: dependents.microversion >= SINCE.changeAutoDelete ? keep : undefined,
+    stop: powerRoute('Running', 'Stopped').map(({ step }) => step),
+    deleteVm: (removal) =>
+      server
+        ? { steps: serverDeletion(dependents, server, removal), obstacles: [] }
+        : purgeFormer(dependents, removal),
+  };
+}

@@ -1,0 +1,172 @@
+/** The order of the steps that make a VM, by itself or in place of another. */
+
+import type { NetworkInterface } from '../../api/instance-spec.ts';
+import type { Step } from '../../api/operation.ts';
+import type { Ref, Replacement } from '../cloud.ts';
+import { bootAutoDelete, bootDiskToReuse, prepareBootDisk } from './boot-disk.ts';
+import { deleteDisk, removeVm } from './deletion.ts';
+import { erasedAfterRetry, erasesBootDisk } from './erasure.ts';
+import { BOOT_DISK, type Attachment, type Disk, type DiskAttachment, type Provisioner } from './model.ts';
+import {
+  bootDiskOf,
+  bootEntry,
+  dataEntries,
+  diskFor,
+  diskWithId,
+  entries,
+  isOwn,
+  markOwnDisks,
+  othersDisks,
+  roleOf,
+  setAside,
+} from './ownership.ts';
+import { attachmentFor, checkAmbiguous, checkDistinct, prepareDataDisk, type Prepared } from './provision.ts';
+
+/** The disks that a new VM is made with. */
+export interface NewVmDisks {
+  /** Unset if it boots from its host. */
+  boot: DiskAttachment | undefined;
+  /** The disk behind `boot`, if that exists already. */
+  reusedBootDisk: Disk | undefined;
+  /** Those of the spec, and then others' that it inherits. */
+  data: DiskAttachment[];
+  /** The old boot disk, if that is gone once the steps in `after` begin. */
+  erased: Disk | undefined;
+}
+
+/** An adapter's steps for a new VM, apart from those for its disks. */
+export interface Construction {
+  /** They need nothing that the old VM holds, so the cloud's refusal costs no downtime. */
+  before: Step[];
+  /** They end with the call that makes the VM. */
+  create: Step[];
+  after: Step[];
+}
+
+export type Construct = (disks: NewVmDisks) => Construction;
+
+const settingsOf = ({ readOnly, deviceName, autoDelete }: Partial<Attachment> = {}) => ({
+  readOnly,
+  deviceName,
+  autoDelete,
+});
+
+/** Others' disks. After a failed build the status names them, and one that has found another use is left out. */
+function inheritedDisks(provisioner: Provisioner): (Prepared & { attachment: DiskAttachment })[] {
+  const { vm, intent, zone, diff, traits } = provisioner;
+  const held = vm
+    ? othersDisks(provisioner).map((disk) => ({ disk, settings: settingsOf(disk.attachment) }))
+    : (intent.inherited?.disks ?? []).flatMap(({ id, ...settings }) => {
+        const disk = diskWithId(provisioner, id);
+        const isFree = disk && (disk.otherVms.length === 0 || provisioner.canShare?.(disk));
+        const isListed = entries(provisioner).some((entry) => diskFor(provisioner, entry) === disk);
+        return isFree && !isListed ? [{ disk, settings: settingsOf(settings) }] : [];
+      });
+
+  return held.map(({ disk, settings }) => {
+    if (zone !== undefined && (disk.zone ?? zone) !== zone) {
+      const subject = `the ${traits.noun} ${disk.name}, which someone else attached,`;
+      diff.unsupported('zone', `${subject} cannot move to ${zone}. Detach it first.`);
+    }
+    const ref = { id: disk.id };
+    const steps = provisioner.awaitFree('dataDisks', disk);
+    return { ref, steps, waitsForVm: true, attachment: { ...settings, disk: ref } };
+  });
+}
+
+/** All steps for a new VM, with `removal` of the old one between those that can be made beforehand and the rest. */
+function sequenceAround(
+  provisioner: Provisioner,
+  construct: Construct,
+  reusedBootDisk: Disk | undefined,
+  erased: Disk | undefined,
+  removal: (newBootDisk: Ref | undefined) => Step[],
+): Step[] {
+  checkDistinct(provisioner);
+  const data = [
+    ...dataEntries(provisioner).map((entry) => {
+      checkAmbiguous(provisioner, entry);
+      const prepared = prepareDataDisk(provisioner, entry);
+      const present = diskFor(provisioner, entry)?.attachment;
+      return {
+        ...prepared,
+        attachment: attachmentFor(provisioner, entry, prepared.ref, present?.isBoot ? undefined : present),
+      };
+    }),
+    ...inheritedDisks(provisioner),
+  ];
+  const boot = prepareBootDisk(provisioner, reusedBootDisk);
+  const isOthers = reusedBootDisk !== undefined && roleOf(provisioner, reusedBootDisk) === undefined;
+  const { before, create, after } = construct({
+    boot: boot && {
+      disk: boot.ref,
+      entry: bootEntry(provisioner),
+      autoDelete: bootAutoDelete(provisioner) && !isOthers,
+    },
+    reusedBootDisk,
+    data: data.map(({ attachment }) => attachment),
+    erased,
+  });
+
+  const all: Prepared[] = boot ? [...data, boot] : data;
+  return [
+    ...before,
+    ...all.filter(({ waitsForVm }) => !waitsForVm).flatMap(({ steps }) => steps),
+    ...removal(boot && 'made' in boot.ref ? boot.ref : undefined),
+    ...all.filter(({ waitsForVm }) => waitsForVm).flatMap(({ steps }) => steps),
+    ...create,
+    // Consent to this was spent on the old VM's deletion, so no later edit holds it up, and its failure stops nothing.
+    ...(erased ? [{ ...deleteDisk(provisioner, erased), optional: true }] : []),
+    ...after,
+  ];
+}
+
+export function planCreation(provisioner: Provisioner, construct: Construct): Step[] {
+  const reused = bootDiskToReuse(provisioner);
+  const old = erasedAfterRetry(provisioner);
+  return sequenceAround(provisioner, construct, reused, old === reused ? undefined : old, () =>
+    markOwnDisks(provisioner),
+  );
+}
+
+/**
+ * The new disks are made while the old VM still runs. The old boot disk is erased last, once its successor runs: if the
+ * cloud refuses the new VM, the data is still there to go back to.
+ * `marking` is what a take-over has left to mark beside disks, and `networkInterfaces` are those that others attached.
+ */
+export function planReplacement(
+  provisioner: Provisioner,
+  construct: Construct,
+  { marking = [], networkInterfaces }: { marking?: Step[]; networkInterfaces: NetworkInterface[] },
+): Replacement {
+  const { traits, diff } = provisioner;
+  const old = bootDiskOf(provisioner);
+  const reused = bootDiskToReuse(provisioner);
+  const retired = old === reused ? undefined : old;
+  const erased = retired && erasesBootDisk(provisioner, retired) ? retired : undefined;
+  const isSetAside = retired && !erased && isOwn(provisioner, retired, BOOT_DISK);
+  const removal = removeVm(provisioner, erased ? [erased] : [], true);
+
+  const steps = sequenceAround(provisioner, construct, reused, erased, (newBootDisk) => {
+    const undo = newBootDisk && [provisioner.delete(newBootDisk, `delete the unused ${traits.noun}`)];
+    const deletion = removal.steps.findIndex(({ effect }) => effect === 'deletesVm');
+    return [
+      ...removal.steps.map((step, index) => (index <= deletion ? { ...step, undo } : step)),
+      ...(isSetAside ? [setAside(provisioner, retired)] : []),
+    ];
+  });
+  return {
+    steps: [...markOwnDisks(provisioner), ...marking, ...steps],
+    erases: removal.erases,
+    obstacles: [...removal.obstacles, ...diff.obstacles],
+    inherited: {
+      networkInterfaces,
+      bootDisk: old && {
+        id: old.id,
+        isReused: old === reused || undefined,
+        erases: old === erased || undefined,
+      },
+      disks: othersDisks(provisioner).map(({ id, attachment }) => ({ id, ...settingsOf(attachment) })),
+    },
+  };
+}

@@ -1,0 +1,145 @@
+/** Which disks are erased, and when. No other file decides that. Whether a loss needs approval is in ../consent.ts. */
+
+import { isEdited } from '../fields.ts';
+import type { Loss } from './losses.ts';
+import { BOOT_DISK, KEPT_DISK, type Disk, type DiskEntry, type Storage } from './model.ts';
+import {
+  appliedId,
+  attachedBootDisk,
+  bootEntry,
+  candidatesFor,
+  dataEntries,
+  diskWithId,
+  isGiven,
+  isOwn,
+  isStrayCopy,
+  nameInSpec,
+  ownDisks,
+} from './ownership.ts';
+
+export const BOOT_FLAG = 'bootDisk.deleteWithInstance';
+
+/** An object erases only a disk that it holds: one on its VM, or one of its own that no other VM has. */
+const isFreeOrOnVm = ({ attachment, otherVms }: Disk) => attachment !== undefined || otherVms.length === 0;
+
+/** A disk that the user gave is held only once this object has really had it, so a mistyped id erases nothing. */
+function holdsGiven(storage: Storage, { idField }: DiskEntry, disk: Disk): boolean {
+  return storage.vm
+    ? disk.attachment !== undefined
+    : appliedId(storage, idField) === disk.id && isFreeOrOnVm(disk);
+}
+
+const holdsOwn = (storage: Storage, disk: Disk, role: string) =>
+  isOwn(storage, disk, role) && !isStrayCopy(storage, disk) && isFreeOrOnVm(disk);
+
+/** Someone has given the VM a boot disk of their own in place of ours, and may be keeping ours as a way back. */
+export function isDisplaced(storage: Storage, disk: Disk): boolean {
+  const booted = attachedBootDisk(storage);
+  const isOursAndUsed = isOwn(storage, disk, BOOT_DISK) && disk.wasUsed === true;
+  return isOursAndUsed && booted !== undefined && !isOwn(storage, booted, BOOT_DISK);
+}
+
+/** An edit that names another disk to boot from may change the flag too. The old value still speaks for the old disk. */
+function wasToStay({ intent }: Storage): boolean {
+  const namesAnother = isEdited(intent, 'bootDisk.diskId') || isEdited(intent, 'bootDisk.snapshotId');
+  return namesAnother && intent.applied[BOOT_FLAG] === 'false';
+}
+
+/** `whenSilent` is for a disk that Drover did not make, and of which the spec says nothing. */
+function erasesAsBootDisk(storage: Storage, disk: Disk, whenSilent: boolean): boolean {
+  const entry = bootEntry(storage);
+  const { diskId, deleteWithInstance } = entry;
+  if (deleteWithInstance === false || wasToStay(storage) || nameInSpec(storage, disk.id) !== undefined)
+    return false;
+
+  // The user gave it.
+  if (disk.id === diskId) return deleteWithInstance === true && holdsGiven(storage, entry, disk);
+  // Drover made it.
+  if (isOwn(storage, disk, BOOT_DISK))
+    return holdsOwn(storage, disk, BOOT_DISK) && !isDisplaced(storage, disk);
+  if (!disk.attachment?.isBoot) return false;
+  // The user gave it, and this edit takes that back.
+  if (appliedId(storage, entry.idField) === disk.id) return storage.intent.applied[BOOT_FLAG] === 'true';
+  // It came with an adopted VM. A flag beside another disk's id is about that other disk.
+  return (diskId === undefined ? deleteWithInstance : undefined) ?? whenSilent;
+}
+
+/** Whether a deletion or a replacement of the VM erases it as a boot disk. */
+export function erasesBootDisk(storage: Storage, disk: Disk): boolean {
+  return erasesAsBootDisk(
+    storage,
+    disk,
+    storage.traits.followsAutoDelete === true && disk.attachment?.autoDelete === true,
+  );
+}
+
+/** Whether a rebuild that swaps the boot disk for a new one erases it. That is what a rebuild is for, as a rule. */
+export function rebuildErases(storage: Storage, disk: Disk): boolean {
+  return disk.otherVms.length === 0 && !isGiven(storage, disk) && erasesAsBootDisk(storage, disk, true);
+}
+
+/** The entry of `dataDisks` that names the disk, or that it was made for. */
+function dataEntryOf(storage: Storage, disk: Disk): DiskEntry | undefined {
+  return dataEntries(storage).find(({ role, diskId }) =>
+    diskId === undefined ? isOwn(storage, disk, role) : diskId === disk.id,
+  );
+}
+
+/** Only a deletion erases data disks, and only those whose entry says so. */
+function erasesDataDisk(storage: Storage, disk: Disk): boolean {
+  const entry = dataEntryOf(storage, disk);
+  if (!entry?.deleteWithInstance || disk.attachment?.isBoot || disk.id === bootEntry(storage).diskId)
+    return false;
+  if (entry.diskId !== undefined) return holdsGiven(storage, entry, disk);
+  // Someone may have attached a copy beside the original, to fetch files from it.
+  const isSecondCopy = disk.isCopy && candidatesFor(storage, entry.role).some((other) => other !== disk);
+  return holdsOwn(storage, disk, entry.role) && !isSecondCopy;
+}
+
+export function erasedByDeletion(storage: Storage): Disk[] {
+  const boot = storage.disks.filter((disk) => erasesBootDisk(storage, disk));
+  return [...boot, ...storage.disks.filter((disk) => erasesDataDisk(storage, disk))];
+}
+
+/** When a failed build or a late twin is removed. Only a boot disk that was made for that very VM holds nothing. */
+export function erasedByDiscard(storage: Storage): Disk[] {
+  const { builtBy, neverBuilt } = storage.vm ?? {};
+  return storage.disks.filter(
+    (disk) =>
+      holdsOwn(storage, disk, BOOT_DISK) &&
+      builtBy !== undefined &&
+      disk.marker?.operation === builtBy &&
+      (neverBuilt === true || disk.attachment !== undefined),
+  );
+}
+
+/** Boot disks that were made for a rebuild or a replacement which was cut short, and that no VM has ever had. */
+export function spareBootDisks(storage: Storage): Disk[] {
+  return ownDisks(storage, BOOT_DISK).filter(
+    (disk) => disk.wasUsed === false && disk.state !== 'busy' && !disk.isCopy,
+  );
+}
+
+/** The old boot disk that a replacement had consent to erase, and did not get to because its successor failed. */
+export function erasedAfterRetry(storage: Storage): Disk | undefined {
+  const { inherited, spec } = storage.intent;
+  const disk = inherited?.bootDisk?.erases ? diskWithId(storage, inherited.bootDisk.id) : undefined;
+  const isWithdrawn = spec.deletionProtection === true || spec.bootDisk?.deleteWithInstance === false;
+  const isStillOurs =
+    disk && !isGiven(storage, disk) && disk.otherVms.length === 0 && disk.marker?.role !== KEPT_DISK;
+  return isStillOurs && !isWithdrawn ? disk : undefined;
+}
+
+export function lossOf(storage: Storage, disk: Disk): Loss {
+  const { noun, hasNamedDisks: isNamed } = storage.traits;
+  const { id: diskId, name } = disk;
+  const field = disk.attachment?.isBoot ? undefined : dataEntryOf(storage, disk)?.field;
+  if (field !== undefined) return { kind: 'dataDisk', noun, name, diskId, field, isNamed };
+  return {
+    kind: 'bootDisk',
+    noun,
+    name,
+    diskId,
+    isOurs: isOwn(storage, disk, BOOT_DISK) && !storage.intent.owner.adopted,
+  };
+}

@@ -1,0 +1,37 @@
+/** Reading what an interface can name. */
+
+import { notFound } from '../protocol/errors.ts';
+import { link } from '../protocol/formats.ts';
+import { SECURITY_POLICIES } from '../seed.ts';
+import type { Call, ComputeRoutes } from './call.ts';
+
+function reader(
+  collection: string,
+  kind: string,
+  exists: (call: Call, path: string, name: string) => boolean,
+) {
+  return (call: Call, name: string) => {
+    const path = `projects/${call.project.name}/${call.scope}/${collection}/${name}`;
+    if (!exists(call, path, name)) throw notFound(path);
+    return { kind: `compute#${kind}`, name, selfLink: link(call.version, path) };
+  };
+}
+
+const anySubnetHas = (key: 'path' | 'network' | 'attachment') => (call: Call, path: string) =>
+  call.project.subnets.some((subnet) => subnet[key] === path);
+
+export const networkRoutes: ComputeRoutes = {
+  'GET /networks/:name': reader('networks', 'network', anySubnetHas('network')),
+};
+
+export const regionalNetworkRoutes: ComputeRoutes = {
+  'GET /subnetworks/:name': reader('subnetworks', 'subnetwork', anySubnetHas('path')),
+  'GET /networkAttachments/:name': reader(
+    'networkAttachments',
+    'networkAttachment',
+    anySubnetHas('attachment'),
+  ),
+  'GET /securityPolicies/:name': reader('securityPolicies', 'securityPolicy', (_call, _path, name) =>
+    SECURITY_POLICIES.includes(name),
+  ),
+};
