@@ -128,6 +128,12 @@ const inherited = object('What a replacement hands on to the new VM. It is kept 
   bootDisk: optional(
     object("The old VM's boot disk.", {
       id: reported('Its id.'),
+      image: optional(
+        object('What it was made from.', {
+          text: reported('What the spec said.'),
+          id: reported('What that meant.'),
+        }),
+      ),
       isReused: optional(flag('The new VM boots from it.')),
       erases: optional(flag('It is erased once the new VM runs.')),
     }),
@@ -194,6 +200,12 @@ export const instanceStatus = object('The VM as Drover last saw it, and the work
       reported('An id.'),
     ),
   ),
+  givenDisks: optional(
+    list(
+      'The disks with a `diskId` that were on the VM. No other is erased once the VM is gone.',
+      reported('An id.'),
+    ),
+  ),
   inherited: optional(inherited),
   unused: optional(list('What was made for a VM that has not run yet.', reported('An id.'))),
   handled: optional(
@@ -207,7 +219,7 @@ export const instanceStatus = object('The VM as Drover last saw it, and the work
   ),
   abandonedAttempts: optional(
     list(
-      'Create calls whose fate stayed unknown. A VM that turns up from one is removed.',
+      'Create calls whose outcome stayed unknown. A VM that turns up from one is removed.',
       reported('An attempt id.'),
     ),
   ),

@@ -95,10 +95,10 @@ const step = object('One call to the cloud, and the wait for its effect.', {
 const attempt = object('The call of the current step.', {
   id: reported('Marks what the call makes.'),
   key: optional(
-    reported('Its idempotency key. A call whose fate is unknown is sent again under the same one.'),
+    reported('Its idempotency key. A call whose outcome is unknown is sent again under the same one.'),
   ),
   notAfter: time('The call is not sent after this time.'),
-  acceptedAt: optional(time('When the cloud accepted it. Unset: its fate is unknown.')),
+  acceptedAt: optional(time('When the cloud accepted it. Unset: its outcome is unknown.')),
   requestId: optional(reported("The cloud's id of the request.")),
   resourceId: optional(reported('The id of what it makes.')),
 });

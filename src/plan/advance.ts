@@ -82,24 +82,24 @@ function yieldsToEdit(moment: Moment): boolean {
   return step.once === true && (!isHandingOver || hasLostInput(moment));
 }
 
-/** The call of the current step, if it must not be repeated and its fate is unknown. */
+/** The call of the current step, if it must not be repeated and its outcome is unknown. */
 export function unclearCall({ attempt, steps, cursor }: Operation): Attempt | undefined {
   return steps[cursor]?.once && attempt?.acceptedAt === undefined ? attempt : undefined;
 }
 
 /** A stop that arrives after its repeat, and after the start that follows, would take the guest down once more. */
-function straggler({ attempt, steps, cursor }: Operation): Attempt | undefined {
+function latePowerCall({ attempt, steps, cursor }: Operation): Attempt | undefined {
   const isTakenBack = steps[cursor]?.leadsTo && steps.slice(cursor + 1).some(({ leadsTo }) => leadsTo);
   return isTakenBack && attempt?.acceptedAt === undefined ? attempt : undefined;
 }
 
 function awaitsArrival(operation: Operation, observedAt: number): boolean {
-  const call = unclearCall(operation) ?? straggler(operation);
+  const call = unclearCall(operation) ?? latePowerCall(operation);
   const hiddenMs = operation.steps[operation.cursor]?.showsWithinMs ?? 0;
   return call !== undefined && observedAt < Date.parse(call.notAfter) + ARRIVAL_GRACE_MS + hiddenMs;
 }
 
-/** The cloud is making a VM that it may not show yet. Only the step itself knows better than to think it gone. */
+/** The cloud is making a VM that it may not show yet. Anything but this step would take that VM for gone. */
 export function mayHideVm({ attempt, steps, cursor }: Operation): boolean {
   const { effect, showsWithinMs } = steps[cursor] ?? {};
   return effect === 'createsVm' && showsWithinMs !== undefined && attempt?.acceptedAt !== undefined;

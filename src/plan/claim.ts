@@ -34,13 +34,13 @@ export function duplicates(vms: Vm[]): Verdict {
 }
 
 /** The owner that a bound VM has been lost to, if any. */
-export function rivalOwner(vm: Vm, us: Owner, binding: Binding | undefined): Owner | undefined {
-  const isRival = vm.owner && !isSameOwner(vm.owner, us) && ownerKey(vm.owner) !== binding?.takenFrom;
-  return isRival ? vm.owner : undefined;
+export function otherOwner(vm: Vm, us: Owner, binding: Binding | undefined): Owner | undefined {
+  const isOther = vm.owner && !isSameOwner(vm.owner, us) && ownerKey(vm.owner) !== binding?.takenFrom;
+  return isOther ? vm.owner : undefined;
 }
 
 /**
- * Whether a rival has really taken the VM, which always marks it as adopted. Otherwise the marker is as it was, and it
+ * Whether another owner has really taken the VM, which always marks it as adopted. Otherwise the marker is as it was, and it
  * is this operator that has another cluster id or fleet.
  */
 export function isTakenOver({ owner }: Vm, status: InstanceStatus): boolean {

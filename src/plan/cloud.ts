@@ -138,8 +138,10 @@ export interface VmList {
 
 export const ANY_ZONE = '*';
 
+export type DiskRecord = Pick<InstanceStatus, 'ownDisks' | 'givenDisks'>;
+
 /** What an object wants, and what it wanted before. */
-export interface Intent {
+export interface Intent extends DiskRecord {
   spec: InstanceSpec;
   objectName: string;
   owner: Owner;
@@ -153,7 +155,6 @@ export interface Intent {
   wantsReboot: boolean;
   /** The task that the VM is in may be one of ours whose record was lost. */
   foundBusy: boolean;
-  ownDisks?: InstanceStatus['ownDisks'];
   inherited?: Inherited;
 }
 
@@ -224,7 +225,7 @@ export interface Comparison {
   reboot: Step[];
   /** What is lost whenever the guest is taken down, as with disks on the host. */
   stopErases?: Loss[];
-  ownDisks?: InstanceStatus['ownDisks'];
+  diskRecord?: DiskRecord;
   /** Set if a change takes a new VM. */
   inherited?: Replacement['inherited'];
 }
@@ -242,6 +243,7 @@ export interface Removal {
   /** It cannot help erasing a disk that is to stay, so no deletionPolicy lets it go ahead unasked. */
   needsApproval?: boolean;
   keeps?: KeptDisk[];
+  diskRecord?: DiskRecord;
   obstacles: Obstacle[];
 }
 

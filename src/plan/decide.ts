@@ -90,13 +90,13 @@ export function decide(situation: Situation, vm: Vm, comparison: Comparison): De
     planOf(changes, (change) => isDrift(situation, change), id);
   const held = visible.filter((change) => sorted.holds.has(change));
   const verdict = explain(situation, vm, sorted, wait.verdict);
-  const findings = {
+  const decision = {
     record: {
       ...recordAfter(situation, comparison, sorted, []),
       failures: sorted.failures,
       plan: isReplaced ? undefined : planFor(held, approval ? undefined : sorted.gate?.id),
       nextWindowAt: wait.opensAt,
-      ownDisks: comparison.ownDisks,
+      ...comparison.diskRecord,
       inherited: undefined,
     },
     groupHold: wait.groupHold,
@@ -108,10 +108,10 @@ export function decide(situation: Situation, vm: Vm, comparison: Comparison): De
 
   const reboots = asksReboot && !wait.groupHold;
   if (work.steps.length === 0 && !reboots)
-    return { ...findings, next: { verdict }, spendsReboot: !asksReboot };
-  if (vm.activity.kind !== 'idle') return { ...findings, next: { verdict: vmBusy(vm.activity.doing) } };
+    return { ...decision, next: { verdict }, spendsReboot: !asksReboot };
+  if (vm.activity.kind !== 'idle') return { ...decision, next: { verdict: vmBusy(vm.activity.doing) } };
   if (work.steps.length === 0)
-    return { ...findings, next: { start: reboot(vm, comparison) }, spendsReboot: true };
+    return { ...decision, next: { start: reboot(vm, comparison) }, spendsReboot: true };
 
   const after = isReplaced
     ? { applied: intent.asked, pins: pinned(comparison.pins, intent.asked) }
@@ -132,5 +132,5 @@ export function decide(situation: Situation, vm: Vm, comparison: Comparison): De
     corrects: corrects.length > 0 ? corrects : undefined,
     ...after,
   };
-  return { ...findings, next: { start }, spendsReboot: work.reboots };
+  return { ...decision, next: { start }, spendsReboot: work.reboots };
 }

@@ -3,6 +3,7 @@ import {
   OWNER_FIELD,
   type Change,
   type Comparison,
+  type DiskRecord,
   type Intent,
   type Obstacle,
   type Replacement,
@@ -22,7 +23,7 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
   /** Differences that only a new VM can mend. */
   readonly replacing: Difference[] = [];
   readonly pins: Record<string, string> = {};
-  ownDisks: Comparison['ownDisks'];
+  diskRecord: DiskRecord | undefined;
   #inherited: Comparison['inherited'];
 
   constructor(observed: Observed) {
@@ -30,10 +31,15 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
     this.intent = observed.intent;
   }
 
+  /** For planning the successor, which is to get the very image that the plan shows. */
+  get pinnedIntent(): Intent {
+    return { ...this.intent, pins: { ...this.intent.pins, ...this.pins } };
+  }
+
   /** All of a comparison but the facts and the reboot. */
   get result(): Omit<Comparison, 'facts' | 'reboot'> {
-    const { changes, obstacles, pins, ownDisks } = this;
-    return { changes, obstacles, pins, ownDisks, inherited: this.#inherited };
+    const { changes, obstacles, pins, diskRecord } = this;
+    return { changes, obstacles, pins, diskRecord, inherited: this.#inherited };
   }
 
   isEdited(field: string): boolean {

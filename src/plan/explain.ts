@@ -118,7 +118,7 @@ export function explain(
   if (vm.power === 'Error') return inError(situation, vm);
   if (held('reportOnly').length > 0) return drifted(situation, held('reportOnly'));
 
-  // A sleeping VM gets its marker when it wakes. Nobody has to wait for that.
+  // A sleeping VM gets its marker when it wakes. The object is Ready meanwhile.
   const postponed = held('deferred').filter(({ field }) => field !== OWNER_FIELD);
   return postponed.length > 0 && vm.power !== 'Running'
     ? deferred(status, vm.power, postponed)

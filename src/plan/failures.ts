@@ -10,7 +10,7 @@ import { annotateCommand, stalled, type Subject, type Verdict } from './verdict.
 export const REFUSAL_BACKOFF = { firstMs: 5000, longestMs: 300_000 };
 export const FAILED_BUILD_BACKOFF = { firstMs: 30_000, longestMs: 1_800_000 };
 
-/** No fields stands for the making of the VM, which any edit may mend. */
+/** A failure with no fields is that of making the VM, so any edit has it tried again. */
 function digestOfAsked(asked: Fields, fields: string[]): string {
   const isInvolved = ([field]: [string, string]) =>
     fields.length === 0 || fields.some((parent) => isWithin(field, parent));

@@ -83,6 +83,7 @@ function withDefaults(block: Block, defaults: Block): Block {
 export function withInheritance(intent: Intent, { dropsInterfaces = false } = {}): Intent {
   const { spec } = intent;
   const { image, tags = [], networkInterfaces = [], ...rest }: InstanceSpec = intent.inherited?.spec ?? {};
+  const former = intent.inherited?.bootDisk?.image;
   const listed = spec.networkInterfaces ?? [];
   const isListed = ({ port, ipv4 }: NetworkInterface) =>
     listed.some(
@@ -91,6 +92,8 @@ export function withInheritance(intent: Intent, { dropsInterfaces = false } = {}
   const others = dropsInterfaces ? [] : networkInterfaces.filter((nic) => !isListed(nic));
   return {
     ...intent,
+    // The name may have moved on since the old boot disk was made, which must not keep a revert from using that disk.
+    pins: former && former.text === spec.image ? { ...intent.pins, image: former.id } : intent.pins,
     spec: {
       ...withDefaults({ ...spec }, rest),
       ...(image !== undefined && !hasBootSource(spec) && { image }),

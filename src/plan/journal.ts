@@ -35,7 +35,7 @@ function recordAt(status: Operating, cursor: number): Pick<InstanceStatus, 'appl
   };
 }
 
-/** Notes a create call whose fate stayed unknown, so that a VM which turns up late is known for a twin. */
+/** Notes a create call whose outcome stayed unknown, so that a VM which turns up late is known for a twin. */
 function abandoningAttempt(status: Operating): Operating {
   const { attempt } = status.operation;
   if (!attempt || attempt.acceptedAt !== undefined || currentStep(status.operation)?.effect !== 'createsVm') {

@@ -115,5 +115,9 @@ export function decideDeletion(situation: Situation, vm: Vm | undefined, removal
     approval: id === undefined ? undefined : { id, firstStep: steps.findIndex((step) => step.erases) },
     policy: needsConsent ? { deletion: needsApproval ? 'Approve' : 'Delete' } : {},
   };
-  return { record: { plan: undefined }, next: { start }, outlook: { plan: planFor(id), verdict: undefined } };
+  return {
+    record: { ...removal.diskRecord, plan: undefined },
+    next: { start },
+    outlook: { plan: planFor(id), verdict: undefined },
+  };
 }

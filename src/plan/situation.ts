@@ -46,7 +46,7 @@ export interface Decision {
   /** To merge into the status. */
   record: Pick<
     InstanceStatus,
-    'applied' | 'pins' | 'failures' | 'plan' | 'nextWindowAt' | 'ownDisks' | 'inherited'
+    'applied' | 'pins' | 'failures' | 'plan' | 'nextWindowAt' | 'ownDisks' | 'givenDisks' | 'inherited'
   >;
   next: { start: Draft } | { verdict: Verdict };
   /** The reboot-at annotation has its effect now, or needs none. */

@@ -45,7 +45,7 @@ function refusal(field: string, what: string): Obstacle {
   return { field, reason: 'Unsupported', message };
 }
 
-/** It says the same of what does not exist, so that nobody can probe for others' things. */
+/** The message is the same for what does not exist, so that a tenant cannot probe for others' resources. */
 export function notItsOwn({ field, kind }: ResourceRef & { field: string }): Obstacle {
   return refusal(
     field,

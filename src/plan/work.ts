@@ -13,7 +13,7 @@ export interface Work extends Sequence {
 
 function replacement({ route, policy }: Situation, vm: Vm, allowed: Change[], to: Power): Work | undefined {
   const replacing = allowed.filter(({ impact }) => impact === 'Replace');
-  // A new VM always boots, which a guest that is meant to sleep on must not.
+  // A new VM always boots, so a VM that is to stay shelved, suspended or paused is not replaced yet.
   const sleepsOn = vm.power === to && (to === 'Shelved' || to === 'Suspended' || to === 'Paused');
   if (replacing.length === 0 || sleepsOn) return undefined;
   const returnTo = to === 'Error' ? (policy.power ?? 'Running') : to;

@@ -4,11 +4,11 @@ import { expect } from 'chai';
 process.env.DROVER_TEST_CLOUD = 'real';
 
 const { logIn } = await import('../clouds/openstack/member.ts');
-const { holdingsOf, realLogin } = await import('../clouds/openstack/test-cloud.ts');
+const { resourcesOf, realLogin } = await import('../clouds/openstack/test-cloud.ts');
 
 async function holdings() {
   const { cloudsYaml, name } = await realLogin();
-  return [...(await holdingsOf(await logIn(cloudsYaml, name))).keys()];
+  return [...(await resourcesOf(await logIn(cloudsYaml, name))).keys()];
 }
 
 let before: string[];

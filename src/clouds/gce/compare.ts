@@ -7,7 +7,7 @@ import { observe, observeForNewVm, readDependents, type Sources } from './observ
 import { compareGceBootDisk } from './plan/boot.ts';
 import { Diff, type VmDiff } from './plan/diff.ts';
 import { compareGceDataDisks } from './plan/disks.ts';
-import { compareEntries, compareMarker } from './plan/entries.ts';
+import { compareEntries } from './plan/entries.ts';
 import { checkLimits, checkReferences } from './plan/limits.ts';
 import { checkRunLimit, comparePlacement, lossesOfStop } from './plan/machine.ts';
 import { compareNetwork } from './plan/network.ts';
@@ -51,7 +51,6 @@ export async function compare(
   // In the order in which to make them.
   checkLimits(diff, region);
   checkReferences(diff);
-  compareMarker(diff);
   compareEntries(diff);
   compareNetwork(diff, matching);
   compareSettings(diff, schedulingNeedsStop);

@@ -2,6 +2,7 @@
 import type { VmFacts } from '../../api/instance-status.ts';
 import { nameInSpec } from '../../plan/disks/ownership.ts';
 import { unlessEmpty } from '../shared/describing.ts';
+import { networkFacts } from '../shared/facts.ts';
 import { withoutMarker } from '../shared/markers.ts';
 import type { GceVm } from './instance.ts';
 import { canonicalAddress } from './nic.ts';
@@ -12,7 +13,7 @@ import type { Matching } from './plan/nics.ts';
 import type { Nic } from './resources.ts';
 import { diskAt, presentBootDisk, storageOf, type Dependents } from './storage.ts';
 
-type Held = Dependents & { vm: GceVm };
+type ObservedVm = Dependents & { vm: GceVm };
 
 /** GCE writes its times with an offset. */
 function timeOf(time: string | number | undefined): string | undefined {
@@ -20,7 +21,7 @@ function timeOf(time: string | number | undefined): string | undefined {
   return Number.isNaN(date.getTime()) ? undefined : date.toISOString().replace(/\.\d+Z$/, 'Z');
 }
 
-function networkFacts({ vm, place }: Held, { pairings }: Matching): VmFacts {
+function interfaceFacts({ vm, place }: ObservedVm, { pairings }: Matching): VmFacts {
   const interfaceOf = (nic: Nic) => ({
     network: spelling(nic.network ?? nic.networkAttachment ?? '', place),
     subnet: nic.subnetwork && spelling(nic.subnetwork, place),
@@ -31,23 +32,15 @@ function networkFacts({ vm, place }: Held, { pairings }: Matching): VmFacts {
     publicIPVersion: nic.accessConfigs?.length ? 'IPv4' : undefined,
   });
   const primary = pairings.find(({ spec }) => spec.primary)?.held;
-  const candidates = (primary ? [primary] : vm.nics).map(interfaceOf);
-  const first = (kind: 'publicIP' | 'ipv4' | 'ipv6') => candidates.find((nic) => nic[kind])?.[kind];
-  const [accessIPv4, accessIPv6] = [first('publicIP') ?? first('ipv4'), first('ipv6')];
-  return {
-    networkInterfaces: vm.nics.map(interfaceOf),
-    accessIPv4,
-    accessIPv6,
-    address: accessIPv4 ?? accessIPv6,
-  };
+  return networkFacts(vm.nics.map(interfaceOf), primary && interfaceOf(primary));
 }
 
-function diskFacts(held: Held): VmFacts['disks'] {
-  const storage = storageOf(held);
-  return held.vm.disks.map(({ source, boot, diskSizeGb }) => {
-    const disk = diskAt(held, source);
+function diskFacts(observed: ObservedVm): VmFacts['disks'] {
+  const storage = storageOf(observed);
+  return observed.vm.disks.map(({ source, boot, diskSizeGb }) => {
+    const disk = diskAt(observed, source);
     return {
-      id: spelling(source, held.place),
+      id: spelling(source, observed.place),
       name: nameInSpec(storage, source),
       boot: boot === true || undefined,
       sizeGiB: Number(disk?.sizeGb ?? diskSizeGb) || undefined,
@@ -56,10 +49,10 @@ function diskFacts(held: Held): VmFacts['disks'] {
   });
 }
 
-export function factsOf(held: Held, matching: Matching): VmFacts {
-  const { vm, place } = held;
+export function factsOf(observed: ObservedVm, matching: Matching): VmFacts {
+  const { vm, place } = observed;
   const { raw } = vm;
-  const image = presentBootDisk(held)?.sourceImage;
+  const image = presentBootDisk(observed)?.sourceImage;
   const metadata = Object.entries(vm.metadata).map(([key, value]) => [key, shownValue(key, value)] as const);
   const endsInDeletion = vm.power === 'Running' && raw.scheduling?.instanceTerminationAction === 'DELETE';
   return {
@@ -68,8 +61,8 @@ export function factsOf(held: Held, matching: Matching): VmFacts {
     zone: vm.zone,
     cloudState: raw.status,
     fqdn: raw.hostname,
-    ...networkFacts(held, matching),
-    disks: diskFacts(held),
+    ...interfaceFacts(observed, matching),
+    disks: diskFacts(observed),
     labels: unlessEmpty(withoutMarker(vm.labels)),
     metadata: unlessEmpty(Object.fromEntries(metadata)),
     tags: vm.tags.toSorted(),

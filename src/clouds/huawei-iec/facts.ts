@@ -1,12 +1,13 @@
 /** What the status says about a VM. */
 import type { VmFacts } from '../../api/instance-status.ts';
 import { found } from '../../plan/lookup.ts';
+import { networkFacts } from '../shared/facts.ts';
 import type { Observed } from './observe.ts';
 import type { Nic } from './place.ts';
 import { namesOfVolumes } from './plan/disks.ts';
 import { isBootDisk, type IecVm } from './server.ts';
 
-type Surveyed = Observed & { vm: IecVm };
+type ObservedVm = Observed & { vm: IecVm };
 
 /** IEC leaves the zone off some of its times, which are UTC all the same. */
 function timeOf(text: string | undefined): string | undefined {
@@ -19,7 +20,7 @@ export const publicAddressOf = ({ addresses }: IecVm, { port }: Nic) =>
     (address) => address['OS-EXT-IPS:type'] === 'floating' && address['OS-EXT-IPS:port_id'] === port.id,
   )?.addr;
 
-function interfaceOf({ vm, vpcs }: Surveyed, nic: Nic) {
+function interfaceOf({ vm, vpcs }: ObservedVm, nic: Nic) {
   const { port, subnet } = nic;
   const addresses = (port.fixed_ips ?? []).flatMap(({ ip_address }) => ip_address || []);
   return {
@@ -33,16 +34,16 @@ function interfaceOf({ vm, vpcs }: Surveyed, nic: Nic) {
   };
 }
 
-function networkFacts(observed: Surveyed): VmFacts {
+function interfaceFacts(observed: ObservedVm): VmFacts {
   const networkInterfaces = observed.nics.map((nic) => interfaceOf(observed, nic));
   const primary = observed.wanted.find(({ spec }) => spec.primary)?.port;
-  const candidates = networkInterfaces.filter(({ port }) => port === (primary?.id ?? port));
-  const first = (kind: 'publicIP' | 'ipv4' | 'ipv6') => candidates.find((nic) => nic[kind])?.[kind];
-  const [accessIPv4, accessIPv6] = [first('publicIP') ?? first('ipv4'), first('ipv6')];
-  return { networkInterfaces, accessIPv4, accessIPv6, address: accessIPv4 ?? accessIPv6 };
+  return networkFacts(
+    networkInterfaces,
+    networkInterfaces.find(({ port }) => port === primary?.id),
+  );
 }
 
-function diskFacts(observed: Surveyed): VmFacts['disks'] {
+function diskFacts(observed: ObservedVm): VmFacts['disks'] {
   const names = namesOfVolumes(observed);
   return observed.volumes.map((volume) => ({
     id: volume.id,
@@ -55,7 +56,7 @@ function diskFacts(observed: Surveyed): VmFacts['disks'] {
   }));
 }
 
-export function factsOf(observed: Surveyed): VmFacts {
+export function factsOf(observed: ObservedVm): VmFacts {
   const { vm, presentSite } = observed;
   const { raw } = vm;
   const image = found(observed.image);
@@ -64,7 +65,7 @@ export function factsOf(observed: Surveyed): VmFacts {
     image: image && image.id === vm.imageId ? image.name : raw.metadata?.image_name || vm.imageId,
     zone: presentSite?.name,
     cloudState: raw.status,
-    ...networkFacts(observed),
+    ...interfaceFacts(observed),
     disks: diskFacts(observed),
     fault: vm.fault,
     createdAt: timeOf(raw.created),

@@ -2,6 +2,7 @@
 import type { VmFacts } from '../../api/instance-status.ts';
 import { nameInSpec } from '../../plan/disks/ownership.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
+import { networkFacts } from '../shared/facts.ts';
 import { withoutMarker } from '../shared/markers.ts';
 import type { Image } from './directory.ts';
 import { PASSWORD_KEY } from './markers.ts';
@@ -12,7 +13,7 @@ import type { Port } from './ports.ts';
 import type { Server } from './server.ts';
 import { storageOf } from './storage.ts';
 
-type Surveyed = Observed & { server: Server };
+type ObservedVm = Observed & { server: Server };
 
 /** Nova writes some of its times with no zone. All are UTC. */
 export function timeOf(text: string | null | undefined): string | undefined {
@@ -20,7 +21,7 @@ export function timeOf(text: string | null | undefined): string | undefined {
   return Number.isNaN(time) ? undefined : new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
 }
 
-function interfaceOf(observed: Surveyed, port: Port) {
+function interfaceOf(observed: ObservedVm, port: Port) {
   const addresses = port.fixed_ips.map(({ ip_address }) => ip_address);
   return {
     network: observed.networks.find(({ id }) => id === port.network_id)?.name || port.network_id,
@@ -32,7 +33,7 @@ function interfaceOf(observed: Surveyed, port: Port) {
   };
 }
 
-function networkFacts(observed: Surveyed, { wanted, former, others }: Matching): VmFacts {
+function interfaceFacts(observed: ObservedVm, { wanted, former, others }: Matching): VmFacts {
   const { server, target } = observed;
   const isAttachedPort = (port: Port | undefined): port is Port => port?.device_id === server.id;
   const ports = [...target.nics.map((nic) => wanted.get(nic)), ...former.values(), ...others].filter(
@@ -41,15 +42,15 @@ function networkFacts(observed: Surveyed, { wanted, former, others }: Matching):
   const networkInterfaces = ports.map((port) => interfaceOf(observed, port));
 
   const primary = target.nics.find(({ spec }) => spec.primary);
-  const chosen = networkInterfaces.filter(({ port }) => primary && port === wanted.get(primary)?.id);
-  const first = (kind: 'publicIP' | 'ipv4' | 'ipv6') =>
-    (chosen.length > 0 ? chosen : networkInterfaces).find((nic) => nic[kind])?.[kind];
-  const accessIPv4 = first('publicIP') ?? first('ipv4') ?? (server.raw.accessIPv4 || undefined);
-  const accessIPv6 = first('ipv6') ?? (server.raw.accessIPv6 || undefined);
-  return { networkInterfaces, accessIPv4, accessIPv6, address: accessIPv4 ?? accessIPv6 };
+  const chosen = networkInterfaces.find(({ port }) => primary && port === wanted.get(primary)?.id);
+  const { accessIPv4, accessIPv6 } = server.raw;
+  return networkFacts(networkInterfaces, chosen, {
+    accessIPv4: accessIPv4 || undefined,
+    accessIPv6: accessIPv6 || undefined,
+  });
 }
 
-function diskFacts(observed: Surveyed): VmFacts['disks'] {
+function diskFacts(observed: ObservedVm): VmFacts['disks'] {
   const root = rootVolume(observed);
   const storage = storageOf(observed);
   return observed.volumes
@@ -66,7 +67,7 @@ function diskFacts(observed: Surveyed): VmFacts['disks'] {
     );
 }
 
-export function factsOf(observed: Surveyed, matching: Matching, image: Lookup<Image> | undefined): VmFacts {
+export function factsOf(observed: ObservedVm, matching: Matching, image: Lookup<Image> | undefined): VmFacts {
   const { server, flavor } = observed;
   const metadata = withoutMarker(server.metadata);
   if (PASSWORD_KEY in metadata) metadata[PASSWORD_KEY] = '[redacted]';
@@ -74,7 +75,7 @@ export function factsOf(observed: Surveyed, matching: Matching, image: Lookup<Im
     machineType: flavor.name ?? flavor.id,
     image: found(image)?.name || presentImageId(observed),
     zone: server.zone,
-    ...networkFacts(observed, matching),
+    ...interfaceFacts(observed, matching),
     disks: diskFacts(observed),
     metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
     tags: server.tags,

@@ -132,12 +132,12 @@ async function resolveImage(
 ): Promise<Lookup<Image>> {
   const image = pin === undefined ? await directory.image(text) : await directory.imageById(pin);
   if (image instanceof Miss || image?.status === 'active') return image;
-  const fate = image ? `is ${image.status}` : 'has been deleted';
+  const state = image ? `is ${image.status}` : 'has been deleted';
   const which =
     pin === undefined || pin === text
       ? `the image ${text}`
       : `the image that "${text}" was pinned to, ${pin},`;
-  return new Miss('ReferenceNotFound', `${which} ${fate}. Name another image, or give its id.`);
+  return new Miss('ReferenceNotFound', `${which} ${state}. Name another image, or give its id.`);
 }
 
 async function resolveDisk(

@@ -28,18 +28,69 @@ export function entryDifferences(
 
 /** One call for the edits and one for the drift, since a policy may allow the first and not the second. */
 export function changeInBatches<T extends Difference>(
-  findings: Diff,
+  diff: Diff,
   differences: T[],
   stepFor: (batch: T[]) => Step,
   impact: Impact = 'Live',
 ): void {
   for (const isEdit of [true, false]) {
     const batch = differences.filter(
-      ({ field }) => findings.isCompared(field) && findings.isEdited(field) === isEdit,
+      ({ field }) => diff.isCompared(field) && diff.isEdited(field) === isEdit,
     );
     const steps = batch.length > 0 ? [stepFor(batch)] : [];
-    for (const { field, from, to } of batch) findings.change({ field, from, to, impact, steps });
+    for (const { field, from, to } of batch) diff.change({ field, from, to, impact, steps });
   }
+}
+
+/** For a cloud whose call takes the entries to set, and null for each to remove. */
+export function compareEntryMap(
+  diff: Diff,
+  collection: 'labels' | 'metadata',
+  present: Record<string, string>,
+  stepFor: (edits: Record<string, string | null>) => Step,
+): void {
+  changeInBatches(diff, entryDifferences(diff.intent, collection, present), (batch) =>
+    stepFor(Object.fromEntries(batch.map(({ key, to }) => [key, to ?? null]))),
+  );
+}
+
+/** For a cloud whose call takes the members to add, and those to remove. */
+export function compareMembers(
+  diff: Diff,
+  differences: MemberDifference[],
+  stepFor: (edits: { add: string[]; remove: string[] }) => Step,
+): void {
+  const members = (batch: MemberDifference[], state: string) =>
+    batch.filter(({ to }) => to === state).map(({ member }) => member);
+  changeInBatches(diff, differences, (batch) =>
+    stepFor({ add: members(batch, 'present'), remove: members(batch, 'absent') }),
+  );
+}
+
+type MemberDifference = Difference & { member: string };
+
+export function memberDifferences(
+  missing: string[],
+  unwanted: string[],
+  fieldOf: (member: string) => string,
+): MemberDifference[] {
+  return [
+    ...missing.map((member) => ({ member, field: fieldOf(member), from: 'absent', to: 'present' })),
+    ...unwanted.map((member) => ({ member, field: fieldOf(member), from: 'present', to: 'absent' })),
+  ];
+}
+
+/** A new VM's entries: the spec's, over those that others gave its predecessor. */
+export function withOthersEntries(
+  intent: Intent,
+  collection: 'labels' | 'metadata',
+  former: Record<string, string>,
+): Record<string, string> {
+  const removed = removedKeys(intent, collection);
+  const others = Object.entries(former).filter(
+    ([key]) => !key.startsWith(MARKER_PREFIX) && !removed.includes(key),
+  );
+  return { ...Object.fromEntries(others), ...intent.spec[collection] };
 }
 
 /** The metadata keys in which GCE and Yandex both keep these. */
@@ -49,18 +100,15 @@ export const USER_DATA_KEY = 'user-data';
 const linesOf = (text: string | undefined) =>
   (text ?? '').split(/\r?\n/).filter((line) => line.trim() !== '');
 
-/** `text` is the value of the `ssh-keys` metadata. Each difference is a `line` to add, or to remove if `to` is absent. */
+/** `text` is the value of the `ssh-keys` metadata. Its lines are the members. */
 export function sshKeyDifferences(
   { spec, asked, applied }: Intent,
   text: string | undefined,
-): (Difference & { line: string })[] {
+): MemberDifference[] {
   const held = linesOf(text);
   const missing = (spec.sshKeys ?? []).filter((line) => !held.includes(line));
   const unwanted = held.filter((line) => sshKeyField(line) in applied && !(sshKeyField(line) in asked));
-  return [
-    ...missing.map((line) => ({ line, field: sshKeyField(line), from: 'absent', to: 'present' })),
-    ...unwanted.map((line) => ({ line, field: sshKeyField(line), from: 'present', to: 'absent' })),
-  ];
+  return memberDifferences(missing, unwanted, sshKeyField);
 }
 
 /** Undefined if no key is left. */

@@ -22,11 +22,11 @@ function holdersIn(spec: InstanceSpec): [pattern: string, path: string, holder: 
 
 /** `advice` says what to do instead of each portable field that the cloud lacks, by paths such as `networkInterfaces[].port`. */
 export function refuseForeignFields(
-  findings: Diff,
+  diff: Diff,
   own: CloudBlock,
   advice: Record<string, string | undefined>,
 ): void {
-  const { spec, asked } = findings.intent;
+  const { spec, asked } = diff.intent;
   const otherBlocks: string[] = CLOUD_BLOCKS.filter((block) => block !== own);
   for (const [pattern, path, holder] of holdersIn(spec)) {
     for (const [name, value] of Object.entries(holder)) {
@@ -39,7 +39,7 @@ export function refuseForeignFields(
       const blocks = Object.keys(asked).filter(
         (recorded) => isWithin(recorded, field) || isWithin(field, recorded),
       );
-      findings.obstacles.push({ field, reason: 'Unsupported', message, blocks: [field, ...blocks] });
+      diff.obstacles.push({ field, reason: 'Unsupported', message, blocks: [field, ...blocks] });
     }
   }
 }

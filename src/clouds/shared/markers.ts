@@ -1,7 +1,10 @@
 /** What Drover writes on VMs and disks besides their owner. */
+import type { Step } from '../../api/operation.ts';
 import type { MarkedResource, StepContext, Vm } from '../../plan/cloud.ts';
+import { Diff } from '../../plan/diff.ts';
 import type { Disk } from '../../plan/disks/model.ts';
 import { MARKER_KEYS, MARKER_PREFIX, markerOf, ownerIn, type Owner } from '../../plan/owner.ts';
+import { hasEdits } from './edits.ts';
 
 /** The operation that made a disk, or last wrote a VM's boot disk. */
 export const OPERATION_KEY = `${MARKER_PREFIX}operation`;
@@ -45,9 +48,20 @@ export function diskMarkerIn(entries: Record<string, string> = {}): Disk['marker
 }
 
 /** The edits that leave a VM with this marker, and with no key of an earlier one. */
-export function markerEdits(owner: Owner): Record<string, string | null> {
+function markerEdits(owner: Owner): Record<string, string | null> {
   const marker = markerOf(owner);
   return Object.fromEntries(Object.values(MARKER_KEYS).map((key) => [key, marker[key] ?? null]));
+}
+
+/** For a VM whose marker is in its labels. `parts` are the steps that mark what belongs to it. */
+export function compareMarkerLabels(
+  diff: Diff,
+  labels: Record<string, string>,
+  parts: Step[],
+  stepFor: (edits: Record<string, string | null>, summary: string) => Step,
+): void {
+  const edits = markerEdits(diff.intent.owner);
+  diff.mark(hasEdits(labels, edits) ? parts : [...parts, stepFor(edits, "write Drover's marker on the VM")]);
 }
 
 /** A disk outlives the create call and the adoption that a VM's marker tells of. */

@@ -1,6 +1,6 @@
 /** All the reading that a plan needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
-import { diskWithId, entries, ownDisks } from '../../plan/disks/ownership.ts';
+import { disksMadeFor, diskWithId, entries } from '../../plan/disks/ownership.ts';
 import { interfaceFields, isEdited } from '../../plan/fields.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
 import { type Named } from '../shared/names.ts';
@@ -52,7 +52,7 @@ function zoneOfNewVm({ api }: Directory, dependents: Dependents): string {
   const { intent } = dependents;
   const storage = storageOf(dependents);
   const given = entries(storage).map(({ diskId }) => diskWithId(storage, diskId));
-  const own = entries(storage).flatMap(({ role }) => ownDisks(storage, role));
+  const own = entries(storage).flatMap(({ role }) => disksMadeFor(storage, role));
   const anchor = [...given, ...own].find((disk) => disk !== undefined);
   const bootZone = volumeIn(dependents, intent.spec.bootDisk?.diskId)?.availabilityZone;
   return intent.spec.zone ?? bootZone ?? presentZone(dependents) ?? anchor?.zone ?? `${api.region}-m`;

@@ -6,35 +6,27 @@ import { factsOf } from './facts.ts';
 import type { YandexVm } from './instance.ts';
 import { observe } from './observe.ts';
 import { replacement } from './plan/create.ts';
-import { Diff, type VmDiff } from './plan/diff.ts';
+import { Diff } from './plan/diff.ts';
 import { compareDisks } from './plan/disks.ts';
-import { compareLabels, compareMarker, compareMetadata } from './plan/entries.ts';
+import { compareLabels, compareMetadata } from './plan/entries.ts';
 import { checkLimits } from './plan/limits.ts';
 import { compareNetwork } from './plan/network.ts';
 import { matchNics } from './plan/nics.ts';
 import { comparePlacement, compareSettings } from './plan/settings.ts';
-
-async function planReplacement(directory: Directory, present: VmDiff): Promise<void> {
-  const { intent, vm } = present.observed;
-  // The new VM gets the very image that the plan shows.
-  const pinned = { ...intent, pins: { ...intent.pins, ...present.pins } };
-  const successor = new Diff({ ...(await observe(directory, pinned, vm, true)), vm });
-  present.replaceBy(replacement(successor));
-}
 
 export async function compare(directory: Directory, intent: Intent, vm: YandexVm): Promise<Comparison> {
   const diff = new Diff({ ...(await observe(directory, intent, vm, false)), vm });
   const matching = matchNics(diff.observed);
 
   checkLimits(diff);
-  compareMarker(diff);
   compareLabels(diff);
   compareMetadata(diff);
   compareSettings(diff);
   comparePlacement(diff);
   compareNetwork(diff, matching);
   compareDisks(diff);
-  if (diff.replacing.length > 0) await planReplacement(directory, diff);
+  if (diff.replacing.length > 0)
+    diff.replaceBy(replacement(new Diff({ ...(await observe(directory, diff.pinnedIntent, vm, true)), vm })));
 
   const reboot = intent.wantsReboot && vm.power !== 'Stopped' ? [restartStep()] : [];
   return { ...diff.result, facts: factsOf(diff.observed, matching), reboot };

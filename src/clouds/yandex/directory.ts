@@ -36,7 +36,7 @@ export class Directory {
     return (await ifReadable(this.api.find('disks', id))) ?? noSuchId('disk', id);
   }
 
-  /** There is no filter by label, so passes that overlap share one list. It is never older than the question. */
+  /** There is no filter by label, so reconciles that overlap share one list. It is never older than the question. */
   allDisks(): Promise<Disk[]> {
     return this.#cache.get(
       'disks',

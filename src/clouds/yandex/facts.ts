@@ -2,6 +2,7 @@
 import type { VmFacts } from '../../api/instance-status.ts';
 import { nameInSpec } from '../../plan/disks/ownership.ts';
 import { found } from '../../plan/lookup.ts';
+import { networkFacts } from '../shared/facts.ts';
 import { withoutMarker } from '../shared/markers.ts';
 import type { YandexVm } from './instance.ts';
 import { natOf } from './nic.ts';
@@ -10,7 +11,7 @@ import type { Matching } from './plan/nics.ts';
 import { inGiB, type Nic } from './resources.ts';
 import { storageOf } from './storage.ts';
 
-type Surveyed = Observed & { vm: YandexVm };
+type ObservedVm = Observed & { vm: YandexVm };
 
 const IP_VERSIONS: Record<string, string | undefined> = { IPV4: 'IPv4', IPV6: 'IPv6' };
 
@@ -28,21 +29,12 @@ function interfaceOf(nic: Nic) {
   };
 }
 
-function networkFacts({ nics }: YandexVm, { wanted }: Matching): VmFacts {
+function interfaceFacts({ nics }: YandexVm, { wanted }: Matching): VmFacts {
   const primary = wanted.find(({ spec }) => spec.primary)?.nic;
-  const candidates = (primary ? [primary] : nics).map(interfaceOf);
-  const first = (kind: 'publicIP' | 'ipv4' | 'ipv6') => candidates.find((nic) => nic[kind])?.[kind];
-  const accessIPv4 = first('publicIP') ?? first('ipv4');
-  const accessIPv6 = first('ipv6');
-  return {
-    networkInterfaces: nics.map(interfaceOf),
-    accessIPv4,
-    accessIPv6,
-    address: accessIPv4 ?? accessIPv6,
-  };
+  return networkFacts(nics.map(interfaceOf), primary && interfaceOf(primary));
 }
 
-function diskFacts(observed: Surveyed): VmFacts['disks'] {
+function diskFacts(observed: ObservedVm): VmFacts['disks'] {
   const storage = storageOf(observed);
   return observed.vm.attachments.map(({ diskId: id }) => {
     const disk = observed.disks.find((each) => each.id === id);
@@ -56,7 +48,7 @@ function diskFacts(observed: Surveyed): VmFacts['disks'] {
   });
 }
 
-export function factsOf(observed: Surveyed, matching: Matching): VmFacts {
+export function factsOf(observed: ObservedVm, matching: Matching): VmFacts {
   const { vm, presentImage } = observed;
   const { platformId, status, fqdn, createdAt } = vm.raw;
   const labels = withoutMarker(vm.labels);
@@ -66,7 +58,7 @@ export function factsOf(observed: Surveyed, matching: Matching): VmFacts {
     zone: vm.zone,
     cloudState: status,
     fqdn,
-    ...networkFacts(vm, matching),
+    ...interfaceFacts(vm, matching),
     disks: diskFacts(observed),
     labels: Object.keys(labels).length > 0 ? labels : undefined,
     fault: vm.fault,

@@ -139,7 +139,11 @@ export class ReconcileContext {
       createOnly: this.policy.createOnly,
       wantsReboot: isRequested(this.instance, 'rebootAt'),
       foundBusy: status.binding?.foundBusy ?? false,
-      ...(status.binding && { ownDisks: status.ownDisks, inherited: status.inherited }),
+      ...(status.binding && {
+        ownDisks: status.ownDisks,
+        givenDisks: status.givenDisks,
+        inherited: status.inherited,
+      }),
     };
   }
 

@@ -5,8 +5,8 @@ import {
   duplicates,
   isKnownAs,
   isTakenOver,
+  otherOwner,
   ownedElsewhere,
-  rivalOwner,
   wantsAdoption,
   type Claim,
 } from '../../plan/claim.ts';
@@ -102,9 +102,9 @@ async function checkBound(context: ReconcileContext, vm: Vm): Promise<Finding> {
   const { binding } = instance.status;
   if (context.policy.observeOnly) return observed(vm);
 
-  const rival = rivalOwner(vm, owner, binding);
-  if (rival) {
-    const verdict = ownedElsewhere(vm, rival, owner);
+  const other = otherOwner(vm, owner, binding);
+  if (other) {
+    const verdict = ownedElsewhere(vm, other, owner);
     return isTakenOver(vm, instance.status) ? { kind: 'takenOver', verdict } : stop(verdict);
   }
   const adoptId = spec.adopt?.id;

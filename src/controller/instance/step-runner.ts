@@ -12,7 +12,7 @@ import {
   type Moment,
   type Move,
 } from '../../plan/advance.ts';
-import { isTakenOver, ownedElsewhere, rivalOwner } from '../../plan/claim.ts';
+import { isTakenOver, otherOwner, ownedElsewhere } from '../../plan/claim.ts';
 import type { Activity, StepContext, Vm } from '../../plan/cloud.ts';
 import { isRevocable, withdrawal } from '../../plan/consent.ts';
 import { CloudError } from '../../plan/errors.ts';
@@ -88,9 +88,9 @@ export class StepRunner {
     if (!vm && (goal === 'Replace' || goal === 'Delete') && !attempt && sources.isMassLoss()) {
       return this.#apply(interrupted("The VM vanished together with most of the account's.", true));
     }
-    const rival = vm && rivalOwner(vm, owner, this.#status.binding);
-    if (rival) {
-      if (!isTakenOver(vm, this.#status)) return ownedElsewhere(vm, rival, owner);
+    const other = vm && otherOwner(vm, owner, this.#status.binding);
+    if (other) {
+      if (!isTakenOver(vm, this.#status)) return ownedElsewhere(vm, other, owner);
       return this.#apply(interrupted('Another owner has taken the VM over.', true));
     }
     if (vm && isOutdatedBy(vm, this.#status)) {

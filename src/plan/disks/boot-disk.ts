@@ -9,10 +9,10 @@ import { BOOT_DISK, PARKED_DISK, type Disk, type Provisioner } from './model.ts'
 import {
   bootDiskOf,
   bootEntry,
+  disksMadeFor,
   diskWithId,
   isOwn,
   nameInSpec,
-  ownDisks,
   roleOf,
   setAside,
 } from './ownership.ts';
@@ -73,8 +73,8 @@ function kindDifference(provisioner: Provisioner, disk: Disk | undefined): Diffe
 
 /** What the spec said of the old disk has to stay on record until that is off the VM, since it tells what that holds, and whether it is erased. */
 function withRecordOfOldDisk({ diff, intent }: Provisioner, differences: Difference[]): Difference[] {
-  const wasToStay = intent.applied[BOOT_FLAG] === 'false' && diff.isEdited(BOOT_FLAG);
-  const all = wasToStay ? [...differences, diff.edit(BOOT_FLAG)] : differences;
+  const isKeepFlagEdited = intent.applied[BOOT_FLAG] === 'false' && diff.isEdited(BOOT_FLAG);
+  const all = isKeepFlagEdited ? [...differences, diff.edit(BOOT_FLAG)] : differences;
   const settles = ['bootDisk.diskId', 'image'].filter(
     (field) => field in intent.applied && diff.isEdited(field),
   );
@@ -147,11 +147,11 @@ function oldDiskToReuse(provisioner: Provisioner): Disk | undefined {
 function survivorToReuse(provisioner: Provisioner): Disk | undefined {
   const { inherited, asked, ownDisks: recorded } = provisioner.intent;
   const old = diskWithId(provisioner, inherited?.bootDisk?.id);
-  // A replacement whose successor failed goes on as it was planned. After an edit, the old disk is the way back.
+  // A replacement whose successor failed goes on as it was planned. After an edit, the old disk is reused if it fits.
   const isAsPlanned = inherited?.askedDigest === digest(asked);
   if (old && (isAsPlanned ? inherited.bootDisk?.isReused : true) && fitsNewVm(provisioner, old)) return old;
 
-  const fitting = [...ownDisks(provisioner, BOOT_DISK), ...ownDisks(provisioner, PARKED_DISK)].filter(
+  const fitting = [...disksMadeFor(provisioner, BOOT_DISK), ...disksMadeFor(provisioner, PARKED_DISK)].filter(
     (disk) => disk !== old && fitsNewVm(provisioner, disk),
   );
   return (

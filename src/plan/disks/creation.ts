@@ -6,7 +6,14 @@ import type { Ref, Replacement } from '../cloud.ts';
 import { bootAutoDelete, bootDiskToReuse, prepareBootDisk } from './boot-disk.ts';
 import { deleteDisk, removeVm } from './deletion.ts';
 import { erasedAfterRetry, erasesBootDisk } from './erasure.ts';
-import { BOOT_DISK, type Attachment, type Disk, type DiskAttachment, type Provisioner } from './model.ts';
+import {
+  BOOT_DISK,
+  PARKED_DISK,
+  type Attachment,
+  type Disk,
+  type DiskAttachment,
+  type Provisioner,
+} from './model.ts';
 import {
   bootDiskOf,
   bootEntry,
@@ -17,7 +24,6 @@ import {
   isOwn,
   markOwnDisks,
   othersDisks,
-  roleOf,
   setAside,
 } from './ownership.ts';
 import { attachmentFor, checkAmbiguous, checkDistinct, prepareDataDisk, type Prepared } from './provision.ts';
@@ -74,6 +80,12 @@ function inheritedDisks(provisioner: Provisioner): (Prepared & { attachment: Dis
   });
 }
 
+/** Consent was spent on the old VM's deletion. So a refusal stops nothing, and after an interruption it is tried again. */
+function eraseLast(provisioner: Provisioner, disk: Disk): Step {
+  const step = { ...deleteDisk(provisioner, disk), optional: true };
+  return { ...step, undo: [step] };
+}
+
 /** All steps for a new VM, with `removal` of the old one between those that can be made beforehand and the rest. */
 function sequenceAround(
   provisioner: Provisioner,
@@ -96,7 +108,8 @@ function sequenceAround(
     ...inheritedDisks(provisioner),
   ];
   const boot = prepareBootDisk(provisioner, reusedBootDisk);
-  const isOthers = reusedBootDisk !== undefined && roleOf(provisioner, reusedBootDisk) === undefined;
+  const isOthers =
+    reusedBootDisk && ![BOOT_DISK, PARKED_DISK].some((role) => isOwn(provisioner, reusedBootDisk, role));
   const { before, create, after } = construct({
     boot: boot && {
       disk: boot.ref,
@@ -115,8 +128,7 @@ function sequenceAround(
     ...removal(boot && 'made' in boot.ref ? boot.ref : undefined),
     ...all.filter(({ waitsForVm }) => waitsForVm).flatMap(({ steps }) => steps),
     ...create,
-    // Consent to this was spent on the old VM's deletion, so no later edit holds it up, and its failure stops nothing.
-    ...(erased ? [{ ...deleteDisk(provisioner, erased), optional: true }] : []),
+    ...(erased ? [eraseLast(provisioner, erased)] : []),
     ...after,
   ];
 }
@@ -141,6 +153,7 @@ export function planReplacement(
 ): Replacement {
   const { traits, diff } = provisioner;
   const old = bootDiskOf(provisioner);
+  const text = provisioner.intent.applied.image;
   const reused = bootDiskToReuse(provisioner);
   const retired = old === reused ? undefined : old;
   const erased = retired && erasesBootDisk(provisioner, retired) ? retired : undefined;
@@ -163,6 +176,7 @@ export function planReplacement(
       networkInterfaces,
       bootDisk: old && {
         id: old.id,
+        image: text !== undefined && old.imageId !== undefined ? { text, id: old.imageId } : undefined,
         isReused: old === reused || undefined,
         erases: old === erased || undefined,
       },

@@ -4,7 +4,7 @@ import type { Power, Step } from '../../api/operation.ts';
 import { entryField, isWithin, removedKeys } from '../fields.ts';
 import { needsNewBootDisk } from './boot-disk.ts';
 import type { Attachment, Disk, DiskEntry, Provisioner, Storage } from './model.ts';
-import { dataEntries, diskFor, formerDisk, ownDiskRecord } from './ownership.ts';
+import { dataEntries, diskFor, diskRecord, formerDisk } from './ownership.ts';
 import {
   attachmentFor,
   checkAmbiguous,
@@ -142,7 +142,7 @@ function compareDataDisk(provisioner: Provisioner, entry: DiskEntry, warning: st
 /** Comes after all that may call for a new VM in another zone, or with another boot disk. */
 export function compareDataDisks(provisioner: Provisioner): void {
   const { diff, intent } = provisioner;
-  diff.ownDisks = ownDiskRecord(provisioner);
+  diff.diskRecord = diskRecord(provisioner);
   checkDistinct(provisioner);
   const dropped = removedKeys(intent, 'dataDisks').flatMap((name) => {
     const disk = formerDisk(provisioner, name);

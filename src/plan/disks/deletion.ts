@@ -4,7 +4,7 @@ import type { Step } from '../../api/operation.ts';
 import type { Obstacle, Removal } from '../cloud.ts';
 import { BOOT_FLAG, erasedByDeletion, erasedByDiscard, lossOf } from './erasure.ts';
 import { BOOT_DISK, KEPT_DISK, PARKED_DISK, type Disk, type Storage } from './model.ts';
-import { isGiven, isStrayCopy, markOwnDisks, roleOf, setAside } from './ownership.ts';
+import { diskRecord, isGiven, isStrayCopy, markOwnDisks, roleOf, setAside } from './ownership.ts';
 
 export const deleteDisk = (storage: Storage, { id, name }: Disk): Step =>
   storage.delete({ id }, `delete the ${storage.traits.noun} ${name}`);
@@ -73,7 +73,7 @@ export function removeVm(storage: Storage, erased: Disk[], hasSuccessor: boolean
 }
 
 /** A later object of the same name must not take these for its own, and erase them. */
-function endClaims(storage: Storage, kept: Disk[]): Step[] {
+function markKeptDisks(storage: Storage, kept: Disk[]): Step[] {
   const { noun, parksBootDisk } = storage.traits;
   return kept.flatMap((disk) => {
     const role = roleOf(storage, disk);
@@ -107,12 +107,13 @@ export function planDeletion(
     roleOf(storage, disk) !== undefined && !isGiven(storage, disk) && disk.otherVms.length === 0;
   return {
     ...cost,
+    diskRecord: vm && diskRecord(storage),
     steps: [
       ...markOwnDisks(storage),
       ...marking,
       ...steps,
       ...cleanup,
-      ...endClaims(storage, kept),
+      ...markKeptDisks(storage, kept),
       ...erased.map((disk) => ({ ...deleteDisk(storage, disk), erases: true })),
     ],
     keeps: kept.map((disk) => ({

@@ -1,5 +1,9 @@
-/** Which disks are erased, and when. No other file decides that. Whether a loss needs approval is in ../consent.ts. */
+/**
+ * Which disks are erased, and when. Two cases stand elsewhere: a rebuild in place always overwrites the boot disk, and
+ * `withUnusedDisks` in ../lifetime.ts adds the disks of a VM that never ran. ../consent.ts says which losses need approval.
+ */
 
+import { digest } from '../digest.ts';
 import { isEdited } from '../fields.ts';
 import type { Loss } from './losses.ts';
 import { BOOT_DISK, KEPT_DISK, type Disk, type DiskEntry, type Storage } from './model.ts';
@@ -9,12 +13,12 @@ import {
   bootEntry,
   candidatesFor,
   dataEntries,
+  disksMadeFor,
   diskWithId,
   isGiven,
   isOwn,
   isStrayCopy,
   nameInSpec,
-  ownDisks,
 } from './ownership.ts';
 
 export const BOOT_FLAG = 'bootDisk.deleteWithInstance';
@@ -23,10 +27,10 @@ export const BOOT_FLAG = 'bootDisk.deleteWithInstance';
 const isFreeOrOnVm = ({ attachment, otherVms }: Disk) => attachment !== undefined || otherVms.length === 0;
 
 /** A disk that the user gave is held only once this object has really had it, so a mistyped id erases nothing. */
-function holdsGiven(storage: Storage, { idField }: DiskEntry, disk: Disk): boolean {
-  return storage.vm
+function holdsGiven({ vm, intent }: Storage, disk: Disk): boolean {
+  return vm
     ? disk.attachment !== undefined
-    : appliedId(storage, idField) === disk.id && isFreeOrOnVm(disk);
+    : intent.givenDisks?.includes(disk.id) === true && isFreeOrOnVm(disk);
 }
 
 const holdsOwn = (storage: Storage, disk: Disk, role: string) =>
@@ -40,7 +44,7 @@ export function isDisplaced(storage: Storage, disk: Disk): boolean {
 }
 
 /** An edit that names another disk to boot from may change the flag too. The old value still speaks for the old disk. */
-function wasToStay({ intent }: Storage): boolean {
+function oldFlagKeepsDisk({ intent }: Storage): boolean {
   const namesAnother = isEdited(intent, 'bootDisk.diskId') || isEdited(intent, 'bootDisk.snapshotId');
   return namesAnother && intent.applied[BOOT_FLAG] === 'false';
 }
@@ -49,11 +53,11 @@ function wasToStay({ intent }: Storage): boolean {
 function erasesAsBootDisk(storage: Storage, disk: Disk, whenSilent: boolean): boolean {
   const entry = bootEntry(storage);
   const { diskId, deleteWithInstance } = entry;
-  if (deleteWithInstance === false || wasToStay(storage) || nameInSpec(storage, disk.id) !== undefined)
+  if (deleteWithInstance === false || oldFlagKeepsDisk(storage) || nameInSpec(storage, disk.id) !== undefined)
     return false;
 
   // The user gave it.
-  if (disk.id === diskId) return deleteWithInstance === true && holdsGiven(storage, entry, disk);
+  if (disk.id === diskId) return deleteWithInstance === true && holdsGiven(storage, disk);
   // Drover made it.
   if (isOwn(storage, disk, BOOT_DISK))
     return holdsOwn(storage, disk, BOOT_DISK) && !isDisplaced(storage, disk);
@@ -90,7 +94,7 @@ function erasesDataDisk(storage: Storage, disk: Disk): boolean {
   const entry = dataEntryOf(storage, disk);
   if (!entry?.deleteWithInstance || disk.attachment?.isBoot || disk.id === bootEntry(storage).diskId)
     return false;
-  if (entry.diskId !== undefined) return holdsGiven(storage, entry, disk);
+  if (entry.diskId !== undefined) return holdsGiven(storage, disk);
   // Someone may have attached a copy beside the original, to fetch files from it.
   const isSecondCopy = disk.isCopy && candidatesFor(storage, entry.role).some((other) => other !== disk);
   return holdsOwn(storage, disk, entry.role) && !isSecondCopy;
@@ -101,7 +105,7 @@ export function erasedByDeletion(storage: Storage): Disk[] {
   return [...boot, ...storage.disks.filter((disk) => erasesDataDisk(storage, disk))];
 }
 
-/** When a failed build or a late twin is removed. Only a boot disk that was made for that very VM holds nothing. */
+/** When a failed build or a late twin is removed. Only a boot disk that was made for that very VM has no data. */
 export function erasedByDiscard(storage: Storage): Disk[] {
   const { builtBy, neverBuilt } = storage.vm ?? {};
   return storage.disks.filter(
@@ -115,19 +119,18 @@ export function erasedByDiscard(storage: Storage): Disk[] {
 
 /** Boot disks that were made for a rebuild or a replacement which was cut short, and that no VM has ever had. */
 export function spareBootDisks(storage: Storage): Disk[] {
-  return ownDisks(storage, BOOT_DISK).filter(
+  return disksMadeFor(storage, BOOT_DISK).filter(
     (disk) => disk.wasUsed === false && disk.state !== 'busy' && !disk.isCopy,
   );
 }
 
-/** The old boot disk that a replacement had consent to erase, and did not get to because its successor failed. */
+/** The old boot disk that a replacement had consent to erase, and did not get to because its successor failed. An edit ends that consent. */
 export function erasedAfterRetry(storage: Storage): Disk | undefined {
-  const { inherited, spec } = storage.intent;
+  const { inherited, asked } = storage.intent;
   const disk = inherited?.bootDisk?.erases ? diskWithId(storage, inherited.bootDisk.id) : undefined;
-  const isWithdrawn = spec.deletionProtection === true || spec.bootDisk?.deleteWithInstance === false;
   const isStillOurs =
     disk && !isGiven(storage, disk) && disk.otherVms.length === 0 && disk.marker?.role !== KEPT_DISK;
-  return isStillOurs && !isWithdrawn ? disk : undefined;
+  return isStillOurs && inherited?.askedDigest === digest(asked) ? disk : undefined;
 }
 
 export function lossOf(storage: Storage, disk: Disk): Loss {

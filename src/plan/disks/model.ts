@@ -180,3 +180,9 @@ export interface BootOptions {
   /** Set on a cloud that can give a VM another boot disk. Elsewhere that takes a new VM. */
   swap?: (differences: Difference[], old: Disk) => void;
 }
+
+/** `BootOptions.source` on a cloud whose images and snapshots go by their ids. */
+export function sourceById({ spec }: Intent, imageId: string | undefined): BootOptions['source'] {
+  const id = spec.bootDisk?.snapshotId ?? imageId;
+  return id === undefined ? undefined : { id, name: id };
+}

@@ -2,7 +2,7 @@
 
 import type { InstanceStatus } from '../../api/instance-status.ts';
 import type { Step } from '../../api/operation.ts';
-import type { Intent } from '../cloud.ts';
+import type { DiskRecord, Intent } from '../cloud.ts';
 import { entryField, removedKeys } from '../fields.ts';
 import { isSameOwner } from '../owner.ts';
 import {
@@ -64,6 +64,7 @@ function recordedRole({ intent: { ownDisks = {} } }: ObservedDisks, { id }: Disk
 /**
  * What Drover made the disk for, if it made it for this object. The marker tells, and where a tool has overwritten that,
  * the status. A VM that is being taken over brings along what its former owner made.
+ * The role may be KEPT_DISK, so having one does not make a disk ours.
  */
 export function roleOf(observed: ObservedDisks, disk: Disk): string | undefined {
   const { marker } = disk;
@@ -80,7 +81,7 @@ export const isStrayCopy = (observed: ObservedDisks, disk: Disk) =>
   disk.isCopy && !disk.attachment && recordedRole(observed, disk) === undefined;
 
 /** The disks that were made in this role, newest first. */
-export function ownDisks(observed: ObservedDisks, role: string): Disk[] {
+export function disksMadeFor(observed: ObservedDisks, role: string): Disk[] {
   return observed.disks
     .filter((disk) => isOwn(observed, disk, role) && disk.state !== 'deleting')
     .sort((a, b) => Date.parse(b.createdAt ?? '') - Date.parse(a.createdAt ?? ''));
@@ -91,7 +92,7 @@ export function ownDisks(observed: ObservedDisks, role: string): Disk[] {
  * that were restored after the original was lost. More than one means that a person has to choose.
  */
 export function candidatesFor(observed: ObservedDisks, role: string): Disk[] {
-  const disks = ownDisks(observed, role);
+  const disks = disksMadeFor(observed, role);
   const ranks = [
     disks.filter((disk) => recordedRole(observed, disk) === role),
     disks.filter(({ attachment }) => attachment),
@@ -120,12 +121,12 @@ export const attachedBootDisk = ({ disks }: ObservedDisks) =>
 
 /** The disk that the VM boots from, or that it did until someone detached it. */
 export function bootDiskOf(observed: ObservedDisks): Disk | undefined {
-  const isDetached = ({ wasUsed }: Disk) => observed.vm !== undefined && wasUsed !== undefined;
-  const former = [
-    ...ownDisks(observed, BOOT_DISK).filter((disk) => disk.wasUsed && !isStrayCopy(observed, disk)),
-    ...observed.disks.filter(({ id }) => id === bootEntry(observed).diskId),
-  ];
-  return attachedBootDisk(observed) ?? former.find(isDetached);
+  const attached = attachedBootDisk(observed);
+  if (attached || !observed.vm) return attached;
+  // Only a cloud that tells whether a disk was used lets a boot disk be detached.
+  const own = disksMadeFor(observed, BOOT_DISK).find((disk) => disk.wasUsed && !isStrayCopy(observed, disk));
+  const given = diskWithId(observed, bootEntry(observed).diskId);
+  return own ?? (given?.wasUsed === undefined ? undefined : given);
 }
 
 /** The data disk that this name stood for, if that is still on the VM and no entry stands for it now. */
@@ -157,8 +158,14 @@ export function othersDisks(observed: ObservedDisks): Disk[] {
 export const nameInSpec = (observed: ObservedDisks, id: string) =>
   dataEntries(observed).find((entry) => diskFor(observed, entry)?.id === id)?.role;
 
-/** What `status.ownDisks` is to hold. A removed entry stays in it until its disk has left the VM. */
-export function ownDiskRecord(observed: ObservedDisks): InstanceStatus['ownDisks'] {
+/** What the status is to say of the disks, for when neither their markers nor the VM can tell. */
+export function diskRecord(observed: ObservedDisks): DiskRecord {
+  const given = observed.disks.filter((disk) => disk.attachment && isGiven(observed, disk));
+  return { ownDisks: ownDiskRecord(observed), givenDisks: given.map(({ id }) => id) };
+}
+
+/** A removed entry stays in it until its disk has left the VM. */
+function ownDiskRecord(observed: ObservedDisks): InstanceStatus['ownDisks'] {
   const names = dataEntries(observed).map(({ role }) => role);
   const chosen = [...names, ...removedKeys(observed.intent, 'dataDisks')].flatMap((role) => {
     const [only, ...more] = candidatesFor(observed, role);
@@ -190,7 +197,7 @@ export const setAside = (storage: Storage, disk: Disk): Step =>
  * For a disk that the spec names by id: ends any claim that could get it erased later. That is another object's, unless
  * its VM shares the disk, or our own in a role for which a new disk is going to be made.
  */
-export function endClaim(storage: Storage, disk: Disk): Step[] {
+export function releaseGivenDisk(storage: Storage, disk: Disk): Step[] {
   if (!isGiven(storage, disk)) return [];
   const role = roleOf(storage, disk);
   const toBeMade = dataEntries(storage).filter(({ diskId }) => diskId === undefined);

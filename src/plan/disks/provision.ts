@@ -13,7 +13,15 @@ import {
   type Provisioner,
   type Storage,
 } from './model.ts';
-import { candidatesFor, diskFor, diskWithId, endClaim, entries, isGiven, isOwn } from './ownership.ts';
+import {
+  candidatesFor,
+  diskFor,
+  diskWithId,
+  entries,
+  isGiven,
+  isOwn,
+  releaseGivenDisk,
+} from './ownership.ts';
 
 export const labelOf = ({ traits: { noun } }: Storage, { role }: Pick<DiskEntry, 'role'>) =>
   role === BOOT_DISK ? `the boot ${noun}` : `the ${noun} ${role}`;
@@ -80,7 +88,7 @@ export function compareInPlace(provisioner: Provisioner, entry: DiskEntry, disk:
     ...mend,
     steps: mend.steps.map((step) => ({ ...step, allowedIn: provisioner.inPlaceStates })),
   }));
-  const steps = endClaim(provisioner, disk);
+  const steps = releaseGivenDisk(provisioner, disk);
   if (steps.length > 0) diff.change({ field: entry.idField, to: disk.name, impact: 'Live', steps });
 
   const autoDelete = wantedAutoDelete(provisioner, entry, disk);
@@ -132,7 +140,7 @@ export function prepareDisk(provisioner: Provisioner, entry: DiskEntry, disk: Di
   const waits = checkAvailable(provisioner, field, disk, entry);
   const steps = [
     ...waits,
-    ...endClaim(provisioner, disk),
+    ...releaseGivenDisk(provisioner, disk),
     ...reshape(provisioner, entry, disk).flatMap((mend) => mend.steps),
   ];
   return { ref: { id: disk.id }, steps, waitsForVm: waits.length > 0 };

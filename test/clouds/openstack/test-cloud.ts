@@ -59,7 +59,7 @@ export async function realLogin() {
 }
 
 /** All that the project holds and that a test could leak, as "collection/id". */
-export async function holdingsOf(member): Promise<Map<string, Json>> {
+export async function resourcesOf(member): Promise<Map<string, Json>> {
   const lists = Object.entries(COLLECTIONS).map(async ([collection, { service, list }]) =>
     (await member[service].read(list))[collection].map((item) => [`${collection}/${item.id}`, item]),
   );
@@ -84,7 +84,7 @@ export async function openTestCloud(namespace: string, options?: OpenStackOption
     image: glance.url,
     volume: cinder.url,
   });
-  const before = simulator && (await holdingsOf(member));
+  const before = simulator && (await resourcesOf(member));
   const kept = new Set<string>();
   const act = async (id: string, body: object) => {
     const answer = await nova.post(`/servers/${id}/action`, body);
@@ -234,7 +234,7 @@ export async function openTestCloud(namespace: string, options?: OpenStackOption
     /** Deletes all that the test left, and gives what it had not meant to leave. */
     async close(): Promise<string[]> {
       try {
-        const all = await holdingsOf(member);
+        const all = await resourcesOf(member);
         const isMarked = ({ metadata, description }) =>
           metadata?.['drover-namespace'] === namespace ||
           description?.includes(`drover-cluster=${namespace}`);

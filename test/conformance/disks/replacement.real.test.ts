@@ -51,6 +51,20 @@ describe('a replacement whose first build fails', () => {
     expect(idOf(after, 'boot')).to.equal(idOf(before, 'boot'));
   });
 
+  diskScenario(
+    'keeps the old boot disk through another edit, until the object is deleted',
+    async (world, disks) => {
+      const updatePolicy = { rebuild: 'Automatic', replace: 'Automatic' };
+      const before = await created(world, { ...disks.bootDisk, updatePolicy });
+      const retry = await refuseSuccessor(world, () =>
+        world.edit('web', { ...disks.replacing, image: names.imageB }),
+      );
+      const after = await retry({ machineType: names.medium });
+      expect(idOf(after, 'boot')).not.to.equal(idOf(before, 'boot'));
+      expect(await disks.exists(idOf(before, 'boot')), 'the old boot disk').to.equal(true);
+    },
+  );
+
   scenario(
     'still gives an adopted VM a successor like it, though its manifest says next to nothing',
     async (world) => {

@@ -55,6 +55,7 @@ const anyCase = fc.record({
   disks: fc.array(anyDisk, { minLength: 1, maxLength: IDS.length }),
   spec: anySpec,
   former: maybe(anySpec),
+  givenDisks: fc.subarray(IDS),
   adopted: fc.boolean(),
   canSetAutoDelete: fc.boolean(),
   traits: fc.record({ followsAutoDelete: maybe(oneOf(true)), parksBootDisk: maybe(oneOf(true)) }),
@@ -63,12 +64,16 @@ const anyCase = fc.record({
 const step = (action: string, args: object, details = {}) => ({ action, args, summary: action, ...details });
 
 /** The first disk is the boot disk, if there is a VM. */
-function cloudWith({ disks, spec, former = spec, adopted, canSetAutoDelete, traits }, hasVm: boolean) {
+function cloudWith(
+  { disks, spec, former = spec, givenDisks, adopted, canSetAutoDelete, traits },
+  hasVm: boolean,
+) {
   const intent = {
     spec,
     owner: { ...OWNER, adopted },
     asked: askedBy(spec, {}, undefined),
     applied: askedBy(former, {}, undefined),
+    givenDisks,
     createOnly: [],
   };
   const attachmentOf = ({ attachment }, index: number) =>
@@ -167,13 +172,24 @@ describe('the deletion of a VM', () => {
     forEachDeletion((plan, { disks, intent }) => {
       for (const disk of disks.filter(({ id }) => listedIn(plan).includes(id))) {
         const naming = entriesOf(intent.spec).filter(({ diskId }) => diskId === disk.id);
-        const wasGiven = naming.length > 0 && Object.values(intent.applied).includes(disk.id);
+        const wasGiven = naming.length > 0 && intent.givenDisks.includes(disk.id);
         const isMadeForIt = disk.marker?.owner === OWNER && disk.marker.role !== KEPT_DISK && !disk.isCopy;
         expect(disk.otherVms).to.deep.equal([]);
         expect(Boolean(disk.attachment) || isMadeForIt || wasGiven, 'held').to.equal(true);
         if (naming.length > 0) expect(naming.some((entry) => entry.deleteWithInstance)).to.equal(true);
         if (disk.attachment?.isBoot) expect(intent.spec.bootDisk.deleteWithInstance).not.to.equal(false);
       }
+    });
+  });
+
+  it('does not erase, once the VM is gone, a given disk that it had listed as kept', () => {
+    forEachPlan(planDeletion, (plan, cloud) => {
+      const disks = cloud.disks.map((disk) => ({ ...disk, attachment: undefined }));
+      const intent = { ...cloud.intent, ...plan.diskRecord };
+      const given = entriesOf(intent.spec).map(({ diskId }) => diskId);
+      const later = listedIn(planDeletion({ ...cloud, intent, vm: undefined, disks }));
+      const offVm = cloud.disks.filter(({ id, attachment }) => !attachment && given.includes(id));
+      expect(offVm.filter(({ id }) => later.includes(id))).to.deep.equal([]);
     });
   });
 

@@ -1762,14 +1762,14 @@ spec:
                           description: Marks what the call makes.
                         key:
                           type: string
-                          description: Its idempotency key. A call whose fate is unknown is sent again under the same one.
+                          description: Its idempotency key. A call whose outcome is unknown is sent again under the same one.
                         notAfter:
                           type: string
                           description: The call is not sent after this time.
                           format: date-time
                         acceptedAt:
                           type: string
-                          description: 'When the cloud accepted it. Unset: its fate is unknown.'
+                          description: 'When the cloud accepted it. Unset: its outcome is unknown.'
                           format: date-time
                         requestId:
                           type: string
@@ -2051,6 +2051,12 @@ spec:
                   additionalProperties:
                     type: string
                     description: An id.
+                givenDisks:
+                  type: array
+                  description: The disks with a `diskId` that were on the VM. No other is erased once the VM is gone.
+                  items:
+                    type: string
+                    description: An id.
                 inherited:
                   type: object
                   required:
@@ -2074,6 +2080,19 @@ spec:
                         id:
                           type: string
                           description: Its id.
+                        image:
+                          type: object
+                          required:
+                            - text
+                            - id
+                          description: What it was made from.
+                          properties:
+                            text:
+                              type: string
+                              description: What the spec said.
+                            id:
+                              type: string
+                              description: What that meant.
                         isReused:
                           type: boolean
                           description: The new VM boots from it.
@@ -2122,7 +2141,7 @@ spec:
                       description: The last reboot-at.
                 abandonedAttempts:
                   type: array
-                  description: Create calls whose fate stayed unknown. A VM that turns up from one is removed.
+                  description: Create calls whose outcome stayed unknown. A VM that turns up from one is removed.
                   items:
                     type: string
                     description: An attempt id.

@@ -4,8 +4,8 @@ import type { Replacement } from '../../../plan/cloud.ts';
 import { planReplacement } from '../../../plan/disks/creation.ts';
 import type { Loss } from '../../../plan/disks/losses.ts';
 import { removedKeys } from '../../../plan/fields.ts';
-import { edited, inheritanceOf } from '../../shared/edits.ts';
-import { withoutMarker } from '../../shared/markers.ts';
+import { inheritanceOf } from '../../shared/edits.ts';
+import { withOthersEntries } from '../../shared/entries.ts';
 import { patched, valueAt } from '../../shared/values.ts';
 import { interfaceOf } from '../describe.ts';
 import { isConnectedAs, securityPolicyOf } from '../nic.ts';
@@ -87,7 +87,7 @@ function successorNics(present: VmDiff, next: Diff): NewNic[] {
   return nics.length > 0 ? nics : vm.nics.flatMap(carried);
 }
 
-/** GCE does not show whether an address is a reserved one, which someone would miss. */
+/** GCE does not show whether an address is reserved, so each that the spec does not manage counts as a loss. */
 function addressLosses(present: VmDiff): Loss[] {
   const { pairings } = matchNics(present);
   const isManaged = (nic: Nic) =>
@@ -106,11 +106,11 @@ function inheritedFrom(present: VmDiff, next: Diff): Inherited {
     {},
     Object.fromEntries(paths.map((path) => [path, valueAt(vm.raw, path)])),
   );
-  const [formerLabels, formerTags] = [removedKeys(intent, 'labels'), removedKeys(intent, 'tags')];
+  const formerTags = removedKeys(intent, 'tags');
 
   return {
     ...relocated({ settings, nics: successorNics(present, next) }, vm.zone, zone),
-    labels: edited(withoutMarker(vm.labels), Object.fromEntries(formerLabels.map((key) => [key, null]))),
+    labels: withOthersEntries(intent, 'labels', vm.labels),
     tags: vm.tags.filter((tag) => !formerTags.includes(tag)),
     metadata: inheritanceOf(intent, vm.metadata),
   };

@@ -40,14 +40,14 @@ export function isDeletable(dependents: Dependents, port: Port): boolean {
 }
 
 /** What is settled about a VM's network before its interfaces are gone through. */
-export class Wiring<Sheet extends Diff = Diff> {
-  readonly diff: Sheet;
+export class Wiring<D extends Diff = Diff> {
+  readonly diff: D;
   readonly matching: Matching;
   readonly publicIps: PublicIps;
   /** The ids, if the spec has security groups and all of them exist. */
   readonly groups: string[] | undefined;
 
-  constructor(diff: Sheet, matching = matchNics(diff.observed)) {
+  constructor(diff: D, matching = matchNics(diff.observed)) {
     this.diff = diff;
     this.matching = matching;
     this.publicIps = new PublicIps(diff, matching);

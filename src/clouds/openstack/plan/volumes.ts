@@ -3,6 +3,7 @@
 import type { Step } from '../../../api/operation.ts';
 import {
   BOOT_DISK,
+  sourceById,
   type Disk,
   type DiskEntry,
   type Mend,
@@ -129,13 +130,12 @@ export function provisionerOf(diff: Diff, isForNewVm: boolean, presentImage?: Lo
     ...given.filter(({ id }) => !observed.volumes.some((known) => known.id === id)),
   ];
   const volumeOf = (id: string | undefined) => volumes.find((volume) => volume.id === id);
-  const sourceId = intent.spec.bootDisk?.snapshotId ?? wantedImageId(observed);
   return {
     ...storageOf({ ...observed, volumes }, observed.flavor),
     diff,
     zone: undefined,
     boot: {
-      source: sourceId === undefined ? undefined : { id: sourceId, name: sourceId },
+      source: sourceById(intent, wantedImageId(observed)),
       presentSource: (field) =>
         field === 'image'
           ? (found(presentImage)?.name ?? presentImageId(observed))

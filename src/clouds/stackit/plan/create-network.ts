@@ -18,7 +18,7 @@ export interface NetworkPlan {
 }
 
 /** A NIC that we did not make may go with its server. If so, another is made in its image. */
-function heirOf(
+function keepOrRecreate(
   diff: Diff,
   { field, publicIP }: Pick<Place, 'field' | 'publicIP'>,
   old: Nic,
@@ -46,11 +46,11 @@ export function networkOfNewVm(diff: Diff): NetworkPlan {
   const groups = wantedGroups(diff);
   const listed = wanted.map((entry) => {
     const provided = provide(diff, entry, wanted, groups);
-    const isBorrowed = entry.nic && entry.spec.port === undefined && !isOwnNic(observed, entry.nic);
-    return isBorrowed && entry.nic ? heirOf(diff, provided, entry.nic, groups) : provided;
+    const isOthers = entry.nic && entry.spec.port === undefined && !isOwnNic(observed, entry.nic);
+    return isOthers && entry.nic ? keepOrRecreate(diff, provided, entry.nic, groups) : provided;
   });
   const inherited = others.map((nic) =>
-    heirOf(
+    keepOrRecreate(
       diff,
       { field: portField(nic.id), publicIP: undefined },
       nic,
@@ -74,15 +74,15 @@ export function networkOfNewVm(diff: Diff): NetworkPlan {
     addressing.filter(({ action }) => action === createPublicIp.name).length,
   );
 
-  const isHeir = ({ ref, nicId }: Place) => 'made' in ref && nicId !== undefined;
+  const isKept = ({ ref, nicId }: Place) => 'made' in ref && nicId !== undefined;
   const tidying = [
     ...surplus.map(publicIpDeletion),
     ...leaving.filter((nic) => isOwnNic(observed, nic)).flatMap((nic) => nicDeletion(observed, nic)),
   ];
   return {
     refs: places.map(({ ref }) => ref),
-    before: places.filter((place) => !isHeir(place)).flatMap(({ steps }) => steps),
-    between: places.filter(isHeir).flatMap(({ steps }) => steps),
+    before: places.filter((place) => !isKept(place)).flatMap(({ steps }) => steps),
+    between: places.filter(isKept).flatMap(({ steps }) => steps),
     after: [...addressing, ...tidying],
   };
 }

@@ -9,10 +9,11 @@ import {
 } from '../../../plan/disks/creation.ts';
 import { FORMER_USER_DATA } from '../../../plan/inherit.ts';
 import { found } from '../../../plan/lookup.ts';
+import { withOthersEntries } from '../../shared/entries.ts';
 import { createServer } from '../actions/lifecycle.ts';
 import { networkOfNewVm } from './create-network.ts';
 import type { Diff, VmDiff } from './diff.ts';
-import { entriesOfNewVm, remarking } from './entries.ts';
+import { remarking, writableEntries } from './entries.ts';
 import { checkLimits } from './limits.ts';
 import { settingsOfNewVm } from './machine.ts';
 import { matchNics } from './nics.ts';
@@ -23,15 +24,15 @@ function construct(diff: Diff, { boot, data }: NewVmDisks): Construction {
   checkLimits(diff, true);
   const settings = settingsOfNewVm(diff);
   const network = networkOfNewVm(diff);
+  const entriesOf = (collection: 'labels' | 'metadata') =>
+    withOthersEntries(intent, collection, writableEntries(collection, diff.observed.vm?.[collection]));
   const server = {
     ...settings,
     imageId: boot ? undefined : ephemeralImageId(diff),
-    labels: entriesOfNewVm(diff, 'labels'),
+    labels: entriesOf('labels'),
     metadata: intent.spec.metadata ?? {},
   };
-  const inherits = Object.keys(entriesOfNewVm(diff, 'metadata')).filter(
-    (key) => !Object.hasOwn(server.metadata, key),
-  );
+  const inherits = Object.keys(entriesOf('metadata')).filter((key) => !Object.hasOwn(server.metadata, key));
   const inheritsUserData = !('userData' in intent.asked || 'userData' in intent.applied);
   const fromMemory =
     inheritsUserData && diff.observed.vm?.userData ? [...inherits, FORMER_USER_DATA] : inherits;

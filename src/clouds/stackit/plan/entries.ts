@@ -1,14 +1,12 @@
 /** Compares the marker, the name, the labels and the metadata, which one call changes. */
 import type { Step } from '../../../api/operation.ts';
 import { markOwnDisks } from '../../../plan/disks/ownership.ts';
-import { removedKeys } from '../../../plan/fields.ts';
 import { isSameOwner, ownerIn } from '../../../plan/owner.ts';
-import { edited, hasEdits } from '../../shared/edits.ts';
-import { changeInBatches, entryDifferences } from '../../shared/entries.ts';
+import { compareEntryMap } from '../../shared/entries.ts';
 import {
   APPROVAL_KEY,
+  compareMarkerLabels,
   diskMarker,
-  markerEdits,
   MARKING_APPROVAL,
   withoutMarker,
 } from '../../shared/markers.ts';
@@ -20,7 +18,7 @@ import { IMPACTS } from '../impacts.ts';
 import { UNMARKING } from '../markers.ts';
 import type { Entries, Labelled } from '../resources.ts';
 import { storageOf } from '../storage.ts';
-import type { Diff, VmDiff } from './diff.ts';
+import type { VmDiff } from './diff.ts';
 import { ENTRY_FAULTS } from './limits.ts';
 
 /** Moves our marker onto the NICs and public IPs that the VM's former owner made. Only the VM's old marker tells what that is. */
@@ -49,34 +47,25 @@ export function unmarking(dependents: Dependents, kind: PartKind, part: Labelled
   ];
 }
 
-export function compareMarker(diff: VmDiff): void {
-  const { observed } = diff;
-  const labels = markerEdits(observed.intent.owner);
-  const step = update.step({ labels }, { summary: "write Drover's marker on the VM", allowedIn: AWAKE });
-  const parts = [...markOwnDisks(storageOf(observed)), ...remarking(observed)];
-  diff.mark(hasEdits(observed.vm.labels, labels) ? parts : [...parts, step]);
-}
-
 export const markApproval = (id: string): Step =>
   update.step({ labels: { [APPROVAL_KEY]: id } }, { summary: MARKING_APPROVAL, allowedIn: AWAKE });
 
 export function compareEntries(diff: VmDiff): void {
   const { intent, vm } = diff.observed;
+  const parts = [...markOwnDisks(storageOf(diff.observed)), ...remarking(diff.observed)];
+  compareMarkerLabels(diff, vm.labels, parts, (labels, summary) =>
+    update.step({ labels }, { summary, allowedIn: AWAKE }),
+  );
+
   const { name = vm.raw.name } = intent.spec;
   if (name !== vm.raw.name) {
     const steps = [update.step({ name }, { summary: 'rename the VM', allowedIn: AWAKE })];
     diff.change({ field: 'name', from: vm.raw.name, to: name, impact: IMPACTS.name, steps });
   }
   for (const collection of ['labels', 'metadata'] as const) {
-    changeInBatches(
-      diff,
-      entryDifferences(intent, collection, vm[collection]),
-      (batch) =>
-        update.step(
-          { [collection]: Object.fromEntries(batch.map(({ key, to }) => [key, to ?? null])) },
-          { summary: `change the VM's ${collection}`, allowedIn: AWAKE },
-        ),
-      IMPACTS[collection],
+    const summary = `change the VM's ${collection}`;
+    compareEntryMap(diff, collection, vm[collection], (edits) =>
+      update.step({ [collection]: edits }, { summary, allowedIn: AWAKE }),
     );
   }
 }
@@ -86,13 +75,4 @@ export function writableEntries(collection: 'labels' | 'metadata', entries: Entr
   return Object.fromEntries(
     Object.entries(withoutMarker(entries)).filter(([key, value]) => !ENTRY_FAULTS[collection](key, value)),
   );
-}
-
-/** The spec's, over those that others gave the VM's predecessor. */
-export function entriesOfNewVm(
-  { intent, observed: { vm } }: Diff,
-  collection: 'labels' | 'metadata',
-): Entries {
-  const removed = Object.fromEntries(removedKeys(intent, collection).map((key) => [key, null]));
-  return edited(writableEntries(collection, vm?.[collection]), { ...removed, ...intent.spec[collection] });
 }

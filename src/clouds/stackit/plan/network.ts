@@ -49,7 +49,7 @@ export function regrouping(diff: Diff, ref: Ref, nic: Nic, groups: string[] | un
   ];
 }
 
-/** Someone else's address is taken off first, so that its fate does not rest on what deleting a NIC does to it. */
+/** Someone else's address is taken off first, since deleting a NIC might delete it too. */
 export function nicDeletion(dependents: Dependents, { id }: Nic): Step[] {
   const publicIp = publicIpOn(dependents, id);
   const isOthers = publicIp && !ownPublicIps(dependents, [id]).includes(publicIp);

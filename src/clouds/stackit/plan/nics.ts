@@ -76,7 +76,7 @@ function affinity(
 
 const precision = ({ spec }: Entry) => (spec.port ? 3 : 0) + (spec.ipv4 ? 1 : 0) + (spec.ipv6 ? 1 : 0);
 
-/** The more an entry says, the earlier it chooses. Among equals, a new one comes last. */
+/** The most specific entries are matched first. Among equals, a new one comes last. */
 function assigned(
   observed: Observed,
   entries: Entry[],

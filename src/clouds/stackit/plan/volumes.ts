@@ -4,6 +4,7 @@ import { compareBootDisk } from '../../../plan/disks/boot-disk.ts';
 import { compareDataDisks } from '../../../plan/disks/data-disks.ts';
 import {
   BOOT_DISK,
+  sourceById,
   type Disk,
   type DiskEntry,
   type Provision,
@@ -88,14 +89,13 @@ export function provisionerOf(diff: Diff, zone: string | undefined): Provisioner
   const { observed, intent } = diff;
   const { imageId, presentImage } = observed;
   const storage = storageOf(observed);
-  const sourceId = intent.spec.bootDisk?.snapshotId ?? imageId;
   if (imageId !== undefined) diff.pins.image = imageId;
   return {
     ...storage,
     diff,
     zone,
     boot: {
-      source: sourceId === undefined ? undefined : { id: sourceId, name: sourceId },
+      source: sourceById(intent, imageId),
       presentSource: (field) =>
         field === 'image'
           ? (found(presentImage)?.name ?? presentImageId(observed))

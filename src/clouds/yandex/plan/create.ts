@@ -8,13 +8,13 @@ import {
   type NewVmDisks,
 } from '../../../plan/disks/creation.ts';
 import { inheritanceOf } from '../../shared/edits.ts';
+import { withOthersEntries } from '../../shared/entries.ts';
 import { firmAttachment } from '../actions/disks.ts';
 import { createVm } from '../actions/lifecycle.ts';
 import { interfaceOf } from '../describe.ts';
 import { nicsOfNewVm } from './create-network.ts';
 import type { Diff, VmDiff } from './diff.ts';
 import { bootSettings, naming, plugOf, provisionerOf } from './disks.ts';
-import { creationLabels } from './entries.ts';
 import { checkLimits } from './limits.ts';
 import { matchNics } from './nics.ts';
 import { settingsOfNewVm } from './settings.ts';
@@ -49,7 +49,7 @@ function construct(
     ...settingsOfNewVm(diff),
     zoneId,
     gpuSettings: vm?.raw.gpuSettings,
-    labels: creationLabels(diff),
+    labels: withOthersEntries(intent, 'labels', vm?.labels ?? {}),
     networkInterfaceSpecs: nicsOfNewVm(diff, zoneId),
   };
   if (!boot) throw new Error('On Yandex every VM boots from a disk.');

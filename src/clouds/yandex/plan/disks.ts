@@ -5,6 +5,7 @@ import { compareBootDisk, needsNewBootDisk } from '../../../plan/disks/boot-disk
 import { compareDataDisks } from '../../../plan/disks/data-disks.ts';
 import {
   BOOT_DISK,
+  sourceById,
   type Disk,
   type DiskAttachment,
   type DiskEntry,
@@ -84,7 +85,6 @@ export const plugOf = ({ entry, ...plug }: DiskAttachment): Plug => plug;
 export function provisionerOf(diff: Diff, zone: string): Provisioner {
   const { observed, intent } = diff;
   const { imageId, presentImage, named, disks } = observed;
-  const sourceId = intent.spec.bootDisk?.snapshotId ?? imageId;
   const { sourceImageId, sourceSnapshotId } = rawBootDisk(observed) ?? {};
   if (imageId !== undefined) diff.pins.image = imageId;
   return {
@@ -92,7 +92,7 @@ export function provisionerOf(diff: Diff, zone: string): Provisioner {
     diff,
     zone,
     boot: {
-      source: sourceId === undefined ? undefined : { id: sourceId, name: sourceId },
+      source: sourceById(intent, imageId),
       presentSource: (field) =>
         (field === 'image' ? found(presentImage)?.name || sourceImageId : sourceSnapshotId) || undefined,
     },

@@ -1,31 +1,29 @@
 /** Compares the marker, the labels, and all that lives in the metadata. */
 import type { Step } from '../../../api/operation.ts';
 import { markOwnDisks } from '../../../plan/disks/ownership.ts';
-import { removedKeys } from '../../../plan/fields.ts';
-import { digestOfValue, edited, hasEdits, USER_DATA_KEYS } from '../../shared/edits.ts';
-import { changeInBatches, entryDifferences, SSH_KEYS_KEY, sshKeyDifferences } from '../../shared/entries.ts';
-import { APPROVAL_KEY, markerEdits, MARKING_APPROVAL, withoutMarker } from '../../shared/markers.ts';
+import { digestOfValue, USER_DATA_KEYS } from '../../shared/edits.ts';
+import {
+  changeInBatches,
+  compareEntryMap,
+  compareMembers,
+  entryDifferences,
+  SSH_KEYS_KEY,
+  sshKeyDifferences,
+} from '../../shared/entries.ts';
+import { APPROVAL_KEY, compareMarkerLabels, MARKING_APPROVAL } from '../../shared/markers.ts';
 import { setLabels, setMetadata, setSshKeys } from '../actions/settings.ts';
 import { storageOf } from '../storage.ts';
-import type { Diff, VmDiff } from './diff.ts';
-
-export function compareMarker(diff: VmDiff): void {
-  const { observed } = diff;
-  const edits = markerEdits(observed.intent.owner);
-  const step = setLabels.step({ edits }, { summary: "write Drover's marker on the VM" });
-  diff.mark([...markOwnDisks(storageOf(observed)), ...(hasEdits(observed.vm.labels, edits) ? [] : [step])]);
-}
+import type { VmDiff } from './diff.ts';
 
 export const markApproval = (id: string): Step =>
   setLabels.step({ edits: { [APPROVAL_KEY]: id } }, { summary: MARKING_APPROVAL });
 
 export function compareLabels(diff: VmDiff): void {
-  changeInBatches(diff, entryDifferences(diff.intent, 'labels', diff.observed.vm.labels), (batch) =>
-    setLabels.step(
-      { edits: Object.fromEntries(batch.map(({ key, to }) => [key, to ?? null])) },
-      { summary: "change the VM's labels" },
-    ),
-  );
+  const { labels } = diff.observed.vm;
+  const step = (edits: Record<string, string | null>, summary = "change the VM's labels") =>
+    setLabels.step({ edits }, { summary });
+  compareMarkerLabels(diff, labels, markOwnDisks(storageOf(diff.observed)), step);
+  compareEntryMap(diff, 'labels', labels, step);
 }
 
 export function compareMetadata(diff: VmDiff): void {
@@ -50,20 +48,10 @@ export function compareMetadata(diff: VmDiff): void {
   );
 
   const keyDifferences = SSH_KEYS_KEY in metadata ? [] : sshKeyDifferences(intent, vm.metadata[SSH_KEYS_KEY]);
-  changeInBatches(diff, keyDifferences, (batch) => {
-    const lines = (state: string) => batch.filter(({ to }) => to === state).map(({ line }) => line);
-    return setSshKeys.step(
-      { add: lines('present'), remove: lines('absent') },
-      { summary: "change the VM's SSH keys" },
-    );
-  });
+  compareMembers(diff, keyDifferences, (edits) =>
+    setSshKeys.step(edits, { summary: "change the VM's SSH keys" }),
+  );
 
   // It is for the first boot, so a new value would do nothing on this VM.
   if (diff.isEdited('userData')) diff.replace(diff.edit('userData'));
-}
-
-/** A new VM's labels: the spec's, over those that others gave its predecessor. */
-export function creationLabels({ intent, observed: { vm } }: Diff): Record<string, string> {
-  const removed = Object.fromEntries(removedKeys(intent, 'labels').map((key) => [key, null]));
-  return edited(withoutMarker(vm?.labels ?? {}), { ...removed, ...intent.spec.labels });
 }

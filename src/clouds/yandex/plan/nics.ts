@@ -40,7 +40,7 @@ export function matchNics({ intent, vm }: Dependents): Matching {
     if (entry.nic) free.delete(entry.nic);
   };
   const unmatched = () => wanted.filter(({ nic }) => !nic);
-  // The more an entry says, the earlier it chooses. A new one comes last, or it would hide what it succeeds.
+  // The most specific entries are matched first. A new one comes last, or it would take the interface of a removed one.
   const isNew = ({ field }: Entry) => Number(!(field in intent.applied));
   for (const entry of [...wanted, ...removed].sort(
     (a, b) => fixedAddresses(b) - fixedAddresses(a) || isNew(a) - isNew(b),

@@ -12,7 +12,7 @@ export interface Work {
   accept?: () => void;
   /** Runs as the operation turns RUNNING. */
   begin?: () => void;
-  /** Further steps, which a doomed operation never reaches. */
+  /** Further steps, which an operation that is to fail never reaches. */
   steps?: () => Process;
   /** Runs last, and may still throw an ApiError. */
   finish?: () => void;
