@@ -36,7 +36,7 @@ import { construct } from './plan/create.ts';
 import { Diff } from './plan/diff.ts';
 import { provisionerOf } from './plan/disks.ts';
 import { markApproval } from './plan/entries.ts';
-import { checkLimits, MAX_VALUE_BYTES } from './plan/limits.ts';
+import { checkLimits, checkNewVm, MAX_VALUE_BYTES } from './plan/limits.ts';
 import { storageOf } from './storage.ts';
 
 export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
@@ -104,6 +104,7 @@ export class Gce extends Adapter<Session, GceVm> implements Cloud<GceVm> {
     const dependents = await readDependents(this.#api, intent, undefined, intent.spec.zone);
     const diff = new Diff(await observeForNewVm(this.#sources, dependents));
     checkLimits(diff, this.#region);
+    checkNewVm(diff);
     const steps = planCreation(provisionerOf(diff), (disks) => construct(diff, disks));
     return { steps, pins: diff.pins, obstacles: diff.obstacles };
   }

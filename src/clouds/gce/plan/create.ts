@@ -10,7 +10,7 @@ import { storageOf } from '../storage.ts';
 import { guarding } from './access.ts';
 import type { Diff } from './diff.ts';
 import { newDisk, plugOf } from './disks.ts';
-import { checkNewVm, checkScheduling } from './limits.ts';
+import { checkScheduling } from './limits.ts';
 import { wantedSsds } from './machine.ts';
 import { matchNics, wantedPolicy } from './nics.ts';
 import { withSettings } from './settings.ts';
@@ -70,7 +70,6 @@ export function construct(
   const { intent, place } = diff.observed;
   const { spec } = intent;
   const settings = withSettings(diff, inherited.settings);
-  checkNewVm(diff);
   checkScheduling(diff, settings);
   const name = spec.name ?? intent.objectName;
   const instance = {

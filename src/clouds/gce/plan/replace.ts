@@ -15,6 +15,7 @@ import { SETTINGS } from '../settings.ts';
 import { construct, type Inherited, type NewNic } from './create.ts';
 import type { Diff, VmDiff } from './diff.ts';
 import { provisionerOf } from './disks.ts';
+import { checkNewVm } from './limits.ts';
 import { fieldFor, matchNics, wantedPolicy, type Pairing } from './nics.ts';
 
 /** The part of the spec that speaks for each setting of an interface. */
@@ -124,6 +125,7 @@ export function replacement(present: VmDiff, next: Diff): Replacement {
   const networkInterfaces = vm.nics
     .filter((nic) => !managed.includes(nic))
     .map((nic) => ({ ...interfaceOf(nic, place.project), ipv4: undefined, ipv6: undefined }));
+  checkNewVm(next);
   const inherited = inheritedFrom(present, next);
   const planned = planReplacement(provisionerOf(next), (disks) => construct(next, disks, inherited), {
     networkInterfaces,
