@@ -49,12 +49,13 @@ function marking({ markApproval }: Situation, { made }: Work, approval: Draft['a
 function decideAwaiting(situation: Situation, vm: Vm, sorted: Triage, doing: string): Decision {
   const concluding = sorted.changes.filter(({ concludes }) => concludes);
   const isHeld = (change: Change) => sorted.holds.get(change) === 'failed' || situation.policy.observeOnly;
-  if (concluding.length === 0) return { record: {}, next: { verdict: vmBusy(doing) } };
-  if (concluding.some(isHeld)) return { record: {}, next: { verdict: explain(situation, vm, sorted) } };
+  if (concluding.length === 0) return { record: {}, next: { kind: 'verdict', verdict: vmBusy(doing) } };
+  if (concluding.some(isHeld))
+    return { record: {}, next: { kind: 'verdict', verdict: explain(situation, vm, sorted) } };
   const steps = stepsOf(concluding);
   return {
     record: {},
-    next: { start: { goal: 'Update', summary: summaryOf(concluding), vmId: vm.id, steps } },
+    next: { kind: 'start', start: { goal: 'Update', summary: summaryOf(concluding), vmId: vm.id, steps } },
   };
 }
 
@@ -108,10 +109,11 @@ export function decide(situation: Situation, vm: Vm, comparison: Comparison): De
 
   const reboots = asksReboot && !wait.groupHold;
   if (work.steps.length === 0 && !reboots)
-    return { ...decision, next: { verdict }, spendsReboot: !asksReboot };
-  if (vm.activity.kind !== 'idle') return { ...decision, next: { verdict: vmBusy(vm.activity.doing) } };
+    return { ...decision, next: { kind: 'verdict', verdict }, spendsReboot: !asksReboot };
+  if (vm.activity.kind !== 'idle')
+    return { ...decision, next: { kind: 'verdict', verdict: vmBusy(vm.activity.doing) } };
   if (work.steps.length === 0)
-    return { ...decision, next: { start: reboot(vm, comparison) }, spendsReboot: true };
+    return { ...decision, next: { kind: 'start', start: reboot(vm, comparison) }, spendsReboot: true };
 
   const after = isReplaced
     ? { applied: intent.asked, pins: pinned(comparison.pins, intent.asked) }
@@ -132,5 +134,5 @@ export function decide(situation: Situation, vm: Vm, comparison: Comparison): De
     corrects: corrects.length > 0 ? corrects : undefined,
     ...after,
   };
-  return { ...decision, next: { start }, spendsReboot: work.reboots };
+  return { ...decision, next: { kind: 'start', start }, spendsReboot: work.reboots };
 }

@@ -16,7 +16,7 @@ export function decideCreation(situation: Situation, creation: Creation): Decisi
 
   const failure = failures.find((candidate) => isHolding(candidate, now));
   const verdict = obstructed(creation.obstacles) ?? (failure && failureVerdict(failure, subject, now));
-  if (verdict) return { record, next: { verdict } };
+  if (verdict) return { record, next: { kind: 'verdict', verdict } };
 
   const returnTo = policy.power ?? 'Running';
   const start = {
@@ -27,14 +27,14 @@ export function decideCreation(situation: Situation, creation: Creation): Decisi
     applied: intent.asked,
     pins: pinned(creation.pins, intent.asked),
   };
-  return { record, next: { start }, spendsReboot: true };
+  return { record, next: { kind: 'start', start }, spendsReboot: true };
 }
 
 /** A failed build and a late twin never held anyone's data, so removing them needs no consent. */
 export function decideDiscard(vm: Vm, removal: Removal, what: string): Decision {
   const verdict = obstructed(removal.obstacles);
   const start = { goal: 'Discard' as const, summary: `${what} ${vm.id}`, vmId: vm.id, steps: removal.steps };
-  return { record: {}, next: verdict ? { verdict } : { start } };
+  return { record: {}, next: verdict ? { kind: 'verdict', verdict } : { kind: 'start', start } };
 }
 
 /**
@@ -88,7 +88,7 @@ export function decideDeletion(situation: Situation, vm: Vm | undefined, removal
   };
   const held = (verdict: Verdict, id?: string): Decision => {
     const plan = planFor(id);
-    return { record: { plan }, next: { verdict }, outlook: { plan, verdict } };
+    return { record: { plan }, next: { kind: 'verdict', verdict }, outlook: { plan, verdict } };
   };
 
   if (policy.deletionProtection && (needsConsent || steps.some((step) => step.erases))) {
@@ -117,7 +117,7 @@ export function decideDeletion(situation: Situation, vm: Vm | undefined, removal
   };
   return {
     record: { ...removal.diskRecord, plan: undefined },
-    next: { start },
+    next: { kind: 'start', start },
     outlook: { plan: planFor(id), verdict: undefined },
   };
 }

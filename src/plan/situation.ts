@@ -48,7 +48,7 @@ export interface Decision {
     InstanceStatus,
     'applied' | 'pins' | 'failures' | 'plan' | 'nextWindowAt' | 'ownDisks' | 'givenDisks' | 'inherited'
   >;
-  next: { start: Draft } | { verdict: Verdict };
+  next: { kind: 'start'; start: Draft } | { kind: 'verdict'; verdict: Verdict };
   /** The reboot-at annotation has its effect now, or needs none. */
   spendsReboot?: boolean;
   /** What it waits out, if that is its group. */

@@ -25,7 +25,8 @@ export interface ImportFlags extends ClusterFlags, CloudFlags {
   output?: DataFormat;
 }
 
-type Finding = Candidate & (Description | { whyNot: string; isFailure: boolean });
+type Finding = Candidate &
+  (({ kind: 'described' } & Description) | { kind: 'leftOut'; whyNot: string; isFailure: boolean });
 
 interface Manifest {
   metadata: { name: string; namespace: string };
@@ -41,16 +42,22 @@ async function examine(
   try {
     const vm = await cloud.read(candidate.id);
     if (!vm)
-      return { ...candidate, isFailure: true, whyNot: "The account's project and region have no such VM." };
-    if (isManaged(vm)) return { ...candidate, isFailure: false, whyNot: 'Drover manages it already.' };
+      return {
+        ...candidate,
+        kind: 'leftOut',
+        isFailure: true,
+        whyNot: "The account's project and region have no such VM.",
+      };
+    if (isManaged(vm))
+      return { ...candidate, kind: 'leftOut', isFailure: false, whyNot: 'Drover manages it already.' };
     const { spec, omissions } = adopting(
       vm,
       withoutSecrets(await cloud.describe(vm), candidate.secrets),
       account,
     );
-    return { ...candidate, spec, omissions: [...omissions, ...candidate.omissions] };
+    return { ...candidate, kind: 'described', spec, omissions: [...omissions, ...candidate.omissions] };
   } catch (error) {
-    return { ...candidate, isFailure: true, whyNot: messageOf(error) };
+    return { ...candidate, kind: 'leftOut', isFailure: true, whyNot: messageOf(error) };
   }
 }
 
@@ -118,9 +125,9 @@ export async function importVms(flags: ImportFlags): Promise<number> {
       );
 
       for (const finding of findings)
-        if ('whyNot' in finding) warn(`${finding.label} is left out. ${finding.whyNot}`);
+        if (finding.kind === 'leftOut') warn(`${finding.label} is left out. ${finding.whyNot}`);
       const imports = findings
-        .filter((finding) => 'spec' in finding)
+        .filter((finding) => finding.kind === 'described')
         .sort((a, b) => (a.spec.name ?? '').localeCompare(b.spec.name ?? '', 'en', { numeric: true }))
         .map(({ id, spec, omissions }) => {
           const name = objectNameFor(spec.name ?? '', id, taken);
@@ -143,7 +150,7 @@ export async function importVms(flags: ImportFlags): Promise<number> {
         flags.output,
       );
       aside.line(`Described ${counted(imports.length, 'VM')}. Nothing was changed.`);
-      return isPartial || findings.some((finding) => 'whyNot' in finding && finding.isFailure) ? 1 : 0;
+      return isPartial || findings.some((finding) => finding.kind === 'leftOut' && finding.isFailure) ? 1 : 0;
     });
   });
 }

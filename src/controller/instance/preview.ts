@@ -51,8 +51,8 @@ export function ofVerdict({ state, reason, message }: Verdict): Preview {
 }
 
 function ofDecision({ instance, intent }: ReconcileContext, { next, outlook }: Decision): Preview {
-  const start = 'start' in next ? next.start : undefined;
-  const verdict = outlook ? outlook.verdict : 'verdict' in next ? next.verdict : undefined;
+  const start = next.kind === 'start' ? next.start : undefined;
+  const verdict = outlook ? outlook.verdict : next.kind === 'verdict' ? next.verdict : undefined;
   const plan = outlook?.plan;
   const approved =
     plan?.id === undefined ? undefined : isApproved(plan.id, annotationOf(instance, 'approve'));

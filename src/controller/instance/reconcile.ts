@@ -105,10 +105,10 @@ async function reconcileVm(context: ReconcileContext, actuator: Actuator): Promi
   const { record, next, groupHold, spendsReboot } = action.decision;
   instance.update(record);
   memory.groupHold = groupHold;
-  const postponed = 'start' in next ? beginOperation(context, actuator, next.start) : undefined;
+  const postponed = next.kind === 'start' ? beginOperation(context, actuator, next.start) : undefined;
   if (postponed) return postponed;
   if (spendsReboot) markHandled(instance, 'rebootAt');
-  if ('verdict' in next) return next.verdict;
+  if (next.kind === 'verdict') return next.verdict;
 
   // Send the first call.
   const started = await continueOperation(context, actuator);

@@ -97,7 +97,8 @@ export function decideHandover(
     situation,
     decide(situation, vm, { ...comparison, obstacles: [...obstacles, ...waits] }),
   );
-  if (waits.length === 0 || 'start' in held.next || vm.activity.kind === 'awaiting') return decided(held);
+  if (waits.length === 0 || held.next.kind === 'start' || vm.activity.kind === 'awaiting')
+    return decided(held);
 
   // An edit that could not be finished anyway must not make another object let go.
   const rest = triage(situation, vm, { ...comparison, obstacles });
@@ -137,7 +138,7 @@ export function decideRelease(
   const { record, next, groupHold } = decide(situation, vm, comparison);
   return {
     record: { ...record, applied: waiting.record.applied, pins: waiting.record.pins },
-    next: 'verdict' in next ? { verdict: asFirstOf(circle, next.verdict) } : next,
+    next: next.kind === 'verdict' ? { kind: 'verdict', verdict: asFirstOf(circle, next.verdict) } : next,
     groupHold,
     // A preview shows the whole edit, of which this is only the first half.
     outlook: waiting.outlook,
@@ -158,12 +159,16 @@ function unapplied(
   return {
     ...decision,
     record: { ...record, applied, pins },
-    next: 'start' in next ? { start: { ...next.start, applied, pins } } : next,
+    next: next.kind === 'start' ? { kind: 'start', start: { ...next.start, applied, pins } } : next,
   };
 }
 
 function withVerdict(decision: Decision, verdict: Verdict): Decision {
-  return { ...decision, next: { verdict }, outlook: { plan: decision.outlook?.plan, verdict } };
+  return {
+    ...decision,
+    next: { kind: 'verdict', verdict },
+    outlook: { plan: decision.outlook?.plan, verdict },
+  };
 }
 
 /** A tenant must not learn the names of another namespace's objects. */

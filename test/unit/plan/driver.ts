@@ -96,7 +96,7 @@ export async function settle(
 
     const situation = situationOf(cloud, spec, status);
     const { record, next } = decide(situation, vm, await cloud.compare(situation.intent, vm));
-    if ('verdict' in next) return next.verdict.reason;
+    if (next.kind === 'verdict') return next.verdict.reason;
     const stamp = {
       id: `op-${operations}`,
       startedAt: timestamp(),

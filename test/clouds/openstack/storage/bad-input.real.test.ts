@@ -64,7 +64,7 @@ describe('OpenStack: bad disks and interfaces change nothing', () => {
       [
         { dataDisks: ['a', 'b'].map((name) => ({ name, diskId: blank })) },
         'InUse',
-        'dataDisks[a] is the same volume',
+        'dataDisks[a] has the same volume',
       ],
       [{ networkInterfaces: [{ port }, { port }] }, 'InUse', `has the port ${port} too`],
     ]);

@@ -111,25 +111,20 @@ describe('OpenStack: a replacement', () => {
       ],
     });
     world.cloud.keep('volumes', disksOf(old).removed);
-    await world.edit('web', {
+    const status = await edited(world, {
       ...REPLACING,
       dataDisks: [
         { ...data, sizeGiB: 2 },
-        { ...data, name: 'added' },
+        { name: 'added', diskId: await makeVolume(world) },
       ],
       networkInterfaces: [{ ...A, ipv4: next, publicIP: {} }, { network: names.otherNetwork }],
     });
-    await world.approve('web');
-    const status = await settled(world);
     expect(status.history).to.have.length(2);
     expect(status.disks.map(({ name, sizeGiB }) => [name, sizeGiB])).to.deep.equal([
       ['added', 1],
       ['data', 2],
     ]);
-    expect(await markedVolumes(world)).to.have.members([
-      ...Object.values(disksOf(old)),
-      disksOf(status).added,
-    ]);
+    expect(await markedVolumes(world)).to.have.members(Object.values(disksOf(old)));
     expect(status.networkInterfaces[0]).to.include({ ipv4: next, publicIP: old.address });
     expect([
       (await marked(world, 'ports')).length,
