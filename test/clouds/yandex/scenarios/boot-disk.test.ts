@@ -198,7 +198,7 @@ describe('Yandex: the boot disk', () => {
     expect(takeWrites(world)).to.deep.equal([]);
     await world.edit('web', { bootDisk: null });
     await world.gone('web');
-    expect(takeWrites(world)).to.deep.equal(['detachDisk', 'delete']);
+    expect(takeWrites(world)).to.deep.equal(['stop', 'detachDisk', 'delete']);
     expect(cloud.simulator.disks().map((disk) => cloud.keep(disk.id))).to.have.members([listed, theirs]);
   });
 });
