@@ -18,7 +18,13 @@ const flavor = is.shape({
 });
 export type Flavor = is.Static<typeof flavor>;
 
-const imageSchema = is.shape({ ...named, status: is.text, 'min_disk?': is.number, 'min_ram?': is.number });
+const imageSchema = is.shape({
+  ...named,
+  status: is.text,
+  'min_disk?': is.number,
+  'min_ram?': is.number,
+  'block_device_mapping?': is.text,
+});
 export type Image = is.Static<typeof imageSchema>;
 
 const networkSchema = is.shape({
@@ -64,8 +70,8 @@ export class Directory {
     const byId = isUuid(text) ? await this.imageById(text) : undefined;
     if (byId) return byId;
     // An image may have hundreds of properties, which the cache need not hold.
-    const essentials = ({ id, name, status, min_disk, min_ram }: Image) => [
-      { id, name, status, min_disk, min_ram },
+    const essentials = ({ id, name, status, min_disk, min_ram, block_device_mapping }: Image) => [
+      { id, name, status, min_disk, min_ram, block_device_mapping },
     ];
     const list = (query: Query) =>
       this.#api.listAs('image', '/images', 'images', imageSchema, essentials, {

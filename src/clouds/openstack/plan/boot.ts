@@ -22,6 +22,19 @@ export function imagePin(dependents: Dependents): string | undefined {
   return pins.image ?? (standsForPresent ? presentImageId(dependents) : undefined);
 }
 
+/**
+ * The snapshot of a VM on volumes is an empty image that lists volume snapshots. Nova would boot it from volumes of its own
+ * making, which carry no marker, and a rebuild from it erases the disk and reports success.
+ */
+export function refuseVolumeSnapshot(diff: Diff, { name, block_device_mapping: mapping = '' }: Image): void {
+  const [, snapshotId] = /"snapshot_id": *"([^"]+)"/.exec(mapping) ?? [];
+  if (snapshotId === undefined) return;
+  diff.unsupported(
+    'image',
+    `${name} only lists snapshots of volumes. To boot from one, put it in bootDisk.snapshotId: ${snapshotId}.`,
+  );
+}
+
 export function checkImageFits(
   diff: Diff,
   image: Image,
@@ -115,6 +128,7 @@ export function compareBootContent(
       found(observed.target.flavor) ?? observed.flavor,
       root && Math.max(root.size, spec.bootDisk?.sizeGiB ?? 0),
     );
+  if (image) refuseVolumeSnapshot(diff, image);
   if (fields.includes('keyPair')) diff.need('keyPair', observed.target.keyPair);
   for (const obstacle of diff.obstacles.slice(obstaclesBefore)) obstacle.blocks = fields;
 

@@ -6,7 +6,7 @@ import { found } from '../../../plan/lookup.ts';
 import { createServer } from '../actions/build.ts';
 import { setTags } from '../actions/settings.ts';
 import { LAST_WITH_PERSONALITY, SINCE } from '../features.ts';
-import { checkImageFits } from './boot.ts';
+import { checkImageFits, refuseVolumeSnapshot } from './boot.ts';
 import { devicesOf } from './create-disks.ts';
 import { planNetwork } from './create-network.ts';
 import type { Diff } from './diff.ts';
@@ -44,6 +44,7 @@ export function construct(diff: Diff, disks: NewVmDisks): Construction {
   diff.need(spec.zone === undefined ? 'openstack.zoneHint' : 'zone', target.zone);
   diff.need('openstack.schedulerHints', target.serverGroup);
   if (image) diff.pins.image = image.id;
+  if (image && !disks.boot) refuseVolumeSnapshot(diff, image);
   if (image && flavor) checkImageFits(diff, image, flavor, disks.boot && Infinity);
   if (flavor) {
     diff.pins.machineType = observed.microversion < SINCE.flavorDetails ? flavor.id : flavor.name;

@@ -71,9 +71,9 @@ export class Fixtures {
     this.#world = world;
   }
 
-  async image(name: string): Promise<string> {
+  async image(name: string, properties: object = {}): Promise<string> {
     const { glance, secret, account } = this.#world.cloud;
-    const fields = { name, disk_format: 'raw', container_format: 'bare' };
+    const fields = { name, disk_format: 'raw', container_format: 'bare', ...properties };
     const { id } = await answers(201, glance.post('/images', fields));
     this.#removals.push(() => glance.delete(`/images/${id}`));
     const login = await requestToken(secret['clouds.yaml'], account.openstack.cloud);

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { names } from '../../../support/cloud-names.ts';
 import { scenario } from '../../../support/scenario.ts';
 import { BASIC } from '../../../support/world.ts';
+import { uniqueName, withFixtures } from '../compute/support.ts';
 import {
   attachments,
   created,
@@ -126,6 +127,33 @@ describe('OpenStack: boot volumes', () => {
       expect(await markedVolumes(world)).to.deep.equal([boot]);
       await expectErased(world, first);
     },
+  );
+
+  scenario(
+    'an image that only lists volume snapshots is neither booted nor rebuilt from',
+    withFixtures(async (world, fixtures) => {
+      const snapshot_id = await makeSnapshot(world, await makeBootVolume(world));
+      const root = {
+        snapshot_id,
+        source_type: 'snapshot',
+        destination_type: 'volume',
+        boot_index: 0,
+        volume_size: 1,
+      };
+      const properties = {
+        block_device_mapping: JSON.stringify([root]),
+        bdm_v2: 'True',
+        root_device_name: '/dev/vda',
+      };
+      const image = await fixtures.image(uniqueName('snapshot'), properties);
+      const wayOut = `put it in bootDisk.snapshotId: ${snapshot_id}`;
+
+      await world.apply('web', { ...BASIC, image });
+      await world.reason('web', 'Unsupported', wayOut);
+      expect(world.writes()).to.deep.equal([]);
+      await created(world, { ...BASIC, bootDisk: { sizeGiB: 1 } });
+      await expectRefusal(world, { image }, 'Unsupported', wayOut);
+    }),
   );
 
   scenario(
