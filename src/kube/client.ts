@@ -40,11 +40,6 @@ export interface PatchOptions {
   subresource?: string;
 }
 
-export type JsonPatchOperation =
-  | { op: 'add' | 'replace' | 'test'; path: string; value: unknown }
-  | { op: 'remove'; path: string }
-  | { op: 'move' | 'copy'; path: string; from: string };
-
 export interface DeleteOptions {
   preconditions?: { uid?: string; resourceVersion?: string };
   propagationPolicy?: 'Background' | 'Foreground' | 'Orphan';
@@ -134,22 +129,6 @@ export class KubeClient {
       path,
       contentType: 'application/merge-patch+json',
       body: mergePatch,
-    });
-  }
-
-  /** A failed `test` operation is refused as Invalid (422), not as a conflict. */
-  async jsonPatch<T>(
-    resource: Resource<T>,
-    ref: Ref,
-    operations: JsonPatchOperation[],
-    options: PatchOptions = {},
-  ): Promise<T> {
-    const path = objectPath(resource, ref, options.subresource);
-    return this.#write({
-      method: 'PATCH',
-      path,
-      contentType: 'application/json-patch+json',
-      body: operations,
     });
   }
 

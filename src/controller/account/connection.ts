@@ -40,10 +40,6 @@ export class Connection {
     this.#sweeping = this.inventory.run(this.#stop.signal);
   }
 
-  get isClosed(): boolean {
-    return this.#stop.signal.aborted;
-  }
-
   /** Undefined until the first sweep has ended. */
   get health(): Verdict | undefined {
     const { error, listing } = this.inventory;

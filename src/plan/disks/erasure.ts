@@ -70,11 +70,8 @@ function erasesAsBootDisk(storage: Storage, disk: Disk, whenSilent: boolean): bo
 
 /** Whether a deletion or a replacement of the VM erases it as a boot disk. */
 export function erasesBootDisk(storage: Storage, disk: Disk): boolean {
-  return erasesAsBootDisk(
-    storage,
-    disk,
-    storage.traits.followsAutoDelete === true && disk.attachment?.autoDelete === true,
-  );
+  const isFlagged = storage.traits.followsAutoDelete === true && disk.attachment?.autoDelete === true;
+  return erasesAsBootDisk(storage, disk, isFlagged);
 }
 
 /** Whether a rebuild that swaps the boot disk for a new one erases it. That is what a rebuild is for, as a rule. */
@@ -124,7 +121,10 @@ export function spareBootDisks(storage: Storage): Disk[] {
   );
 }
 
-/** The old boot disk that a replacement had consent to erase, and did not get to because its successor failed. An edit ends that consent. */
+/**
+ * The old boot disk that a replacement had consent to erase, and did not get to because its successor failed. An edit
+ * ends that consent.
+ */
 export function erasedAfterRetry(storage: Storage): Disk | undefined {
   const { inherited, asked } = storage.intent;
   const disk = inherited?.bootDisk?.erases ? diskWithId(storage, inherited.bootDisk.id) : undefined;

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { gaps, names, provider } from '../../support/cloud-names.ts';
 import { testDisks } from '../../support/disks.ts';
 import { ERRORS } from '../../support/outages.ts';
-import { created, expectOnlyVm } from '../../support/instances.ts';
+import { created, expectOnlyVm, stuckAt } from '../../support/instances.ts';
 import { scenario } from '../../support/scenario.ts';
 import type { World } from '../../support/world.ts';
 import { diskScenario, idOf, REPLACES_UNASKED } from './support.ts';
@@ -84,4 +84,28 @@ describe('a replacement whose first build fails', () => {
       expect(networksOf(await world.expectQuiet('web'))).to.deep.equal(networksOf(before));
     },
   );
+});
+
+describe('a replacement that a restart interrupts', () => {
+  diskScenario("still gives an adopted VM a successor like it, with others' disks", async (world, disks) => {
+    const id = await world.cloud.makeVm();
+    const { machineType, imageId } = await world.cloud.vm(id);
+    const theirs = await disks.attachNew(id);
+    await world.apply('web', { adopt: { id }, deletionPolicy: 'Delete' });
+    await world.ready('web');
+
+    const throttling = await stuckAt(world, world.cloud.calls.create, async () => {
+      await world.edit('web', disks.replacing);
+      await world.approve('web');
+    });
+    await world.stopOperator();
+    // An edit makes the new process drop the steps that it finds, and plan afresh.
+    await world.edit('web', { timeouts: { create: '45m' } });
+    throttling.remove();
+    world.startOperator();
+
+    const after = await world.ready('web');
+    await expectOnlyVm(world, { machineType, imageId, power: 'Running' });
+    expect(await disks.on(after.id)).to.include(theirs);
+  });
 });

@@ -62,16 +62,10 @@ describe('KubeClient', () => {
     expect(isConflict(error)).to.equal(true);
   });
 
-  it('patches a subresource, in both patch formats', async () => {
+  it('patches a subresource', async () => {
     await client.create(widgets, { metadata: ref });
     const status = { subresource: 'status' };
-    await client.patch(widgets, ref, { status: { n: 1 } }, status);
-    const raise = [
-      { op: 'test', path: '/status/n', value: 1 },
-      { op: 'replace', path: '/status/n', value: 2 },
-    ];
-    expect((await client.jsonPatch(widgets, ref, raise, status)).status).to.deep.equal({ n: 2 });
-    expect(await rejection(client.jsonPatch(widgets, ref, raise, status))).to.include({ status: 422 });
+    expect((await client.patch(widgets, ref, { status: { n: 1 } }, status)).status).to.deep.equal({ n: 1 });
   });
 
   it("applies on the server, leaving others' fields", async () => {
