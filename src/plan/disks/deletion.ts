@@ -19,13 +19,13 @@ export function localBootDiskCannotStay({ localBootDisk }: Storage): Obstacle {
   return { field: BOOT_FLAG, reason: 'Unsupported', message };
 }
 
-/** Keeps the cloud from taking any disk along with the VM, but for those in `mayErase`. */
-function protectDisks(storage: Storage, mayErase: Disk[]): { steps: Step[]; obstacles: Obstacle[] } {
+/** Keeps the cloud from taking any disk along with the VM, but for those in `erased`. */
+function protectDisks(storage: Storage, erased: Disk[]): { steps: Step[]; obstacles: Obstacle[] } {
   const { setAutoDelete, vm, intent } = storage;
   // Where the cloud does not show the flag, only a VM that Drover made is known to have it off.
   const isUnknownOn = intent.owner.attempt === undefined;
   const flagged = storage.disks.filter(
-    (disk) => disk.attachment && (disk.attachment.autoDelete ?? isUnknownOn) && !mayErase.includes(disk),
+    (disk) => disk.attachment && (disk.attachment.autoDelete ?? isUnknownOn) && !erased.includes(disk),
   );
   if (setAutoDelete) return { steps: flagged.map((disk) => setAutoDelete(disk, false)), obstacles: [] };
 
@@ -52,17 +52,18 @@ function sharedDiskObstacles(storage: Storage, erased: Disk[]): Obstacle[] {
   );
 }
 
-/**
- * The steps end with the VM gone. Erasing `erased` is left to the caller, though the cloud may have taken some along.
- * With a successor it takes only a boot disk whose flag cannot be turned off, since the rest is the way back.
- */
+/** Keeps the old boot disk as a way back until the successor runs. If the cloud refuses, it goes early, as was consented to. */
+function postponeErasure({ setAutoDelete }: Storage, erased: Disk[]): Step[] {
+  const flagged = erased.filter(({ attachment }) => attachment?.autoDelete);
+  return setAutoDelete ? flagged.map((disk) => ({ ...setAutoDelete(disk, false), optional: true })) : [];
+}
+
+/** The steps end with the VM gone. Erasing `erased` is left to the caller, though the cloud may have taken some along. */
 export function removeVm(storage: Storage, erased: Disk[], hasSuccessor: boolean): Removal {
-  const mayErase = hasSuccessor && storage.setAutoDelete ? [] : erased;
-  const protection = protectDisks(storage, mayErase);
+  const protection = protectDisks(storage, erased);
   const { steps, obstacles } = storage.deleteVm({
-    protection: protection.steps,
-    mayErase: mayErase.map(({ id }) => id),
-    erased: erased.map(({ id }) => id),
+    protection: [...protection.steps, ...(hasSuccessor ? postponeErasure(storage, erased) : [])],
+    mayErase: erased.map(({ id }) => id),
     hasSuccessor,
   });
   return {

@@ -118,9 +118,8 @@ export interface Storage extends ObservedDisks {
 export interface VmRemoval {
   /** What has to be done first, so that the cloud takes no other disk along than `mayErase`. */
   protection: Step[];
+  /** The disks that the plan erases. */
   mayErase: string[];
-  /** The disks that are erased afterwards. */
-  erased: string[];
   /** What the VM holds is needed again at once. */
   hasSuccessor: boolean;
 }

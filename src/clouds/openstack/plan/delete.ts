@@ -27,11 +27,13 @@ const purging = (id: string) => purgeServer.step({ id }, { summary: `purge the V
 /** A soft-deleted VM of ours may hold a volume that is to be erased. It is purged, unless it would take another along. */
 export function purgeFormer(
   { softDeleted }: Dependents,
-  { erased }: VmRemoval,
+  { mayErase }: VmRemoval,
 ): Pick<Removal, 'steps' | 'obstacles'> {
-  const holders = softDeleted.filter((former) => volumesOf(former).some(({ id }) => erased.includes(id)));
+  const holders = softDeleted.filter((former) => volumesOf(former).some(({ id }) => mayErase.includes(id)));
   const risky = holders.filter((former) =>
-    volumesOf(former).some(({ id, delete_on_termination }) => delete_on_termination && !erased.includes(id)),
+    volumesOf(former).some(
+      ({ id, delete_on_termination }) => delete_on_termination && !mayErase.includes(id),
+    ),
   );
   return {
     steps: holders.map(({ id }) => ({ ...purging(id), erases: true })),
@@ -44,14 +46,14 @@ export function purgeFormer(
 }
 
 export function serverDeletion(dependents: Dependents, server: Server, removal: VmRemoval): Step[] {
-  const { protection, mayErase, erased, hasSuccessor } = removal;
+  const { protection, mayErase, hasSuccessor } = removal;
   const { id } = server;
   const deletion = deleteServer.step(
     { id, force: dependents.intent.spec.openstack?.forceDelete, mayErase },
     { summary: `delete the VM ${id}`, effect: 'deletesVm', erases: true },
   );
   // The guest goes on unharmed if Nova refuses to spare a volume. A soft deletion would not free what the VM holds.
-  const purge = hasSuccessor || erased.length > 0 ? [purging(id)] : [];
+  const purge = hasSuccessor || mayErase.length > 0 ? [purging(id)] : [];
   return [...protection, ...stepsBeforeDelete(dependents, server), deletion, ...purge];
 }
 

@@ -84,6 +84,24 @@ describe("STACKIT: an adopted VM's deleteOnTermination", () => {
     },
   );
 
+  for (const updatesBootAttachment of [true, false]) {
+    const title = updatesBootAttachment
+      ? 'is turned off for a replacement, so the old boot volume outlasts a failed build'
+      : 'that cannot be turned off does not hold up a replacement that was approved to erase the volume';
+    simulated(title, { simulator: { updatesBootAttachment } }, async (world) => {
+      const { bootVolumeId } = await adopted(world, onVolume(true));
+      world.cloud.simulator.failNext('create', 'No valid host was found');
+      await world.edit('web', { image: 'Debian 13' });
+      expect((await world.approve('web')).erases).to.deep.equal([`the boot volume ${bootVolumeId}`]);
+      await world.until('web', ({ history }) => expect(history[0].goal).to.equal('Discard'));
+      expect(volumeOf(world, bootVolumeId) !== undefined, 'the old volume').to.equal(updatesBootAttachment);
+
+      await world.annotate('web', 'reconcileAt', 'now');
+      expect((await settled(world)).bootVolumeId).to.be.a('string');
+      expect(volumeOf(world, bootVolumeId)).to.equal(undefined);
+    });
+  }
+
   simulated('is read again before each delete call', async (world) => {
     const { id } = await adopted(world, {});
     const fault = await stuckAt(world, world.cloud.calls.delete, () => world.delete('web'));
