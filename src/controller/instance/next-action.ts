@@ -87,7 +87,12 @@ async function planChanges(context: ReconcileContext, vm: Vm): Promise<Decision>
 
 /** The adapter's comparison, with the obstacles of a Secret or ConfigMap that its steps would need. */
 /** A replacement that is about to begin records what the new VM inherits, since the old one will not be there to ask. */
-async function recordInheritance({ cloud, intent }: ReconcileContext, vm: Vm, comparison: Comparison, decision: Decision): Promise<Decision> {
+async function recordInheritance(
+  { cloud, intent }: ReconcileContext,
+  vm: Vm,
+  comparison: Comparison,
+  decision: Decision,
+): Promise<Decision> {
   const { next } = decision;
   if (next.kind !== 'start' || next.start.goal !== 'Replace' || !comparison.inherited) return decision;
   const inherited = freezeInheritance(intent, await cloud.describe(vm), comparison.inherited);
