@@ -48,6 +48,11 @@ for (const [title, start] of Object.entries(LISTERS)) {
       const rests = await restsAfter((clock, index) => index === 1 && clock.jump(3_600_000));
       expect(Math.max(...rests)).to.be.at.most(30);
     });
+
+    it('rests for a minute at most, though the process was frozen during two lists in a row', async () => {
+      const rests = await restsAfter((clock, index) => [1, 2].includes(index) && clock.jump(3_600_000));
+      expect(Math.max(...rests)).to.equal(60);
+    });
   });
 }
 
