@@ -206,6 +206,12 @@ export const instanceStatus = object('The VM as Drover last saw it, and the work
       reported('An id.'),
     ),
   ),
+  spareBootDisks: optional(
+    list(
+      "Boot disks of Drover's that the VM does not use. They go with the object, whichever zone they are in.",
+      reported('An id.'),
+    ),
+  ),
   inherited: optional(inherited),
   unused: optional(list('What was made for a VM that has not run yet.', reported('An id.'))),
   handled: optional(

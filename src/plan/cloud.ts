@@ -138,7 +138,7 @@ export interface VmList {
 
 export const ANY_ZONE = '*';
 
-export type DiskRecord = Pick<InstanceStatus, 'ownDisks' | 'givenDisks'>;
+export type DiskRecord = Pick<InstanceStatus, 'ownDisks' | 'givenDisks' | 'spareBootDisks'>;
 
 /** What an object wants, and what it wanted before. */
 export interface Intent extends DiskRecord {

@@ -46,7 +46,15 @@ export interface Decision {
   /** To merge into the status. */
   record: Pick<
     InstanceStatus,
-    'applied' | 'pins' | 'failures' | 'plan' | 'nextWindowAt' | 'ownDisks' | 'givenDisks' | 'inherited'
+    | 'applied'
+    | 'pins'
+    | 'failures'
+    | 'plan'
+    | 'nextWindowAt'
+    | 'ownDisks'
+    | 'givenDisks'
+    | 'spareBootDisks'
+    | 'inherited'
   >;
   next: { kind: 'start'; start: Draft } | { kind: 'verdict'; verdict: Verdict };
   /** The reboot-at annotation has its effect now, or needs none. */

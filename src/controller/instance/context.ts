@@ -142,6 +142,7 @@ export class ReconcileContext {
       ...(status.binding && {
         ownDisks: status.ownDisks,
         givenDisks: status.givenDisks,
+        spareBootDisks: status.spareBootDisks,
         inherited: status.inherited,
       }),
     };

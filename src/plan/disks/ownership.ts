@@ -16,10 +16,16 @@ import {
 } from './model.ts';
 
 /** The ids that the spec and the status name. An adapter reads these disks, since no marker may lead to them. */
-export function namedDiskIds({ spec: { bootDisk, dataDisks = [] }, ownDisks, inherited }: Intent): string[] {
+export function namedDiskIds({
+  spec: { bootDisk, dataDisks = [] },
+  ownDisks,
+  spareBootDisks = [],
+  inherited,
+}: Intent): string[] {
   const ids = [
     ...[bootDisk, ...dataDisks].map((disk) => disk?.diskId),
     ...Object.values(ownDisks ?? {}),
+    ...spareBootDisks,
     ...(inherited?.disks ?? []).map(({ id }) => id),
     inherited?.bootDisk?.id,
   ];
@@ -161,7 +167,14 @@ export const nameInSpec = (observed: ObservedDisks, id: string) =>
 /** What the status is to say of the disks, for when neither their markers nor the VM can tell. */
 export function diskRecord(observed: ObservedDisks): DiskRecord {
   const given = observed.disks.filter((disk) => disk.attachment && isGiven(observed, disk));
-  return { ownDisks: ownDiskRecord(observed), givenDisks: given.map(({ id }) => id) };
+  const spare = disksMadeFor(observed, BOOT_DISK).filter(
+    (disk) => !disk.attachment && !isStrayCopy(observed, disk),
+  );
+  return {
+    ownDisks: ownDiskRecord(observed),
+    givenDisks: given.map(({ id }) => id),
+    spareBootDisks: spare.map(({ id }) => id),
+  };
 }
 
 /** A removed entry stays in it until its disk has left the VM. */

@@ -2057,6 +2057,12 @@ spec:
                   items:
                     type: string
                     description: An id.
+                spareBootDisks:
+                  type: array
+                  description: Boot disks of Drover's that the VM does not use. They go with the object, whichever zone they are in.
+                  items:
+                    type: string
+                    description: An id.
                 inherited:
                   type: object
                   required:
