@@ -12,7 +12,7 @@ import { sentence } from './verdict.ts';
 export const SEND_WINDOW_MS = 15_000;
 
 /** How long a call that did leave may take to show its effect. Only then does absence mean anything. */
-export const ARRIVAL_GRACE_MS = 20_000;
+const ARRIVAL_GRACE_MS = 20_000;
 
 export const RETRY_BACKOFF = { firstMs: 500, longestMs: 120_000 };
 

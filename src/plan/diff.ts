@@ -3,12 +3,13 @@ import {
   OWNER_FIELD,
   type Change,
   type Comparison,
+  type Creation,
   type DiskRecord,
   type Intent,
   type Obstacle,
   type Replacement,
 } from './cloud.ts';
-import { isCompared, isEdited } from './fields.ts';
+import { isCompared, isEdited, isManaged } from './fields.ts';
 import { Miss, type Lookup } from './lookup.ts';
 
 export type Difference = Pick<Change, 'field' | 'from' | 'to' | 'settles'>;
@@ -42,6 +43,11 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
     return { changes, obstacles, pins, diskRecord, inherited: this.#inherited };
   }
 
+  /** What `Cloud.planCreation` gives. */
+  creation(steps: Step[]): Creation {
+    return { steps, pins: this.pins, obstacles: this.obstacles };
+  }
+
   isEdited(field: string): boolean {
     return isEdited(this.intent, field);
   }
@@ -53,6 +59,25 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
   /** It was in the spec, and no longer is. */
   isRemoved(field: string): boolean {
     return field in this.intent.applied && !(field in this.intent.asked);
+  }
+
+  /** It is in the spec, or has just been taken out. */
+  isManaged(field: string): boolean {
+    return isManaged(this.intent, field);
+  }
+
+  /** The spec's value, or what stands for a field that was removed from it, or for one that it never had. */
+  wanted<T>(
+    field: string,
+    asked: T | undefined,
+    { ifRemoved, otherwise }: { ifRemoved?: T; otherwise?: T },
+  ): T | undefined {
+    return asked ?? (this.isRemoved(field) ? ifRemoved : otherwise);
+  }
+
+  /** For differences that the same steps mend. */
+  changeAll(differences: Difference[], impact: 'Live' | 'Restart', steps: Step[]): void {
+    for (const { field, from, to } of differences) this.change({ field, from, to, impact, steps });
   }
 
   change(change: Change): void {

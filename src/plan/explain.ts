@@ -22,16 +22,9 @@ function deletionProtected(changes: Change[]): Verdict {
   const losses = lossesOf(changes).join(', ');
   const cost = losses ? `erase ${losses}` : 'delete the VM';
   const causes = [...(changes.some(isErasing) ? [`It would ${cost}.`] : []), ...warningsOf(changes)];
-  if (causes.length > 1 || !changes.some(isErasing)) {
-    const refusal = `spec.deletionProtection refuses to change ${summaryOf(changes)}.`;
-    return stalled(
-      'DeletionProtected',
-      `${refusal} ${causes.join(' ')} Or revert it, or turn the protection off.`,
-    );
-  }
   return stalled(
     'DeletionProtected',
-    `Changing ${summaryOf(changes)} would ${cost}. Revert it, or turn spec.deletionProtection off.`,
+    `spec.deletionProtection refuses to change ${summaryOf(changes)}. ${causes.join(' ')} Revert it, or turn the protection off.`,
   );
 }
 

@@ -23,7 +23,7 @@ export const UNSETTLED = '(unsettled after a failure)';
 
 export const entryField = (collection: string, key: string) => `${collection}[${key}]`;
 
-export const keyRefText = (kind: string, { name, key }: KeyRef) => `${kind} ${name}, key ${key}`;
+const keyRefText = (kind: string, { name, key }: KeyRef) => `${kind} ${name}, key ${key}`;
 
 const digested = (value: unknown) => DIGEST_PREFIX + digest(value);
 
@@ -139,6 +139,11 @@ export function isEdited({ asked, applied }: Pick<Intent, 'asked' | 'applied'>, 
   return asked[field] !== applied[field];
 }
 
+/** The spec has it, or had it when it was last applied. */
+export function isManaged({ asked, applied }: Pick<Intent, 'asked' | 'applied'>, field: string): boolean {
+  return field in asked || field in applied;
+}
+
 export function editedFields(record: Pick<Intent, 'asked' | 'applied'>): string[] {
   return Object.keys({ ...record.asked, ...record.applied }).filter((field) => isEdited(record, field));
 }
@@ -155,6 +160,16 @@ export function removedKeys({ asked, applied }: Intent, collection: string): str
   return Object.keys(applied)
     .filter((field) => field.startsWith(`${collection}[`) && field.endsWith(']') && !(field in asked))
     .map((field) => field.slice(collection.length + 1, -1));
+}
+
+/** The interfaces that the spec no longer has, each as far as its path identifies it. */
+export function removedInterfaces(intent: Intent): [field: string, NetworkInterface][] {
+  return removedKeys(intent, 'networkInterfaces').map((key) => {
+    const field = entryField('networkInterfaces', key);
+    // A long one is recorded as a digest.
+    const text = intent.applied[field];
+    return [field, text?.startsWith('{') ? (JSON.parse(text) as NetworkInterface) : {}];
+  });
 }
 
 /** `wanted`, but with the entries of `before` for the fields that have not got there yet. */

@@ -8,7 +8,7 @@ import type { Inherited } from '../api/instance-status.ts';
 import { isObject } from '../runtime/objects.ts';
 import type { Creation, Description, Intent, Replacement, Vm } from './cloud.ts';
 import { digest } from './digest.ts';
-import { entryField, isWithin } from './fields.ts';
+import { entryField, isManaged, isWithin } from './fields.ts';
 
 /** Among the keys of the metadata that a successor inherits, this stands for the user data. */
 export const FORMER_USER_DATA = '(user data)';
@@ -25,22 +25,22 @@ type Block = Record<string, unknown>;
 const NOT_FROM_DESCRIPTION = ['bootDisk', 'dataDisks', 'networkInterfaces', 'metadata'];
 
 /** The part of a described VM that the spec does not manage, and did not when it was last applied. */
-function unmanagedPart(
-  { asked, applied }: Pick<Intent, 'asked' | 'applied'>,
-  described: Block,
-  prefix = '',
-): Block {
-  const isManaged = (field: string) => field in asked || field in applied;
+function unmanagedPart(intent: Intent, described: Block, prefix = ''): Block {
   const entries = Object.entries(described).map(([key, value]): [string, unknown] => {
     const field = prefix + key;
-    if (isManaged(field) || NOT_FROM_DESCRIPTION.includes(field)) return [key, undefined];
+    if (isManaged(intent, field) || NOT_FROM_DESCRIPTION.includes(field)) return [key, undefined];
     if (field === 'tags')
-      return [key, (value as string[] | undefined)?.filter((tag) => !isManaged(entryField(field, tag)))];
+      return [
+        key,
+        (value as string[] | undefined)?.filter((tag) => !isManaged(intent, entryField(field, tag))),
+      ];
     if (!isObject(value)) return [key, value];
-    if (field !== 'labels') return [key, unmanagedPart({ asked, applied }, value, `${field}.`)];
+    if (field !== 'labels') return [key, unmanagedPart(intent, value, `${field}.`)];
     return [
       key,
-      Object.fromEntries(Object.entries(value).filter(([label]) => !isManaged(entryField(field, label)))),
+      Object.fromEntries(
+        Object.entries(value).filter(([label]) => !isManaged(intent, entryField(field, label))),
+      ),
     ];
   });
   const isEmpty = (value: unknown) =>

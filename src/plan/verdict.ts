@@ -1,6 +1,6 @@
 import type { Reason } from '../api/conditions.ts';
-import { ANNOTATIONS } from '../api/names.ts';
 import type { Fault } from '../api/fault.ts';
+import { ANNOTATIONS } from '../api/names.ts';
 import type { Obstacle } from './cloud.ts';
 
 /** How a reconcile leaves an object. The conditions are derived from this one value. */

@@ -13,16 +13,20 @@ function declaredFor(impacts: object, field: string): string[] {
   return typeof cost === 'string' ? [cost] : Object.values(cost);
 }
 
-for (const { prototype, impacts } of Object.values(ADAPTERS)) {
-  const { compare } = prototype;
-  prototype.compare = async function (intent, vm) {
-    const comparison = await compare.call(this, intent, vm);
-    for (const { field, impact, concludes } of comparison.changes) {
-      if (field === OWNER_FIELD || concludes || declaredFor(impacts, field).includes(impact)) continue;
-      const { cluster } = intent.owner;
-      undeclared.set(cluster, (undeclared.get(cluster) ?? new Set<string>()).add(`${field}: ${impact}`));
+for (const adapter of Object.values(ADAPTERS)) {
+  const { open, impacts } = adapter;
+  adapter.open = (settings) => {
+    const cloud = open(settings);
+    async function compare(intent, vm) {
+      const comparison = await cloud.compare(intent, vm);
+      for (const { field, impact, concludes } of comparison.changes) {
+        if (field === OWNER_FIELD || concludes || declaredFor(impacts, field).includes(impact)) continue;
+        const { cluster } = intent.owner;
+        undeclared.set(cluster, (undeclared.get(cluster) ?? new Set<string>()).add(`${field}: ${impact}`));
+      }
+      return comparison;
     }
-    return comparison;
+    return { ...cloud, compare };
   };
 }
 

@@ -121,3 +121,5 @@ export async function restore(world: World, { metadata, spec, status }: Json) {
   const conditions = status.conditions.map((condition) => ({ ...condition, observedGeneration: 1 }));
   await setStatus(world, () => ({ ...status, conditions, observedGeneration: 1 }));
 }
+
+export const REPLACES_UNASKED = { updatePolicy: { replace: 'Automatic' } };

@@ -1,13 +1,14 @@
 /** Reads what a comparison needs, and goes through the fields. */
 import type { Comparison, Intent } from '../../plan/cloud.ts';
+import { Diff } from '../../plan/diff.ts';
+import { isManaged } from '../../plan/fields.ts';
 import { resetStep } from './actions/power.ts';
 import { factsOf } from './facts.ts';
 import { readVm, type GceVm } from './instance.ts';
-import { observe, observeForNewVm, readDependents, type Sources } from './observe.ts';
+import { observe, observeForNewVm, readDependents, type Sources, type VmDiff } from './observe.ts';
 import { compareGceBootDisk } from './plan/boot.ts';
-import { Diff, type VmDiff } from './plan/diff.ts';
-import { compareGceDataDisks } from './plan/disks.ts';
-import { compareEntries } from './plan/entries.ts';
+import { compareGceDataDisks, provisionerOf } from './plan/disks.ts';
+import { compareGceEntries } from './plan/entries.ts';
 import { checkLimits, checkReferences } from './plan/limits.ts';
 import { checkRunLimit, comparePlacement, lossesOfStop } from './plan/machine.ts';
 import { compareNetwork } from './plan/network.ts';
@@ -43,27 +44,28 @@ export async function compare(
   circumstances: Circumstances,
 ): Promise<Comparison> {
   const { sources, region, schedulingNeedsStop } = circumstances;
-  const needsBeta = BETA_FIELD in intent.asked || BETA_FIELD in intent.applied;
+  const needsBeta = isManaged(intent, BETA_FIELD);
   const vm = (needsBeta ? await readVm(sources.api, listed.id, 'beta') : undefined) ?? listed;
   const diff = new Diff(await observe(sources, { ...(await readDependents(sources.api, intent, vm)), vm }));
   const matching = matchNics(diff);
+  const provisioner = provisionerOf(diff);
 
   // In the order in which to make them.
   checkLimits(diff, region);
   checkReferences(diff);
-  compareEntries(diff);
+  compareGceEntries(diff, provisioner);
   compareNetwork(diff, matching);
   compareSettings(diff, schedulingNeedsStop);
-  compareGceBootDisk(diff);
+  compareGceBootDisk(diff, provisioner);
   comparePlacement(diff);
-  compareGceDataDisks(diff);
+  compareGceDataDisks(provisioner);
   checkRunLimit(diff);
   if (diff.replacing.length > 0) await planReplacement(circumstances.freshSources(), diff);
 
   const reboot = intent.wantsReboot && vm.power === 'Running' ? [resetStep()] : [];
   return {
     ...diff.result,
-    facts: factsOf(diff.observed, matching),
+    facts: factsOf(diff.observed, matching, provisioner),
     reboot,
     stopErases: lossesOfStop(diff),
   };

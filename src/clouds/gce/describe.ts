@@ -4,12 +4,14 @@ import type { InstanceSpec, NetworkInterface } from '../../api/instance-spec.ts'
 import type { Description } from '../../plan/cloud.ts';
 import { dataDiskName, describeMetadata, unlessEmpty } from '../shared/describing.ts';
 import { withoutMarker } from '../shared/markers.ts';
+import { canonicalAddress } from '../shared/network.ts';
+import { describedSettings } from '../shared/settings.ts';
 import { patched } from '../shared/values.ts';
 import type { GceVm } from './instance.ts';
-import { canonicalAddress, securityPolicyOf } from './nic.ts';
+import { securityPolicyOf } from './nic.ts';
 import { nameOf, pathOf, spelling, zoneOf } from './paths.ts';
 import type { Disk, Nic } from './resources.ts';
-import { describedSettings } from './settings.ts';
+import { SETTINGS } from './settings.ts';
 
 /** A regional disk has no short spelling. */
 const diskText = (path: string, project: string) => (zoneOf(path) ? spelling(path, { project }) : path);
@@ -82,9 +84,11 @@ export function describe(vm: GceVm, bootDisk: Disk | undefined, project: string)
   const ssds = localSsds[0] && {
     'gce.localSsds': { count: localSsds.length, interface: localSsds[0].interface },
   };
+  // Beside a run limit, the schema wants even the default action spelled out.
+  const action = raw.scheduling?.maxRunDuration && { 'gce.scheduling.instanceTerminationAction': 'STOP' };
   const addresses = vm.nics.flatMap((nic) => nic.accessConfigs?.[0]?.natIP ?? []);
   return {
-    spec: patched(spec, { ...describedSettings(raw), ...ssds }),
+    spec: patched(spec, { ...action, ...describedSettings(SETTINGS, raw), ...ssds }),
     omissions: [
       ...omissions,
       ...(raw.resourcePolicies?.length ? ['It has resource policies.'] : []),

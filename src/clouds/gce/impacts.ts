@@ -1,7 +1,7 @@
 import type { Impacts } from '../shared/impacts.ts';
-import { SETTINGS, type Setting } from './settings.ts';
+import { SETTINGS, type GceSetting } from './settings.ts';
 
-function costOf({ setter, needsStop, ...setting }: Setting): Impacts[string] {
+function costOf({ setter, needsStop, ...setting }: GceSetting): Impacts[string] {
   if (!setter) return 'Replace';
   if (setting.isFixedAt) return { 'as a rule': 'Restart', 'to or from a specific one': 'Replace' };
   if (needsStop) return 'Restart';

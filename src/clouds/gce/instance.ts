@@ -5,7 +5,7 @@ import { canonical, digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
 import { isObject } from '../../runtime/objects.ts';
-import { USER_DATA_KEY } from '../shared/entries.ts';
+import { USER_DATA_KEY } from '../shared/guest-metadata/values.ts';
 import { APPROVAL_KEY } from '../shared/markers.ts';
 import * as is from '../shared/schema.ts';
 import type { Compute, Version } from './client.ts';

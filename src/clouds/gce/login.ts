@@ -1,18 +1,14 @@
 /** The three ways to a token: a service account's key, federation, and GKE's metadata server. */
-import type { AccountSpec, WorkloadIdentity } from '../../api/account.ts';
+import type { WorkloadIdentity } from '../../api/account.ts';
 import type { HttpClient, HttpSettings } from '../../http/client.ts';
 import { CloudError } from '../../plan/errors.ts';
+import type { CloudSettings } from '../shared/adapter.ts';
 import { assertionGrant, signAssertion } from '../shared/assertions.ts';
-import { endpointsOf } from '../shared/endpoints.ts';
+import { checkApiVersion, endpointsOf } from '../shared/endpoints.ts';
 import { badKeyFile, privateKeyIn, readKeyFile, textIn, type KeyFile } from '../shared/key-file.ts';
 import type { LogIn } from '../shared/token-api.ts';
 import { jsonGrant } from '../shared/token-calls.ts';
-import {
-  badIdentity,
-  federatedGrant,
-  metadataGrant,
-  type ReadPodToken,
-} from '../shared/workload-identity.ts';
+import { badIdentity, federatedGrant, metadataGrant } from '../shared/workload-identity.ts';
 import { isPath } from './paths.ts';
 
 const ENDPOINTS = {
@@ -79,8 +75,7 @@ function impersonate(http: HttpClient, root: string, email: string, token: strin
 function withIdentity(
   { source, audience, serviceAccount }: WorkloadIdentity,
   endpoints: Endpoints,
-  settings: HttpSettings,
-  readPodToken: ReadPodToken,
+  { http: settings, readPodToken }: CloudSettings,
 ): LogIn {
   if (source === 'MetadataServer') return () => metadataGrant(settings, endpoints.metadata);
   if (audience === undefined)
@@ -109,31 +104,20 @@ function withIdentity(
   };
 }
 
-/** Sends nothing. Throws if the account or its key cannot work. */
-export function accessOf(
-  account: AccountSpec,
-  secret: Record<string, Uint8Array>,
-  settings: HttpSettings,
-  readPodToken: ReadPodToken,
-): Access {
-  const endpoints = endpointsOf(account, ENDPOINTS, ['googleapis.com'], settings.policy);
+export function accessOf(settings: CloudSettings): Access {
+  const { account, secret, http } = settings;
+  const endpoints = endpointsOf(account, ENDPOINTS, ['googleapis.com'], http.policy);
   const computeUrl = endpoints.compute;
-  if (!computeUrl.endsWith('/v1')) {
-    throw new CloudError(
-      'endpointRefused',
-      `spec.endpoints.compute must end in /v1, as ${ENDPOINTS.compute} does.`,
-    );
-  }
-
+  checkApiVersion(computeUrl, ENDPOINTS.compute);
   const { workloadIdentity, secretRef } = account.credentials;
   if (workloadIdentity) {
     if (!account.project)
       throw new CloudError('credentials', 'spec.project is needed with a workload identity.');
-    const logIn = withIdentity(workloadIdentity, endpoints, settings, readPodToken);
+    const logIn = withIdentity(workloadIdentity, endpoints, settings);
     return { project: account.project, computeUrl, logIn };
   }
   const file = readKeyFile(secret, secretRef?.key);
-  const logIn = withKey(file, endpoints, settings);
+  const logIn = withKey(file, endpoints, http);
   const project = account.project ?? textIn(file, 'project_id');
   if (!isPath(`projects/${project}/global`))
     throw badKeyFile(file, 'has a "project_id" that no project can have.');

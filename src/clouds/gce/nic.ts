@@ -1,13 +1,7 @@
 /** What counts as the same on a network interface. */
-import ipaddr from 'ipaddr.js';
+import { hasAddress } from '../shared/network.ts';
 import { pathOf } from './paths.ts';
 import type { AccessConfig, AliasRange, NicSettings } from './resources.ts';
-
-/** GCE respells IPv6 addresses. */
-export function canonicalAddress(text: string | undefined): string | undefined {
-  const address = text?.replace(/\/\d+$/, '');
-  return address !== undefined && ipaddr.isValid(address) ? ipaddr.parse(address).toString() : address;
-}
 
 const isSameLink = (held: string | undefined, wanted: string | undefined) =>
   wanted === undefined || pathOf(held ?? '') === wanted;
@@ -19,11 +13,8 @@ export function isConnectedAs(held: NicSettings, wanted: NicSettings): boolean {
   );
 }
 
-export function hasAddressesOf(held: NicSettings, wanted: NicSettings): boolean {
-  return (['networkIP', 'ipv6Address'] as const).every(
-    (key) => wanted[key] === undefined || canonicalAddress(held[key]) === canonicalAddress(wanted[key]),
-  );
-}
+export const hasAddressesOf = (held: NicSettings, wanted: NicSettings) =>
+  hasAddress(wanted.networkIP, held.networkIP) && hasAddress(wanted.ipv6Address, held.ipv6Address);
 
 const isSize = ({ ipCidrRange }: AliasRange) => ipCidrRange.startsWith('/');
 

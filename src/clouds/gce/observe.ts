@@ -1,11 +1,13 @@
 /** Reads all that planning needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
+import type { Diff as BaseDiff } from '../../plan/diff.ts';
 import { namedDiskIds } from '../../plan/disks/ownership.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { isEdited } from '../../plan/fields.ts';
 import { Miss, type Lookup } from '../../plan/lookup.ts';
 import { MARKER_KEYS } from '../../plan/owner.ts';
 import { sentence } from '../../plan/verdict.ts';
+import { ownersOf } from '../shared/markers.ts';
 import { notFound, type NameCache } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import type { Compute } from './client.ts';
@@ -37,6 +39,11 @@ export interface Observed extends Dependents {
   /** Another VM that has the name which a new one needs. */
   namesake?: GceVm;
 }
+
+/** When a new VM is planned, the observed VM is the one that it replaces. */
+export type Diff = BaseDiff<Observed>;
+export type ObservedVm = Observed & { vm: GceVm };
+export type VmDiff = BaseDiff<ObservedVm>;
 
 /** GCE refuses an unknown zone, and another project's things, instead of saying that they are not found. */
 async function orMiss<T>(read: Promise<T>): Promise<Lookup<T>> {
@@ -76,7 +83,7 @@ export async function readDependents(
   zone = vm?.zone ?? intent.applied.zone ?? intent.spec.zone ?? '',
 ): Promise<Dependents> {
   const place = { project: api.project, zone: isName(zone) ? zone : '' };
-  const owners = [...new Set([intent.owner.instance, vm?.owner?.instance ?? intent.owner.instance])];
+  const owners = [...new Set(ownersOf(intent, vm).map(({ instance }) => instance))];
   const lists = zonesToSearch(intent, vm).flatMap((each) =>
     owners.map((owner) => markedDisks(api, each, owner)),
   );

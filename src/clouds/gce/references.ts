@@ -1,9 +1,9 @@
 /** Looks up what the interfaces name. GCE itself would tell only at the call, when part of the edit has been made. */
 
 import type { NetworkInterface } from '../../api/instance-spec.ts';
-import { CloudError } from '../../plan/errors.ts';
 import { interfaceFields, isEdited } from '../../plan/fields.ts';
 import { Miss } from '../../plan/lookup.ts';
+import { ifReadable } from '../shared/failures.ts';
 import { NameCache } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import { Compute } from './client.ts';
@@ -38,12 +38,7 @@ function referencesOf(field: string, { network, subnet, gce }: NetworkInterface)
 
 /** The right to use a network does not bring the right to read it, as on a Shared VPC. Then the call has to tell. */
 async function isMissing(api: Compute, path: string): Promise<boolean> {
-  try {
-    return (await api.find(path, is.nothing)) === undefined;
-  } catch (error) {
-    if (error instanceof CloudError && ['forbidden', 'invalid'].includes(error.kind)) return false;
-    throw error;
-  }
+  return (await ifReadable(api.find(path, is.nothing).then((thing) => thing === undefined))) ?? false;
 }
 
 /** For a VM that exists, only what has been edited is looked up. */

@@ -1,7 +1,7 @@
 /** GCE ties some of `scheduling` to the rest of the instance, and refuses a call that leaves them at odds. */
 import type { GceInstance } from '../../api/gce.ts';
-import type { Instance, Scheduling } from './resources.ts';
 import type { Patch } from '../shared/values.ts';
+import type { Instance, Scheduling } from './resources.ts';
 
 type Settings = Partial<Instance>;
 

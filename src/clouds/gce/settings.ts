@@ -2,41 +2,29 @@
 import { durationMs, durationText } from '../../api/duration.ts';
 import type { GceInstance } from '../../api/gce.ts';
 import type { InstanceSpec } from '../../api/instance-spec.ts';
-import { canonical } from '../../plan/digest.ts';
+import type { Setting } from '../shared/settings.ts';
 import { locate, nameOf, type Place } from './paths.ts';
 import type { Duration, Instance } from './resources.ts';
 import { isConfidential } from './scheduling.ts';
 import { scopeUrl } from './scopes.ts';
 import type { Setter } from './setters.ts';
-import { valueAt, type Patch } from '../shared/values.ts';
 
-export interface Setting {
-  /** Its path below `spec`. */
-  field: string;
-  /** Its path in the instance. */
-  path: string;
+export interface GceSetting extends Setting {
   /** The call that changes it. With none, that takes a new VM. */
   setter?: Setter;
   needsStop?: boolean;
   /** Values to and from which the setter cannot change it. */
   isFixedAt?(value: unknown): boolean;
-  /** Turns the spec's value into GCE's. */
   encode?(value: unknown, place: Place): unknown;
-  /** The other way round. */
-  decode?(value: unknown): unknown;
-  /** GCE's value as a text that is the same for all its spellings. */
-  show?(value: unknown): string;
-  /** What the absence of a value means. A field that is removed from the spec goes back to it. */
-  initial?: unknown;
 }
 
-type Way = Pick<Setting, 'setter' | 'needsStop'>;
+type Way = Pick<GceSetting, 'setter' | 'needsStop'>;
 
 const live = (setter: Setter): Way => ({ setter });
 const stopped = (setter: Setter): Way => ({ setter, needsStop: true });
 const REPLACES: Way = {};
 
-const row = (field: string, path: string, way: Way, details: Partial<Setting> = {}): Setting => ({
+const row = (field: string, path: string, way: Way, details: Partial<GceSetting> = {}): GceSetting => ({
   field,
   path,
   ...way,
@@ -44,14 +32,14 @@ const row = (field: string, path: string, way: Way, details: Partial<Setting> = 
 });
 
 /** For a field of the `gce` block that has the API's own path. */
-const own = (path: string, way: Way, details?: Partial<Setting>) => row(`gce.${path}`, path, way, details);
+const own = (path: string, way: Way, details?: Partial<GceSetting>) => row(`gce.${path}`, path, way, details);
 
-const isPreemptible = ({ scheduling }: GceInstance) =>
+const isPreemptible = ({ gce: { scheduling } = {} }: InstanceSpec) =>
   scheduling?.provisioningModel === 'SPOT' || scheduling?.preemptible === true;
 
-function defaultOnMaintenance(gce: GceInstance): string {
+function defaultOnMaintenance({ gce = {} }: InstanceSpec): string {
   const hasCards = gce.guestAccelerators?.some(({ count }) => count > 0) ?? false;
-  return isPreemptible(gce) || hasCards || isConfidential(gce) ? 'TERMINATE' : 'MIGRATE';
+  return isPreemptible({ gce }) || hasCards || isConfidential(gce) ? 'TERMINATE' : 'MIGRATE';
 }
 
 const inSeconds = (seconds: number): Duration => ({ seconds: String(Math.ceil(seconds)) });
@@ -68,14 +56,14 @@ const showAffinity = (verb: string, { key, values = [] }: Affinity) =>
 
 const DEFAULT_ACCOUNT = /^\d+-compute@developer\.gserviceaccount\.com$/;
 
-export const SETTINGS: Setting[] = [
+export const SETTINGS: GceSetting[] = [
   row('deletionProtection', 'deletionProtection', live('setDeletionProtection'), { initial: false }),
   row('description', 'description', live('update'), { initial: '' }),
   row('hostname', 'hostname', REPLACES),
   own('canIpForward', live('update'), { initial: false }),
 
   own('scheduling.automaticRestart', live('setScheduling'), {
-    initial: (gce: GceInstance) => !isPreemptible(gce),
+    initial: (spec: InstanceSpec) => !isPreemptible(spec),
   }),
   own('scheduling.onHostMaintenance', live('setScheduling'), { initial: defaultOnMaintenance }),
   own('scheduling.instanceTerminationAction', live('setScheduling'), { initial: 'STOP' }),
@@ -161,9 +149,7 @@ export const SETTINGS: Setting[] = [
     'gce.totalEgressBandwidthTier',
     'networkPerformanceConfig.totalEgressBandwidthTier',
     stopped('update'),
-    {
-      initial: 'DEFAULT',
-    },
+    { initial: 'DEFAULT' },
   ),
   own('reservationAffinity', stopped('update'), {
     initial: { consumeReservationType: 'ANY_RESERVATION' },
@@ -181,47 +167,6 @@ export const SETTINGS: Setting[] = [
     isFixedAt: ({ key }: Affinity) => Boolean(key),
   }),
 
-  own('confidentialInstanceConfig.enableConfidentialCompute', REPLACES, {
-    initial: false,
-  }),
+  own('confidentialInstanceConfig.enableConfidentialCompute', REPLACES, { initial: false }),
   own('confidentialInstanceConfig.confidentialInstanceType', REPLACES),
 ];
-
-/** Null if GCE has no value for it. */
-export function initialOf({ initial }: Setting, { gce = {} }: InstanceSpec): unknown {
-  return typeof initial === 'function' ? (initial as (gce: GceInstance) => unknown)(gce) : (initial ?? null);
-}
-
-/** Undefined if the spec leaves it out. */
-export function askedOf(setting: Setting, spec: InstanceSpec, place: Place): unknown {
-  const value = valueAt(spec, setting.field);
-  return value !== undefined && setting.encode ? setting.encode(value, place) : value;
-}
-
-/** Undefined stands for no value. */
-export function shown(setting: Setting, given: unknown): string | undefined {
-  const value = given ?? initialOf(setting, {});
-  if (value === null) return undefined;
-  return setting.show?.(value) ?? (typeof value === 'string' ? value : canonical(value));
-}
-
-/** By field, in the spec's form: the settings that are not as GCE makes them unasked. */
-export function describedSettings(instance: Instance): Patch {
-  const given = SETTINGS.map((setting) => [setting, valueAt(instance, setting.path)] as const).filter(
-    ([setting, value]) => shown(setting, value) !== shown(setting, undefined),
-  );
-  // Beside a run limit, the schema wants even the default action spelled out.
-  const action = instance.scheduling?.maxRunDuration && {
-    'gce.scheduling.instanceTerminationAction': 'STOP',
-  };
-  return {
-    ...action,
-    ...Object.fromEntries(given.map(([setting, value]) => [setting.field, setting.decode?.(value) ?? value])),
-  };
-}
-
-export function holds(instance: Instance, patch: Patch): boolean {
-  return SETTINGS.filter(({ path }) => path in patch).every(
-    (setting) => shown(setting, valueAt(instance, setting.path)) === shown(setting, patch[setting.path]),
-  );
-}

@@ -4,6 +4,8 @@ import type { Intent, Obstacle } from '../../plan/cloud.ts';
 import type { Loss } from '../../plan/disks/losses.ts';
 import type { Disk, Storage, VmRemoval } from '../../plan/disks/model.ts';
 import { bootDiskOf } from '../../plan/disks/ownership.ts';
+import { isManaged } from '../../plan/fields.ts';
+import { deletingVm } from '../shared/actions.ts';
 import { DISK_KEY, diskMarker, diskMarkerIn, OPERATION_KEY } from '../shared/markers.ts';
 import { AT_REST } from './actions/action.ts';
 import { attachmentOf, deleteDisk, detachDisk, labelDisk, setAutoDelete } from './actions/disks.ts';
@@ -30,8 +32,7 @@ const STATES: Record<string, Disk['state'] | undefined> = {
   DELETING: 'deleting',
 };
 
-export const diskAt = ({ disks }: Dependents, path: string | undefined) =>
-  disks.find((disk) => disk.path === path);
+const diskAt = ({ disks }: Dependents, path: string | undefined) => disks.find((disk) => disk.path === path);
 
 export const bootAttachment = ({ vm }: Pick<Dependents, 'vm'>) => vm?.disks.find(({ boot }) => boot);
 
@@ -71,11 +72,8 @@ export function localSsdLosses({ vm }: Dependents): Loss[] {
 }
 
 /** GCE's own protection is lifted only if it was this object that asked for it. */
-function removal({ asked, applied }: Intent, vm: GceVm, { protection, mayErase }: VmRemoval) {
-  const deletion = deleteVm.step(
-    { path: vm.path, mayErase },
-    { summary: `delete the VM ${vm.id}`, effect: 'deletesVm', erases: true, allowedIn: AT_REST },
-  );
+function removal(intent: Intent, vm: GceVm, { protection, mayErase }: VmRemoval) {
+  const deletion = deleteVm.step({ path: vm.path, mayErase }, { ...deletingVm(vm.id), allowedIn: AT_REST });
   if (!vm.raw.deletionProtection) return { steps: [...protection, deletion], obstacles: [] };
   const unprotect = applySettings.step(
     { setter: 'setDeletionProtection', patch: { deletionProtection: false } },
@@ -83,8 +81,10 @@ function removal({ asked, applied }: Intent, vm: GceVm, { protection, mayErase }
   );
   const message = "someone else has turned on GCE's deletion protection. To lift it, set this to false.";
   const obstacle: Obstacle = { field: 'deletionProtection', reason: 'DeletionProtected', message };
-  const isManaged = 'deletionProtection' in asked || 'deletionProtection' in applied;
-  return { steps: [...protection, unprotect, deletion], obstacles: isManaged ? [] : [obstacle] };
+  return {
+    steps: [...protection, unprotect, deletion],
+    obstacles: isManaged(intent, 'deletionProtection') ? [] : [obstacle],
+  };
 }
 
 export function storageOf(dependents: Dependents): Storage {

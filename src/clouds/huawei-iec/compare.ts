@@ -1,11 +1,11 @@
 /** Reads what a comparison needs, and goes through the fields. */
 import type { Comparison, Intent } from '../../plan/cloud.ts';
+import { Diff } from '../../plan/diff.ts';
 import { rebootStep } from './actions/power.ts';
 import type { Directory } from './directory.ts';
 import { factsOf } from './facts.ts';
-import { observe, readSupply, readSystem } from './observe.ts';
+import { observe, readSupply, readSystem, type VmDiff } from './observe.ts';
 import { replacement } from './plan/create.ts';
-import { Diff, type VmDiff } from './plan/diff.ts';
 import { compareDisks } from './plan/disks.ts';
 import { compareIdentity } from './plan/identity.ts';
 import { checkLimits } from './plan/limits.ts';

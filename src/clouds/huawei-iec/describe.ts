@@ -4,7 +4,7 @@ import type { Description } from '../../plan/cloud.ts';
 import { found } from '../../plan/lookup.ts';
 import { dataDiskName, HAS_USER_DATA, unlessEmpty } from '../shared/describing.ts';
 import { nameIn } from '../shared/names.ts';
-import { areSame } from './actions/network.ts';
+import { areSameGroups } from '../shared/network.ts';
 import type { Directory } from './directory.ts';
 import { publicAddressOf } from './facts.ts';
 import { readPorts, readVolumes } from './observe.ts';
@@ -35,7 +35,8 @@ export async function describe(directory: Directory, vm: IecVm): Promise<Descrip
     subnet && all.findIndex((other) => other.subnet === subnet) === index ? [{ port, subnet }] : [],
   );
   const groupIds = ports[0]?.security_groups ?? [];
-  const sharesGroups = groupIds.length > 0 && ports.every((port) => areSame(port.security_groups, groupIds));
+  const sharesGroups =
+    groupIds.length > 0 && ports.every((port) => areSameGroups(port.security_groups, groupIds));
   const sized = volumes.filter(({ size }) => size !== undefined);
   const boot = sized.find(isBootDisk);
   const dataDisks = dataVolumes({ volumes: sized }).map((volume, index) => ({

@@ -1,6 +1,7 @@
 /** Looks up what a spec refers to. */
-import { Miss, type Lookup } from '../../plan/lookup.ts';
-import { notFound, pick, type NameCache, type Named } from '../shared/names.ts';
+import { type Lookup } from '../../plan/lookup.ts';
+import { missingImage } from '../shared/images.ts';
+import { BaseDirectory, notFound, pick, type Named } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import type { Iec } from './client.ts';
 import {
@@ -25,18 +26,10 @@ export interface Catalog {
 
 const volumeType = is.shape({ name: is.text, 'id?': is.text });
 
-export class Directory {
-  readonly api: Iec;
-  readonly #cache: NameCache;
-
-  constructor(api: Iec, cache: NameCache) {
-    this.api = api;
-    this.#cache = cache;
-  }
-
+export class Directory extends BaseDirectory<Iec> {
   catalog(): Promise<Catalog> {
     const { api } = this;
-    return this.#cache.get('catalog', async () => {
+    return this.cache.get('catalog', async () => {
       const [sites, vpcs, subnets, groups, types] = await Promise.all([
         api.list('sites'),
         api.list('vpcs'),
@@ -50,20 +43,13 @@ export class Directory {
   }
 
   flavorsAt(siteId: string | undefined): Promise<Named[]> {
-    return this.#cache.get(`flavors ${siteId ?? ''}`, () => this.api.list('flavors', { site_ids: siteId }));
+    return this.cache.get(`flavors ${siteId ?? ''}`, () => this.api.list('flavors', { site_ids: siteId }));
   }
 
   image(text: string): Promise<Lookup<Image>> {
-    return this.#cache.get(`image ${text}`, async () => {
+    return this.cache.get(`image ${text}`, async () => {
       if (isId(text)) {
-        const image = await this.api.find('images', text, COLLECTIONS.images);
-        return (
-          image ??
-          new Miss(
-            'ReferenceNotFound',
-            `the image ${text} is gone, or hidden from the account. Name another.`,
-          )
-        );
+        return (await this.api.find('images', text, COLLECTIONS.images)) ?? missingImage(text);
       }
       const named = await this.api.list('images', { name: text });
       return pick('image', text, named.length > 0 ? named : await this.api.list('images'));
@@ -71,7 +57,7 @@ export class Directory {
   }
 
   async keyPair(name: string): Promise<Lookup<string>> {
-    const found = await this.#cache.get(`key ${name}`, () => this.api.find('os-keypairs', name, is.nothing));
+    const found = await this.cache.get(`key ${name}`, () => this.api.find('os-keypairs', name, is.nothing));
     return found ? name : notFound('key pair', name);
   }
 

@@ -1,19 +1,11 @@
 /** What the status says about a VM. */
 import type { VmFacts } from '../../api/instance-status.ts';
 import { found } from '../../plan/lookup.ts';
-import { networkFacts } from '../shared/facts.ts';
-import type { Observed } from './observe.ts';
+import { networkFacts, timeOf } from '../shared/facts.ts';
+import type { ObservedVm } from './observe.ts';
 import type { Nic } from './place.ts';
 import { namesOfVolumes } from './plan/disks.ts';
 import { isBootDisk, type IecVm } from './server.ts';
-
-type ObservedVm = Observed & { vm: IecVm };
-
-/** IEC leaves the zone off some of its times, which are UTC all the same. */
-function timeOf(text: string | undefined): string | undefined {
-  const ms = Date.parse(text?.replace(/(T[\d:.]+)$/, '$1Z') ?? '');
-  return Number.isNaN(ms) ? undefined : new Date(ms).toISOString();
-}
 
 export const publicAddressOf = ({ addresses }: IecVm, { port }: Nic) =>
   addresses.find(

@@ -1,5 +1,6 @@
 /** All the reading that a plan needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
+import type { Diff as BaseDiff } from '../../plan/diff.ts';
 import { isCompared, isEdited } from '../../plan/fields.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
 import { type Named } from '../shared/names.ts';
@@ -33,6 +34,11 @@ export interface Observed extends Dependents, Catalog, Place {
   /** The key pair that a new system disk would get. */
   keyPair: Lookup<string> | undefined;
 }
+
+/** When a new VM is planned, the observed VM is the one that it replaces. */
+export type Diff = BaseDiff<Observed>;
+export type ObservedVm = Observed & { vm: IecVm };
+export type VmDiff = BaseDiff<ObservedVm>;
 
 /** What only a new VM needs. */
 export interface Supply {

@@ -1,11 +1,13 @@
 /** Reads what a comparison needs, and goes through the fields. */
 import type { Comparison, Intent } from '../../plan/cloud.ts';
 import { Miss } from '../../plan/lookup.ts';
+import { pinnedImageId } from '../shared/images.ts';
 import { readActionLog } from './actions/outcome.ts';
 import { rebootSteps } from './actions/power.ts';
+import { isUuid } from './directory.ts';
 import { factsOf } from './facts.ts';
 import { observe, presentImageId, readDependents, type Dependents } from './observe.ts';
-import { compareBootContent, imagePin } from './plan/boot.ts';
+import { compareBootContent } from './plan/boot.ts';
 import { Diff, type VmDiff } from './plan/diff.ts';
 import { compareDisks } from './plan/disks.ts';
 import { checkLimits } from './plan/limits.ts';
@@ -31,7 +33,7 @@ async function diffFor(
   server: Server,
   zone: string | undefined,
 ): Promise<VmDiff> {
-  const image = imagePin(dependents);
+  const image = pinnedImageId(dependents.intent, presentImageId(dependents), isUuid);
   const intent = {
     ...dependents.intent,
     pins: { ...dependents.intent.pins, ...(image !== undefined && { image }) },

@@ -1,6 +1,6 @@
 /** Looks up what a manifest may name. */
 import { Miss, type Lookup } from '../../plan/lookup.ts';
-import { ambiguous, notFound, pick, type NameCache, type Named } from '../shared/names.ts';
+import { ambiguous, BaseDirectory, byName, notFound, pick, type Named } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import { listFloatingIps, listPorts, readPort, type FloatingIp, type Port } from './ports.ts';
 import { path, type OpenStackClient, type Query, type Service } from './session/client.ts';
@@ -50,18 +50,10 @@ export type Snapshot = is.Static<typeof snapshot>;
 
 export const isUuid = (text: string) => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text);
 
-export class Directory {
-  readonly #api: OpenStackClient;
-  readonly #cache: NameCache;
-
-  constructor(api: OpenStackClient, cache: NameCache) {
-    this.#api = api;
-    this.#cache = cache;
-  }
-
+export class Directory extends BaseDirectory<OpenStackClient> {
   flavor(text: string): Promise<Lookup<Flavor>> {
-    return this.#cache.pick('flavor', text, () =>
-      this.#api.list('compute', '/flavors/detail', 'flavors', flavor),
+    return this.cache.pick('flavor', text, () =>
+      this.api.list('compute', '/flavors/detail', 'flavors', flavor),
     );
   }
 
@@ -74,44 +66,42 @@ export class Directory {
       { id, name, status, min_disk, min_ram, block_device_mapping },
     ];
     const list = (query: Query) =>
-      this.#api.listAs('image', '/images', 'images', imageSchema, essentials, {
+      this.api.listAs('image', '/images', 'images', imageSchema, essentials, {
         query: { ...query, status: 'active', limit: 1000 },
       });
-    const image = await this.#cache.pick(
+    const image = await this.cache.pick(
       'image',
       text,
       () => list({ name: `eq:${text}` }),
       `image named ${text}`,
     );
     if (!(image instanceof Miss) || image.reason !== 'ReferenceNotFound') return image;
-    return notFound('active image', text, await this.#cache.get('all images', () => list({})));
+    return notFound('active image', text, await this.cache.get('all images', () => list({})));
   }
 
   imageById(id: string): Promise<Image | undefined> {
-    return this.#cache.get(`image ${id}`, () => this.#api.find('image', path`/images/${id}`, imageSchema));
+    return this.cache.get(`image ${id}`, () => this.api.find('image', path`/images/${id}`, imageSchema));
   }
 
   keyPair(name: string): Promise<Lookup<Named>> {
     const item = is.shape({ keypair: is.shape({ name: is.text }) });
     const load = () =>
-      this.#api.listAs('compute', '/os-keypairs', 'keypairs', item, ({ keypair }) => [
-        { id: keypair.name, name: keypair.name },
-      ]);
-    return this.#cache.pick('key pair', name, load);
+      this.api.listAs('compute', '/os-keypairs', 'keypairs', item, ({ keypair }) => [byName(keypair.name)]);
+    return this.cache.pick('key pair', name, load);
   }
 
   zone(name: string): Promise<Lookup<Named>> {
-    return this.#cache.pick('zone', name, () => this.#zones('compute'));
+    return this.cache.pick('zone', name, () => this.#zones('compute'));
   }
 
   /** Many clouds attach a volume only within its zone, and many others have but one zone for all volumes. */
   async hasVolumeZone(name: string): Promise<boolean> {
-    const zones = await this.#cache.get('volume zones', () => this.#zones('volume'));
+    const zones = await this.cache.get('volume zones', () => this.#zones('volume'));
     return zones.some((zone) => zone.name === name);
   }
 
   async serverGroup(id: string): Promise<Lookup<object>> {
-    const group = await this.#api.find(
+    const group = await this.api.find(
       'compute',
       path`/os-server-groups/${id}`,
       is.shape({ server_group: is.object }),
@@ -120,11 +110,11 @@ export class Directory {
   }
 
   networks(): Promise<Network[]> {
-    return this.#cache.get('network', () => this.#neutron('networks', networkSchema));
+    return this.cache.get('network', () => this.#neutron('networks', networkSchema));
   }
 
   network(text: string): Promise<Lookup<Network>> {
-    return this.#cache.pick('network', text, () => this.#neutron('networks', networkSchema));
+    return this.cache.pick('network', text, () => this.#neutron('networks', networkSchema));
   }
 
   /** Without a name: the only one there is. */
@@ -140,7 +130,7 @@ export class Directory {
   }
 
   subnets(): Promise<Subnet[]> {
-    return this.#cache.get('subnet', () => this.#neutron('subnets', subnetSchema));
+    return this.cache.get('subnet', () => this.#neutron('subnets', subnetSchema));
   }
 
   async subnet(text: string, networkId: string | undefined): Promise<Lookup<Subnet>> {
@@ -151,24 +141,24 @@ export class Directory {
         subnets.filter((subnet) => subnet.network_id === (networkId ?? subnet.network_id)),
       );
     const isGood = (subnets: Subnet[]) => !(choose(subnets) instanceof Miss);
-    return choose(await this.#cache.get('subnet', () => this.#neutron('subnets', subnetSchema), isGood));
+    return choose(await this.cache.get('subnet', () => this.#neutron('subnets', subnetSchema), isGood));
   }
 
   securityGroups(): Promise<Named[]> {
-    return this.#cache.get('security group', () => this.#securityGroups());
+    return this.cache.get('security group', () => this.#securityGroups());
   }
 
   securityGroup(text: string): Promise<Lookup<Named>> {
-    return this.#cache.pick('security group', text, () => this.#securityGroups());
+    return this.cache.pick('security group', text, () => this.#securityGroups());
   }
 
   async port(text: string): Promise<Lookup<Port>> {
-    const byId = isUuid(text) ? await readPort(this.#api, text) : undefined;
-    return byId ?? pick('port', text, await listPorts(this.#api, { name: text }));
+    const byId = isUuid(text) ? await readPort(this.api, text) : undefined;
+    return byId ?? pick('port', text, await listPorts(this.api, { name: text }));
   }
 
   async floatingIp(address: string): Promise<Lookup<FloatingIp>> {
-    const [held] = await listFloatingIps(this.#api, { floating_ip_address: address });
+    const [held] = await listFloatingIps(this.api, { floating_ip_address: address });
     const advice = 'Allocate it first, or leave address out to get any.';
     return (
       held ?? new Miss('ReferenceNotFound', `the project holds no floating address ${address}. ${advice}`)
@@ -176,38 +166,34 @@ export class Directory {
   }
 
   volumeType(text: string): Promise<Lookup<Named>> {
-    return this.#cache.pick('volume type', text, () =>
-      this.#api.list('volume', '/types', 'volume_types', is.named),
+    return this.cache.pick('volume type', text, () =>
+      this.api.list('volume', '/types', 'volume_types', is.named),
     );
   }
 
   async snapshot(id: string): Promise<Lookup<Snapshot>> {
-    const reply = await this.#api.find('volume', path`/snapshots/${id}`, is.shape({ snapshot }));
+    const reply = await this.api.find('volume', path`/snapshots/${id}`, is.shape({ snapshot }));
     return reply?.snapshot ?? notFound('volume snapshot', id);
   }
 
   #neutron<T>(key: string, schema: is.Schema<T>): Promise<T[]> {
-    return this.#api.list('network', `/${key}`, key, schema);
+    return this.api.list('network', `/${key}`, key, schema);
   }
 
   /** An admin sees every project's groups, and each project has one called `default`. Our own win. */
   async #securityGroups(): Promise<Named[]> {
-    const { projectId } = await this.#api.identity();
+    const { projectId } = await this.api.identity();
     const query = { fields: ['id', 'name', 'tenant_id'] };
     const group = is.shape({ ...named, 'tenant_id?': is.text });
-    const groups = await this.#api.list('network', '/security-groups', 'security_groups', group, { query });
+    const groups = await this.api.list('network', '/security-groups', 'security_groups', group, { query });
     const ownNames = new Set(groups.filter((group) => group.tenant_id === projectId).map(({ name }) => name));
     return groups.filter((group) => group.tenant_id === projectId || !ownNames.has(group.name));
   }
 
   #zones(service: Service): Promise<Named[]> {
     const zone = is.shape({ zoneName: is.text });
-    return this.#api.listAs(
-      service,
-      '/os-availability-zone',
-      'availabilityZoneInfo',
-      zone,
-      ({ zoneName }) => [{ id: zoneName, name: zoneName }],
-    );
+    return this.api.listAs(service, '/os-availability-zone', 'availabilityZoneInfo', zone, ({ zoneName }) => [
+      byName(zoneName),
+    ]);
   }
 }

@@ -1,12 +1,12 @@
 /** What the status says about a server. */
 import type { VmFacts } from '../../api/instance-status.ts';
-import { nameInSpec } from '../../plan/disks/ownership.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
-import { networkFacts } from '../shared/facts.ts';
+import { unlessEmpty } from '../shared/describing.ts';
+import { diskFacts, networkFacts, timeOf } from '../shared/facts.ts';
 import { withoutMarker } from '../shared/markers.ts';
 import type { Image } from './directory.ts';
 import { PASSWORD_KEY } from './markers.ts';
-import { isAttached, presentImageId, rootVolume, type Observed } from './observe.ts';
+import { presentImageId, type Observed } from './observe.ts';
 import type { Matching } from './plan/nics.ts';
 import { publicIpOn } from './plan/public-ips.ts';
 import type { Port } from './ports.ts';
@@ -14,12 +14,6 @@ import type { Server } from './server.ts';
 import { storageOf } from './storage.ts';
 
 type ObservedVm = Observed & { server: Server };
-
-/** Nova writes some of its times with no zone. All are UTC. */
-export function timeOf(text: string | null | undefined): string | undefined {
-  const time = Date.parse(text?.replace(/(T[\d:.]+)$/, '$1Z') ?? '');
-  return Number.isNaN(time) ? undefined : new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
-}
 
 function interfaceOf(observed: ObservedVm, port: Port) {
   const addresses = port.fixed_ips.map(({ ip_address }) => ip_address);
@@ -50,23 +44,6 @@ function interfaceFacts(observed: ObservedVm, { wanted, former, others }: Matchi
   });
 }
 
-function diskFacts(observed: ObservedVm): VmFacts['disks'] {
-  const root = rootVolume(observed);
-  const storage = storageOf(observed);
-  return observed.volumes
-    .filter((volume) => isAttached(observed, volume))
-    .map(({ id, size, volume_type }) => ({
-      id,
-      name: nameInSpec(storage, id),
-      boot: id === root?.id || undefined,
-      sizeGiB: size,
-      type: volume_type ?? undefined,
-    }))
-    .sort(
-      (a, b) => Number(b.boot ?? 0) - Number(a.boot ?? 0) || (a.name ?? a.id).localeCompare(b.name ?? b.id),
-    );
-}
-
 export function factsOf(observed: ObservedVm, matching: Matching, image: Lookup<Image> | undefined): VmFacts {
   const { server, flavor } = observed;
   const metadata = withoutMarker(server.metadata);
@@ -76,8 +53,10 @@ export function factsOf(observed: ObservedVm, matching: Matching, image: Lookup<
     image: found(image)?.name || presentImageId(observed),
     zone: server.zone,
     ...interfaceFacts(observed, matching),
-    disks: diskFacts(observed),
-    metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
+    disks: diskFacts(storageOf(observed)).sort(
+      (a, b) => Number(b.boot ?? 0) - Number(a.boot ?? 0) || (a.name ?? a.id).localeCompare(b.name ?? b.id),
+    ),
+    metadata: unlessEmpty(metadata),
     tags: server.tags,
     fault: server.fault,
     createdAt: timeOf(server.raw.created),

@@ -1,9 +1,9 @@
 /** All that carries a cluster's marker, servers apart. */
 import type { MarkedResource } from '../../plan/cloud.ts';
 import { MARKER_KEYS } from '../../plan/owner.ts';
+import { timeOf } from '../shared/facts.ts';
 import { markedBy } from '../shared/markers.ts';
 import * as is from '../shared/schema.ts';
-import { timeOf } from './facts.ts';
 import { markerIn } from './markers.ts';
 import { floatingIpSchema, type FloatingIp } from './ports.ts';
 import type { OpenStackClient } from './session/client.ts';

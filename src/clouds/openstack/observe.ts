@@ -3,8 +3,7 @@ import type { Intent } from '../../plan/cloud.ts';
 import { BOOT_DISK } from '../../plan/disks/model.ts';
 import { namedDiskIds } from '../../plan/disks/ownership.ts';
 import { found } from '../../plan/lookup.ts';
-import { isSameOwner, ownerIn } from '../../plan/owner.ts';
-import { DISK_KEY } from '../shared/markers.ts';
+import { DISK_KEY, isMarkedBy, ownersOf } from '../shared/markers.ts';
 import { type Named } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import { isUuid, type Flavor, type Network } from './directory.ts';
@@ -58,7 +57,7 @@ export async function readDependents(
   const { spec, asked, applied } = intent;
   const mentions = (pattern: RegExp) =>
     Object.keys({ ...asked, ...applied }).some((field) => pattern.test(field));
-  const owners = ownersOf({ intent, server });
+  const owners = ownersOf(intent, server);
   const description = owners.map(descriptionMarker);
   const isThoroughAnyway = isThorough || owners.length > 1;
   const mayOwnPorts = isThoroughAnyway || !server || mentions(/^networkInterfaces/);
@@ -126,8 +125,7 @@ async function readSoftDeleted(api: OpenStackClient, { owner }: Intent, ports: P
   ]);
   const servers = await Promise.all([...holders].filter(isUuid).map((id) => readRawServer(api, id)));
   return servers.filter(
-    (raw): raw is RawServer =>
-      raw?.status === 'SOFT_DELETED' && isSameOwner(ownerIn(raw.metadata ?? {}), owner),
+    (raw): raw is RawServer => raw?.status === 'SOFT_DELETED' && isMarkedBy(raw.metadata, owner),
   );
 }
 
@@ -209,13 +207,8 @@ export async function presentFlavor(
   return found(await directory.flavor(id)) ?? { id };
 }
 
-/** A VM that is being taken over still has things marked by its former owner. */
-function ownersOf({ intent: { owner }, server }: Pick<Dependents, 'intent' | 'server'>) {
-  return server?.owner && !isSameOwner(server.owner, owner) ? [owner, server.owner] : [owner];
-}
-
-export function isOwn(dependents: Dependents, { description }: Port | FloatingIp): boolean {
-  return ownersOf(dependents).some((owner) => descriptionMarker(owner) === description);
+export function isOwn({ intent, server }: Dependents, { description }: Port | FloatingIp): boolean {
+  return ownersOf(intent, server).some((owner) => descriptionMarker(owner) === description);
 }
 
 export function isAttached({ server }: Dependents, { id }: Volume): boolean {

@@ -1,6 +1,7 @@
 /** Reading Neutron's ports and floating addresses. */
 import ipaddr from 'ipaddr.js';
 import type { Clock } from '../../runtime/clock.ts';
+import { hasAddress } from '../shared/network.ts';
 import * as is from '../shared/schema.ts';
 import { Batches } from './batches.ts';
 import { path, type OpenStackClient, type Query } from './session/client.ts';
@@ -85,11 +86,6 @@ export function batchedLists(api: OpenStackClient, clock: Clock) {
   };
 }
 
-/** One IPv6 address has many spellings. */
-export function isSameAddress(a: string, b: string): boolean {
-  return ipaddr.parse(a).toNormalizedString() === ipaddr.parse(b).toNormalizedString();
-}
-
 /** An IPv6 address that is derived from the MAC address. Neutron refuses to be asked for one. */
 export function isSelfAssigned(address: string): boolean {
   const bytes = ipaddr.parse(address).toByteArray();
@@ -99,13 +95,7 @@ export function isSelfAssigned(address: string): boolean {
 export function hasFixedIps({ fixed_ips }: Port, wanted: FixedIp[]): boolean {
   return wanted.every(({ subnet_id, ip_address }) =>
     fixed_ips.some(
-      (held) =>
-        (subnet_id ?? held.subnet_id) === held.subnet_id &&
-        isSameAddress(ip_address ?? held.ip_address, held.ip_address),
+      (held) => (subnet_id ?? held.subnet_id) === held.subnet_id && hasAddress(ip_address, held.ip_address),
     ),
   );
-}
-
-export function hasGroups({ security_groups = [] }: Port, ids: string[]): boolean {
-  return security_groups.length === ids.length && ids.every((id) => security_groups.includes(id));
 }

@@ -2,7 +2,7 @@
 import type { DataDisk, InstanceSpec, NetworkInterface } from '../../api/instance-spec.ts';
 import type { Intent } from '../../plan/cloud.ts';
 import { BOOT_DISK } from '../../plan/disks/model.ts';
-import { entryField, interfaceFields, removedKeys } from '../../plan/fields.ts';
+import { entryField, interfaceFields, removedInterfaces } from '../../plan/fields.ts';
 import { found, Miss, type Lookup } from '../../plan/lookup.ts';
 import { notFound, type NameCache, type Named } from '../shared/names.ts';
 import {
@@ -74,17 +74,7 @@ export const bootsFromVolume = ({ bootDisk }: InstanceSpec) =>
 
 export async function resolve(sources: Sources, intent: Intent): Promise<Target> {
   const { directory } = sources;
-  const { spec, pins, applied } = intent;
-  const formerNics = removedKeys(intent, 'networkInterfaces')
-    .map((key) => entryField('networkInterfaces', key))
-    .map(
-      (field) =>
-        [
-          field,
-          JSON.parse(applied[field]?.startsWith('{') ? applied[field] : '{}') as NetworkInterface,
-        ] as const,
-    );
-
+  const { spec, pins } = intent;
   const [flavor, image, keyPair, zone, serverGroup, groups, nics, former, dataDisks] = await Promise.all([
     ifSet(spec.machineType, (text) => directory.flavor(text)),
     ifSet(spec.image, (text) => resolveImage(directory, text, pins.image)),
@@ -93,7 +83,7 @@ export async function resolve(sources: Sources, intent: Intent): Promise<Target>
     ifSet(spec.openstack?.schedulerHints?.group, (id) => directory.serverGroup(id)),
     spec.securityGroups && Promise.all(spec.securityGroups.map((text) => directory.securityGroup(text))),
     Promise.all(interfaceFields(spec).map(([field, nic]) => resolveNic(directory, field, nic))),
-    Promise.all(formerNics.map(([field, nic]) => resolveNic(directory, field, nic))),
+    Promise.all(removedInterfaces(intent).map(([field, nic]) => resolveNic(directory, field, nic))),
     Promise.all(
       (spec.dataDisks ?? []).map((disk) =>
         resolveDisk(

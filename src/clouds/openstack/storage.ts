@@ -20,7 +20,7 @@ function stateOf({ status }: Volume): Disk['state'] {
 }
 
 /** Whether a volume of one zone can serve a VM in another is a setting of Nova's that no call shows, so it has none. */
-export function diskOf(dependents: Dependents, volume: Volume): Disk {
+function diskOf(dependents: Dependents, volume: Volume, root: Volume | undefined): Disk {
   const { server, softDeleted } = dependents;
   const { id } = volume;
   const attached = server?.volumes.find((each) => each.id === id);
@@ -35,7 +35,7 @@ export function diskOf(dependents: Dependents, volume: Volume): Disk {
     snapshotId: volume.snapshot_id ?? undefined,
     marker: diskMarkerIn(volume.metadata),
     isCopy: isRestoredCopy(volume),
-    attachment: attached && { isBoot: id === rootVolume(dependents)?.id, autoDelete: attached.autoDelete },
+    attachment: attached && { isBoot: id === root?.id, autoDelete: attached.autoDelete },
     otherVms: otherUsersOf(volume, server?.id).filter(
       (user) => !softDeleted.some((former) => former.id === user),
     ),
@@ -71,12 +71,13 @@ export function storageOf(dependents: Dependents, flavor: Partial<Flavor> = {}):
   const formerServerOf = (ref: Ref) =>
     server?.id ??
     softDeleted.find((former) => 'id' in ref && volumesOf(former).some(({ id }) => id === ref.id))?.id;
+  const root = rootVolume(dependents);
   const keep = ({ id }: Disk) =>
     keepVolume.step({ id }, { summary: `keep Nova from deleting the volume ${id}` });
   return {
     intent,
     vm: server,
-    disks: volumes.map((volume) => diskOf(dependents, volume)),
+    disks: volumes.map((volume) => diskOf(dependents, volume, root)),
     isLocal: (name) => intent.spec.dataDisks?.find((disk) => disk.name === name)?.openstack?.local === true,
     traits: { cloud: 'Nova', noun: 'volume', parksBootDisk: true },
     localBootDisk: {

@@ -1,5 +1,6 @@
 /** Reading Cinder's volumes. */
-import { isSameOwner, MARKER_KEYS, ownerIn, type Owner } from '../../plan/owner.ts';
+import { MARKER_KEYS, type Owner } from '../../plan/owner.ts';
+import { isMarkedBy } from '../shared/markers.ts';
 import * as is from '../shared/schema.ts';
 import { path, type OpenStackClient } from './session/client.ts';
 
@@ -27,10 +28,6 @@ export async function readVolume(api: OpenStackClient, id: string): Promise<Volu
   return (await api.find('volume', path`/volumes/${id}`, is.shape({ volume: volumeSchema })))?.volume;
 }
 
-export function isMarkedBy(volume: Volume, owner: Owner): boolean {
-  return isSameOwner(ownerIn(volume.metadata ?? {}), owner);
-}
-
 /** Restoring a backup into a new volume copies our marker too. */
 export const isRestoredCopy = ({ metadata = {} }: Volume) => 'src_backup_id' in metadata;
 
@@ -39,7 +36,7 @@ export async function listMarkedVolumes(api: OpenStackClient, owner: Owner): Pro
   const query = { metadata: JSON.stringify({ [MARKER_KEYS.instance]: owner.instance }) };
   const volumes = await api.list('volume', '/volumes/detail', 'volumes', volumeSchema, { query });
   return volumes
-    .filter((volume) => isMarkedBy(volume, owner))
+    .filter((volume) => isMarkedBy(volume.metadata, owner))
     .sort((a, b) => a.created_at.localeCompare(b.created_at));
 }
 

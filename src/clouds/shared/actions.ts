@@ -1,8 +1,11 @@
 /** Ties the plain data of a step to the code that sends and checks it. Names and arguments are a stored format. */
-import type { Step } from '../../api/operation.ts';
-import type { Call, Progress, Receipt, Ref, StepContext, Vm } from '../../plan/cloud.ts';
+import type { GuestField, Step } from '../../api/operation.ts';
+import type { Call, Cloud, Progress, Receipt, Ref, StepContext, Vm } from '../../plan/cloud.ts';
+import type { DiskAttachment } from '../../plan/disks/model.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ifFound } from './failures.ts';
+import { parse } from './parse.ts';
+import { gone } from './progress.ts';
 import * as is from './schema.ts';
 
 export type StepDetails = Omit<Step, 'action' | 'args'>;
@@ -14,7 +17,6 @@ export interface Behaviour<Api, V extends Vm, Args> {
 
 export interface Action<Api, V extends Vm, Args> extends Behaviour<Api, V, Args> {
   name: string;
-  schema: is.Schema;
   step(args: Args, details: StepDetails): Step;
 }
 
@@ -25,18 +27,39 @@ interface VmBehaviour<Api, V extends Vm, Args> {
   send(api: Api, args: Args, call: Call<V> & { vm: V }): Promise<Receipt>;
 }
 
-/** Gives one cloud's functions for defining actions. The type of an action's arguments follows from its schema. */
+/** The step's action, with arguments that have been checked against its schema. */
+function parseStep<Known extends { schema: is.Schema }>(actions: Map<string, Known>, step: Step) {
+  const action = actions.get(step.action);
+  if (!action)
+    throw new CloudError(
+      'unavailable',
+      `A newer release of Drover began the step "${step.action}". Upgrade again.`,
+    );
+  const malformed = (problem: string) =>
+    new CloudError(
+      'unavailable',
+      `The stored step "${step.action}" cannot be run: ${problem}. Undo any edit of status.operation, or upgrade again if a newer release of Drover began it.`,
+    );
+  // Parsing changes its input, and this one belongs to the status.
+  return { action, args: parse(action.schema, structuredClone(step.args), 'args', malformed) };
+}
+
+/**
+ * Gives one cloud's functions for defining actions, and `runner`, which hands each step to the action that it names. The
+ * type of an action's arguments follows from its schema. A stored operation may name any action, so none is ever renamed.
+ */
 export function actionsFor<Api, V extends Vm>() {
-  const action = <Args extends object>(
+  const actions = new Map<string, Behaviour<Api, V, unknown> & { schema: is.Schema }>();
+
+  function action<Args extends object>(
     name: string,
     schema: is.Schema<Args>,
     behaviour: Behaviour<Api, V, NoInfer<Args>>,
-  ): Action<Api, V, Args> => ({
-    ...behaviour,
-    name,
-    schema,
-    step: (args, details) => ({ action: name, args: { ...args }, ...details }),
-  });
+  ): Action<Api, V, Args> {
+    if (actions.has(name)) throw new Error(`Two actions are named ${name}.`);
+    actions.set(name, { ...behaviour, schema });
+    return { ...behaviour, name, step: (args, details) => ({ action: name, args: { ...args }, ...details }) };
+  }
 
   const actionOnVm = <Args extends object>(
     name: string,
@@ -49,8 +72,36 @@ export function actionsFor<Api, V extends Vm>() {
       send: (api, args, call) => behaviour.send(api, args, { ...call, vm: existing(call.vm) }),
     });
 
-  return { action, actionOnVm };
+  const runner = (api: Api): Pick<Cloud<V>, 'check' | 'send'> => ({
+    async check(step, context) {
+      const parsed = parseStep(actions, step);
+      return parsed.action.check(api, parsed.args, context);
+    },
+    async send(step, call) {
+      const parsed = parseStep(actions, step);
+      return parsed.action.send(api, parsed.args, call);
+    },
+  });
+
+  return { action, actionOnVm, runner, actions };
 }
+
+export const creatingVm = (inherits: string[] | undefined, ...carries: GuestField[]): StepDetails => ({
+  summary: 'create the VM',
+  effect: 'createsVm',
+  once: true,
+  carries: ['userData', ...carries],
+  inherits,
+});
+
+export const deletingVm = (id: string): StepDetails => ({
+  summary: `delete the VM ${id}`,
+  effect: 'deletesVm',
+  erases: true,
+});
+
+/** The part of an attachment that a step stores. */
+export const attachmentArgs = ({ entry, ...args }: DiskAttachment) => args;
 
 export function existing<V extends Vm>(vm: V | undefined): V {
   if (vm) return vm;
@@ -61,22 +112,6 @@ export function idOf(ref: Ref, { made }: Pick<StepContext, 'made'>): string {
   const id = 'id' in ref ? ref.id : made[ref.made];
   if (id === undefined) throw new CloudError('invalid', 'An earlier step has not made what this one needs.');
   return id;
-}
-
-export const UNSENT: Progress = { state: 'todo' };
-export const PENDING: Progress = { state: 'pending' };
-export const DONE: Progress = { state: 'done' };
-export const gone = (what: string): Progress => ({ state: 'overtaken', why: `Someone else deleted ${what}` });
-
-/** How long a read may lag behind an accepted call. */
-export const STALE_READ_MS = 5000;
-
-/** For a call that has had its effect by the time that it is answered. */
-export function whenVisible(isVisible: boolean, { acceptedForMs }: StepContext): Progress {
-  if (isVisible) return DONE;
-  if (acceptedForMs === undefined) return UNSENT;
-  if (acceptedForMs < STALE_READ_MS) return PENDING;
-  return { state: 'overtaken', why: 'The cloud accepted a change, but does not show it' };
 }
 
 /** For a call that removes something, which someone else may have done first. */

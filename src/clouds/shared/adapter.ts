@@ -1,37 +1,22 @@
-import type { Step } from '../../api/operation.ts';
-import type { Call, Progress, Receipt, StepContext, Vm } from '../../plan/cloud.ts';
-import { CloudError } from '../../plan/errors.ts';
-import type { Action, Behaviour } from './actions.ts';
-import { parse } from './parse.ts';
+import type { AccountSpec } from '../../api/account.ts';
+import type { HttpSettings } from '../../http/client.ts';
+import type { Cloud, Vm } from '../../plan/cloud.ts';
+import type { Impacts } from './impacts.ts';
+import type { ReadPodToken } from './workload-identity.ts';
 
-/** The half of a cloud that carries steps out, by handing each to the action that it names. */
-export abstract class Adapter<Session, V extends Vm> {
-  protected abstract readonly actions: Action<Session, V, never>[];
-  protected abstract readonly session: Session;
+/** All that it takes to reach the cloud of one account. */
+export interface CloudSettings {
+  account: AccountSpec;
+  /** Empty if the account names none. */
+  secret: Record<string, Uint8Array>;
+  http: HttpSettings;
+  readPodToken: ReadPodToken;
+}
 
-  async check(step: Step, context: StepContext<V>): Promise<Progress> {
-    const { action, args } = this.#parse(step);
-    return action.check(this.session, args, context);
-  }
-
-  async send(step: Step, call: Call<V>): Promise<Receipt> {
-    const { action, args } = this.#parse(step);
-    return action.send(this.session, args, call);
-  }
-
-  #parse(step: Step): { action: Behaviour<Session, V, unknown>; args: unknown } {
-    const action = this.actions.find(({ name }) => name === step.action);
-    if (!action)
-      throw new CloudError(
-        'unavailable',
-        `A newer release of Drover began the step "${step.action}". Upgrade again.`,
-      );
-    const malformed = (problem: string) =>
-      new CloudError(
-        'unavailable',
-        `The stored step "${step.action}" cannot be run: ${problem}. Undo any edit of status.operation, or upgrade again if a newer release of Drover began it.`,
-      );
-    // Parsing changes its input, and this one belongs to the status.
-    return { action, args: parse(action.schema, structuredClone(step.args), 'args', malformed) };
-  }
+export interface Adapter<V extends Vm = Vm> {
+  impacts: Impacts;
+  /** Terraform's resource for such a VM, and the attribute that holds its id or an alias of that. */
+  terraform: { type: string; idAttribute: string };
+  /** Sends nothing. Throws if the account or its credentials cannot work. */
+  open(settings: CloudSettings): Cloud<V>;
 }

@@ -1,6 +1,6 @@
 /** Logging in with a JWT that a service account's key has signed. */
-import type { KeyObject } from 'node:crypto';
 import { SignJWT, type JWTPayload } from 'jose';
+import type { KeyObject } from 'node:crypto';
 import type { HttpClient } from '../../http/client.ts';
 import type { Grant } from './token-cache.ts';
 import { formPost, oauthGrant } from './token-calls.ts';

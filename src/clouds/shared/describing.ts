@@ -1,9 +1,9 @@
 /** What adapters share when they put a VM into the words of a manifest. */
 import type { InstanceSpec } from '../../api/instance-spec.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
-import { USER_DATA_KEYS } from './edits.ts';
-import { SSH_KEYS_KEY } from './entries.ts';
+import { SSH_KEYS_KEY, USER_DATA_KEYS } from './guest-metadata/values.ts';
 import { withoutMarker } from './markers.ts';
+import { areSameGroups } from './network.ts';
 
 export const HAS_USER_DATA = 'It has user data, which may hold secrets.';
 
@@ -27,7 +27,7 @@ export function unlessEmpty<Items extends object>(items: Items): Items | undefin
 /** `securityGroups` is one set for all interfaces. Undefined if they differ. */
 export function sharedGroups(sets: string[][]): string[] | undefined {
   const [first, ...others] = sets.map((ids) => ids.toSorted());
-  return others.every((ids) => ids.join() === first?.join()) ? first : undefined;
+  return others.every((ids) => areSameGroups(ids, first)) ? first : undefined;
 }
 
 const MAX_PLAIN_VALUE_LENGTH = 255;

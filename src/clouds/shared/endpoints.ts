@@ -41,3 +41,13 @@ export function endpointsOf<Name extends EndpointName>(
   });
   return { ...defaults, ...Object.fromEntries(chosen) };
 }
+
+/** For an API whose paths depend on its version, which is the last part of its root. */
+export function checkApiVersion(compute: string, vendors: string): void {
+  const version = vendors.slice(vendors.lastIndexOf('/'));
+  if (!compute.endsWith(version))
+    throw new CloudError(
+      'endpointRefused',
+      `spec.endpoints.compute must end in ${version}, as ${vendors} does.`,
+    );
+}

@@ -1,9 +1,8 @@
 /** Labels, metadata and SSH keys: of each we own only the entries that we wrote. */
-import { isUtf8 } from 'node:buffer';
 import type { Impact, Step } from '../../api/operation.ts';
-import type { GuestData, Intent } from '../../plan/cloud.ts';
+import type { Intent } from '../../plan/cloud.ts';
 import type { Diff, Difference } from '../../plan/diff.ts';
-import { entryField, removedKeys, shownMetadata, sshKeyField } from '../../plan/fields.ts';
+import { entryField, removedKeys, shownMetadata } from '../../plan/fields.ts';
 import { MARKER_PREFIX } from '../../plan/owner.ts';
 
 /** `to` is unset for a key that is to be removed. No manifest, past or present, has a say in the marker. */
@@ -67,7 +66,7 @@ export function compareMembers(
   );
 }
 
-type MemberDifference = Difference & { member: string };
+export type MemberDifference = Difference & { member: string };
 
 export function memberDifferences(
   missing: string[],
@@ -93,35 +92,29 @@ export function withOthersEntries(
   return { ...Object.fromEntries(others), ...intent.spec[collection] };
 }
 
-/** The metadata keys in which GCE and Yandex both keep these. */
-export const SSH_KEYS_KEY = 'ssh-keys';
-export const USER_DATA_KEY = 'user-data';
+/** `faultOf` says why the cloud would not take an entry, if so. */
+export function checkEntries(
+  diff: Diff,
+  collection: 'labels' | 'metadata',
+  faultOf: (key: string, value: string, index: number) => string | false | undefined,
+): void {
+  for (const [index, [key, value]] of Object.entries(diff.intent.spec[collection] ?? {}).entries()) {
+    // Nova's database is blind to case.
+    const fault = key.toLowerCase().startsWith(MARKER_PREFIX)
+      ? `keys that begin with ${MARKER_PREFIX} are Drover's own. Rename it.`
+      : faultOf(key, value, index);
+    if (fault) diff.unsupported(entryField(collection, key), fault);
+  }
+}
 
-const linesOf = (text: string | undefined) =>
-  (text ?? '').split(/\r?\n/).filter((line) => line.trim() !== '');
-
-/** `text` is the value of the `ssh-keys` metadata. Its lines are the members. */
-export function sshKeyDifferences(
-  { spec, asked, applied }: Intent,
-  text: string | undefined,
+/** `isAlike` is for a cloud that takes several spellings for one tag. */
+export function tagDifferences(
+  intent: Intent,
+  present: string[],
+  isAlike = (a: string, b: string) => a === b,
 ): MemberDifference[] {
-  const held = linesOf(text);
-  const missing = (spec.sshKeys ?? []).filter((line) => !held.includes(line));
-  const unwanted = held.filter((line) => sshKeyField(line) in applied && !(sshKeyField(line) in asked));
-  return memberDifferences(missing, unwanted, sshKeyField);
-}
-
-/** Undefined if no key is left. */
-export function withSshKeys(text: string | undefined, add: string[], remove: string[]): string | undefined {
-  return (
-    [...new Set([...linesOf(text), ...add])].filter((line) => !remove.includes(line)).join('\n') || undefined
-  );
-}
-
-/** Metadata holds only text. cloud-init decodes base64 where `user-data-encoding` says so. */
-export function userDataEntries({ userData }: GuestData): Record<string, string> {
-  if (!userData) return {};
-  const bytes = Buffer.from(userData);
-  if (isUtf8(bytes)) return { [USER_DATA_KEY]: bytes.toString() };
-  return { [USER_DATA_KEY]: bytes.toString('base64'), [`${USER_DATA_KEY}-encoding`]: 'base64' };
+  const unwanted = removedKeys(intent, 'tags').filter((tag) => present.includes(tag));
+  const isStaying = (tag: string) => present.some((held) => !unwanted.includes(held) && isAlike(held, tag));
+  const missing = (intent.spec.tags ?? []).filter((tag) => !isStaying(tag));
+  return memberDifferences(missing, unwanted, (tag) => entryField('tags', tag));
 }

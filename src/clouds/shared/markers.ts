@@ -1,9 +1,9 @@
 /** What Drover writes on VMs and disks besides their owner. */
 import type { Step } from '../../api/operation.ts';
-import type { MarkedResource, StepContext, Vm } from '../../plan/cloud.ts';
+import type { Intent, MarkedResource, StepContext, Vm } from '../../plan/cloud.ts';
 import { Diff } from '../../plan/diff.ts';
 import type { Disk } from '../../plan/disks/model.ts';
-import { MARKER_KEYS, MARKER_PREFIX, markerOf, ownerIn, type Owner } from '../../plan/owner.ts';
+import { isSameOwner, MARKER_KEYS, MARKER_PREFIX, markerOf, ownerIn, type Owner } from '../../plan/owner.ts';
 import { hasEdits } from './edits.ts';
 
 /** The operation that made a disk, or last wrote a VM's boot disk. */
@@ -53,7 +53,7 @@ function markerEdits(owner: Owner): Record<string, string | null> {
   return Object.fromEntries(Object.values(MARKER_KEYS).map((key) => [key, marker[key] ?? null]));
 }
 
-/** For a VM whose marker is in its labels. `parts` are the steps that mark what belongs to it. */
+/** For a VM whose marker is in its labels or its metadata. `parts` are the steps that mark what belongs to it. */
 export function compareMarkerLabels(
   diff: Diff,
   labels: Record<string, string>,
@@ -71,4 +71,12 @@ export function diskMarker({ instance, namespace, cluster }: Owner): Record<stri
 
 export function withoutMarker(entries: Record<string, string>): Record<string, string> {
   return Object.fromEntries(Object.entries(entries).filter(([key]) => !key.startsWith(MARKER_PREFIX)));
+}
+
+export const isMarkedBy = (entries: Record<string, string> | undefined, owner: Owner) =>
+  isSameOwner(ownerIn(entries ?? {}), owner);
+
+/** A VM that is taken over brings along what its former owner made. */
+export function ownersOf({ owner }: Intent, vm: Vm | undefined): Owner[] {
+  return vm?.owner && !isSameOwner(vm.owner, owner) ? [owner, vm.owner] : [owner];
 }

@@ -1,6 +1,7 @@
 /** Turning what a manifest calls a thing into the thing. */
 import { distance } from 'fastest-levenshtein';
 import { LRUCache } from 'lru-cache';
+import type { Intent, Vm } from '../../plan/cloud.ts';
 import { found, Miss, type Lookup } from '../../plan/lookup.ts';
 import type { Clock } from '../../runtime/clock.ts';
 
@@ -49,6 +50,13 @@ export function nameIn(items: Named[], id: string): string {
   return name && found(pick('', name, items))?.id === id ? name : id;
 }
 
+/** The name that the VM is to have. */
+export const vmName = ({ intent, vm }: { intent: Intent; vm: Vm | undefined }) =>
+  intent.spec.name ?? (vm?.name || intent.objectName);
+
+/** For what a cloud knows by its name alone. */
+export const byName = (name: string): Named => ({ id: name, name });
+
 /** Lets a burst of reconciles share their lookups. Short, since a VM at rest looks nothing up. */
 export class NameCache {
   readonly #clock: Clock;
@@ -83,5 +91,16 @@ export class NameCache {
     this.#entries.set(key, { askedAt: this.#clock.now(), value });
     value.catch(() => this.#entries.delete(key));
     return value;
+  }
+}
+
+/** Looks up what a spec refers to, in one account. */
+export abstract class BaseDirectory<Api> {
+  readonly api: Api;
+  readonly cache: NameCache;
+
+  constructor(api: Api, clock: Clock) {
+    this.api = api;
+    this.cache = new NameCache(clock);
   }
 }

@@ -1,11 +1,11 @@
 /** Reads what a comparison needs, and goes through the fields. */
 import type { Comparison, Intent } from '../../plan/cloud.ts';
+import { Diff } from '../../plan/diff.ts';
 import { rebootSteps } from './actions/power.ts';
 import type { Directory } from './directory.ts';
 import { factsOf } from './facts.ts';
 import { observe } from './observe.ts';
 import { replacement } from './plan/create.ts';
-import { Diff } from './plan/diff.ts';
 import { compareEntries } from './plan/entries.ts';
 import { checkLimits } from './plan/limits.ts';
 import { compareFixedSettings, compareMachineType, compareServiceAccount } from './plan/machine.ts';

@@ -1,7 +1,8 @@
 /** The volumes, NICs and public IPs that an object has to do with, and whose they are. */
 import type { Intent } from '../../plan/cloud.ts';
 import { mayOwnMoreDisks, namedDiskIds } from '../../plan/disks/ownership.ts';
-import { isSameOwner, MARKER_KEYS, ownerIn } from '../../plan/owner.ts';
+import { MARKER_KEYS } from '../../plan/owner.ts';
+import { isMarkedBy, ownersOf } from '../shared/markers.ts';
 import type { Iaas } from './client.ts';
 import { type Labelled, type Nic, type PublicIp, type Volume } from './resources.ts';
 import { readAutoDeleted, volumeIdsOf, type StackitVm } from './server.ts';
@@ -19,12 +20,8 @@ export interface Dependents extends Volumes {
   publicIps: PublicIp[];
 }
 
-/** A VM that is taken over brings along what its former owner made. */
-const ownersOf = ({ intent, vm }: Subject) =>
-  vm?.owner && !isSameOwner(vm.owner, intent.owner) ? [intent.owner, vm.owner] : [intent.owner];
-
-export const isMarked = (subject: Subject, { labels }: Labelled) =>
-  ownersOf(subject).some((owner) => isSameOwner(ownerIn(labels ?? {}), owner));
+export const isMarked = ({ intent, vm }: Subject, { labels }: Labelled) =>
+  ownersOf(intent, vm).some((owner) => isMarkedBy(labels, owner));
 
 export const volumeIn = ({ volumes }: Dependents, id: string | undefined) =>
   volumes.find((volume) => volume.id === id);
@@ -36,7 +33,7 @@ export const otherServerOf = ({ otherServers }: Dependents, serverId: string | u
 
 async function readMarked<Kind extends 'volumes' | 'nics'>(api: Iaas, subject: Subject, kind: Kind) {
   const lists = await Promise.all(
-    ownersOf(subject).map(({ instance, cluster }) =>
+    ownersOf(subject.intent, subject.vm).map(({ instance, cluster }) =>
       api.labelled(kind, { [MARKER_KEYS.instance]: instance, [MARKER_KEYS.cluster]: cluster }),
     ),
   );
@@ -76,7 +73,7 @@ export async function readDependents(
   isThorough: boolean,
 ): Promise<Dependents> {
   const subject = { intent, vm };
-  const searches = isThorough || ownersOf(subject).length > 1;
+  const searches = isThorough || ownersOf(intent, vm).length > 1;
   const hasPublicIps =
     vm?.nics.some(({ publicIp }) => publicIp) === true ||
     Object.keys({ ...intent.asked, ...intent.applied }).some((field) => field.endsWith('].publicIP'));

@@ -9,7 +9,7 @@ import {
   unlessEmpty,
 } from '../shared/describing.ts';
 import { withoutMarker } from '../shared/markers.ts';
-import { groupsText } from './actions/network.ts';
+import { groupsText } from '../shared/network.ts';
 import type { Directory } from './directory.ts';
 import { writableEntries } from './plan/entries.ts';
 import { sourceOf } from './resources.ts';

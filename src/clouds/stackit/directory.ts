@@ -1,7 +1,8 @@
 /** Looks up what a spec refers to. No list can be filtered by name, so each is read whole and shared. */
 import { found, Miss, type Lookup } from '../../plan/lookup.ts';
 import { ifReadable } from '../shared/failures.ts';
-import { pick, type NameCache, type Named } from '../shared/names.ts';
+import { missingImage } from '../shared/images.ts';
+import { BaseDirectory, byName, pick, type Named } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import { type Iaas } from './client.ts';
 import { isId, quotasSchema, type Image, type MachineType, type Nic, type Quotas } from './resources.ts';
@@ -13,20 +14,12 @@ const KINDS = {
 };
 
 /** For what STACKIT knows by its name alone. */
-const byName = <Thing extends { name: string }>(things: Thing[]) =>
+const withIds = <Thing extends { name: string }>(things: Thing[]) =>
   things.map((thing) => ({ ...thing, id: thing.name }));
 
-export class Directory {
-  readonly api: Iaas;
-  readonly #cache: NameCache;
-
-  constructor(api: Iaas, cache: NameCache) {
-    this.api = api;
-    this.#cache = cache;
-  }
-
+export class Directory extends BaseDirectory<Iaas> {
   named(collection: keyof typeof KINDS, text: string): Promise<Lookup<Named>> {
-    return this.#cache.pick(KINDS[collection], text, () => this.api.list(collection));
+    return this.cache.pick(KINDS[collection], text, () => this.api.list(collection));
   }
 
   /** The thing's name if that is its alone, or else its id. */
@@ -36,23 +29,21 @@ export class Directory {
   }
 
   zone(text: string): Promise<Lookup<Named>> {
-    return this.#cache.pick('zone', text, async () =>
-      (await this.api.zones()).map((name) => ({ id: name, name })),
-    );
+    return this.cache.pick('zone', text, async () => (await this.api.zones()).map(byName));
   }
 
   machineType(text: string): Promise<Lookup<MachineType>> {
-    return this.#cache.pick('machine type', text, async () => byName(await this.api.list('machine-types')));
+    return this.cache.pick('machine type', text, async () => withIds(await this.api.list('machine-types')));
   }
 
   performanceClass(text: string): Promise<Lookup<Named>> {
-    return this.#cache.pick('performance class', text, async () =>
-      byName(await this.api.list('volume-performance-classes')),
+    return this.cache.pick('performance class', text, async () =>
+      withIds(await this.api.list('volume-performance-classes')),
     );
   }
 
   async keyPair(text: string): Promise<Lookup<Named>> {
-    const keyPair = await this.#cache.pick('key pair', text, async () => byName(await this.api.keyPairs()));
+    const keyPair = await this.cache.pick('key pair', text, async () => withIds(await this.api.keyPairs()));
     if (!(keyPair instanceof Miss)) return keyPair;
     return new Miss(
       keyPair.reason,
@@ -73,22 +64,19 @@ export class Directory {
   }
 
   async imageById(id: string): Promise<Lookup<Image>> {
-    const image = await this.#cache.get(`image ${id}`, () => ifReadable(this.api.find('images', id)));
-    return (
-      image ??
-      new Miss('ReferenceNotFound', `the image ${id} is gone, or hidden from the account. Name another.`)
-    );
+    const image = await this.cache.get(`image ${id}`, () => ifReadable(this.api.find('images', id)));
+    return image ?? missingImage(id);
   }
 
   /** The full list also has retired images, which would make a current one's name ambiguous. */
   async image(text: string): Promise<Lookup<Image>> {
     if (isId(text)) return this.imageById(text);
-    const current = await this.#cache.pick('image', text, () => this.api.list('images'));
+    const current = await this.cache.pick('image', text, () => this.api.list('images'));
     if (!(current instanceof Miss) || current.reason !== 'ReferenceNotFound') return current;
     return pick(
       'image',
       text,
-      await this.#cache.get('all images', () => this.api.list('images', { all: true })),
+      await this.cache.get('all images', () => this.api.list('images', { all: true })),
     );
   }
 

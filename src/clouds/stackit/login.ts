@@ -1,15 +1,15 @@
 /** The two ways to a token: a service account's key, and workload identity federation. */
 import { randomUUID, type KeyObject } from 'node:crypto';
-import type { AccountSpec, WorkloadIdentity } from '../../api/account.ts';
-import type { HttpSettings } from '../../http/client.ts';
+import type { WorkloadIdentity } from '../../api/account.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { isObject } from '../../runtime/objects.ts';
+import type { CloudSettings } from '../shared/adapter.ts';
 import { assertionGrant, signAssertion } from '../shared/assertions.ts';
-import { endpointsOf } from '../shared/endpoints.ts';
+import { checkApiVersion, endpointsOf } from '../shared/endpoints.ts';
 import { badKeyFile, privateKeyIn, readKeyFile, rsaKeyOf, textIn, type KeyFile } from '../shared/key-file.ts';
 import type { LogIn } from '../shared/token-api.ts';
 import { formPost, oauthGrant } from '../shared/token-calls.ts';
-import { badIdentity, type ReadPodToken } from '../shared/workload-identity.ts';
+import { badIdentity } from '../shared/workload-identity.ts';
 import { isId } from './resources.ts';
 
 const DEFAULT_REGION = 'eu01';
@@ -70,7 +70,7 @@ function tokenUrlIn(credentials: KeyFile): string {
   );
 }
 
-function withKey(account: AccountSpec, secret: Record<string, Uint8Array>, { clock }: HttpSettings): LogIn {
+function withKey({ account, secret, http: { clock } }: CloudSettings): LogIn {
   const { [PRIVATE_KEY]: pem, ...files } = secret;
   const file = readKeyFile(files, account.credentials.secretRef?.key);
   const credentials = credentialsIn(file);
@@ -93,8 +93,7 @@ function withKey(account: AccountSpec, secret: Record<string, Uint8Array>, { clo
 function withIdentity(
   { source, audience, serviceAccount }: WorkloadIdentity,
   url: string,
-  { clock }: HttpSettings,
-  readPodToken: ReadPodToken,
+  { http: { clock }, readPodToken }: CloudSettings,
 ): LogIn {
   if (source !== 'Federation') throw badIdentity('source must be Federation on STACKIT.');
   if (audience !== undefined) throw badIdentity('audience is for GCE. Remove it.');
@@ -117,15 +116,10 @@ function withIdentity(
   };
 }
 
-/** Sends nothing. Throws if the account or its key cannot work. */
-export function accessOf(
-  account: AccountSpec,
-  secret: Record<string, Uint8Array>,
-  settings: HttpSettings,
-  readPodToken: ReadPodToken,
-): Access {
+export function accessOf(settings: CloudSettings): Access {
+  const { account, http } = settings;
   const { project = '', region = DEFAULT_REGION, credentials } = account;
-  const { compute, federation } = endpointsOf(account, ENDPOINTS, VENDOR_DOMAINS, settings.policy);
+  const { compute, federation } = endpointsOf(account, ENDPOINTS, VENDOR_DOMAINS, http.policy);
   if (!isId(project))
     throw new CloudError('credentials', "spec.project must be the project's id, a UUID, and not its name.");
   if (!/^[a-z]+\d+$/.test(region))
@@ -133,14 +127,9 @@ export function accessOf(
       'credentials',
       `spec.region must be a region such as ${DEFAULT_REGION}, and not a zone.`,
     );
-  if (!compute.endsWith('/v2'))
-    throw new CloudError(
-      'endpointRefused',
-      `spec.endpoints.compute must end in /v2, as ${ENDPOINTS.compute} does.`,
-    );
-
+  checkApiVersion(compute, ENDPOINTS.compute);
   const logIn = credentials.workloadIdentity
-    ? withIdentity(credentials.workloadIdentity, federation, settings, readPodToken)
-    : withKey(account, secret, settings);
+    ? withIdentity(credentials.workloadIdentity, federation, settings)
+    : withKey(settings);
   return { project, region, computeUrl: compute, logIn };
 }

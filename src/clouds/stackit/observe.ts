@@ -1,8 +1,10 @@
 /** All the reading that a plan needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
+import type { Diff as BaseDiff } from '../../plan/diff.ts';
 import { disksMadeFor, diskWithId, entries } from '../../plan/disks/ownership.ts';
-import { interfaceFields, isEdited } from '../../plan/fields.ts';
+import { interfaceFields } from '../../plan/fields.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
+import { readImages, type ObservedImages } from '../shared/images.ts';
 import { type Named } from '../shared/names.ts';
 import { bootVolumeOf, readDependents, readOtherServers, volumeIn, type Dependents } from './dependents.ts';
 import type { Directory } from './directory.ts';
@@ -10,13 +12,7 @@ import { isId, sourceOf, type Image, type MachineType, type Nic, type Quotas } f
 import type { StackitVm } from './server.ts';
 import { storageOf } from './storage.ts';
 
-export interface Observed extends Dependents {
-  /** What `spec.image` stands for. */
-  image?: Lookup<Image>;
-  /** Known even if that image is gone. */
-  imageId?: string;
-  /** The image that the VM's boot disk was made from. */
-  presentImage?: Lookup<Image>;
+export interface Observed extends Dependents, ObservedImages<Image> {
   /** By the field of each interface. */
   networks: Map<string, Lookup<Named>>;
   ports: Map<string, Lookup<Nic>>;
@@ -32,6 +28,11 @@ export interface Observed extends Dependents {
   zone?: Lookup<Named>;
   keyPair?: Lookup<Named>;
 }
+
+/** When a new VM is planned, the observed VM is the one that it replaces. */
+export type Diff = BaseDiff<Observed>;
+export type ObservedVm = Observed & { vm: StackitVm };
+export type VmDiff = BaseDiff<ObservedVm>;
 
 export const presentImageId = (dependents: Dependents) =>
   dependents.vm?.bootVolumeId === undefined
@@ -56,19 +57,6 @@ function zoneOfNewVm({ api }: Directory, dependents: Dependents): string {
   const anchor = [...given, ...own].find((disk) => disk !== undefined);
   const bootZone = volumeIn(dependents, intent.spec.bootDisk?.diskId)?.availabilityZone;
   return intent.spec.zone ?? bootZone ?? presentZone(dependents) ?? anchor?.zone ?? `${api.region}-m`;
-}
-
-/** A name that has not been edited stands for the image that the VM has, unless a pin says otherwise. */
-async function readImages(directory: Directory, dependents: Dependents) {
-  const { intent } = dependents;
-  const text = intent.spec.image;
-  const presentId = presentImageId(dependents);
-  const presentImage = presentId === undefined ? undefined : await directory.imageById(presentId);
-  if (text === undefined) return { presentImage };
-
-  const pin = intent.pins.image ?? (isId(text) ? text : isEdited(intent, 'image') ? undefined : presentId);
-  const image = await (pin === undefined ? directory.image(text) : directory.imageById(pin));
-  return { presentImage, image, imageId: pin ?? found(image)?.id };
 }
 
 async function readEach<T>(
@@ -137,7 +125,7 @@ export async function observe(
     .flatMap((disk) => disk?.type ?? [])
     .filter((type) => !dependents.volumes.some(({ performanceClass }) => performanceClass === type));
   const [images, interfaces, size, placement, securityGroups, performanceClasses] = await Promise.all([
-    readImages(directory, dependents),
+    readImages(directory, intent, presentImageId(dependents), isId),
     readInterfaces(directory, dependents),
     readSize(directory, dependents, isForNewVm),
     readPlacement(directory, dependents, isForNewVm),

@@ -6,6 +6,7 @@ import { ownerIn } from '../../plan/owner.ts';
 import { secretsIn } from '../shared/edits.ts';
 import { treating } from '../shared/failures.ts';
 import { pastIn } from '../shared/markers.ts';
+import * as is from '../shared/schema.ts';
 import { encodedSecret, safeText } from '../shared/transport.ts';
 import type { Iaas } from './client.ts';
 import type { Entries, Server, ServerNic } from './resources.ts';
@@ -112,6 +113,11 @@ export async function listVms(api: Iaas): Promise<VmList> {
 export async function readVm(api: Iaas, id: string): Promise<StackitVm | undefined> {
   const server = await api.find('servers', id, DETAILS);
   return server && vmOf(server);
+}
+
+/** The last `lines` lines, or all of them. */
+export async function readLog(api: Iaas, id: string, lines = 0): Promise<string> {
+  return (await api.get(`servers/${id}/log`, is.shape({ output: is.textOrEmpty }), { length: lines })).output;
 }
 
 export const volumeIdsOf = (vm: StackitVm | undefined): string[] =>

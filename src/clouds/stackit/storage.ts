@@ -3,9 +3,10 @@
 import type { Step } from '../../api/operation.ts';
 import type { Intent } from '../../plan/cloud.ts';
 import type { Disk, Storage, VmRemoval } from '../../plan/disks/model.ts';
+import { deletingVm } from '../shared/actions.ts';
 import { DISK_KEY, diskMarker, diskMarkerIn } from '../shared/markers.ts';
 import { AWAKE } from './actions/action.ts';
-import { serverDeletion } from './actions/lifecycle.ts';
+import { deleteServer } from './actions/lifecycle.ts';
 import { deletePart, relabel } from './actions/parts.ts';
 import { powerRoute } from './actions/power.ts';
 import { detachVolume, keepVolume } from './actions/volumes.ts';
@@ -86,7 +87,7 @@ export function storageOf(observed: Volumes): Storage {
       keepVolume.step({ id }, { summary: `turn off deleteOnTermination for the volume ${id}` }),
     deleteVm(removal) {
       if (!vm) return { steps: [], obstacles: [] };
-      const deletion = serverDeletion({ id: vm.id, mayErase: removal.mayErase });
+      const deletion = deleteServer.step({ id: vm.id, mayErase: removal.mayErase }, deletingVm(vm.id));
       return { steps: [...whileAwake(vm, removal), deletion], obstacles: [] };
     },
   };

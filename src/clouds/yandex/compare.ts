@@ -1,14 +1,14 @@
 /** Reads what a comparison needs, and goes through the fields. */
 import type { Comparison, Intent } from '../../plan/cloud.ts';
+import { Diff } from '../../plan/diff.ts';
 import { restartStep } from './actions/power.ts';
 import type { Directory } from './directory.ts';
 import { factsOf } from './facts.ts';
 import type { YandexVm } from './instance.ts';
 import { observe } from './observe.ts';
 import { replacement } from './plan/create.ts';
-import { Diff } from './plan/diff.ts';
 import { compareDisks } from './plan/disks.ts';
-import { compareLabels, compareMetadata } from './plan/entries.ts';
+import { compareYandexEntries } from './plan/entries.ts';
 import { checkLimits } from './plan/limits.ts';
 import { compareNetwork } from './plan/network.ts';
 import { matchNics } from './plan/nics.ts';
@@ -19,8 +19,7 @@ export async function compare(directory: Directory, intent: Intent, vm: YandexVm
   const matching = matchNics(diff.observed);
 
   checkLimits(diff);
-  compareLabels(diff);
-  compareMetadata(diff);
+  compareYandexEntries(diff);
   compareSettings(diff);
   comparePlacement(diff);
   compareNetwork(diff, matching);

@@ -10,12 +10,13 @@ import {
   unlessEmpty,
 } from '../shared/describing.ts';
 import { withoutMarker } from '../shared/markers.ts';
+import { describedSettings } from '../shared/settings.ts';
 import { patched } from '../shared/values.ts';
 import type { Directory } from './directory.ts';
 import { hostnameOf, type YandexVm } from './instance.ts';
 import { natOf } from './nic.ts';
 import { inGiB, type Instance, type Nic } from './resources.ts';
-import { describedSettings } from './settings.ts';
+import { asRequest, SETTINGS } from './settings.ts';
 
 async function bootOf(directory: Directory, { bootDisk }: Instance): Promise<InstanceSpec> {
   if (!bootDisk) return {};
@@ -76,5 +77,8 @@ export async function describe(directory: Directory, vm: YandexVm): Promise<Desc
     labels: unlessEmpty(withoutMarker(vm.labels)),
     metadata,
   };
-  return { spec: patched(spec, describedSettings(raw)), omissions: [...omissions, ...omissionsOf(vm)] };
+  return {
+    spec: patched(spec, describedSettings(SETTINGS, asRequest(raw))),
+    omissions: [...omissions, ...omissionsOf(vm)],
+  };
 }

@@ -1,7 +1,8 @@
 /** Looks up what a spec refers to. Subnets, groups and addresses belong to another service, so Yandex judges those. */
 import { Miss, type Lookup } from '../../plan/lookup.ts';
 import { ifReadable } from '../shared/failures.ts';
-import { notFound, type NameCache } from '../shared/names.ts';
+import { missingImage } from '../shared/images.ts';
+import { BaseDirectory, byName, notFound } from '../shared/names.ts';
 import type { Compute } from './client.ts';
 import { isId, isName, type Disk, type Image, type Snapshot } from './resources.ts';
 
@@ -13,22 +14,14 @@ const noSuchId = (kind: string, id: string) =>
     `the account sees no ${kind} with the id "${id}". Correct it, or grant access.`,
   );
 
-export class Directory {
-  readonly api: Compute;
-  readonly #cache: NameCache;
-
-  constructor(api: Compute, cache: NameCache) {
-    this.api = api;
-    this.#cache = cache;
-  }
-
+export class Directory extends BaseDirectory<Compute> {
   async zone(id: string): Promise<Lookup<string>> {
-    const zones = await this.#cache.get('zones', () => this.api.list('zones', {}));
+    const zones = await this.cache.get('zones', () => this.api.list('zones', {}));
     if (zones.some((zone) => zone.id === id)) return id;
     return notFound(
       'zone',
       id,
-      zones.map((zone) => ({ ...zone, name: zone.id })),
+      zones.map((zone) => byName(zone.id)),
     );
   }
 
@@ -38,7 +31,7 @@ export class Directory {
 
   /** There is no filter by label, so reconciles that overlap share one list. It is never older than the question. */
   allDisks(): Promise<Disk[]> {
-    return this.#cache.get(
+    return this.cache.get(
       'disks',
       () => this.api.list('disks'),
       () => false,
@@ -50,16 +43,13 @@ export class Directory {
   }
 
   async imageById(id: string): Promise<Lookup<Image>> {
-    const image = await this.#cache.get(`id ${id}`, () => ifReadable(this.api.find('images', id)));
-    return (
-      image ??
-      new Miss('ReferenceNotFound', `the image ${id} is gone, or hidden from the account. Name another.`)
-    );
+    const image = await this.cache.get(`id ${id}`, () => ifReadable(this.api.find('images', id)));
+    return image ?? missingImage(id);
   }
 
   /** An id, `[<folder>/]<name>` or `[<folder>/]family/<name>`. With no folder: the account's, then the public images. */
   image(text: string): Promise<Lookup<Image>> {
-    return this.#cache.get(`image ${text}`, () => this.#findImage(text));
+    return this.cache.get(`image ${text}`, () => this.#findImage(text));
   }
 
   async #findImage(text: string): Promise<Lookup<Image>> {

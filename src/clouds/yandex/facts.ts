@@ -1,17 +1,15 @@
 /** What the status says about a VM. Metadata is left out: on Yandex it holds the user data, and often other secrets. */
 import type { VmFacts } from '../../api/instance-status.ts';
-import { nameInSpec } from '../../plan/disks/ownership.ts';
 import { found } from '../../plan/lookup.ts';
-import { networkFacts } from '../shared/facts.ts';
+import { unlessEmpty } from '../shared/describing.ts';
+import { diskFacts, networkFacts } from '../shared/facts.ts';
 import { withoutMarker } from '../shared/markers.ts';
 import type { YandexVm } from './instance.ts';
 import { natOf } from './nic.ts';
-import { rawBootDisk, type Observed } from './observe.ts';
+import { rawBootDisk, type ObservedVm } from './observe.ts';
 import type { Matching } from './plan/nics.ts';
-import { inGiB, type Nic } from './resources.ts';
+import { type Nic } from './resources.ts';
 import { storageOf } from './storage.ts';
-
-type ObservedVm = Observed & { vm: YandexVm };
 
 const IP_VERSIONS: Record<string, string | undefined> = { IPV4: 'IPv4', IPV6: 'IPv6' };
 
@@ -34,24 +32,9 @@ function interfaceFacts({ nics }: YandexVm, { wanted }: Matching): VmFacts {
   return networkFacts(nics.map(interfaceOf), primary && interfaceOf(primary));
 }
 
-function diskFacts(observed: ObservedVm): VmFacts['disks'] {
-  const storage = storageOf(observed);
-  return observed.vm.attachments.map(({ diskId: id }) => {
-    const disk = observed.disks.find((each) => each.id === id);
-    return {
-      id,
-      name: nameInSpec(storage, id),
-      boot: id === observed.vm.raw.bootDisk?.diskId || undefined,
-      sizeGiB: disk && Math.floor(inGiB(disk.size)),
-      type: disk?.typeId,
-    };
-  });
-}
-
 export function factsOf(observed: ObservedVm, matching: Matching): VmFacts {
   const { vm, presentImage } = observed;
   const { platformId, status, fqdn, createdAt } = vm.raw;
-  const labels = withoutMarker(vm.labels);
   return {
     machineType: platformId,
     image: found(presentImage)?.name || rawBootDisk(observed)?.sourceImageId || undefined,
@@ -59,8 +42,8 @@ export function factsOf(observed: ObservedVm, matching: Matching): VmFacts {
     cloudState: status,
     fqdn,
     ...interfaceFacts(vm, matching),
-    disks: diskFacts(observed),
-    labels: Object.keys(labels).length > 0 ? labels : undefined,
+    disks: diskFacts(storageOf(observed)),
+    labels: unlessEmpty(withoutMarker(vm.labels)),
     fault: vm.fault,
     createdAt,
   };

@@ -1,18 +1,14 @@
 /** The three ways to an IAM token: an authorised key, federation, and the metadata server of a Yandex VM. */
-import type { AccountSpec, WorkloadIdentity } from '../../api/account.ts';
+import type { WorkloadIdentity } from '../../api/account.ts';
 import type { HttpSettings } from '../../http/client.ts';
 import { CloudError } from '../../plan/errors.ts';
+import type { CloudSettings } from '../shared/adapter.ts';
 import { signAssertion } from '../shared/assertions.ts';
 import { endpointsOf } from '../shared/endpoints.ts';
 import { badKeyFile, privateKeyIn, readKeyFile, textIn, type KeyFile } from '../shared/key-file.ts';
 import type { LogIn } from '../shared/token-api.ts';
 import { jsonGrant } from '../shared/token-calls.ts';
-import {
-  badIdentity,
-  federatedGrant,
-  metadataGrant,
-  type ReadPodToken,
-} from '../shared/workload-identity.ts';
+import { badIdentity, federatedGrant, metadataGrant } from '../shared/workload-identity.ts';
 import { isId } from './resources.ts';
 
 const HOME_REGION = 'ru-central1';
@@ -73,8 +69,7 @@ function withKey(file: KeyFile, endpoints: Endpoints, { clock }: HttpSettings): 
 function withIdentity(
   { source, audience, serviceAccount }: WorkloadIdentity,
   endpoints: Endpoints,
-  settings: HttpSettings,
-  readPodToken: ReadPodToken,
+  { http: settings, readPodToken }: CloudSettings,
 ): LogIn {
   if (source === 'MetadataServer') return () => metadataGrant(settings, endpoints.metadata);
   if (audience !== undefined) throw badIdentity('audience is for GCE. Remove it.');
@@ -88,15 +83,10 @@ function withIdentity(
     federatedGrant(http, service, endpoints.federation, await readPodToken(), form, settings.clock.wall());
 }
 
-/** Sends nothing. Throws if the account or its key cannot work. */
-export function accessOf(
-  account: AccountSpec,
-  secret: Record<string, Uint8Array>,
-  settings: HttpSettings,
-  readPodToken: ReadPodToken,
-): Access {
+export function accessOf(settings: CloudSettings): Access {
+  const { account, secret, http } = settings;
   const { project: folderId = '', region = HOME_REGION, credentials } = account;
-  const endpoints = endpointsOf(account, ENDPOINTS, VENDOR_DOMAINS, settings.policy);
+  const endpoints = endpointsOf(account, ENDPOINTS, VENDOR_DOMAINS, http.policy);
   if (!isId(folderId))
     throw new CloudError(
       'credentials',
@@ -108,7 +98,7 @@ export function accessOf(
   }
 
   const logIn = credentials.workloadIdentity
-    ? withIdentity(credentials.workloadIdentity, endpoints, settings, readPodToken)
-    : withKey(readKeyFile(secret, credentials.secretRef?.key), endpoints, settings);
+    ? withIdentity(credentials.workloadIdentity, endpoints, settings)
+    : withKey(readKeyFile(secret, credentials.secretRef?.key), endpoints, http);
   return { folderId, region, endpoints, logIn };
 }

@@ -1,7 +1,7 @@
 /** An interface in the words of a request, which differ from those of a reply. */
-import ipaddr from 'ipaddr.js';
+import { hasAddress } from '../shared/network.ts';
 import * as is from '../shared/schema.ts';
-import type { Nat, Nic, PrimaryAddress } from './resources.ts';
+import type { Nat, Nic } from './resources.ts';
 
 /** Where an interface is. An address that is left out is any in the subnet. */
 export const placementSchema = is.shape({
@@ -13,14 +13,9 @@ export const placementSchema = is.shape({
 });
 export type Placement = is.Static<typeof placementSchema>;
 
-export function isSameAddress(wanted: string | undefined, { address = '' }: PrimaryAddress = {}): boolean {
-  const canonical = (text: string) => (ipaddr.isValid(text) ? ipaddr.parse(text).toString() : text);
-  return wanted === undefined || canonical(wanted) === canonical(address);
-}
-
 export function hasAddresses(nic: Nic, { subnetId, ipv4, ipv6 }: Placement): boolean {
   const { primaryV4Address: v4, primaryV6Address: v6 } = nic;
-  return nic.subnetId === subnetId && isSameAddress(ipv4, v4) && isSameAddress(ipv6, v6);
+  return nic.subnetId === subnetId && hasAddress(ipv4, v4?.address) && hasAddress(ipv6, v6?.address);
 }
 
 export function isPlaced(nic: Nic, placement: Placement): boolean {
@@ -29,8 +24,6 @@ export function isPlaced(nic: Nic, placement: Placement): boolean {
 }
 
 export const natOf = (nic: Nic | undefined) => nic?.primaryV4Address?.oneToOneNat;
-
-export const groupsText = (ids: string[] = []) => ids.toSorted().join(', ') || 'none';
 
 /** With no address, it asks for a dynamic one. */
 export function natSpec({ address, dnsRecords }: Nat): object {

@@ -1,19 +1,14 @@
 /** All the reading that a plan needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
-import { isEdited } from '../../plan/fields.ts';
-import { found, type Lookup } from '../../plan/lookup.ts';
+import type { Diff as BaseDiff } from '../../plan/diff.ts';
+import { type Lookup } from '../../plan/lookup.ts';
+import { readImages, type ObservedImages } from '../shared/images.ts';
 import type { Directory } from './directory.ts';
 import { type YandexVm } from './instance.ts';
-import { isName, type Image, type Snapshot } from './resources.ts';
+import { isName, looksLikeId, type Image, type Snapshot } from './resources.ts';
 import { readDependents, type Dependents } from './storage.ts';
 
-export interface Observed extends Dependents {
-  /** What `spec.image` stands for. */
-  image?: Lookup<Image>;
-  /** Known even if that image is gone. */
-  imageId?: string;
-  /** The image that the VM's boot disk was made from. */
-  presentImage?: Lookup<Image>;
+export interface Observed extends Dependents, ObservedImages<Image> {
   /** The id of whatever else has the name that the VM, or its boot disk, is to get. */
   namesakes: { vm?: string; bootDisk?: string };
   /** These two are read only for a VM that is yet to be made. */
@@ -21,23 +16,13 @@ export interface Observed extends Dependents {
   snapshot?: Lookup<Snapshot>;
 }
 
+/** When a new VM is planned, the observed VM is the one that it replaces. */
+export type Diff = BaseDiff<Observed>;
+export type ObservedVm = Observed & { vm: YandexVm };
+export type VmDiff = BaseDiff<ObservedVm>;
+
 export const rawBootDisk = ({ vm, disks }: Dependents) =>
   disks.find(({ id }) => id === vm?.raw.bootDisk?.diskId);
-
-/** A name that has not been edited stands for the image that the VM has, unless a pin says otherwise. */
-async function readImages(directory: Directory, dependents: Dependents) {
-  const { intent } = dependents;
-  const text = intent.spec.image;
-  const presentId = rawBootDisk(dependents)?.sourceImageId || undefined;
-  const presentImage = presentId === undefined ? undefined : await directory.imageById(presentId);
-  if (text === undefined) return { presentImage };
-
-  const looksLikeId = /^[a-z0-9]{20}$/.test(text);
-  const standsForPresent = text === presentId || (!looksLikeId && !isEdited(intent, 'image'));
-  const pin = intent.pins.image ?? (standsForPresent ? presentId : undefined);
-  const image = await (pin === undefined ? directory.image(text) : directory.imageById(pin));
-  return { presentImage, image, imageId: pin ?? found(image)?.id };
-}
 
 async function namesake(
   { api }: Directory,
@@ -59,7 +44,7 @@ export async function observe(
   const { name = vm ? undefined : intent.objectName, zone = vm?.zone, bootDisk = {} } = intent.spec;
   const dependents = await readDependents(directory, intent, vm, isForNewVm);
   const [images, vmNamesake, diskNamesake, place, snapshot] = await Promise.all([
-    readImages(directory, dependents),
+    readImages(directory, intent, rawBootDisk(dependents)?.sourceImageId || undefined, looksLikeId),
     namesake(directory, 'instances', name, vm?.raw.name),
     namesake(
       directory,

@@ -1,6 +1,6 @@
 /** The API lists neither platforms nor their sizes, and refuses a size only once the VM has been stopped for it. */
 import { Miss } from '../../plan/lookup.ts';
-import { notFound } from '../shared/names.ts';
+import { byName, notFound } from '../shared/names.ts';
 
 export interface Size {
   cores: number;
@@ -24,11 +24,7 @@ const PLATFORMS = new Map<string, Platform>([
 /** Any id with a generation in it may be a platform that is newer than this table. Yandex then judges it. */
 export function unknownPlatform(id: string): Miss | undefined {
   if (/^[-a-z0-9]+-v\d[-a-z0-9]*$/.test(id)) return undefined;
-  return notFound(
-    'platform',
-    id,
-    [...PLATFORMS.keys()].map((name) => ({ id: name, name })),
-  );
+  return notFound('platform', id, [...PLATFORMS.keys()].map(byName));
 }
 
 function memoryPerCore(id: string, { mostGiBPerCore }: Platform, fraction: number): number[] {

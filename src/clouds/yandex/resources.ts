@@ -6,15 +6,15 @@ import * as is from '../shared/schema.ts';
 const int64 = is.either(is.text, is.number);
 export type Int64 = is.Static<typeof int64>;
 
-export const MAX_LABELS = 64;
-
-export const GIB = 2 ** 30;
+const GIB = 2 ** 30;
 
 export const inGiB = (bytes: Int64 | undefined) => Number(bytes ?? 0) / GIB;
 export const inBytes = (gib: number) => String(Math.round(gib * GIB));
 
 /** Nothing else can be an id, so nothing else is put into a path. */
 export const isId = (text: string) => /^[a-z0-9]{1,50}$/.test(text);
+/** Stricter, to tell an id from a name. */
+export const looksLikeId = (text: string) => /^[a-z0-9]{20}$/.test(text);
 export const isName = (text: string) => /^[a-z]([-_a-z0-9]{0,61}[a-z0-9])?$/.test(text);
 
 const resource = {
@@ -70,7 +70,6 @@ const primaryAddress = is.partial({
   oneToOneNat: natSchema,
   dnsRecords: is.list(is.object),
 });
-export type PrimaryAddress = is.Static<typeof primaryAddress>;
 
 const nic = is.shape({
   index: is.textOrEmpty,

@@ -1,46 +1,34 @@
 /** Every field that is one value on the instance, which a create and an update spell alike. */
 import { durationMs, durationText } from '../../api/duration.ts';
-import type { InstanceSpec } from '../../api/instance-spec.ts';
 import { yandexInstance } from '../../api/yandex.ts';
+import type { Setting } from '../shared/settings.ts';
 import { patched, valueAt, type Patch } from '../shared/values.ts';
 import { inBytes, inGiB, type Instance, type Int64 } from './resources.ts';
 
-type Value = string | number | boolean;
-
-export interface Setting {
-  /** Its path below `spec`. */
-  field: string;
-  /** Its path in a request. */
-  path: string;
-  impact: 'Live' | 'Restart';
-  /** In Yandex's form, what no value means. A field that is removed from the spec goes back to it; with none, it stays. */
-  initial?: Value;
-  /** Turns the spec's value into Yandex's. */
-  encode?(value: Value): Value;
-  /** The other way round, from what `show` gives. */
-  decode?(text: string): Value | undefined;
-  /** Yandex's value as a text that is the same for all its spellings. */
-  show?(value: Value): string;
-}
-
-type Details = Omit<Setting, 'field' | 'path' | 'impact'>;
+export type YandexSetting = Setting & { impact: 'Live' | 'Restart' };
 
 const row =
-  (impact: Setting['impact']) =>
-  (field: string, path: string, details?: Details): Setting => ({ field, path, impact, ...details });
+  (impact: YandexSetting['impact']) =>
+  (field: string, path: string, details?: Partial<Setting>): YandexSetting => ({
+    field,
+    path,
+    impact,
+    ...details,
+  });
 const live = row('Live');
 const stopped = row('Restart');
 
 const METADATA_OPTIONS = Object.keys(yandexInstance.properties.metadataOptions.properties);
 
-export const SETTINGS: Setting[] = [
+/** The paths are those of a request. A field with no `initial` stays as it is when it leaves the spec. */
+export const SETTINGS: YandexSetting[] = [
   live('name', 'name'),
   live('description', 'description', { initial: '' }),
   live('yandex.serviceAccountId', 'serviceAccountId', { initial: '' }),
   live('yandex.maintenancePolicy', 'maintenancePolicy', { initial: 'MAINTENANCE_POLICY_UNSPECIFIED' }),
   live('yandex.maintenanceGracePeriod', 'maintenanceGracePeriod', {
     encode: (text: string) => `${durationMs(text) / 1000}s`,
-    decode: (seconds) => durationText(parseFloat(seconds) * 1000) || undefined,
+    decode: (seconds: string) => durationText(parseFloat(seconds) * 1000) || undefined,
     show: (seconds: string) => `${parseFloat(seconds)}s`,
   }),
   ...METADATA_OPTIONS.map((option) => live(`yandex.metadataOptions.${option}`, `metadataOptions.${option}`)),
@@ -49,7 +37,7 @@ export const SETTINGS: Setting[] = [
   stopped('yandex.resources.cores', 'resourcesSpec.cores', { decode: Number }),
   stopped('yandex.resources.memoryGiB', 'resourcesSpec.memory', {
     encode: inBytes,
-    decode: Number,
+    decode: inGiB,
     show: (bytes: Int64) => String(inGiB(bytes)),
   }),
   stopped('yandex.resources.coreFraction', 'resourcesSpec.coreFraction', {
@@ -58,10 +46,7 @@ export const SETTINGS: Setting[] = [
     show: (percent: Int64) => String(Number(percent) || 100),
   }),
   stopped('yandex.resources.gpus', 'resourcesSpec.gpus', { initial: 0, decode: Number }),
-  stopped('yandex.preemptible', 'schedulingPolicy.preemptible', {
-    initial: false,
-    decode: (text) => text === 'true',
-  }),
+  stopped('yandex.preemptible', 'schedulingPolicy.preemptible', { initial: false }),
   stopped('yandex.networkAcceleration', 'networkSettings.type', {
     initial: 'STANDARD',
     show: (type: string) => type.replace('TYPE_UNSPECIFIED', 'STANDARD'),
@@ -75,38 +60,7 @@ const UNMANAGED = ['serialPortSettings', 'reservedInstancePoolId'];
 const topOf = (path: string) => path.replace(/\..*/s, '');
 
 /** The instance in the words of a request. */
-const asRequest = (raw: Instance) => ({ ...raw, resourcesSpec: raw.resources });
-
-export function shown(setting: Setting, value: unknown): string {
-  const known = (value ?? setting.initial) as Value | undefined;
-  return known === undefined ? '' : (setting.show?.(known) ?? String(known));
-}
-
-export const presentValue = ({ path }: Setting, raw: Instance) => valueAt(asRequest(raw), path);
-
-/** In Yandex's form. Undefined if the field is not managed. */
-export function wantedValue(setting: Setting, spec: InstanceSpec, isRemoved: boolean): Value | undefined {
-  const value = valueAt(spec, setting.field) as Value | undefined;
-  if (value === undefined) return isRemoved ? setting.initial : undefined;
-  return setting.encode?.(value) ?? value;
-}
-
-/** By field, in the spec's form: the settings that are not as Yandex makes them unasked. */
-export function describedSettings(raw: Instance): Patch {
-  return Object.fromEntries(
-    SETTINGS.flatMap((setting) => {
-      const text = shown(setting, presentValue(setting, raw));
-      const isUnset = ['', shown(setting, undefined)].includes(text) || text.endsWith('_UNSPECIFIED');
-      return isUnset ? [] : [[setting.field, setting.decode ? setting.decode(text) : text]];
-    }),
-  );
-}
-
-export function hasValues(raw: Instance, values: Patch): boolean {
-  return SETTINGS.filter(({ path }) => path in values).every(
-    (setting) => shown(setting, presentValue(setting, raw)) === shown(setting, values[setting.path]),
-  );
-}
+export const asRequest = (raw: Instance) => ({ ...raw, resourcesSpec: raw.resources });
 
 function partsOf(raw: Instance | undefined, values: Patch, paths: string[]): Record<string, unknown> {
   const whole = patched(raw ? asRequest(raw) : {}, values);

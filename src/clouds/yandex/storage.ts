@@ -4,9 +4,10 @@ import type { Intent } from '../../plan/cloud.ts';
 import type { Disk, Storage } from '../../plan/disks/model.ts';
 import { diskWithId, mayOwnMoreDisks, namedDiskIds, roleOf } from '../../plan/disks/ownership.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
+import { deletingVm } from '../shared/actions.ts';
 import { DISK_KEY, diskMarker, diskMarkerIn } from '../shared/markers.ts';
 import { deleteDisk, detachDisk, updateDisk } from './actions/disks.ts';
-import { vmDeletion } from './actions/lifecycle.ts';
+import { deleteVm } from './actions/lifecycle.ts';
 import { powerRoute } from './actions/power.ts';
 import { Directory } from './directory.ts';
 import { attachmentOf, type YandexVm } from './instance.ts';
@@ -69,7 +70,7 @@ export function storageOf(dependents: Omit<Dependents, 'named'>): Storage {
     detach: ({ id }, summary) => detachDisk.step({ diskId: id }, { summary }),
     stop: powerRoute('Running', 'Stopped').map(({ step }) => step),
     deleteVm: ({ protection, mayErase }) => ({
-      steps: vm ? [...protection, vmDeletion({ id: vm.id, mayErase })] : [],
+      steps: vm ? [...protection, deleteVm.step({ id: vm.id, mayErase }, deletingVm(vm.id))] : [],
       obstacles: [],
     }),
   };

@@ -4,7 +4,14 @@ import { OWNER_FIELD } from '../cloud.ts';
 import { Diff, type Difference } from '../diff.ts';
 import { digest } from '../digest.ts';
 import { bootDiskCannotStay, deleteDisk, localBootDiskCannotStay } from './deletion.ts';
-import { BOOT_FLAG, erasesBootDisk, isDisplaced, lossOf, rebuildErases, spareBootDisks } from './erasure.ts';
+import {
+  BOOT_FLAG,
+  erasesBootDisk,
+  isDisplaced,
+  lossOf,
+  neverAttachedBootDisks,
+  rebuildErases,
+} from './erasure.ts';
 import { BOOT_DISK, PARKED_DISK, type Disk, type Provisioner } from './model.ts';
 import {
   bootDiskOf,
@@ -29,7 +36,7 @@ export function askedSource(
 }
 
 /** How what a boot disk was made from differs from the spec. `disk` is unset for one on the host. */
-export function sourceDifference(provisioner: Provisioner, disk: Disk | undefined): Difference | undefined {
+function sourceDifference(provisioner: Provisioner, disk: Disk | undefined): Difference | undefined {
   const { intent, boot } = provisioner;
   const { diskId, idField } = bootEntry(provisioner);
   if (diskId !== undefined)
@@ -112,7 +119,7 @@ export function compareBootDisk(provisioner: Provisioner, more: Difference[] = [
 /** Removes the boot disks that an interrupted operation left, and gives up those that someone else has displaced. */
 export function tidyBootDisks(provisioner: Provisioner): void {
   const steps = [
-    ...spareBootDisks(provisioner).map((disk) => deleteDisk(provisioner, disk)),
+    ...neverAttachedBootDisks(provisioner).map((disk) => deleteDisk(provisioner, disk)),
     ...provisioner.disks
       .filter((disk) => isDisplaced(provisioner, disk))
       .map((disk) => setAside(provisioner, disk)),

@@ -9,7 +9,7 @@ import { erasedAfterRetry, erasesBootDisk } from './erasure.ts';
 import {
   BOOT_DISK,
   PARKED_DISK,
-  type Attachment,
+  settingsOf,
   type Disk,
   type DiskAttachment,
   type Provisioner,
@@ -50,12 +50,6 @@ export interface Construction {
 }
 
 export type Construct = (disks: NewVmDisks) => Construction;
-
-const settingsOf = ({ readOnly, deviceName, autoDelete }: Partial<Attachment> = {}) => ({
-  readOnly,
-  deviceName,
-  autoDelete,
-});
 
 /** Others' disks. After a failed build the status names them, and one that has found another use is left out. */
 function inheritedDisks(provisioner: Provisioner): (Prepared & { attachment: DiskAttachment })[] {

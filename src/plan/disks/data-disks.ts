@@ -3,7 +3,15 @@
 import type { Power, Step } from '../../api/operation.ts';
 import { entryField, isWithin, removedKeys } from '../fields.ts';
 import { needsNewBootDisk } from './boot-disk.ts';
-import type { Attachment, Disk, DiskEntry, Provisioner, Storage } from './model.ts';
+import { detachDisk } from './deletion.ts';
+import {
+  settingsOf,
+  type Attachment,
+  type Disk,
+  type DiskEntry,
+  type Provisioner,
+  type Storage,
+} from './model.ts';
 import { dataEntries, diskFor, diskRecord, formerDisk } from './ownership.ts';
 import {
   attachmentFor,
@@ -15,8 +23,8 @@ import {
 } from './provision.ts';
 
 /** A guest that runs may be writing to the disk, so it leaves only a VM that is down. */
-export function detachWhileDown(storage: Storage, disk: Disk): Step {
-  const step = storage.detach(disk, `detach the ${storage.traits.noun} ${disk.name}`);
+function detachWhileDown(storage: Storage, disk: Disk): Step {
+  const step = detachDisk(storage, disk);
   const down: Power[] = ['Stopped', 'Shelved'];
   return { ...step, allowedIn: (step.allowedIn ?? ['Stopped']).filter((power) => down.includes(power)) };
 }
@@ -103,9 +111,8 @@ function attachInPlaceOf(provisioner: Provisioner, entry: DiskEntry, former: Dis
 }
 
 function reattach(provisioner: Provisioner, { id, name, attachment }: Disk): Step {
-  const { readOnly, deviceName, autoDelete } = attachment ?? {};
   const summary = `attach the ${provisioner.traits.noun} ${name} again`;
-  return provisioner.attach({ disk: { id }, readOnly, deviceName, autoDelete }, summary);
+  return provisioner.attach({ disk: { id }, ...settingsOf(attachment) }, summary);
 }
 
 function compareDataDisk(provisioner: Provisioner, entry: DiskEntry, warning: string | undefined): void {

@@ -9,6 +9,9 @@ import { diskRecord, isGiven, isStrayCopy, markOwnDisks, roleOf, setAside } from
 export const deleteDisk = (storage: Storage, { id, name }: Disk): Step =>
   storage.delete({ id }, `delete the ${storage.traits.noun} ${name}`);
 
+export const detachDisk = (storage: Storage, disk: Disk): Step =>
+  storage.detach(disk, `detach the ${storage.traits.noun} ${disk.name}`);
+
 export function bootDiskCannotStay({ traits: { cloud, noun } }: Storage, { name }: Disk): Obstacle {
   const message = `${cloud} is set to delete the boot ${noun} ${name} with the VM, and has no call to undo that. Set this to true, or keep the VM.`;
   return { field: BOOT_FLAG, reason: 'Unsupported', message };
@@ -33,10 +36,7 @@ function protectDisks(storage: Storage, erased: Disk[]): { steps: Step[]; obstac
   const data = flagged.filter((disk) => !boot.includes(disk));
   const stop = data.length > 0 && vm?.power === 'Running' ? (storage.stop ?? []) : [];
   return {
-    steps: [
-      ...stop,
-      ...data.map((disk) => storage.detach(disk, `detach the ${storage.traits.noun} ${disk.name}`)),
-    ],
+    steps: [...stop, ...data.map((disk) => detachDisk(storage, disk))],
     obstacles: boot.map((disk) => bootDiskCannotStay(storage, disk)),
   };
 }

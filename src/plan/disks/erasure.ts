@@ -115,7 +115,7 @@ export function erasedByDiscard(storage: Storage): Disk[] {
 }
 
 /** Boot disks that were made for a rebuild or a replacement which was cut short, and that no VM has ever had. */
-export function spareBootDisks(storage: Storage): Disk[] {
+export function neverAttachedBootDisks(storage: Storage): Disk[] {
   return disksMadeFor(storage, BOOT_DISK).filter(
     (disk) => disk.wasUsed === false && disk.state !== 'busy' && !disk.isCopy,
   );

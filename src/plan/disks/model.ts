@@ -180,8 +180,9 @@ export interface BootOptions {
   swap?: (differences: Difference[], old: Disk) => void;
 }
 
-/** `BootOptions.source` on a cloud whose images and snapshots go by their ids. */
-export function sourceById({ spec }: Intent, imageId: string | undefined): BootOptions['source'] {
-  const id = spec.bootDisk?.snapshotId ?? imageId;
-  return id === undefined ? undefined : { id, name: id };
-}
+/** How a disk is attached, to attach it so again. */
+export const settingsOf = ({ readOnly, deviceName, autoDelete }: Partial<Attachment> = {}) => ({
+  readOnly,
+  deviceName,
+  autoDelete,
+});

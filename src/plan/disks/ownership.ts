@@ -59,8 +59,10 @@ export const appliedId = (observed: ObservedDisks, field: string) =>
   spelled(observed, observed.intent.applied[field]);
 
 /** A disk that the spec names by id is the user's, even if Drover once made it. */
-export const isGiven = (observed: ObservedDisks, { id }: Disk) =>
-  entries(observed).some(({ diskId }) => diskId === id);
+export const isGiven = (observed: ObservedDisks, { id }: Disk) => {
+  const { bootDisk, dataDisks = [] } = observed.intent.spec;
+  return [bootDisk, ...dataDisks].some((entry) => spelled(observed, entry?.diskId) === id);
+};
 
 /** The role under which the status lists the disk as ours. */
 function recordedRole({ intent: { ownDisks = {} } }: ObservedDisks, { id }: Disk): string | undefined {

@@ -69,11 +69,7 @@ const reshape = (provisioner: Provisioner, entry: DiskEntry, disk: Disk) => [
 ];
 
 /** The flag that the spec wants on a disk of this entry, if it cares. Off, a disk also outlives a deletion by someone else. */
-export function wantedAutoDelete(
-  provisioner: Provisioner,
-  entry: DiskEntry,
-  disk: Disk,
-): boolean | undefined {
+function wantedAutoDelete(provisioner: Provisioner, entry: DiskEntry, disk: Disk): boolean | undefined {
   if (entry.deleteWithInstance === false) return false;
   if (entry.role !== BOOT_DISK || !provisioner.traits.autoDeletesOwnBootDisk) return undefined;
   if (isOwn(provisioner, disk, BOOT_DISK)) return true;
@@ -104,12 +100,7 @@ export function compareInPlace(provisioner: Provisioner, entry: DiskEntry, disk:
 }
 
 /** Reports on `field` why the VM cannot have this disk, and gives the steps that wait until it is free. */
-export function checkAvailable(
-  provisioner: Provisioner,
-  field: string,
-  disk: Disk,
-  entry?: DiskEntry,
-): Step[] {
+function checkAvailable(provisioner: Provisioner, field: string, disk: Disk, entry?: DiskEntry): Step[] {
   const { diff, zone, traits } = provisioner;
   const [otherVm] = provisioner.canShare?.(disk, entry) ? [] : disk.otherVms;
   const subject = `the ${traits.noun} ${disk.name}`;

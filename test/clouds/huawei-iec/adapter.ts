@@ -1,4 +1,4 @@
-import { HuaweiIec } from '../../../src/clouds/huawei-iec/cloud.ts';
+import { huaweiIec } from '../../../src/clouds/huawei-iec/cloud.ts';
 import { systemClock } from '../../../src/runtime/clock.ts';
 import { createLogger } from '../../../src/runtime/log.ts';
 import type { IecSimulator } from '../../../src/sandbox/huawei-iec/simulator.ts';
@@ -19,11 +19,15 @@ export function openAdapter(simulator: IecSimulator, { files, account, http }: O
     ...account,
   } as const;
   const secret = Object.entries(files ?? { 'credentials.csv': simulator.credentialsCsv() });
-  return new HuaweiIec(spec, Object.fromEntries(secret.map(([key, text]) => [key, Buffer.from(text)])), {
-    policy: { allowLoopback: true, allowed: ['127.0.0.1'] },
-    clock: systemClock,
-    log: createLogger('silent'),
-    proxy: {},
-    ...http,
+  return huaweiIec.open({
+    account: spec,
+    secret: Object.fromEntries(secret.map(([key, text]) => [key, Buffer.from(text)])),
+    http: {
+      policy: { allowLoopback: true, allowed: ['127.0.0.1'] },
+      clock: systemClock,
+      log: createLogger('silent'),
+      proxy: {},
+      ...http,
+    },
   });
 }

@@ -1,4 +1,4 @@
-import { Stackit } from '../../../src/clouds/stackit/cloud.ts';
+import { stackit } from '../../../src/clouds/stackit/cloud.ts';
 import { systemClock } from '../../../src/runtime/clock.ts';
 import { createLogger } from '../../../src/runtime/log.ts';
 import type { StackitSimulator } from '../../../src/sandbox/stackit/simulator.ts';
@@ -32,5 +32,10 @@ export function openAdapter(
     log: createLogger('silent'),
     proxy: {},
   };
-  return new Stackit(spec, Object.fromEntries(secret), http, async () => podToken!());
+  return stackit.open({
+    account: spec,
+    secret: Object.fromEntries(secret),
+    http,
+    readPodToken: async () => podToken!(),
+  });
 }

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { BASIC } from '../../support/cloud-names.ts';
-import { created, expectCalls, takeCalls } from '../../support/instances.ts';
-import { DATA, deleted, diskScenario, idOf, REPLACES_UNASKED } from './support.ts';
+import { REPLACES_UNASKED, created, expectCalls, takeCalls } from '../../support/instances.ts';
+import { DATA, deleted, diskScenario, idOf } from './support.ts';
 
 describe('disks: each has one owner', () => {
   diskScenario('a disk that was given to another object is not erased by the first', async (world, disks) => {

@@ -2,10 +2,10 @@ import { expect } from 'chai';
 import { gaps, names, provider } from '../../support/cloud-names.ts';
 import { testDisks } from '../../support/disks.ts';
 import { ERRORS } from '../../support/outages.ts';
-import { created, expectOnlyVm, stuckAt } from '../../support/instances.ts';
+import { REPLACES_UNASKED, created, expectOnlyVm, stuckAt } from '../../support/instances.ts';
 import { scenario } from '../../support/scenario.ts';
 import type { World } from '../../support/world.ts';
-import { diskScenario, idOf, REPLACES_UNASKED } from './support.ts';
+import { diskScenario, idOf } from './support.ts';
 
 /** Has the cloud refuse the successor that `cause` asks for. Gives the function that has a new process try again. */
 async function refuseSuccessor(world: World, cause: () => Promise<unknown>) {

@@ -5,8 +5,6 @@ import type { World } from '../../support/world.ts';
 
 export const DATA = { name: 'data', sizeGiB: 10, deleteWithInstance: true };
 
-export const REPLACES_UNASKED = { updatePolicy: { replace: 'Automatic' } };
-
 /** For the clouds whose disks can outlive a VM. On the other, its own scenarios show that each loss takes approval. */
 export function diskScenario(title: string, play: (world: World, disks: TestDisks) => Promise<unknown>) {
   if (!gaps.givenDisks) scenario(title, async (world) => play(world, await testDisks(world)));

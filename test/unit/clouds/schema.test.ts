@@ -1,6 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { actions as gce } from '../../../src/clouds/gce/actions/action.ts';
+import { actions as iec } from '../../../src/clouds/huawei-iec/actions/action.ts';
+import { actions as openstack } from '../../../src/clouds/openstack/actions/action.ts';
+import { actions as stackit } from '../../../src/clouds/stackit/actions/action.ts';
+import { actions as yandex } from '../../../src/clouds/yandex/actions/action.ts';
+// Loading an adapter defines its actions.
+import '../../../src/clouds/registry.ts';
 import { parse } from '../../../src/clouds/shared/parse.ts';
 import * as is from '../../../src/clouds/shared/schema.ts';
 
@@ -43,6 +50,7 @@ describe("an adapter's schemas", () => {
 });
 
 describe('the steps that releases stored', () => {
+  const ACTIONS = { gce, 'huawei-iec': iec, openstack, stackit, yandex };
   const root = join(import.meta.dirname, '../../conformance/releases');
   const withFallbacks = (steps = []) =>
     steps.flatMap((step) => [step, ...withFallbacks(step.undo), ...withFallbacks(step.ifWithdrawn)]);
@@ -50,14 +58,13 @@ describe('the steps that releases stored', () => {
   for (const release of readdirSync(root).filter((name) => /^\d/.test(name))) {
     for (const file of readdirSync(join(root, release))) {
       const cloud = file.replace('.json', '');
-      it(`parse unchanged, those that only a failure would reach too: ${cloud} in ${release}`, async () => {
-        const { ACTIONS } = await import(`../../../src/clouds/${cloud}/actions/all.ts`);
+      it(`parse unchanged, those that only a failure would reach too: ${cloud} in ${release}`, () => {
         const steps = JSON.parse(readFileSync(join(root, release, file), 'utf8'))
           .flatMap(({ moments }) => moments)
           .flatMap(({ object }) => withFallbacks(object.status.operation?.steps));
         expect(steps).to.have.length.above(10);
         for (const { action, args } of steps) {
-          const { schema } = ACTIONS.find(({ name }) => name === action);
+          const { schema } = ACTIONS[cloud].get(action);
           expect(parsed(schema, structuredClone(args)), action).to.deep.equal(args);
         }
       });

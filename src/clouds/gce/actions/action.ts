@@ -1,17 +1,9 @@
 import type { Power } from '../../../api/operation.ts';
 import type { Call, Progress, Receipt, StepContext } from '../../../plan/cloud.ts';
-import {
-  actionsFor,
-  DONE,
-  existing,
-  gone,
-  UNSENT,
-  whenVisible,
-  type Action,
-  type OnVm,
-} from '../../shared/actions.ts';
+import { actionsFor, existing, type Action, type OnVm } from '../../shared/actions.ts';
 import { secretsIn } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
+import { DONE, gone, UNSENT, whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import type { Compute, Request, Version } from '../client.ts';
 import { readVm, type GceVm } from '../instance.ts';
@@ -27,7 +19,7 @@ export interface Session {
   liveRefusals: Map<string, number>;
 }
 
-export const { action } = actionsFor<Session, GceVm>();
+export const { action, runner, actions } = actionsFor<Session, GceVm>();
 
 /** `verb` follows the VM's path. The method is POST unless it says otherwise. */
 export type VmCall = Partial<Omit<Request, 'path'>> & { verb?: string };

@@ -1,9 +1,10 @@
 /** Calls on disks, and those that join a disk to the VM. A `Ref` holds a disk's path. */
 import type { Progress, StepContext } from '../../../plan/cloud.ts';
-import { DONE, gone, idOf, PENDING, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { idOf, unlessGone } from '../../shared/actions.ts';
 import { edited, editsSchema, hasEdits } from '../../shared/edits.ts';
-import { progressOfJob } from '../../shared/jobs.ts';
+import { deletionProgress, diskName, progressOfJob } from '../../shared/jobs.ts';
 import { DISK_KEY, diskMarker, OPERATION_KEY } from '../../shared/markers.ts';
+import { DONE, gone, PENDING, whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import type { Compute } from '../client.ts';
 import { bootDeviceName, type GceVm } from '../instance.ts';
@@ -22,9 +23,6 @@ export const newDisk = is.shape({
   'sourceSnapshot?': is.text,
 });
 export type NewDisk = is.Static<typeof newDisk>;
-
-/** Unique to the operation, so a repeat of the call cannot make a second disk. */
-export const diskName = ({ stem }: NewDisk, { operationId }: StepContext) => `${stem}-${operationId}`;
 
 export const diskLabels = ({ role }: NewDisk, { owner, operationId }: StepContext) => ({
   [OPERATION_KEY]: operationId,
@@ -96,10 +94,7 @@ export const deleteDisk = action('deleteDisk', deletedDisk, {
   check: ({ api }, args, context) =>
     checkDisk(api, pathIn(args, context), context, (disk) => {
       if (!disk || ('number' in args && disk.id !== args.number)) return DONE;
-      if (disk.status === 'DELETING') return PENDING;
-      const [user] = disk.users ?? [];
-      if (user === undefined) return whenVisible(false, context);
-      return { state: 'overtaken', why: `The disk ${disk.name} is attached to the VM ${nameOf(user)}` };
+      return deletionProgress(disk.name, disk.status, disk.users?.map(nameOf) ?? [], context);
     }),
   send: ({ api }, args, call) =>
     unlessGone(api.submit({ method: 'DELETE', path: pathIn(args, call) }, call.attempt)),

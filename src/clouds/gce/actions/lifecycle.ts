@@ -1,14 +1,16 @@
 /** The calls that make and delete a VM. */
 import type { Call } from '../../../plan/cloud.ts';
 import { markerOf } from '../../../plan/owner.ts';
-import { DONE, expectingId, PENDING, UNSENT, whenVisible } from '../../shared/actions.ts';
-import { inheritance, metadataFor, secretsIn } from '../../shared/edits.ts';
-import { progressOfJob } from '../../shared/jobs.ts';
+import { expectingId } from '../../shared/actions.ts';
+import { secretsIn } from '../../shared/edits.ts';
+import { inheritance, metadataFor } from '../../shared/guest-metadata/values.ts';
+import { diskName, progressOfJob } from '../../shared/jobs.ts';
+import { DONE, PENDING, unplannedErasure, UNSENT, whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { bootDeviceName, readVm, vmId } from '../instance.ts';
 import { nameOf, zoneAbove } from '../paths.ts';
 import { action } from './action.ts';
-import { attachmentFor, diskLabels, diskName, newDisk, plugSchema } from './disks.ts';
+import { attachmentFor, diskLabels, newDisk, plugSchema } from './disks.ts';
 import { itemsOf } from './entries.ts';
 
 const createArgs = is.shape({
@@ -88,12 +90,8 @@ export const deleteVm = action('deleteVm', deleteArgs, {
     if (told && told.state !== 'todo') return told;
     if (job?.state === 'succeeded' && !(await readVm(api, vm.id))) return PENDING;
 
-    const endangered = vm.disks.find(({ autoDelete, source }) => autoDelete && !mayErase.includes(source));
-    if (!endangered) return told ?? whenVisible(false, context);
-    return {
-      state: 'overtaken',
-      why: `Someone else has set the disk ${nameOf(endangered.source)} to go with the VM`,
-    };
+    const autoDeleted = vm.disks.filter(({ autoDelete }) => autoDelete).map(({ source }) => source);
+    return unplannedErasure('disk', autoDeleted, mayErase) ?? told ?? whenVisible(false, context);
   },
 
   send: ({ api }, { path }, { attempt }) => api.submit({ method: 'DELETE', path }, attempt),

@@ -14,17 +14,13 @@ const VERBS = {
 
 type Verb = keyof typeof VERBS;
 
-export const setPower = vmAction(
-  'setPower',
-  is.shape({ verb: is.keyOf(VERBS), 'discardsLocalSsds?': is.flag }),
-  {
-    isDone: ({ verb }, { vm }) => vm.power === VERBS[verb].to,
-    call({ verb, discardsLocalSsds = false }, { vm }) {
-      const leavesSsds = VERBS[verb].from === 'Running' && vm.localSsds.length > 0;
-      return { verb, query: { discardLocalSsd: leavesSsds ? discardsLocalSsds : undefined } };
-    },
+const setPower = vmAction('setPower', is.shape({ verb: is.keyOf(VERBS), 'discardsLocalSsds?': is.flag }), {
+  isDone: ({ verb }, { vm }) => vm.power === VERBS[verb].to,
+  call({ verb, discardsLocalSsds = false }, { vm }) {
+    const leavesSsds = VERBS[verb].from === 'Running' && vm.localSsds.length > 0;
+    return { verb, query: { discardLocalSsd: leavesSsds ? discardsLocalSsds : undefined } };
   },
-);
+});
 
 /** Every way leads through Running, so a suspended guest shuts down in good order. */
 export function powerRoute(from: Power, to: Power, _zone?: string, spec?: InstanceSpec): PowerHop[] {
@@ -35,7 +31,7 @@ export function powerRoute(from: Power, to: Power, _zone?: string, spec?: Instan
   return from === to ? [] : [...hop(from, 'Running'), ...hop('Running', to)];
 }
 
-export const reset = vmAction('reset', is.nothing, { call: () => ({ verb: 'reset' }) });
+const reset = vmAction('reset', is.nothing, { call: () => ({ verb: 'reset' }) });
 
 export const resetStep = (): Step =>
   reset.step({}, { summary: 'reset the VM', allowedIn: ['Running'], once: true });

@@ -1,8 +1,9 @@
 import { CloudError } from '../../../plan/errors.ts';
 import * as is from '../../shared/schema.ts';
+import { hasSettings } from '../../shared/settings.ts';
 import { patched, patchSchema } from '../../shared/values.ts';
 import { SETTERS, versionOf } from '../setters.ts';
-import { holds } from '../settings.ts';
+import { SETTINGS } from '../settings.ts';
 import { action, vmAction, type Session } from './action.ts';
 
 /** `implied` is sent along with `patch`, but not waited for. */
@@ -10,7 +11,7 @@ const settingsArgs = is.shape({ setter: is.keyOf(SETTERS), patch: patchSchema, '
 
 export const applySettings = vmAction('applySettings', settingsArgs, {
   version: ({ setter }) => versionOf(setter),
-  isDone: ({ patch }, { vm }) => holds(vm.raw, patch),
+  isDone: ({ patch }, { vm }) => hasSettings(SETTINGS, vm.raw, patch),
   call: ({ setter, patch, implied }, { vm }) => ({
     verb: setter === 'update' ? undefined : setter,
     version: versionOf(setter),

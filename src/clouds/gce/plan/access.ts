@@ -5,9 +5,9 @@ import { RUNNING_OR_STOPPED as allowedIn } from '../actions/action.ts';
 import { addAccess, deleteAccess, setPtr, setSecurityPolicy } from '../actions/network.ts';
 import { IMPACTS } from '../impacts.ts';
 import { canonicalPtr, securityPolicyOf } from '../nic.ts';
+import type { VmDiff } from '../observe.ts';
 import { nameOf } from '../paths.ts';
 import type { AccessConfig } from '../resources.ts';
-import type { VmDiff } from './diff.ts';
 import { fieldFor, wantedPolicy, type Pair } from './nics.ts';
 
 const ADDRESS = IMPACTS['networkInterfaces[].publicIP'];

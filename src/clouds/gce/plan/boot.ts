@@ -3,16 +3,15 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Difference } from '../../../plan/diff.ts';
 import { compareBootDisk, planSwap, tidyBootDisks } from '../../../plan/disks/boot-disk.ts';
-import type { Disk, Provisioner } from '../../../plan/disks/model.ts';
+import { settingsOf, type Disk, type Provisioner } from '../../../plan/disks/model.ts';
 import { bootDiskOf } from '../../../plan/disks/ownership.ts';
 import type { StepDetails } from '../../shared/actions.ts';
 import { AT_REST } from '../actions/action.ts';
 import { attachDisk, detachDisk } from '../actions/disks.ts';
 import { setUserData } from '../actions/entries.ts';
 import { IMPACTS } from '../impacts.ts';
+import type { VmDiff } from '../observe.ts';
 import { bootAttachment } from '../storage.ts';
-import type { VmDiff } from './diff.ts';
-import { provisionerOf } from './disks.ts';
 import { isMeantToBoot } from './machine.ts';
 
 const inASwap = (summary: string): StepDetails => ({ summary, phase: 'Rebuilding', allowedIn: ['Stopped'] });
@@ -20,8 +19,7 @@ const inASwap = (summary: string): StepDetails => ({ summary, phase: 'Rebuilding
 const settingUserData = (details: StepDetails) => setUserData.step({}, { ...details, carries: ['userData'] });
 
 function reattaching({ id, name, attachment }: Disk): Step {
-  const { deviceName, readOnly, autoDelete } = attachment ?? {};
-  const plug = { disk: { id }, boot: true, deviceName, readOnly, autoDelete };
+  const plug = { disk: { id }, boot: true, ...settingsOf(attachment) };
   return attachDisk.step({ plug, isFallback: true }, inASwap(`attach the boot disk ${name} again`));
 }
 
@@ -66,8 +64,7 @@ function compareMissingDisk(diff: VmDiff, provisioner: Provisioner): void {
   );
 }
 
-export function compareGceBootDisk(diff: VmDiff): void {
-  const provisioner = provisionerOf(diff);
+export function compareGceBootDisk(diff: VmDiff, provisioner: Provisioner): void {
   provisioner.boot.swap = (differences, old) => rebuild(diff, provisioner, differences, old);
   tidyBootDisks(provisioner);
   if (!bootAttachment(diff.observed)) compareMissingDisk(diff, provisioner);

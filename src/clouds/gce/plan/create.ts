@@ -2,14 +2,15 @@
 import type { Construction, NewVmDisks } from '../../../plan/disks/creation.ts';
 import type { DiskAttachment } from '../../../plan/disks/model.ts';
 import { diskWithId } from '../../../plan/disks/ownership.ts';
-import type { Inheritance } from '../../shared/edits.ts';
+import { attachmentArgs, creatingVm } from '../../shared/actions.ts';
+import type { Inheritance } from '../../shared/guest-metadata/values.ts';
 import { createVm, type CreateArgs } from '../actions/lifecycle.ts';
+import type { Diff } from '../observe.ts';
 import { locate, zonePath } from '../paths.ts';
 import type { Instance, NicSettings } from '../resources.ts';
 import { storageOf } from '../storage.ts';
 import { guarding } from './access.ts';
-import type { Diff } from './diff.ts';
-import { newDisk, plugOf } from './disks.ts';
+import { newDisk } from './disks.ts';
 import { checkScheduling } from './limits.ts';
 import { wantedSsds } from './machine.ts';
 import { matchNics, wantedPolicy } from './nics.ts';
@@ -85,17 +86,11 @@ export function construct(
       version: settings.scheduling?.maintenanceInterval === undefined ? 'v1' : 'beta',
       instance,
       boot: bootOf(diff, boot),
-      plugs: data.map(plugOf),
+      plugs: data.map(attachmentArgs),
       localSsds: localSsds(diff),
       inherits: inherited.metadata,
     },
-    {
-      summary: `create the VM ${name}`,
-      effect: 'createsVm',
-      once: true,
-      carries: ['userData'],
-      inherits: inherited.metadata?.keys,
-    },
+    { ...creatingVm(inherited.metadata?.keys), summary: `create the VM ${name}` },
   );
   const policies = inherited.nics.flatMap(({ securityPolicy }, index) =>
     securityPolicy === undefined ? [] : [guarding(`nic${index}`, securityPolicy)],

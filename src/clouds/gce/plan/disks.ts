@@ -5,31 +5,31 @@ import { compareDataDisks } from '../../../plan/disks/data-disks.ts';
 import {
   BOOT_DISK,
   type Disk,
-  type DiskAttachment,
   type DiskEntry,
   type Provision,
   type Provisioner,
 } from '../../../plan/disks/model.ts';
-import { dataEntries, diskFor } from '../../../plan/disks/ownership.ts';
-import { notFound } from '../../shared/names.ts';
+import { bootDiskOf, dataEntries, diskFor } from '../../../plan/disks/ownership.ts';
+import { attachmentArgs } from '../../shared/actions.ts';
+import { notFound, vmName } from '../../shared/names.ts';
 import { RUNNING_OR_STOPPED } from '../actions/action.ts';
-import { attachDisk, createDisk, growDisk, type NewDisk, type Plug } from '../actions/disks.ts';
+import { attachDisk, createDisk, growDisk, type NewDisk } from '../actions/disks.ts';
+import type { Diff } from '../observe.ts';
 import { locate, nameOf, spelling, zonePath } from '../paths.ts';
-import { presentBootDisk, storageOf } from '../storage.ts';
-import { Diff, type VmDiff } from './diff.ts';
+import { storageOf } from '../storage.ts';
 
 /** Two of these, and an operation's id, fit into a name of 63 characters. */
 const MAX_NAME_PART_LENGTH = 24;
 
 /** What the spec leaves open of a boot disk is taken from the one that it stands in for. */
 export function newDisk(diff: Diff, { role, sizeGiB, type }: DiskEntry, predecessor?: Disk): NewDisk {
-  const { intent, place, vm, source } = diff.observed;
-  const vmName = (intent.spec.name ?? vm?.raw.name ?? intent.objectName).slice(0, MAX_NAME_PART_LENGTH);
+  const { place, source } = diff.observed;
+  const stem = vmName(diff.observed).slice(0, MAX_NAME_PART_LENGTH);
   const typeName = type ?? predecessor?.type;
   const typePath = typeName && locate('diskTypes', nameOf(typeName), place);
   if (role !== BOOT_DISK) {
     const suffix = role.length > MAX_NAME_PART_LENGTH ? digest(role) : role;
-    return { role, stem: `${vmName}-${suffix}`, sizeGb: sizeGiB?.toString(), type: typePath };
+    return { role, stem: `${stem}-${suffix}`, sizeGb: sizeGiB?.toString(), type: typePath };
   }
 
   if (!source) diff.unsupported('image', 'a new boot disk needs one.');
@@ -37,7 +37,7 @@ export function newDisk(diff: Diff, { role, sizeGiB, type }: DiskEntry, predeces
   const size = Math.max(sizeGiB ?? predecessor?.sizeGiB ?? 0, Number(origin?.diskSizeGb ?? 0));
   return {
     role,
-    stem: vmName,
+    stem,
     sizeGb: size > 0 ? String(size) : undefined,
     type: typePath,
     [source?.field === 'image' ? 'sourceImage' : 'sourceSnapshot']: source?.path,
@@ -56,16 +56,15 @@ function create(diff: Diff, entry: DiskEntry, predecessor: Disk | undefined): Pr
   };
 }
 
-export const plugOf = ({ entry, ...plug }: DiskAttachment): Plug => plug;
-
 export function provisionerOf(diff: Diff): Provisioner {
   const { observed, intent } = diff;
   const { place, source } = observed;
-  const present = presentBootDisk(observed);
-  const origin = present?.sourceImage ?? present?.sourceSnapshot;
+  const storage = storageOf(observed);
+  const present = bootDiskOf(storage);
+  const origin = present?.imageId ?? present?.snapshotId;
   if (source?.field === 'image' && source.path) diff.pins.image = source.path;
   return {
-    ...storageOf(observed),
+    ...storage,
     diff,
     zone: place.zone,
     boot: {
@@ -79,7 +78,7 @@ export function provisionerOf(diff: Diff): Provisioner {
     whyMissing: ({ idField }) => notFound(`disk in ${place.zone} named`, intent.asked[idField] ?? ''),
     hasType: (disk, type) => disk.type === nameOf(type),
     attach: (attachment, summary) =>
-      attachDisk.step({ plug: plugOf(attachment) }, { summary, allowedIn: RUNNING_OR_STOPPED }),
+      attachDisk.step({ plug: attachmentArgs(attachment) }, { summary, allowedIn: RUNNING_OR_STOPPED }),
     grow: (_entry, { id: path }, sizeGiB, summary) => growDisk.step({ path, sizeGiB }, { summary }),
     deviceNames: {
       field: 'gce.deviceName',
@@ -91,12 +90,11 @@ export function provisionerOf(diff: Diff): Provisioner {
   };
 }
 
-export function compareGceDataDisks(diff: VmDiff): void {
-  const provisioner = provisionerOf(diff);
+export function compareGceDataDisks(provisioner: Provisioner): void {
   compareDataDisks(provisioner);
   // A pin tells in which zone to look for the disk once the VM is gone.
   for (const entry of dataEntries(provisioner)) {
     const disk = diskFor(provisioner, entry);
-    if (disk) diff.pins[entry.field] = disk.id;
+    if (disk) provisioner.diff.pins[entry.field] = disk.id;
   }
 }

@@ -1,22 +1,23 @@
 /** What GCE would refuse, told before anything is stopped or deleted for it. */
 import { durationMs } from '../../../api/duration.ts';
 import { entryField, interfaceFields } from '../../../plan/fields.ts';
-import { MARKER_KEYS, MARKER_PREFIX } from '../../../plan/owner.ts';
-import { USER_DATA_KEYS } from '../../shared/edits.ts';
-import { SSH_KEYS_KEY } from '../../shared/entries.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
+import { checkEntryLimits, type EntryRules } from '../../shared/guest-metadata/compare.ts';
+import type { Diff } from '../observe.ts';
 import { isName, regionOf } from '../paths.ts';
 import type { Instance } from '../resources.ts';
 import { isSpot, isTiedToHost, mayBeEnded } from '../scheduling.ts';
-import type { Diff } from './diff.ts';
 
-export const MAX_VALUE_BYTES = 256 * 1024;
-const MAX_METADATA_BYTES = 512 * 1024;
-const MAX_LABELS = 64 - Object.keys(MARKER_KEYS).length;
-const LABEL_KEY = /^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$/u;
-const LABEL_VALUE = /^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$/u;
+const ENTRY_RULES: EntryRules = {
+  cloud: 'GCE',
+  label: {
+    key: /^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{N}_-]{0,62}$/u,
+    value: /^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$/u,
+    characters: 'lower-case letters, digits, _ and -',
+  },
+  keyFault: (key) => !/^[\w-]{1,128}$/.test(key) && 'on GCE a key is up to 128 letters, digits, _ and -.',
+};
 const NAME_RULE = 'up to 63 lower-case letters, digits and inner dashes, beginning with a letter';
-const RESERVED = `keys that begin with ${MARKER_PREFIX} are Drover's own. Choose another.`;
 const RUN_LIMIT = { shortestMs: 30_000, longestMs: 120 * 86_400_000 };
 
 const INSTEAD = {
@@ -26,35 +27,6 @@ const INSTEAD = {
   'networkInterfaces[].port': 'GCE has no ports. Name a network or a subnet.',
   'networkInterfaces[].publicIP.pool': 'GCE has no address pools. Use {}, or the address of a reserved one.',
 };
-
-function checkLabels(diff: Diff): void {
-  const entries = Object.entries(diff.intent.spec.labels ?? {});
-  for (const [index, [key, value]] of entries.entries()) {
-    const refuse = (why: string) => diff.unsupported(entryField('labels', key), why);
-    const allowed = 'up to 63 lower-case letters, digits, _ and -';
-    if (key.startsWith(MARKER_PREFIX)) refuse(RESERVED);
-    else if (!LABEL_KEY.test(key)) refuse(`on GCE a label's key is ${allowed}, beginning with a letter.`);
-    else if (!LABEL_VALUE.test(value)) refuse(`on GCE a label's value is ${allowed}.`);
-    else if (index >= MAX_LABELS) refuse(`GCE has room for ${MAX_LABELS} labels beside Drover's marker.`);
-  }
-}
-
-function checkMetadata(diff: Diff): void {
-  const { metadata = {}, sshKeys, userData } = diff.intent.spec;
-  let totalBytes = 0;
-  for (const [key, value] of Object.entries(metadata)) {
-    const refuse = (why: string) => diff.unsupported(entryField('metadata', key), why);
-    totalBytes += Buffer.byteLength(key + value);
-    if (key.startsWith(MARKER_PREFIX)) refuse(RESERVED);
-    else if (!/^[\w-]{1,128}$/.test(key)) refuse('on GCE a key is up to 128 letters, digits, _ and -.');
-    else if (sshKeys && key === SSH_KEYS_KEY) refuse('spec.sshKeys writes this key. Use one of the two.');
-    else if (userData && USER_DATA_KEYS.includes(key))
-      refuse('spec.userData writes this key. Use one of the two.');
-    else if (Buffer.byteLength(value) > MAX_VALUE_BYTES || totalBytes > MAX_METADATA_BYTES) {
-      refuse('GCE takes 256 KiB in a value, and 512 KiB in all. Shorten it.');
-    }
-  }
-}
 
 function checkNames(diff: Diff): void {
   const { name, hostname, tags = [] } = diff.intent.spec;
@@ -87,8 +59,7 @@ export function checkLimits(diff: Diff, region: string | undefined): void {
   const { zone } = diff.intent.spec;
   refuseForeignFields(diff, 'gce', INSTEAD);
   checkNames(diff);
-  checkLabels(diff);
-  checkMetadata(diff);
+  checkEntryLimits(diff, ENTRY_RULES);
   checkInterfaces(diff);
   if (zone === undefined) return;
   if (!isName(zone)) diff.unsupported('zone', 'it is not the name of a zone, such as us-central1-a.');

@@ -1,8 +1,8 @@
 /** What ties a VM to its place and its host: name, zone, local SSDs, and the limit on its run. */
 import type { Loss } from '../../../plan/disks/losses.ts';
 import type { GceVm } from '../instance.ts';
+import type { Diff, VmDiff } from '../observe.ts';
 import { localSsdLosses } from '../storage.ts';
-import type { Diff, VmDiff } from './diff.ts';
 
 /** GCE's timestamps are taken a moment off the times that it counts from. */
 const RUN_LIMIT_SLACK_MS = 5000;

@@ -1,14 +1,15 @@
 /** Compares the network interfaces of a VM that exists. GCE can move one, but neither add nor remove one. */
 import type { Step } from '../../../api/operation.ts';
 import type { Difference } from '../../../plan/diff.ts';
+import { canonicalAddress } from '../../shared/network.ts';
 import { RUNNING_OR_STOPPED } from '../actions/action.ts';
 import { patchNic } from '../actions/network.ts';
 import { IMPACTS } from '../impacts.ts';
-import { canonicalAddress, canonicalPtr, isConnectedAs, matchAliases } from '../nic.ts';
+import { canonicalPtr, isConnectedAs, matchAliases } from '../nic.ts';
+import type { VmDiff } from '../observe.ts';
 import { nameOf, pathOf } from '../paths.ts';
 import type { AccessConfig, AliasRange, NicSettings } from '../resources.ts';
 import { compareAccess, compareSecurityPolicy } from './access.ts';
-import type { VmDiff } from './diff.ts';
 import { fieldFor, type Matching, type Pair } from './nics.ts';
 
 const linkText = ({ networkAttachment, subnetwork, network }: NicSettings) =>

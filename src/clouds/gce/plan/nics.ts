@@ -1,10 +1,10 @@
 /** Which of a VM's interfaces each one in the spec stands for, and that one in GCE's words. */
 import type { NetworkInterface } from '../../../api/instance-spec.ts';
-import { entryField, interfaceFields, isWithin, removedKeys } from '../../../plan/fields.ts';
+import { interfaceFields, isWithin, removedInterfaces } from '../../../plan/fields.ts';
 import { hasAddressesOf, isConnectedAs, ptrOf } from '../nic.ts';
+import type { Diff } from '../observe.ts';
 import { locate, type Kind, type Place } from '../paths.ts';
 import type { AccessConfig, Nic, NicSettings } from '../resources.ts';
-import type { Diff } from './diff.ts';
 
 export interface Pairing {
   field: string;
@@ -74,9 +74,7 @@ export function fieldFor(
 }
 
 function formerInterfaces({ intent }: Diff, place: Place): [field: string, NicSettings][] {
-  return removedKeys(intent, 'networkInterfaces').map((key) => {
-    const field = entryField('networkInterfaces', key);
-    const identity = JSON.parse(intent.applied[field] ?? '{}') as NetworkInterface;
+  return removedInterfaces(intent).map(([field, identity]) => {
     const gce = { networkAttachment: intent.applied[`${field}.gce.networkAttachment`] };
     return [field, encoded({ ...identity, gce }, place)];
   });

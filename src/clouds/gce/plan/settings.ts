@@ -1,39 +1,29 @@
 /** Goes through the table of settings, and groups what differs into as few calls as GCE takes. */
 import type { Difference } from '../../../plan/diff.ts';
-import { patched, valueAt, type Patch } from '../../shared/values.ts';
+import {
+  hasSettings,
+  patchOf,
+  settingDifferences,
+  wantedSettings,
+  type Wanted,
+} from '../../shared/settings.ts';
+import { patched, valueAt } from '../../shared/values.ts';
 import { AT_REST, RUNNING_OR_STOPPED } from '../actions/action.ts';
 import { applySettings, tryScheduling } from '../actions/settings.ts';
+import type { Diff, VmDiff } from '../observe.ts';
 import type { Instance } from '../resources.ts';
 import { impliedScheduling, isSpot } from '../scheduling.ts';
 import type { Setter } from '../setters.ts';
-import { askedOf, holds, initialOf, SETTINGS, shown, type Setting } from '../settings.ts';
-import type { Diff, VmDiff } from './diff.ts';
+import { SETTINGS, type GceSetting } from '../settings.ts';
 import { checkScheduling } from './limits.ts';
 
-interface Wanted {
-  setting: Setting;
-  value: unknown;
-}
+type Gap = Wanted<GceSetting> & Difference;
 
-type Gap = Wanted & Difference;
-
-function wantedSettings(diff: Diff): Wanted[] {
-  const { intent, place } = diff.observed;
-  return SETTINGS.flatMap((setting) => {
-    const asked = askedOf(setting, intent.spec, place);
-    if (asked !== undefined) return [{ setting, value: asked }];
-    return diff.observed.vm && diff.isRemoved(setting.field)
-      ? [{ setting, value: initialOf(setting, intent.spec) }]
-      : [];
-  });
-}
-
-const patchOf = (wanted: Wanted[]): Patch =>
-  Object.fromEntries(wanted.map(({ setting, value }) => [setting.path, value]));
+const wantedOf = (diff: Diff) => wantedSettings(diff, SETTINGS, diff.observed.place);
 
 /** `base` with all the settings that the spec asks for. */
 export function withSettings(diff: Diff, base: Partial<Instance>): Partial<Instance> {
-  const asked = patched(base, patchOf(wantedSettings(diff)));
+  const asked = patched(base, patchOf(wantedOf(diff)));
   return patched(asked, impliedScheduling(base, asked, diff.intent.spec.gce));
 }
 
@@ -41,16 +31,9 @@ function gapsOf(diff: VmDiff): Gap[] {
   const { raw } = diff.observed.vm;
   // Whether a Spot VM reads back as preemptible is not documented.
   const staysSpot = isSpot(raw.scheduling) && isSpot(withSettings(diff, raw).scheduling);
-  return wantedSettings(diff)
-    .filter(
-      ({ setting }) =>
-        diff.isCompared(setting.field) && !(staysSpot && setting.path === 'scheduling.preemptible'),
-    )
-    .map(({ setting, value }) => {
-      const [from, to] = [valueAt(raw, setting.path), value].map((each) => shown(setting, each));
-      return { setting, value, field: setting.field, from, to };
-    })
-    .filter(({ from, to }) => from !== to);
+  return settingDifferences(diff, wantedOf(diff), raw).filter(
+    ({ path }) => !(staysSpot && path === 'scheduling.preemptible'),
+  );
 }
 
 function callFor(diff: VmDiff, gaps: Gap[]) {
@@ -58,8 +41,8 @@ function callFor(diff: VmDiff, gaps: Gap[]) {
   const patch = patchOf(gaps);
   const asked = patched(raw, patch);
   const implied = impliedScheduling(raw, asked, diff.intent.spec.gce);
-  const setters = new Set(gaps.map(({ setting }) => setting.setter));
-  if (!holds(asked, implied)) setters.add('setScheduling');
+  const setters = new Set(gaps.map((gap) => gap.setter));
+  if (!hasSettings(SETTINGS, asked, implied)) setters.add('setScheduling');
   // One setting may be valid only with another, so several are changed at once, by the call that takes them all.
   const [first] = setters;
   const setter: Setter = setters.size === 1 && first ? first : 'update';
@@ -87,15 +70,13 @@ function changeLive(diff: VmDiff, gaps: Gap[]): void {
 
 function planCalls(diff: VmDiff, gaps: Gap[], schedulingNeedsStop: boolean): void {
   // Scheduling goes along with a stop, since what it may be depends on the machine.
-  const hasStop = schedulingNeedsStop || gaps.some(({ setting }) => setting.needsStop);
-  const stopped = gaps.filter(
-    ({ setting }) => setting.needsStop ?? (hasStop && setting.setter === 'setScheduling'),
-  );
+  const hasStop = schedulingNeedsStop || gaps.some((gap) => gap.needsStop);
+  const stopped = gaps.filter((gap) => gap.needsStop ?? (hasStop && gap.setter === 'setScheduling'));
   const live = gaps.filter((gap) => !stopped.includes(gap));
-  for (const setter of new Set(live.map(({ setting }) => setting.setter))) {
+  for (const setter of new Set(live.map((gap) => gap.setter))) {
     changeLive(
       diff,
-      live.filter(({ setting }) => setting.setter === setter),
+      live.filter((gap) => gap.setter === setter),
     );
   }
   if (stopped.length > 0) changeWhileStopped(diff, stopped);
@@ -106,9 +87,8 @@ export function compareSettings(diff: VmDiff, schedulingNeedsStop: boolean): voi
   checkScheduling(diff, withSettings(diff, vm.raw));
   diff.need('machineType', machineType);
 
-  const takesNewVm = ({ setting, value }: Gap) =>
-    !setting.setter ||
-    [value, valueAt(vm.raw, setting.path)].some((each) => each && setting.isFixedAt?.(each));
+  const takesNewVm = (gap: Gap) =>
+    !gap.setter || [gap.value, valueAt(vm.raw, gap.path)].some((each) => each && gap.isFixedAt?.(each));
   const gaps = gapsOf(diff);
   for (const { field, from, to } of gaps.filter(takesNewVm)) diff.replace({ field, from, to });
   // Edits and drift get separate calls, since a policy may allow the first and not the second.

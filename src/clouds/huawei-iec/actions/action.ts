@@ -1,5 +1,6 @@
 import type { Call, Progress, StepContext } from '../../../plan/cloud.ts';
-import { actionsFor, DONE, PENDING, UNSENT, type OnVm } from '../../shared/actions.ts';
+import { actionsFor, type OnVm } from '../../shared/actions.ts';
+import { DONE, PENDING, UNSENT, whileBusy } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import type { Iec, Request } from '../client.ts';
 import type { IecVm, Servers } from '../server.ts';
@@ -10,7 +11,7 @@ export interface Session {
   servers: Servers;
 }
 
-export const { action, actionOnVm } = actionsFor<Session, IecVm>();
+export const { action, actionOnVm, runner, actions } = actionsFor<Session, IecVm>();
 
 /** How long a job may wait in IEC's queue, while its VM shows no task. */
 export const QUEUED_MS = 60_000;
@@ -50,15 +51,8 @@ export function vmAction<Args extends object>(
   behaviour: VmBehaviour<NoInfer<Args>>,
 ) {
   return actionOnVm(name, schema, {
-    check({ api }, args, context) {
-      const { vm, attempt } = context;
-
-      if (vm.activity.kind === 'idle') return behaviour.progress(args, context, api);
-      return vm.activity.kind === 'busy' && attempt
-        ? PENDING
-        : { state: 'pending', blockedBy: vm.activity.doing };
-    },
-
+    check: ({ api }, args, context) =>
+      whileBusy(context.vm, context.attempt !== undefined) ?? behaviour.progress(args, context, api),
     async send({ api }, args, call) {
       return api.submit(await behaviour.request(args, call, api), call.attempt);
     },

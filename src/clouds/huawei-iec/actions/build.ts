@@ -1,7 +1,8 @@
 /** The two calls that write a VM's system disk. */
 import type { GuestData, Progress, Receipt } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
-import { DONE, expectingId, PENDING, UNSENT } from '../../shared/actions.ts';
+import { expectingId } from '../../shared/actions.ts';
+import { DONE, PENDING, UNSENT } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { encodedSecret } from '../../shared/transport.ts';
 import { markerName } from '../marker.ts';

@@ -1,4 +1,5 @@
-import { DONE, PENDING, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { unlessGone } from '../../shared/actions.ts';
+import { DONE, PENDING, whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { action, whenOverdue } from './action.ts';
 

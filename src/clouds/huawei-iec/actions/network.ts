@@ -1,4 +1,5 @@
-import { whenVisible } from '../../shared/actions.ts';
+import { areSameGroups } from '../../shared/network.ts';
+import { whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import type { Iec } from '../client.ts';
 import { isIn, subnetSchema, type Subnet } from '../resources.ts';
@@ -46,14 +47,11 @@ export const removeNic = vmAction('removeNic', is.shape({ portId: is.text }), {
   }),
 });
 
-export const areSame = (some: string[] = [], others: string[] = []) =>
-  some.toSorted().join() === others.toSorted().join();
-
 export const setGroups = vmAction('setGroups', is.shape({ portId: is.text, groupIds: is.texts }), {
   async progress({ portId, groupIds }, context, api) {
     const port = (await api.portsOf(context.vm.id)).find(({ id }) => id === portId);
     if (!port) return { state: 'overtaken', why: `Someone else removed the port ${portId}` };
-    return whenVisible(areSame(port.security_groups, groupIds), context);
+    return whenVisible(areSameGroups(port.security_groups, groupIds), context);
   },
   request: ({ portId, groupIds }) => ({
     method: 'PUT',

@@ -16,7 +16,7 @@ function batchOfOne(verb: string, { id }: IecVm, type?: 'SOFT' | 'HARD'): Reques
   return { method: 'POST', path: 'cloudservers/action', body: { [verb]: { servers: [{ id }], type } } };
 }
 
-export const setPower = vmAction('setPower', is.shape({ verb: is.keyOf(VERBS) }), {
+const setPower = vmAction('setPower', is.shape({ verb: is.keyOf(VERBS) }), {
   progress: ({ verb }, context) => whenShown(context.vm.power === VERBS[verb].to, context),
   request: ({ verb }, { vm }) => batchOfOne(`os-${verb}`, vm),
 });
@@ -25,7 +25,7 @@ export const powerStep = (verb: Verb, from?: Power): Step =>
   setPower.step({ verb }, { summary: `${verb} the VM`, phase: VERBS[verb].phase, allowedIn: from && [from] });
 
 /** It leaves no trace, so it is done once it is accepted and the VM runs. */
-export const reboot = vmAction('reboot', is.nothing, {
+const reboot = vmAction('reboot', is.nothing, {
   progress: (_args, context) =>
     whenShown(context.acceptedForMs !== undefined && context.vm.power === 'Running', context),
   request: (_args, { vm }) => batchOfOne('reboot', vm, vm.power === 'Error' ? 'HARD' : 'SOFT'),

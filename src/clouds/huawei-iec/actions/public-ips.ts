@@ -1,5 +1,6 @@
 import { CloudError } from '../../../plan/errors.ts';
-import { DONE, expectingId, idOf, unlessGone, UNSENT, whenVisible } from '../../shared/actions.ts';
+import { expectingId, idOf, unlessGone } from '../../shared/actions.ts';
+import { DONE, UNSENT, whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import type { Iec } from '../client.ts';
 import { COLLECTIONS, subnetSchema } from '../resources.ts';

@@ -1,5 +1,6 @@
 import type { StepContext } from '../../../plan/cloud.ts';
-import { whenVisible, type OnVm } from '../../shared/actions.ts';
+import { type OnVm } from '../../shared/actions.ts';
+import { whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { markerText, withMarker } from '../marker.ts';
 import type { IecVm } from '../server.ts';

@@ -1,14 +1,14 @@
 /** The steps that make a VM, by itself or in place of another. */
-import type { GuestField, Step } from '../../../api/operation.ts';
+import type { Step } from '../../../api/operation.ts';
 import type { Replacement } from '../../../plan/cloud.ts';
 import { found } from '../../../plan/lookup.ts';
+import { creatingVm } from '../../shared/actions.ts';
 import { pick } from '../../shared/names.ts';
 import { SHOWS_WITHIN_MS } from '../actions/action.ts';
 import { checkPassword, createVm } from '../actions/build.ts';
-import type { Supply } from '../observe.ts';
+import type { Diff, Supply, VmDiff } from '../observe.ts';
 import type { Quota } from '../resources.ts';
 import { removal } from './delete.ts';
-import type { Diff, VmDiff } from './diff.ts';
 import { volumesOfNewVm } from './disks.ts';
 import { naming } from './identity.ts';
 import { checkLimits } from './limits.ts';
@@ -54,10 +54,9 @@ export function creation(diff: Diff, supply: Supply): Step[] {
     flavor_ref: flavorId(diff, supply),
     key_name: diff.need('keyPair', diff.observed.keyPair),
   };
-  const carries: GuestField[] = ['userData', 'adminPassword'];
   const create = createVm.step(
     { server, network, coverage: coverageOfNewVm(diff) },
-    { summary: 'create the VM', effect: 'createsVm', once: true, showsWithinMs: SHOWS_WITHIN_MS, carries },
+    { ...creatingVm(undefined, 'adminPassword'), showsWithinMs: SHOWS_WITHIN_MS },
   );
   return [create, naming(diff), ...sequels];
 }

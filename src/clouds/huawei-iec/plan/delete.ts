@@ -3,6 +3,7 @@ import type { Step } from '../../../api/operation.ts';
 import type { Intent, Removal } from '../../../plan/cloud.ts';
 import type { Loss } from '../../../plan/disks/losses.ts';
 import { entryField } from '../../../plan/fields.ts';
+import { deletingVm } from '../../shared/actions.ts';
 import { deleteEdgeCloud, deleteVm } from '../actions/delete.ts';
 import type { Dependents } from '../observe.ts';
 import { isBootDisk, type IecVm } from '../server.ts';
@@ -24,10 +25,7 @@ export function bootDiskLoss({ intent, vm, volumes }: Dependents): Loss {
 /** Only the edge cloud of a VM that we made is ours. */
 export function vmDeletion({ id, owner, attachments, raw }: IecVm): Step[] {
   const mayErase = attachments.map((attachment) => attachment.id);
-  const deletion = deleteVm.step(
-    { id, mayErase },
-    { summary: `delete the VM ${id}`, effect: 'deletesVm', erases: true },
-  );
+  const deletion = deleteVm.step({ id, mayErase }, deletingVm(id));
   if (owner?.attempt === undefined || !raw.edgecloud_id) return [deletion];
   const summary = `delete the empty edge cloud ${raw.edgecloud_id}`;
   return [deletion, deleteEdgeCloud.step({ id: raw.edgecloud_id }, { summary, optional: true })];

@@ -3,10 +3,9 @@ import type { DataDisk } from '../../../api/instance-spec.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
 import { pick } from '../../shared/names.ts';
-import type { Dependents } from '../observe.ts';
+import type { Dependents, Diff, VmDiff } from '../observe.ts';
 import type { Image, Volume } from '../resources.ts';
 import { isBootDisk } from '../server.ts';
-import type { Diff, VmDiff } from './diff.ts';
 import { BOOT_GIB, DATA_GIB, MAX_DATA_DISKS } from './limits.ts';
 
 type Shape = Pick<DataDisk, 'sizeGiB' | 'type'>;

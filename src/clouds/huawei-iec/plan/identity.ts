@@ -5,7 +5,7 @@ import { MARKING_APPROVAL } from '../../shared/markers.ts';
 import { update } from '../actions/update.ts';
 import { IMPACTS } from '../impacts.ts';
 import { markerText } from '../marker.ts';
-import type { Diff, VmDiff } from './diff.ts';
+import type { Diff, VmDiff } from '../observe.ts';
 import { isName } from './limits.ts';
 
 /** Undefined if it is not managed. */

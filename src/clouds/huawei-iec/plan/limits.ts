@@ -2,7 +2,7 @@
 import { entryField } from '../../../plan/fields.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
 import { ownerInName, readDescription } from '../marker.ts';
-import type { Diff } from './diff.ts';
+import type { Diff } from '../observe.ts';
 
 const NO_ENTRIES = "IEC takes no labels, metadata or tags. Use spec.description, or the object's own labels.";
 const ONLY_NEW_DISKS = 'IEC makes each disk with its VM, and attaches no other.';

@@ -1,16 +1,17 @@
 /** Interfaces, told apart by their subnets, and their security groups. */
 import type { Step } from '../../../api/operation.ts';
 import type { Change } from '../../../plan/cloud.ts';
-import { entryField, removedKeys } from '../../../plan/fields.ts';
+import { removedInterfaces } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
 import { pick } from '../../shared/names.ts';
+import { compareGroups } from '../../shared/network.ts';
 import { QUEUED_MS } from '../actions/action.ts';
 import type { CreateArgs } from '../actions/build.ts';
-import { addNic, areSame, frozen, removeNic, setGroups } from '../actions/network.ts';
+import { addNic, frozen, removeNic, setGroups } from '../actions/network.ts';
 import { IMPACTS } from '../impacts.ts';
+import type { Diff, VmDiff } from '../observe.ts';
 import type { Nic, WantedNic } from '../place.ts';
-import type { Subnet } from '../resources.ts';
-import type { Diff, VmDiff } from './diff.ts';
+import type { Port, Subnet } from '../resources.ts';
 import { comparePublicIp, dropping, ipOn, isNamed, providing } from './public-ips.ts';
 
 const NIC_IMPACTS = IMPACTS['networkInterfaces[]'];
@@ -50,32 +51,18 @@ function usableNics(diff: Diff): (WantedNic & { subnet: Subnet })[] {
 
 /** The VM's interfaces that the spec once had, and no longer asks for under any spelling. */
 function removedNics({ intent, observed: { nics, wanted } }: Diff): (Nic & { field: string })[] {
-  return removedKeys(intent, 'networkInterfaces').flatMap((key) => {
-    const field = entryField('networkInterfaces', key);
+  return removedInterfaces(intent).flatMap(([field]) => {
     const nic = nics.find(({ subnet }) => subnet && subnet.id === intent.pins[field]);
     return nic && !wanted.some(({ port }) => port === nic.port) ? [{ ...nic, field }] : [];
   });
 }
 
-function compareGroups(diff: VmDiff, groupIds: string[]): void {
-  const { nics, wanted, groups } = diff.observed;
+function comparePortGroups(diff: VmDiff, groupIds: string[]): void {
+  const { nics, wanted, groups: known } = diff.observed;
   const ports = (wanted.length > 0 ? wanted : nics).flatMap(({ port }) => port ?? []);
-  const differing = ports.filter((port) => !areSame(port.security_groups, groupIds));
-  if (!differing[0]) return;
-  const named = (ids: string[] = []) =>
-    ids
-      .map((id) => groups.find((group) => group.id === id)?.name ?? id)
-      .sort()
-      .join(', ');
-  diff.change({
-    field: 'securityGroups',
-    from: named(differing[0].security_groups),
-    to: named(groupIds),
-    impact: IMPACTS.securityGroups,
-    steps: differing.map(({ id }) =>
-      setGroups.step({ portId: id, groupIds }, { summary: `set the security groups of the port ${id}` }),
-    ),
-  });
+  const stepFor = ({ id }: Port) =>
+    setGroups.step({ portId: id, groupIds }, { summary: `set the security groups of the port ${id}` });
+  compareGroups(diff, ports, { wanted: groupIds, known }, (port) => port.security_groups, stepFor);
 }
 
 function adding(diff: VmDiff, nic: WantedNic & { subnet: Subnet }, groupIds: string[]): Step[] {
@@ -121,7 +108,7 @@ export function compareNetwork(diff: VmDiff): void {
       diff.change({ field, to: subnet.name, impact: NIC_IMPACTS['to add'], steps });
     }
   }
-  if (groupIds) compareGroups(diff, groupIds);
+  if (groupIds) comparePortGroups(diff, groupIds);
   afterAnyStop(diff, diff.changes.slice(earlier));
 }
 

@@ -1,9 +1,8 @@
 /** The site, the coverage and the flavor, none of which a VM can change. */
 import { found } from '../../../plan/lookup.ts';
-import { ambiguous, notFound } from '../../shared/names.ts';
+import { ambiguous, byName, notFound } from '../../shared/names.ts';
 import type { CreateArgs } from '../actions/build.ts';
-import type { Observed } from '../observe.ts';
-import type { Diff, VmDiff } from './diff.ts';
+import type { Diff, Observed, VmDiff } from '../observe.ts';
 
 const OPERATOR = 'huaweiIec.coverage.operator';
 const POLICY = 'huaweiIec.coverage.policy';
@@ -49,14 +48,7 @@ export function coverageOfNewVm(diff: Diff): CreateArgs['coverage'] {
   const operatorsOf = (some: typeof pools) => [...new Set(some.map(({ operator }) => operator?.name ?? ''))];
   const offered = operatorsOf(site?.pools ?? []);
   if (wanted !== undefined && pools.length === 0 && offered.length > 0) {
-    diff.need(
-      OPERATOR,
-      notFound(
-        `operator at ${site?.name ?? ''} named`,
-        wanted,
-        offered.map((name) => ({ id: name, name })),
-      ),
-    );
+    diff.need(OPERATOR, notFound(`operator at ${site?.name ?? ''} named`, wanted, offered.map(byName)));
   }
   if (operatorsOf(pools).length > 1)
     diff.need(OPERATOR, ambiguous('the site has several operators', offered));

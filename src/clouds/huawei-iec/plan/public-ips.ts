@@ -5,10 +5,9 @@ import { found } from '../../../plan/lookup.ts';
 import { frozen } from '../actions/network.ts';
 import { allocateIp, bindIp, releaseIp, unbindIp } from '../actions/public-ips.ts';
 import { IMPACTS } from '../impacts.ts';
-import type { Dependents } from '../observe.ts';
+import type { Dependents, Diff, VmDiff } from '../observe.ts';
 import type { WantedNic } from '../place.ts';
 import type { Port, PublicIp, Subnet } from '../resources.ts';
-import type { Diff, VmDiff } from './diff.ts';
 import { poolsOf } from './placement.ts';
 
 export const ipOn = ({ publicIps }: Dependents, port: Port | undefined) =>

@@ -3,28 +3,17 @@ import type { Step } from '../../../api/operation.ts';
 import type { Difference } from '../../../plan/diff.ts';
 import { UNSETTLED } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
+import { neededImage } from '../../shared/images.ts';
 import { SHOWS_WITHIN_MS } from '../actions/action.ts';
 import { changeOs } from '../actions/build.ts';
 import { powerStep } from '../actions/power.ts';
 import { update } from '../actions/update.ts';
 import { IMPACTS } from '../impacts.ts';
-import type { Image } from '../resources.ts';
+import type { Diff, VmDiff } from '../observe.ts';
 import { isBootDisk } from '../server.ts';
 import { bootDiskLoss } from './delete.ts';
-import type { Diff, VmDiff } from './diff.ts';
 
-export function usableImage(diff: Diff): Image | undefined {
-  if (!diff.observed.image) diff.unsupported('image', 'a new system disk needs one.');
-  const image = diff.need('image', diff.observed.image);
-  if (image?.status && image.status !== 'active') {
-    diff.obstruct(
-      'image',
-      'ReferenceNotFound',
-      `the image ${image.id} is ${image.status}. Wait for it, or name another.`,
-    );
-  }
-  return image;
-}
+export const usableImage = (diff: Diff) => neededImage(diff, diff.observed, 'active');
 
 /** Where IEC does not tell the VM's image, only an edit is a difference. */
 function imageDifferences(diff: VmDiff): Difference[] {

@@ -13,7 +13,7 @@ export type Context = StepContext<Server>;
 /** The states in which Nova attaches and detaches things. */
 export const HOT_PLUG_STATES: Power[] = ['Running', 'Stopped', 'Paused'];
 
-export const { action, actionOnVm: serverAction } = actionsFor<OpenStackClient, Server>();
+export const { action, actionOnVm: serverAction, runner, actions } = actionsFor<OpenStackClient, Server>();
 
 type Request = [service: Service, method: HttpMethod, path: string, body?: object, options?: RequestOptions];
 

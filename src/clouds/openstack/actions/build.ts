@@ -2,10 +2,11 @@
 import type { InstanceSpec } from '../../../api/instance-spec.ts';
 import type { GuestData } from '../../../plan/cloud.ts';
 import { markerOf } from '../../../plan/owner.ts';
-import { DONE, expectingId, gone, idOf, PENDING, UNSENT } from '../../shared/actions.ts';
+import { expectingId, idOf } from '../../shared/actions.ts';
 import { inheritedMetadata, secretsIn } from '../../shared/edits.ts';
 import { treating } from '../../shared/failures.ts';
 import { OPERATION_KEY, withBuiltFrom, withoutMarker } from '../../shared/markers.ts';
+import { DONE, gone, PENDING, UNSENT } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { readServer } from '../server.ts';
 import { action, serverAction, submit, submitServerAction } from './action.ts';

@@ -1,5 +1,6 @@
 import type { Progress } from '../../../plan/cloud.ts';
-import { DONE, PENDING, STALE_READ_MS, UNSENT, unlessGone } from '../../shared/actions.ts';
+import { unlessGone } from '../../shared/actions.ts';
+import { DONE, PENDING, STALE_READ_MS, unplannedErasure, UNSENT } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { readRawServer } from '../server.ts';
 import { path } from '../session/client.ts';
@@ -23,10 +24,8 @@ export const deleteServer = action('deleteServer', deleteArgs, {
     }
     if (acceptedForMs !== undefined && acceptedForMs < DELETION_PATIENCE_MS) return PENDING;
 
-    const endangered = vm.volumes.find(({ id, autoDelete }) => autoDelete && !mayErase.includes(id));
-    return endangered
-      ? { state: 'overtaken', why: `The volume ${endangered.id} would be deleted with the VM` }
-      : UNSENT;
+    const autoDeleted = vm.volumes.filter(({ autoDelete }) => autoDelete).map(({ id }) => id);
+    return unplannedErasure('volume', autoDeleted, mayErase) ?? UNSENT;
   },
   send: (api, { id, force }, call) =>
     force

@@ -1,18 +1,11 @@
 import type { Progress } from '../../../plan/cloud.ts';
-import {
-  DONE,
-  expectingId,
-  gone,
-  idOf,
-  PENDING,
-  unlessGone,
-  UNSENT,
-  whenVisible,
-} from '../../shared/actions.ts';
+import { expectingId, idOf, unlessGone } from '../../shared/actions.ts';
 import { treating } from '../../shared/failures.ts';
+import { areSameGroups } from '../../shared/network.ts';
+import { DONE, gone, PENDING, UNSENT, whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { descriptionMarker } from '../markers.ts';
-import { fixedIp, hasFixedIps, hasGroups, listPorts, readPort, type Port } from '../ports.ts';
+import { fixedIp, hasFixedIps, listPorts, readPort, type Port } from '../ports.ts';
 import { path } from '../session/client.ts';
 import { action, serverAction, submit, type Context } from './action.ts';
 import { notThereYet } from './outcome.ts';
@@ -85,7 +78,7 @@ export const updatePort = action('updatePort', portUpdate, {
     const port = await readPort(api, id);
     if (!port) return gone(`the port ${id}`);
     const isThere =
-      (!groups || hasGroups(port, groups)) &&
+      (!groups || areSameGroups(port.security_groups, groups)) &&
       hasFixedIps(port, fixedIps) &&
       (description ?? port.description) === port.description;
     return whenVisible(isThere, context);

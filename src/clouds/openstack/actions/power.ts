@@ -1,7 +1,7 @@
 import type { Power, Step } from '../../../api/operation.ts';
 import type { PowerHop } from '../../../plan/cloud.ts';
-import { DONE, PENDING, UNSENT } from '../../shared/actions.ts';
 import { hopsBy } from '../../shared/power.ts';
+import { DONE, PENDING, UNSENT } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { SINCE } from '../features.ts';
 import { zoneOf } from '../resolve.ts';
@@ -28,7 +28,7 @@ const VERBS = {
 
 type Verb = keyof typeof VERBS;
 
-export const setPower = serverAction('setPower', is.shape({ verb: is.keyOf(VERBS), 'zone?': is.text }), {
+const setPower = serverAction('setPower', is.shape({ verb: is.keyOf(VERBS), 'zone?': is.text }), {
   check(api, { verb }, context) {
     const { vm } = context;
     // A shelved server is only at rest once Nova has freed its host, or has decided to do so later.
@@ -60,23 +60,19 @@ export function powerRoute(from: Power, to: Power, zone?: string): PowerHop[] {
 }
 
 /** A reboot leaves no trace on the server. `after` is the newest entry of its log when this was planned. */
-export const reboot = serverAction(
-  'reboot',
-  is.shape({ type: is.oneOf('SOFT', 'HARD'), 'after?': is.text }),
-  {
-    async check(api, { after }, context) {
-      const { vm, attempt, acceptedForMs } = context;
-      if (!attempt) return UNSENT;
-      if (isInMotion(vm)) return PENDING;
-      const log = await readActionLog(api, vm.id);
-      const known = log.findIndex((entry) => entry.request_id === after);
-      const ours = (known < 0 ? log : log.slice(0, known)).findLast((entry) => entry.action === 'reboot');
-      if (!ours && acceptedForMs === undefined) return UNSENT;
-      return vm.power === 'Error' ? brokenBy(context) : (failureIn(ours, context) ?? DONE);
-    },
-    send: (api, { type }, call) => submitServerAction(api, call, { reboot: { type } }),
+const reboot = serverAction('reboot', is.shape({ type: is.oneOf('SOFT', 'HARD'), 'after?': is.text }), {
+  async check(api, { after }, context) {
+    const { vm, attempt, acceptedForMs } = context;
+    if (!attempt) return UNSENT;
+    if (isInMotion(vm)) return PENDING;
+    const log = await readActionLog(api, vm.id);
+    const known = log.findIndex((entry) => entry.request_id === after);
+    const ours = (known < 0 ? log : log.slice(0, known)).findLast((entry) => entry.action === 'reboot');
+    if (!ours && acceptedForMs === undefined) return UNSENT;
+    return vm.power === 'Error' ? brokenBy(context) : (failureIn(ours, context) ?? DONE);
   },
-);
+  send: (api, { type }, call) => submitServerAction(api, call, { reboot: { type } }),
+});
 
 /** A guest that is not running is left so. */
 export function rebootSteps({ power }: Server, after: string | undefined): Step[] {

@@ -1,6 +1,7 @@
 import type { Receipt } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
-import { idOf, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { idOf, unlessGone } from '../../shared/actions.ts';
+import { whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { descriptionMarker } from '../markers.ts';
 import { listFloatingIps, readFloatingIp } from '../ports.ts';

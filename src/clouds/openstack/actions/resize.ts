@@ -1,5 +1,5 @@
-import { DONE, PENDING, UNSENT } from '../../shared/actions.ts';
 import { treating } from '../../shared/failures.ts';
+import { DONE, PENDING, UNSENT } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import type { Flavor } from '../directory.ts';
 import type { Server } from '../server.ts';

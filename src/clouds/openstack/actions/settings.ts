@@ -1,6 +1,7 @@
 /** Changes to a server that its guest does not notice. */
-import { DONE, UNSENT, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { unlessGone } from '../../shared/actions.ts';
 import { secretsIn, setEdits } from '../../shared/edits.ts';
+import { DONE, UNSENT, whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import type { Server } from '../server.ts';
 import { path } from '../session/client.ts';

@@ -1,18 +1,9 @@
 import type { Progress } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
-import {
-  DONE,
-  expectingId,
-  gone,
-  idOf,
-  PENDING,
-  STALE_READ_MS,
-  unlessGone,
-  UNSENT,
-  whenVisible,
-} from '../../shared/actions.ts';
+import { expectingId, idOf, unlessGone } from '../../shared/actions.ts';
 import { DISK_KEY, diskMarker, OPERATION_KEY } from '../../shared/markers.ts';
 import type { Named } from '../../shared/names.ts';
+import { DONE, gone, PENDING, STALE_READ_MS, UNSENT, whenVisible, within } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { EXTEND_ATTACHED_SINCE } from '../features.ts';
 import { path } from '../session/client.ts';
@@ -128,8 +119,7 @@ function volumeProgress(
   if (volume.status.startsWith('error')) return failedIn(volume, context);
   if (!isAtRest(volume)) return PENDING;
   if (isThere(volume)) return DONE;
-  if (context.acceptedForMs === undefined) return UNSENT;
-  return context.acceptedForMs < STALE_READ_MS ? PENDING : { state: 'failed', why: unexplained(context) };
+  return within(STALE_READ_MS, context) ?? { state: 'failed', why: unexplained(context) };
 }
 
 export const extendVolume = action('extendVolume', is.shape({ id: is.text, sizeGiB: is.number }), {
@@ -149,8 +139,7 @@ export const extendVolume = action('extendVolume', is.shape({ id: is.text, sizeG
   },
 });
 
-export const hasType = ({ volume_type }: Volume, { id, name }: Named) =>
-  volume_type === name || volume_type === id;
+const hasType = ({ volume_type }: Volume, { id, name }: Named) => volume_type === name || volume_type === id;
 
 export const retypeVolume = action('retypeVolume', is.shape({ id: is.text, type: is.named }), {
   check: async (api, { id, type }, context) =>
@@ -183,9 +172,7 @@ export const deleteVolume = action('deleteVolume', deletedVolume, {
     const [user] = otherUsersOf(volume, args.formerServer);
     if (user !== undefined) return { state: 'overtaken', why: `The VM ${user} has taken the volume ${id}` };
     const isDeletable = volume.status === 'available' || volume.status.startsWith('error');
-    if (!isDeletable) return PENDING;
-    if (context.acceptedForMs === undefined) return UNSENT;
-    return context.acceptedForMs < STALE_READ_MS ? PENDING : failedIn(volume, context);
+    return isDeletable ? (within(STALE_READ_MS, context) ?? failedIn(volume, context)) : PENDING;
   },
   send: (api, args, call) =>
     unlessGone(submit(api, call, 'volume', 'DELETE', path`/volumes/${idOf(args, call)}`)),

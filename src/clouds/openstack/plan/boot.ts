@@ -7,20 +7,13 @@ import { attachedBootDisk } from '../../../plan/disks/ownership.ts';
 import { UNSETTLED } from '../../../plan/fields.ts';
 import { found, type Lookup } from '../../../plan/lookup.ts';
 import { rebuild } from '../actions/build.ts';
-import { isUuid, type Flavor, type Image } from '../directory.ts';
+import { type Flavor, type Image } from '../directory.ts';
 import { LAST_WITH_PERSONALITY } from '../features.ts';
 import { IMPACTS } from '../impacts.ts';
-import { presentImageId, rootVolume, type Dependents } from '../observe.ts';
+import { rootVolume } from '../observe.ts';
 import type { Diff, VmDiff } from './diff.ts';
 
 const PERSONALITY = 'openstack.personality';
-
-/** A name that has not been edited stands for the image that the VM has, unless a pin says otherwise. */
-export function imagePin(dependents: Dependents): string | undefined {
-  const { spec, asked, applied, pins } = dependents.intent;
-  const standsForPresent = spec.image !== undefined && !isUuid(spec.image) && asked.image === applied.image;
-  return pins.image ?? (standsForPresent ? presentImageId(dependents) : undefined);
-}
 
 /**
  * The snapshot of a VM on volumes is an empty image that lists volume snapshots. Nova would boot it from volumes of its own

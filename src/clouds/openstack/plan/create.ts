@@ -3,6 +3,7 @@ import type { SchedulerHints } from '../../../api/openstack.ts';
 import type { Construction, NewVmDisks } from '../../../plan/disks/creation.ts';
 import { entryField } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
+import { creatingVm } from '../../shared/actions.ts';
 import { createServer } from '../actions/build.ts';
 import { setTags } from '../actions/settings.ts';
 import { LAST_WITH_PERSONALITY, SINCE } from '../features.ts';
@@ -79,13 +80,7 @@ export function construct(diff: Diff, disks: NewVmDisks): Construction {
   const hints = openstack.schedulerHints && hintsOf(openstack.schedulerHints);
   const create = createServer.step(
     { microversion, server, networks: network.networks, devices, hints, inherits },
-    {
-      summary: 'create the VM',
-      effect: 'createsVm',
-      once: true,
-      carries: ['userData', 'adminPassword'],
-      inherits,
-    },
+    creatingVm(inherits, 'adminPassword'),
   );
   return {
     before: network.steps.filter((step) => diff.independent.has(step)),

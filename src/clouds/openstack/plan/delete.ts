@@ -2,6 +2,7 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Removal } from '../../../plan/cloud.ts';
 import type { VmRemoval } from '../../../plan/disks/model.ts';
+import { deletingVm } from '../../shared/actions.ts';
 import { deleteServer, purgeServer } from '../actions/delete.ts';
 import { powerRoute } from '../actions/power.ts';
 import { attachedPorts, type Dependents } from '../observe.ts';
@@ -50,7 +51,7 @@ export function serverDeletion(dependents: Dependents, server: Server, removal: 
   const { id } = server;
   const deletion = deleteServer.step(
     { id, force: dependents.intent.spec.openstack?.forceDelete, mayErase },
-    { summary: `delete the VM ${id}`, effect: 'deletesVm', erases: true },
+    deletingVm(id),
   );
   // The guest goes on unharmed if Nova refuses to spare a volume. A soft deletion would not free what the VM holds.
   const purge = hasSuccessor || mayErase.length > 0 ? [purging(id)] : [];

@@ -1,7 +1,7 @@
 /** What a spec may say that this cloud cannot do, whatever the VM. */
 import { entryField } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
-import { MARKER_PREFIX } from '../../../plan/owner.ts';
+import { checkEntries } from '../../shared/entries.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
 import { isAlike } from '../actions/settings.ts';
 import { LAST_WITH_PERSONALITY, tooOld, type Feature } from '../features.ts';
@@ -28,7 +28,7 @@ export function checkLimits(diff: Diff): void {
   refuseForeignFields(diff, 'openstack', MISSING_FIELDS);
   checkFeatures(diff);
   checkTexts(diff);
-  checkMetadata(diff);
+  checkEntries(diff, 'metadata', metadataFault);
   checkTags(diff);
   checkGuest(diff);
   for (const { field, spec } of diff.observed.target.dataDisks) {
@@ -73,23 +73,14 @@ function checkTexts(diff: Diff): void {
   }
 }
 
-function checkMetadata(diff: Diff): void {
-  for (const [key, value] of Object.entries(diff.intent.spec.metadata ?? {})) {
-    const field = entryField('metadata', key);
-    if (key.toLowerCase().startsWith(MARKER_PREFIX)) {
-      diff.unsupported(
-        field,
-        `keys that begin with ${MARKER_PREFIX} are kept for Drover's marker. Rename it.`,
-      );
-    } else if (!METADATA_KEY.test(key)) {
-      diff.unsupported(field, 'Nova takes keys of up to 255 letters, digits, spaces and - _ : . Rename it.');
-    } else if (Array.from(value).length > MAX_METADATA_VALUE_LENGTH) {
-      diff.unsupported(
-        field,
-        `Nova takes values of up to ${MAX_METADATA_VALUE_LENGTH} characters. Shorten it, or use userData.`,
-      );
-    }
-  }
+function metadataFault(key: string, value: string): string | false {
+  if (!METADATA_KEY.test(key))
+    return 'Nova takes keys of up to 255 letters, digits, spaces and - _ : . Rename it.';
+  const isTooLong = Array.from(value).length > MAX_METADATA_VALUE_LENGTH;
+  return (
+    isTooLong &&
+    `Nova takes values of up to ${MAX_METADATA_VALUE_LENGTH} characters. Shorten it, or use userData.`
+  );
 }
 
 function checkTags(diff: Diff): void {

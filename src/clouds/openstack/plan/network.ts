@@ -1,9 +1,10 @@
 /** Compares the interfaces, security groups and public addresses of a VM that exists. */
 import type { Step } from '../../../api/operation.ts';
+import { areSameGroups, compareGroups, neededGroups } from '../../shared/network.ts';
 import { HOT_PLUG_STATES } from '../actions/action.ts';
 import { attachPort, updatePort } from '../actions/ports.ts';
 import { IMPACTS } from '../impacts.ts';
-import { hasGroups, type Port } from '../ports.ts';
+import { type Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
 import type { VmDiff } from './diff.ts';
 import {
@@ -11,7 +12,6 @@ import {
   checkNic,
   fits,
   isUnresolved,
-  neededGroups,
   readdressed,
   takesGroups,
   type Matching,
@@ -51,7 +51,7 @@ export function compareNetwork(diff: VmDiff, matching: Matching): void {
       steps,
     });
   }
-  if (wiring.groups) compareGroups(diff, matching, wiring.groups);
+  if (wiring.groups) comparePortGroups(diff, matching, wiring.groups);
   compareMode(wiring);
 }
 
@@ -62,13 +62,14 @@ function grouping({ id }: Port, groups: string[]): Step {
 /** We make the port ourselves: Nova would give its own only the default security group. */
 function addition(wiring: Wiring, nic: NicTarget, port: Port | undefined): Step[] {
   const { diff, publicIps } = wiring;
-  const groups = neededGroups(diff);
+  const groups = neededGroups(diff, diff.observed.target.groups);
   checkNic(diff, nic, port);
   if (!port) diff.demand({ field: nic.field, ports: 1 });
   const { ref, steps } = port
     ? { ref: { id: port.id }, steps: wiring.handOver(nic, port) }
     : wiring.make(nic);
-  if (port && groups && takesGroups(port) && !hasGroups(port, groups)) steps.push(grouping(port, groups));
+  if (port && groups && takesGroups(port) && !areSameGroups(port.security_groups, groups))
+    steps.push(grouping(port, groups));
   if (port && nic.spec.publicIP) steps.push(...publicIps.give(nic, ref, port));
   const summary = `attach ${nic.field}`;
   return [...steps, attachPort.step({ port: ref }, { summary, allowedIn: HOT_PLUG_STATES })];
@@ -124,27 +125,19 @@ function comparePublicIp(wiring: Wiring, nic: NicTarget, port: Port): void {
   }
 }
 
-function compareGroups(diff: VmDiff, { wanted, others }: Matching, groups: string[]): void {
+function comparePortGroups(diff: VmDiff, { wanted, others }: Matching, groups: string[]): void {
   const { server, target, groups: known } = diff.observed;
   const governed =
     target.nics.length > 0 ? [...wanted.values()].filter((port) => port.device_id === server.id) : others;
   checkGroupsApply(diff, governed);
-  const wrong = governed.filter((port) => takesGroups(port) && !hasGroups(port, groups));
-  if (!wrong[0]) return;
-
-  const named = (ids: string[] = []) =>
-    ids
-      .map((id) => known.find((group) => group.id === id)?.name ?? id)
-      .sort()
-      .join(', ') || 'none';
-  const steps = wrong.map((port) => grouping(port, groups));
-  diff.change({
-    field: 'securityGroups',
-    from: named(wrong[0].security_groups),
-    to: named(groups),
-    impact: IMPACTS.securityGroups,
-    steps,
-  });
+  const stepFor = (port: Port) => grouping(port, groups);
+  compareGroups(
+    diff,
+    governed.filter(takesGroups),
+    { wanted: groups, known },
+    (port) => port.security_groups,
+    stepFor,
+  );
 }
 
 function compareMode(wiring: Wiring<VmDiff>): void {

@@ -195,12 +195,6 @@ export function checkNic(diff: Diff, nic: NicTarget, port: Port | undefined): vo
   }
 }
 
-/** The ids, if the spec has security groups and all of them exist. */
-export function neededGroups(diff: Diff): string[] | undefined {
-  const groups = diff.observed.target.groups?.map((lookup) => diff.need('securityGroups', lookup));
-  return groups?.every((group) => group !== undefined) ? [...new Set(groups.map(({ id }) => id))] : undefined;
-}
-
 /** Neutron refuses groups on a port that has no port security. */
 export const takesGroups = (portOrNetwork: { port_security_enabled?: boolean } | undefined) =>
   portOrNetwork?.port_security_enabled !== false;

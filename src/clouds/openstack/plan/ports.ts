@@ -4,21 +4,14 @@ import type { Ref } from '../../../plan/cloud.ts';
 import type { Difference } from '../../../plan/diff.ts';
 import { entryField } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
+import { neededGroups } from '../../shared/network.ts';
 import { HOT_PLUG_STATES } from '../actions/action.ts';
 import { deletePort, detachPort, madePort, providePort, updatePort } from '../actions/ports.ts';
 import { isIdle, isOwn, type Dependents } from '../observe.ts';
 import type { Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
 import type { Diff } from './diff.ts';
-import {
-  checkRepeats,
-  fixedIpsOf,
-  isUnresolved,
-  matchNics,
-  neededGroups,
-  takesGroups,
-  type Matching,
-} from './nics.ts';
+import { checkRepeats, fixedIpsOf, isUnresolved, matchNics, takesGroups, type Matching } from './nics.ts';
 import { PublicIps, publicIpField, releasing } from './public-ips.ts';
 
 export const addressesOn = ({ fixed_ips }: Port) => fixed_ips.map(({ ip_address }) => ip_address).join(', ');
@@ -51,7 +44,7 @@ export class Wiring<D extends Diff = Diff> {
     this.diff = diff;
     this.matching = matching;
     this.publicIps = new PublicIps(diff, matching);
-    this.groups = neededGroups(diff);
+    this.groups = neededGroups(diff, diff.observed.target.groups);
     checkRepeats(diff);
   }
 

@@ -1,11 +1,10 @@
 /** Compares what can be changed without the guest noticing. */
 import type { Power, Step } from '../../../api/operation.ts';
 import { markOwnDisks } from '../../../plan/disks/ownership.ts';
-import { entryField, removedKeys } from '../../../plan/fields.ts';
-import { MARKER_KEYS, markerOf } from '../../../plan/owner.ts';
-import { changeInBatches, entryDifferences } from '../../shared/entries.ts';
-import { APPROVAL_KEY, MARKING_APPROVAL } from '../../shared/markers.ts';
-import { hasTag, propertyOf, setMetadata, setPassword, setProperty, setTags } from '../actions/settings.ts';
+import { edited, type Edits } from '../../shared/edits.ts';
+import { changeInBatches, compareMembers, entryDifferences, tagDifferences } from '../../shared/entries.ts';
+import { APPROVAL_KEY, compareMarkerLabels, MARKING_APPROVAL } from '../../shared/markers.ts';
+import { isAlike, propertyOf, setMetadata, setPassword, setProperty, setTags } from '../actions/settings.ts';
 import { IMPACTS } from '../impacts.ts';
 import { PASSWORD_KEY } from '../markers.ts';
 import { storageOf } from '../storage.ts';
@@ -15,28 +14,19 @@ import { remarking } from './take-over.ts';
 /** The states in which Nova changes metadata and tags. */
 const WITH_A_HOST: Power[] = ['Running', 'Stopped', 'Paused', 'Suspended'];
 
-export function compareMarker(diff: VmDiff): void {
-  const { observed } = diff;
-  const { server, intent } = observed;
-  const marker = markerOf(intent.owner);
-  const isStale = (key: string) => server.metadata[key] !== marker[key];
-  const stale = Object.values(MARKER_KEYS).filter(isStale);
-  const step = setMetadata.step(
-    { set: marker, remove: stale.filter((key) => !(key in marker)) },
-    { summary: "write Drover's marker on the VM", allowedIn: WITH_A_HOST },
-  );
-  diff.mark([
-    ...markOwnDisks(storageOf(observed)),
-    ...remarking(observed),
-    ...(stale.length > 0 ? [step] : []),
-  ]);
+function metadataStep(edits: Edits, summary = "change the VM's metadata"): Step {
+  const set = edited({}, edits);
+  const remove = Object.keys(edits).filter((key) => !Object.hasOwn(set, key));
+  return setMetadata.step({ set, remove }, { summary, allowedIn: WITH_A_HOST });
 }
 
-export const markApproval = (id: string): Step =>
-  setMetadata.step(
-    { set: { [APPROVAL_KEY]: id }, remove: [] },
-    { summary: MARKING_APPROVAL, allowedIn: WITH_A_HOST },
-  );
+export function compareMarker(diff: VmDiff): void {
+  const { observed } = diff;
+  const parts = [...markOwnDisks(storageOf(observed)), ...remarking(observed)];
+  compareMarkerLabels(diff, observed.server.metadata, parts, metadataStep);
+}
+
+export const markApproval = (id: string): Step => metadataStep({ [APPROVAL_KEY]: id }, MARKING_APPROVAL);
 
 export function compareProperties(diff: VmDiff): void {
   const { server, intent } = diff.observed;
@@ -57,34 +47,16 @@ export function compareMetadata(diff: VmDiff): void {
     difference.key === PASSWORD_KEY ? { ...difference, from: undefined } : difference,
   );
   changeInBatches(diff, differences, (batch) =>
-    setMetadata.step(
-      {
-        set: Object.fromEntries(batch.flatMap(({ key, to }) => (to === undefined ? [] : [[key, to]]))),
-        remove: batch.filter(({ to }) => to === undefined).map(({ key }) => key),
-      },
-      { summary: "change the VM's metadata", allowedIn: WITH_A_HOST },
-    ),
+    metadataStep(Object.fromEntries(batch.map(({ key, to }) => [key, to]))),
   );
 }
 
 export function compareTags(diff: VmDiff): void {
   if (!diff.has('tags')) return;
   const { server, intent } = diff.observed;
-  const { tags = [] } = intent.spec;
-  const unwanted = removedKeys(intent, 'tags').filter((tag) => server.tags.includes(tag));
-  const staying = { tags: server.tags.filter((tag) => !unwanted.includes(tag)) };
-  const missing = tags.filter((tag) => !hasTag(staying, tag));
-  const differences = [
-    ...missing.map((tag) => ({ tag, field: entryField('tags', tag), from: 'absent', to: 'present' })),
-    ...unwanted.map((tag) => ({ tag, field: entryField('tags', tag), from: 'present', to: 'absent' })),
-  ];
-  changeInBatches(diff, differences, (batch) => {
-    const among = (group: string[]) => batch.map(({ tag }) => tag).filter((tag) => group.includes(tag));
-    return setTags.step(
-      { add: among(missing), remove: among(unwanted) },
-      { summary: "change the VM's tags", allowedIn: WITH_A_HOST },
-    );
-  });
+  compareMembers(diff, tagDifferences(intent, server.tags, isAlike), (edits) =>
+    setTags.step(edits, { summary: "change the VM's tags", allowedIn: WITH_A_HOST }),
+  );
 }
 
 export function comparePassword(diff: VmDiff): void {

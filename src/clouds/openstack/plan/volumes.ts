@@ -3,7 +3,6 @@
 import type { Step } from '../../../api/operation.ts';
 import {
   BOOT_DISK,
-  sourceById,
   type Disk,
   type DiskEntry,
   type Mend,
@@ -11,6 +10,7 @@ import {
   type Provisioner,
 } from '../../../plan/disks/model.ts';
 import { found, missOf, type Lookup } from '../../../plan/lookup.ts';
+import { bootOptions } from '../../shared/images.ts';
 import { HOT_PLUG_STATES } from '../actions/action.ts';
 import {
   attachVolume,
@@ -22,7 +22,7 @@ import {
 } from '../actions/volumes.ts';
 import type { Image } from '../directory.ts';
 import { EXTEND_ATTACHED_SINCE } from '../features.ts';
-import { heldBy, isAttached, isBootable, presentImageId, rootVolume, wantedImageId } from '../observe.ts';
+import { heldBy, isAttached, isBootable, wantedImageId } from '../observe.ts';
 import type { DiskTarget } from '../resolve.ts';
 import { storageOf } from '../storage.ts';
 import { otherUsersOf, type Volume } from '../volumes.ts';
@@ -122,7 +122,7 @@ function retype(diff: Diff, entry: DiskEntry, disk: Disk): Mend | undefined {
 }
 
 export function provisionerOf(diff: Diff, isForNewVm: boolean, presentImage?: Lookup<Image>): Provisioner {
-  const { observed, intent } = diff;
+  const { observed } = diff;
   const { target } = observed;
   const given = [target.bootVolume, ...target.dataDisks].flatMap((disk) => found(disk?.given) ?? []);
   const volumes = [
@@ -130,16 +130,13 @@ export function provisionerOf(diff: Diff, isForNewVm: boolean, presentImage?: Lo
     ...given.filter(({ id }) => !observed.volumes.some((known) => known.id === id)),
   ];
   const volumeOf = (id: string | undefined) => volumes.find((volume) => volume.id === id);
+  const storage = storageOf({ ...observed, volumes }, observed.flavor);
   return {
-    ...storageOf({ ...observed, volumes }, observed.flavor),
+    ...storage,
     diff,
     zone: undefined,
     boot: {
-      source: sourceById(intent, wantedImageId(observed)),
-      presentSource: (field) =>
-        field === 'image'
-          ? (found(presentImage)?.name ?? presentImageId(observed))
-          : (rootVolume(observed)?.snapshot_id ?? undefined),
+      ...bootOptions(storage, wantedImageId(observed), found(presentImage)?.name),
       rewritesImage: true,
     },
     create: (entry, predecessor) => create(diff, entry, predecessor),

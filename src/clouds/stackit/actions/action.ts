@@ -1,9 +1,11 @@
 import type { LRUCache } from 'lru-cache';
 import type { Power } from '../../../api/operation.ts';
 import type { Call, Progress, StepContext } from '../../../plan/cloud.ts';
-import { actionsFor, DONE, PENDING, UNSENT, whenVisible, type OnVm } from '../../shared/actions.ts';
+import { CloudError } from '../../../plan/errors.ts';
+import { actionsFor, type OnVm } from '../../shared/actions.ts';
 import { secretsIn } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
+import { DONE, PENDING, UNSENT, whenVisible, whileBusy } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { encodedSecret } from '../../shared/transport.ts';
 import type { Iaas, Request } from '../client.ts';
@@ -24,7 +26,7 @@ export const AWAKE: Power[] = ['Running', 'Stopped'];
 /** A server can show its earlier status for a while after a call, and attaching something shows in no status. */
 const PATIENCE_MS = 120_000;
 
-export const { action, actionOnVm } = actionsFor<Session, StackitVm>();
+export const { action, actionOnVm, runner, actions } = actionsFor<Session, StackitVm>();
 
 /** For a call whose effect does not show, on something that is at rest. */
 export async function notThereYet(api: Iaas, context: Context): Promise<Progress> {
@@ -45,6 +47,8 @@ interface ServerBehaviour<Args> {
   isImmediate?: boolean;
   /** It may be sent to a server in error, so that state is no sign that it has failed. */
   beginsInError?: boolean;
+  /** Set if a stopped server may turn the call down, which only trying tells. It completes "STACKIT does not …". */
+  mayNeedRunning?: string;
   isDone(args: Args, context: OnVm<Context>, api: Iaas): boolean | Promise<boolean>;
   /** `path` follows the server's own. */
   call(args: Args, call: OnVm<Call<StackitVm>>): Request;
@@ -57,13 +61,16 @@ export function serverAction<Args extends object>(
   behaviour: ServerBehaviour<NoInfer<Args>>,
 ) {
   return actionOnVm(name, schema, {
-    async check({ api }, args, context): Promise<Progress> {
+    async check({ api, unresizable }, args, context): Promise<Progress> {
       const { vm, attempt } = context;
+      if (behaviour.mayNeedRunning && unresizable.has(vm.fingerprint))
+        return {
+          state: 'overtaken',
+          why: `STACKIT does not ${behaviour.mayNeedRunning} while it is stopped`,
+        };
 
-      if (vm.activity.kind !== 'idle')
-        return attempt && vm.activity.kind === 'busy'
-          ? PENDING
-          : { state: 'pending', blockedBy: vm.activity.doing };
+      const busy = whileBusy(vm, attempt !== undefined);
+      if (busy) return busy;
       if (await behaviour.isDone(args, context, api)) return DONE;
       if (behaviour.isImmediate) return whenVisible(false, context);
       const hasBroken =
@@ -73,9 +80,16 @@ export function serverAction<Args extends object>(
         : notThereYet(api, context);
     },
 
-    send({ api }, args, call) {
+    async send({ api, unresizable }, args, call) {
+      const { vm, attempt } = call;
       const { path, ...request } = behaviour.call(args, call);
-      return api.submit({ ...request, path: `servers/${call.vm.id}${path}` }, call.attempt);
+      try {
+        return await api.submit({ ...request, path: `servers/${vm.id}${path}` }, attempt);
+      } catch (error) {
+        const isRefused = error instanceof CloudError && error.kind === 'conflict' && vm.power === 'Stopped';
+        if (behaviour.mayNeedRunning && isRefused) unresizable.set(vm.fingerprint, true);
+        throw error;
+      }
     },
   });
 }

@@ -1,11 +1,11 @@
 /** The calls that make and delete a server. */
-import type { Step } from '../../../api/operation.ts';
 import type { Progress } from '../../../plan/cloud.ts';
 import { FORMER_USER_DATA } from '../../../plan/inherit.ts';
 import { isSameOwner, markerOf } from '../../../plan/owner.ts';
-import { DONE, gone, idOf, PENDING, UNSENT } from '../../shared/actions.ts';
+import { idOf } from '../../shared/actions.ts';
 import { inheritedMetadata, secretsIn } from '../../shared/edits.ts';
 import { withBuiltFrom } from '../../shared/markers.ts';
+import { DONE, gone, PENDING, unplannedErasure, UNSENT } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { encodedSecret } from '../../shared/transport.ts';
 import type { Iaas } from '../client.ts';
@@ -97,14 +97,8 @@ export const deleteServer = action('deleteServer', deleteArgs, {
 
     const progress = await notThereYet(api, context);
     if (progress.state !== 'todo') return progress;
-    const endangered = (await readAutoDeleted(api, vm)).find((id) => !mayErase.includes(id));
-    if (endangered === undefined) return progress;
-    return { state: 'overtaken', why: `Someone else has set the volume ${endangered} to go with the VM` };
+    return unplannedErasure('volume', await readAutoDeleted(api, vm), mayErase) ?? progress;
   },
 
   send: ({ api }, { id }, { attempt }) => api.submit({ method: 'DELETE', path: `servers/${id}` }, attempt),
 });
-
-export function serverDeletion(args: is.Static<typeof deleteArgs>): Step {
-  return deleteServer.step(args, { summary: `delete the VM ${args.id}`, effect: 'deletesVm', erases: true });
-}

@@ -1,5 +1,7 @@
 /** NICs and public IPs. Their own calls do not involve the server, so they work while that is deallocated. */
-import { gone, idOf, whenVisible } from '../../shared/actions.ts';
+import { idOf } from '../../shared/actions.ts';
+import { areSameGroups } from '../../shared/network.ts';
+import { gone, whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { nicPath } from '../resources.ts';
 import { nicOn } from '../server.ts';
@@ -20,8 +22,6 @@ const newNic = is.shape({
   'heirOf?': is.text,
 });
 
-export const groupsText = (ids: string[] = []) => [...new Set(ids)].sort().join(', ') || 'none';
-
 export const createNic = action('createNic', newNic, {
   async check({ api }, { field, heirOf }, context) {
     const survivor = heirOf === undefined ? undefined : await api.find('nics', heirOf);
@@ -39,9 +39,7 @@ export const setGroups = action(
   {
     async check({ api }, { nic: ref, groups }, context) {
       const nic = await api.find('nics', idOf(ref, context));
-      return nic
-        ? whenVisible(groupsText(nic.securityGroups) === groupsText(groups), context)
-        : gone('the NIC');
+      return nic ? whenVisible(areSameGroups(nic.securityGroups, groups), context) : gone('the NIC');
     },
     send: ({ api }, { nic, networkId, groups }, call) =>
       api.submit(

@@ -2,18 +2,10 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Call, Progress, Receipt, Ref } from '../../../plan/cloud.ts';
 import { MARKER_KEYS } from '../../../plan/owner.ts';
-import {
-  DONE,
-  gone,
-  idOf,
-  PENDING,
-  STALE_READ_MS,
-  unlessGone,
-  UNSENT,
-  whenVisible,
-} from '../../shared/actions.ts';
+import { idOf, unlessGone } from '../../shared/actions.ts';
 import { editsSchema, hasEdits } from '../../shared/edits.ts';
 import { diskMarker, OPERATION_KEY } from '../../shared/markers.ts';
+import { DONE, gone, PENDING, STALE_READ_MS, whenVisible, within } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import type { Iaas } from '../client.ts';
 import { PART_KEY, partOf } from '../markers.ts';
@@ -56,10 +48,8 @@ export async function findMade<Kind extends PartKind>(
 }
 
 /** For a part that `findMade` did not find. */
-export function notMade(kind: PartKind, { acceptedForMs }: Context): Progress {
-  if (acceptedForMs === undefined) return UNSENT;
-  return acceptedForMs < STALE_READ_MS ? PENDING : gone(`the new ${NOUNS[kind]}`);
-}
+export const notMade = (kind: PartKind, context: Context) =>
+  within(STALE_READ_MS, context) ?? gone(`the new ${NOUNS[kind]}`);
 
 export const madeFor = (field: string, { id }: Part): Progress => ({ state: 'done', made: { [field]: id } });
 

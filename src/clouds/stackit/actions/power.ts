@@ -17,19 +17,15 @@ export const setPower = serverAction('setPower', is.shape({ verb: is.keyOf(VERBS
 });
 
 /** A soft reboot leaves no trace but the server's time of update, which was `since` when this was planned. */
-export const reboot = serverAction(
-  'reboot',
-  is.shape({ action: is.oneOf('soft', 'hard'), 'since?': is.text }),
-  {
-    beginsInError: true,
-    async isDone({ action, since }, { vm, attempt, acceptedForMs }, api) {
-      if (!attempt || vm.power !== 'Running') return false;
-      if (acceptedForMs === undefined) return action === 'hard' || vm.raw.updatedAt !== since;
-      return ((await api.job(attempt))?.state ?? 'succeeded') === 'succeeded';
-    },
-    call: ({ action }) => ({ method: 'POST', path: '/reboot', query: { action } }),
+const reboot = serverAction('reboot', is.shape({ action: is.oneOf('soft', 'hard'), 'since?': is.text }), {
+  beginsInError: true,
+  async isDone({ action, since }, { vm, attempt, acceptedForMs }, api) {
+    if (!attempt || vm.power !== 'Running') return false;
+    if (acceptedForMs === undefined) return action === 'hard' || vm.raw.updatedAt !== since;
+    return ((await api.job(attempt))?.state ?? 'succeeded') === 'succeeded';
   },
-);
+  call: ({ action }) => ({ method: 'POST', path: '/reboot', query: { action } }),
+});
 
 const hardReboot = (): Step =>
   reboot.step(

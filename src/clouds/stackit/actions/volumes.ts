@@ -1,6 +1,7 @@
 /** Drover never sets `deleteOnTermination`: it deletes a volume itself, and only when the spec says so. */
-import { DONE, gone, idOf, PENDING } from '../../shared/actions.ts';
+import { idOf } from '../../shared/actions.ts';
 import { DISK_KEY } from '../../shared/markers.ts';
+import { DONE, gone, PENDING } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { readAutoDeleted } from '../server.ts';
 import { action, notThereYet, serverAction } from './action.ts';

@@ -1,11 +1,12 @@
 /** The NICs of a new VM. Those of its predecessor pass to it, with their addresses. */
 import type { Step } from '../../../api/operation.ts';
 import type { Ref } from '../../../plan/cloud.ts';
+import { neededGroups } from '../../shared/network.ts';
 import { createNic, createPublicIp } from '../actions/network.ts';
+import type { Diff } from '../observe.ts';
 import type { Nic } from '../resources.ts';
-import type { Diff } from './diff.ts';
 import { checkRoom, partName } from './limits.ts';
-import { nicDeletion, portField, provide, regrouping, wantedGroups, type Provided } from './network.ts';
+import { nicDeletion, portField, provide, regrouping, type Provided } from './network.ts';
 import { isOwnNic, matchNics } from './nics.ts';
 import { assignPublicIps, publicIpDeletion, type Place } from './public-ips.ts';
 
@@ -43,7 +44,7 @@ function keepOrRecreate(
 export function networkOfNewVm(diff: Diff): NetworkPlan {
   const { observed } = diff;
   const { wanted, former, others, unused } = matchNics(observed);
-  const groups = wantedGroups(diff);
+  const groups = neededGroups(diff, observed.securityGroups);
   const listed = wanted.map((entry) => {
     const provided = provide(diff, entry, wanted, groups);
     const isOthers = entry.nic && entry.spec.port === undefined && !isOwnNic(observed, entry.nic);

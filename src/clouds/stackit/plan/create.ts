@@ -1,6 +1,5 @@
 /** The steps that make a VM, by itself or in place of another. */
-import type { Step } from '../../../api/operation.ts';
-import type { Replacement } from '../../../plan/cloud.ts';
+import type { Creation, Replacement } from '../../../plan/cloud.ts';
 import {
   planCreation,
   planReplacement,
@@ -9,10 +8,11 @@ import {
 } from '../../../plan/disks/creation.ts';
 import { FORMER_USER_DATA } from '../../../plan/inherit.ts';
 import { found } from '../../../plan/lookup.ts';
+import { creatingVm } from '../../shared/actions.ts';
 import { withOthersEntries } from '../../shared/entries.ts';
 import { createServer } from '../actions/lifecycle.ts';
+import type { Diff, VmDiff } from '../observe.ts';
 import { networkOfNewVm } from './create-network.ts';
-import type { Diff, VmDiff } from './diff.ts';
 import { remarking, writableEntries } from './entries.ts';
 import { checkLimits } from './limits.ts';
 import { settingsOfNewVm } from './machine.ts';
@@ -33,7 +33,7 @@ function construct(diff: Diff, { boot, data }: NewVmDisks): Construction {
     metadata: intent.spec.metadata ?? {},
   };
   const inherits = Object.keys(entriesOf('metadata')).filter((key) => !Object.hasOwn(server.metadata, key));
-  const inheritsUserData = !('userData' in intent.asked || 'userData' in intent.applied);
+  const inheritsUserData = !diff.isManaged('userData');
   const fromMemory =
     inheritsUserData && diff.observed.vm?.userData ? [...inherits, FORMER_USER_DATA] : inherits;
   const create = createServer.step(
@@ -45,13 +45,7 @@ function construct(diff: Diff, { boot, data }: NewVmDisks): Construction {
       inheritsUserData,
       inherits,
     },
-    {
-      summary: 'create the VM',
-      effect: 'createsVm',
-      once: true,
-      carries: ['userData'],
-      inherits: fromMemory,
-    },
+    creatingVm(fromMemory),
   );
   return { before: network.before, create: [...network.between, create], after: network.after };
 }
@@ -59,8 +53,8 @@ function construct(diff: Diff, { boot, data }: NewVmDisks): Construction {
 const provisionerOfNewVm = (diff: Diff) =>
   provisionerOf(diff, found(diff.observed.zone)?.id ?? diff.intent.spec.zone ?? '');
 
-export function creation(diff: Diff): Step[] {
-  return planCreation(provisionerOfNewVm(diff), (disks) => construct(diff, disks));
+export function creation(diff: Diff): Creation {
+  return diff.creation(planCreation(provisionerOfNewVm(diff), (disks) => construct(diff, disks)));
 }
 
 export function replacement(diff: VmDiff): Replacement {

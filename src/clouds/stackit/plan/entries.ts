@@ -1,12 +1,12 @@
 /** Compares the marker, the name, the labels and the metadata, which one call changes. */
 import type { Step } from '../../../api/operation.ts';
 import { markOwnDisks } from '../../../plan/disks/ownership.ts';
-import { isSameOwner, ownerIn } from '../../../plan/owner.ts';
 import { compareEntryMap } from '../../shared/entries.ts';
 import {
   APPROVAL_KEY,
   compareMarkerLabels,
   diskMarker,
+  isMarkedBy,
   MARKING_APPROVAL,
   withoutMarker,
 } from '../../shared/markers.ts';
@@ -16,9 +16,9 @@ import { update } from '../actions/settings.ts';
 import { isMarked, type Dependents } from '../dependents.ts';
 import { IMPACTS } from '../impacts.ts';
 import { UNMARKING } from '../markers.ts';
+import type { VmDiff } from '../observe.ts';
 import type { Entries, Labelled } from '../resources.ts';
 import { storageOf } from '../storage.ts';
-import type { VmDiff } from './diff.ts';
 import { ENTRY_FAULTS } from './limits.ts';
 
 /** Moves our marker onto the NICs and public IPs that the VM's former owner made. Only the VM's old marker tells what that is. */
@@ -26,7 +26,7 @@ export function remarking(dependents: Dependents): Step[] {
   const { intent, nics, publicIps } = dependents;
   const steps = (kind: PartKind, parts: Labelled[]) =>
     parts
-      .filter((part) => isMarked(dependents, part) && !isSameOwner(ownerIn(part.labels ?? {}), intent.owner))
+      .filter((part) => isMarked(dependents, part) && !isMarkedBy(part.labels, intent.owner))
       .map(({ id }) =>
         relabel.step(
           { kind, id, edits: diskMarker(intent.owner) },

@@ -1,9 +1,9 @@
 /** What STACKIT would refuse, or has no place for. In a replacement, its own refusal would come too late. */
-import { entryField } from '../../../plan/fields.ts';
-import { MARKER_PREFIX } from '../../../plan/owner.ts';
+import { checkEntries } from '../../shared/entries.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
+import { vmName } from '../../shared/names.ts';
+import type { Diff } from '../observe.ts';
 import type { Quotas } from '../resources.ts';
-import type { Diff } from './diff.ts';
 
 const ADVICE = {
   description: 'a STACKIT server has none. Use spec.metadata.',
@@ -22,38 +22,33 @@ const LABEL_RULE = 'up to 63 letters, digits and -_., with a letter or digit at 
 
 /** For each map: why an entry cannot be written, if so. */
 export const ENTRY_FAULTS = {
-  labels(key: string, value: string): string | undefined {
+  labels: (key: string, value: string) => {
     if (key.startsWith('stackit-')) return "keys that begin with stackit- are STACKIT's own. Rename it.";
     if (!LABEL_WORD.test(key)) return `on STACKIT a key has ${LABEL_RULE}.`;
     return value === '' || LABEL_WORD.test(value) ? undefined : `on STACKIT a value has ${LABEL_RULE}.`;
   },
-  metadata(key: string, value: string): string | undefined {
+  metadata: (key: string, value: string) => {
     if (!/^[-\w:. ]{1,255}$/.test(key))
       return 'on STACKIT a key has up to 255 letters, digits, spaces and -_:.';
     return /^.{0,255}$/u.test(value) ? undefined : 'on STACKIT a value is one line of up to 255 characters.';
   },
 };
 
-export const isServerName = (name: string) => SERVER_NAME.test(name);
+const isServerName = (name: string) => SERVER_NAME.test(name);
 
 /** A name for a volume or NIC. */
-export const partName = ({ vmName }: Diff, suffix: string) => `${vmName}-${suffix}`.slice(0, 127);
+export const partName = ({ observed }: Diff, suffix: string) => `${vmName(observed)}-${suffix}`.slice(0, 127);
 
 export function checkLimits(diff: Diff, isForNewVm: boolean): void {
   const { spec } = diff.intent;
+  const name = vmName(diff.observed);
   refuseForeignFields(diff, 'stackit', ADVICE);
-  if ((isForNewVm || diff.vmName !== diff.observed.vm?.raw.name) && !isServerName(diff.vmName)) {
+  if ((isForNewVm || name !== diff.observed.vm?.raw.name) && !isServerName(name)) {
     const rule = 'up to 63 letters, digits, hyphens and dots, as in a host name';
-    diff.unsupported('name', `STACKIT takes no server named "${diff.vmName}". Set a name of ${rule}.`);
+    diff.unsupported('name', `STACKIT takes no server named "${name}". Set a name of ${rule}.`);
   }
-  for (const collection of ['labels', 'metadata'] as const) {
-    for (const [key, value] of Object.entries(spec[collection] ?? {})) {
-      const fault = key.startsWith(MARKER_PREFIX)
-        ? `keys that begin with ${MARKER_PREFIX} are Drover's own. Rename it.`
-        : ENTRY_FAULTS[collection](key, value);
-      if (fault !== undefined) diff.unsupported(entryField(collection, key), fault);
-    }
-  }
+  checkEntries(diff, 'labels', ENTRY_FAULTS.labels);
+  checkEntries(diff, 'metadata', ENTRY_FAULTS.metadata);
   if (spec.powerState === 'Suspended')
     diff.unsupported('powerState', 'STACKIT cannot suspend a VM. Use Stopped or Shelved.');
 }

@@ -1,12 +1,12 @@
 /** The machine type, the service account, and the settings that only a new server can be given. */
 import { found } from '../../../plan/lookup.ts';
+import { vmName } from '../../shared/names.ts';
 import { AWAKE } from '../actions/action.ts';
 import { setPower } from '../actions/power.ts';
 import { resize, setServiceAccount } from '../actions/settings.ts';
 import { IMPACTS } from '../impacts.ts';
-import { presentZone } from '../observe.ts';
+import { presentZone, type Diff, type VmDiff } from '../observe.ts';
 import type { MachineType } from '../resources.ts';
-import type { Diff, VmDiff } from './diff.ts';
 import { checkRoom } from './limits.ts';
 
 function neededMachineType(diff: Diff): MachineType | undefined {
@@ -41,11 +41,9 @@ export function compareMachineType(diff: VmDiff, resizesStopped: boolean): void 
 
 function serviceAccountOf(diff: Diff): string | undefined {
   const { intent, vm } = diff.observed;
-  return diff.wanted(
-    'stackit.serviceAccount',
-    intent.spec.stackit?.serviceAccount,
-    vm?.raw.serviceAccountMails?.[0],
-  );
+  return diff.wanted('stackit.serviceAccount', intent.spec.stackit?.serviceAccount, {
+    otherwise: vm?.raw.serviceAccountMails?.[0],
+  });
 }
 
 export function compareServiceAccount(diff: VmDiff): void {
@@ -77,9 +75,9 @@ function fixedSettings(diff: Diff) {
   const { keyPair, stackit: { affinityGroup, configDrive, agent } = {} } = intent.spec;
   const groupId = diff.need('stackit.affinityGroup', group)?.id ?? affinityGroup;
   return {
-    keypairName: diff.wanted('keyPair', keyPair, vm?.raw.keypairName || undefined),
-    affinityGroup: diff.wanted('stackit.affinityGroup', groupId, vm?.raw.affinityGroup),
-    configDrive: diff.wanted('stackit.configDrive', configDrive, vm?.raw.configDrive),
+    keypairName: diff.wanted('keyPair', keyPair, { otherwise: vm?.raw.keypairName || undefined }),
+    affinityGroup: diff.wanted('stackit.affinityGroup', groupId, { otherwise: vm?.raw.affinityGroup }),
+    configDrive: diff.wanted('stackit.configDrive', configDrive, { otherwise: vm?.raw.configDrive }),
     // With none, the image decides, so a value that was removed asks for nothing else.
     provisioned: agent ?? vm?.raw.agent?.provisioned,
   };
@@ -110,7 +108,7 @@ export function settingsOfNewVm(diff: Diff): Record<string, unknown> {
   diff.need('keyPair', observed.keyPair);
   diff.need('zone', observed.zone);
   return {
-    name: diff.vmName,
+    name: vmName(diff.observed),
     machineType: neededMachineType(diff)?.name,
     availabilityZone: found(observed.zone)?.id,
     ...fixed,

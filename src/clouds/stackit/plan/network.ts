@@ -2,14 +2,15 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Ref } from '../../../plan/cloud.ts';
 import { entryField } from '../../../plan/fields.ts';
+import { areSameGroups, compareGroups, neededGroups } from '../../shared/network.ts';
 import { AWAKE } from '../actions/action.ts';
-import { attachNic, createNic, detachNic, groupsText, setGroups } from '../actions/network.ts';
+import { attachNic, createNic, detachNic, setGroups } from '../actions/network.ts';
 import { partDeletion } from '../actions/parts.ts';
 import { otherServerOf, type Dependents } from '../dependents.ts';
 import { IMPACTS } from '../impacts.ts';
+import type { Diff, VmDiff } from '../observe.ts';
 import type { Nic } from '../resources.ts';
 import { nicOn } from '../server.ts';
-import type { Diff, VmDiff } from './diff.ts';
 import { unmarking } from './entries.ts';
 import { partName } from './limits.ts';
 import { isOwnNic, type Entry, type Matching } from './nics.ts';
@@ -34,14 +35,8 @@ export interface Provided extends Place {
 
 export const portField = (id: string) => entryField('networkInterfaces', `port=${id}`);
 
-/** The ids of the spec's security groups, if it has any say and all were found. */
-export function wantedGroups(diff: Diff): string[] | undefined {
-  const groups = diff.observed.securityGroups?.map((lookup) => diff.need('securityGroups', lookup));
-  return groups?.every((group) => group !== undefined) ? [...new Set(groups.map(({ id }) => id))] : undefined;
-}
-
 export function regrouping(diff: Diff, ref: Ref, nic: Nic, groups: string[] | undefined): Step[] {
-  if (!groups || groupsText(groups) === groupsText(nic.securityGroups)) return [];
+  if (!groups || areSameGroups(groups, nic.securityGroups)) return [];
   if (nic.nicSecurity === false)
     diff.unsupported('securityGroups', `the NIC ${nic.id} has nicSecurity off, and so takes no groups.`);
   return [
@@ -97,19 +92,16 @@ export function provide(diff: Diff, entry: Entry, all: Entry[], groups: string[]
   return { field, publicIP, ref: { made: field }, nicId: undefined, steps: [step] };
 }
 
-function compareGroups(diff: VmDiff, { wanted, others }: Matching, groups: string[] | undefined): void {
+function compareNicGroups(diff: VmDiff, { wanted, others }: Matching, groups: string[]): void {
   const listed = wanted.flatMap(({ nic }) => (nic && nicOn(diff.observed.vm, nic.id) ? [nic] : []));
-  const differing = (wanted.length > 0 ? listed : others).filter(
-    (nic) => groupsText(nic.securityGroups) !== groupsText(groups),
+  const stepsFor = (nic: Nic) => regrouping(diff, { id: nic.id }, nic, groups);
+  compareGroups(
+    diff,
+    wanted.length > 0 ? listed : others,
+    { wanted: groups },
+    (nic) => nic.securityGroups,
+    stepsFor,
   );
-  if (!groups || !differing[0]) return;
-  diff.change({
-    field: 'securityGroups',
-    from: groupsText(differing[0].securityGroups),
-    to: groupsText(groups),
-    impact: IMPACTS.securityGroups,
-    steps: differing.flatMap((nic) => regrouping(diff, { id: nic.id }, nic, groups)),
-  });
 }
 
 /** New NICs are attached before old ones are detached, so that the server is never without one. */
@@ -119,8 +111,8 @@ export function compareNetwork(diff: VmDiff, matching: Matching): void {
   const isAttached = (nicId: string | undefined) => nicOn(observed.vm, nicId) !== undefined;
   // No NIC joins the VM with other groups than the spec's.
   const missing = wanted.filter(({ nic }) => !isAttached(nic?.id)).map(({ field }) => field);
-  const groups = diff.serving(missing, () => wantedGroups(diff));
-  compareGroups(diff, matching, groups);
+  const groups = diff.serving(missing, () => neededGroups(diff, observed.securityGroups));
+  if (groups) compareNicGroups(diff, matching, groups);
 
   const places = wanted.map((entry) =>
     provide(diff, entry, wanted, isAttached(entry.nic?.id) ? undefined : groups),

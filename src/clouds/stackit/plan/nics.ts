@@ -1,8 +1,8 @@
 /** Which NIC each entry of the spec stands for. Position never counts. */
-import ipaddr from 'ipaddr.js';
 import type { NetworkInterface } from '../../../api/instance-spec.ts';
-import { entryField, interfaceFields, removedKeys } from '../../../plan/fields.ts';
+import { interfaceFields, removedInterfaces } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
+import { hasAddress } from '../../shared/network.ts';
 import { otherServerOf, type Dependents } from '../dependents.ts';
 import { PART_KEY, partOf } from '../markers.ts';
 import type { Observed } from '../observe.ts';
@@ -45,14 +45,9 @@ export function ownNics(dependents: Dependents): Nic[] {
 export const isOwnNic = (dependents: Dependents, { id }: Nic) =>
   ownNics(dependents).some((own) => own.id === id);
 
-function isSameAddress(wanted: string | undefined, present = ''): boolean {
-  const canonical = (text: string) => (ipaddr.isValid(text) ? ipaddr.parse(text).toString() : text);
-  return wanted === undefined || canonical(wanted) === canonical(present);
-}
-
 function fits({ spec, target }: Entry, nic: Nic): boolean {
   if (spec.port !== undefined) return nic.id === target;
-  return nic.networkId === target && isSameAddress(spec.ipv4, nic.ipv4) && isSameAddress(spec.ipv6, nic.ipv6);
+  return nic.networkId === target && hasAddress(spec.ipv4, nic.ipv4) && hasAddress(spec.ipv6, nic.ipv6);
 }
 
 /** Among NICs that all fit, the higher the better. `familiar` are those that the spec's entries had before. */
@@ -100,14 +95,11 @@ export function matchNics(observed: Observed): Matching {
     spec,
     target: (found(ports.get(field)) ?? found(networks.get(field)))?.id,
   }));
-  const removed = removedKeys(intent, 'networkInterfaces').map((key): Entry => {
-    const field = entryField('networkInterfaces', key);
-    return {
-      field,
-      spec: JSON.parse(intent.applied[field] ?? '{}') as NetworkInterface,
-      target: intent.pins[field],
-    };
-  });
+  const removed = removedInterfaces(intent).map(([field, spec]): Entry => ({
+    field,
+    spec,
+    target: intent.pins[field],
+  }));
   const attached = vm?.nics.map(asNic) ?? [];
   const spare = ownNics(observed).filter(({ id }) => !nicOn(vm, id));
   const all = [...attached, ...spare];

@@ -6,8 +6,8 @@ import type { Difference } from '../../../plan/diff.ts';
 import { bindPublicIp, createPublicIp, unbindPublicIp } from '../actions/network.ts';
 import { partDeletion } from '../actions/parts.ts';
 import { isMarked, type Dependents } from '../dependents.ts';
+import type { Diff } from '../observe.ts';
 import type { PublicIp } from '../resources.ts';
-import type { Diff } from './diff.ts';
 import { unmarking } from './entries.ts';
 
 /** A NIC that the VM is to have. */

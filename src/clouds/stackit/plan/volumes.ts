@@ -4,39 +4,35 @@ import { compareBootDisk } from '../../../plan/disks/boot-disk.ts';
 import { compareDataDisks } from '../../../plan/disks/data-disks.ts';
 import {
   BOOT_DISK,
-  sourceById,
   type Disk,
   type DiskEntry,
   type Provision,
   type Provisioner,
 } from '../../../plan/disks/model.ts';
 import { found } from '../../../plan/lookup.ts';
+import { bootOptions, neededImage } from '../../shared/images.ts';
 import { AWAKE } from '../actions/action.ts';
 import { attachVolume, createVolume, growVolume, type NewVolume } from '../actions/volumes.ts';
-import { bootVolumeOf, volumeIn } from '../dependents.ts';
+import { volumeIn } from '../dependents.ts';
 import { labelOfRole } from '../markers.ts';
-import { presentImageId, presentZone } from '../observe.ts';
-import { sourceOf, type Image } from '../resources.ts';
+import { type Diff, presentZone, type VmDiff } from '../observe.ts';
+import { type Image } from '../resources.ts';
 import { storageOf } from '../storage.ts';
-import { Diff, type VmDiff } from './diff.ts';
 import { partName } from './limits.ts';
 
-function neededImage(diff: Diff): Image | undefined {
-  const { image: named, presentImage, machineType } = diff.observed;
-  if (!named && !presentImage)
-    diff.unsupported('image', 'a new VM needs one, or bootDisk.diskId or bootDisk.snapshotId.');
-  const image = diff.need('image', named ?? presentImage);
-  const { name, status = 'AVAILABLE', minRam = 0 } = image ?? { name: '' };
-  if (status !== 'AVAILABLE')
-    diff.obstruct('image', 'ReferenceNotFound', `${name} is ${status}. Wait for it, or name another.`);
-  if (minRam > (found(machineType)?.ram ?? Infinity))
-    diff.unsupported('machineType', `the image ${name} needs ${minRam} MB of RAM. Choose a larger type.`);
+function fittingImage(diff: Diff): Image | undefined {
+  const image = neededImage(diff, diff.observed, 'AVAILABLE');
+  if (image?.minRam && image.minRam > (found(diff.observed.machineType)?.ram ?? Infinity))
+    diff.unsupported(
+      'machineType',
+      `the image ${image.name} needs ${image.minRam} MB of RAM. Choose a larger type.`,
+    );
   return image;
 }
 
 /** The image of a new VM that boots from an ephemeral disk. */
 export function ephemeralImageId(diff: Diff): string | undefined {
-  const image = neededImage(diff);
+  const image = fittingImage(diff);
   const type = found(diff.observed.machineType);
   if (type?.disk && image?.minDiskSize && image.minDiskSize > type.disk) {
     const message = `the image needs ${image.minDiskSize} GiB, and the ephemeral disk of ${type.name} has ${type.disk}. Set this, to boot from a volume.`;
@@ -52,7 +48,7 @@ function bootContent(
 ): Pick<NewVolume, 'size' | 'source'> {
   const snapshotId = diff.intent.spec.bootDisk?.snapshotId;
   if (snapshotId !== undefined) return { size: sizeGiB, source: { type: 'snapshot', id: snapshotId } };
-  const image = neededImage(diff);
+  const image = fittingImage(diff);
   const size = Math.max(sizeGiB ?? predecessor?.sizeGiB ?? 0, image?.minDiskSize ?? 1);
   return { size, source: image && { type: 'image', id: image.id } };
 }
@@ -86,7 +82,7 @@ function create(
 }
 
 export function provisionerOf(diff: Diff, zone: string | undefined): Provisioner {
-  const { observed, intent } = diff;
+  const { observed } = diff;
   const { imageId, presentImage } = observed;
   const storage = storageOf(observed);
   if (imageId !== undefined) diff.pins.image = imageId;
@@ -94,13 +90,7 @@ export function provisionerOf(diff: Diff, zone: string | undefined): Provisioner
     ...storage,
     diff,
     zone,
-    boot: {
-      source: sourceById(intent, imageId),
-      presentSource: (field) =>
-        field === 'image'
-          ? (found(presentImage)?.name ?? presentImageId(observed))
-          : sourceOf(bootVolumeOf(observed), 'snapshot'),
-    },
+    boot: bootOptions(storage, imageId, found(presentImage)?.name),
     create: (entry, predecessor) => create(diff, zone, entry, predecessor),
     awaitFree(field, { id, attachment }, entry) {
       const { status = 'not ready', bootable } = volumeIn(observed, id) ?? {};

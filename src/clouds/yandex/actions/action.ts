@@ -1,8 +1,9 @@
 import type { HttpMethod } from '../../../http/client.ts';
 import type { Call, Progress, StepContext } from '../../../plan/cloud.ts';
-import { actionsFor, DONE, PENDING, UNSENT, whenVisible, type OnVm } from '../../shared/actions.ts';
+import { actionsFor, type OnVm } from '../../shared/actions.ts';
 import { secretsIn } from '../../shared/edits.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
+import { DONE, PENDING, UNSENT, whenVisible, whileBusy } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import type { Compute } from '../client.ts';
 import type { Instances, YandexVm } from '../instance.ts';
@@ -13,7 +14,7 @@ export interface Session {
   instances: Instances;
 }
 
-export const { action, actionOnVm } = actionsFor<Session, YandexVm>();
+export const { action, actionOnVm, runner, actions } = actionsFor<Session, YandexVm>();
 
 export interface VmCall {
   /** Follows the VM's path, with its `:` or `/`. */
@@ -43,10 +44,7 @@ export function vmAction<Args extends object>(
       const job = await api.job(context.attempt, secretsIn(vm.metadata));
       if (job?.state === 'running') return PENDING;
       // Even a failure waits for this: only a VM at rest shows the power state to recover from.
-      if (vm.activity.kind !== 'idle')
-        return job ? PENDING : { state: 'pending', blockedBy: vm.activity.doing };
-
-      const told = progressOfJob(job, context);
+      const told = whileBusy(vm, job !== undefined) ?? progressOfJob(job, context);
       if (told) return told;
       if (!behaviour.isDone) return context.acceptedForMs === undefined ? UNSENT : DONE;
       if (behaviour.isDone(args, context)) return DONE;

@@ -1,10 +1,11 @@
 /** Calls on disks, and those that join a disk to the VM. */
 import type { Step } from '../../../api/operation.ts';
 import type { Progress, StepContext } from '../../../plan/cloud.ts';
-import { DONE, gone, idOf, PENDING, unlessGone, whenVisible } from '../../shared/actions.ts';
+import { idOf, unlessGone } from '../../shared/actions.ts';
 import { edited, editsSchema, hasEdits } from '../../shared/edits.ts';
-import { progressOfJob } from '../../shared/jobs.ts';
+import { deletionProgress, diskName, progressOfJob } from '../../shared/jobs.ts';
 import { DISK_KEY, diskMarker } from '../../shared/markers.ts';
+import { DONE, gone, PENDING, whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import type { Compute } from '../client.ts';
 import { attachmentOf } from '../instance.ts';
@@ -24,10 +25,6 @@ const newDisk = is.shape({
   'imageId?': is.text,
   'snapshotId?': is.text,
 });
-export type NewDisk = is.Static<typeof newDisk>;
-
-/** Unique to the operation, so a repeat of the call cannot make a second disk. */
-const diskName = ({ stem }: NewDisk, { operationId }: StepContext) => `${stem}-${operationId}`;
 
 /** The disk is read after its operation, so it shows all that a finished one did. */
 async function checkDisk(
@@ -103,13 +100,9 @@ export const updateDisk = action('updateDisk', diskUpdate, {
 
 export const deleteDisk = action('deleteDisk', is.shape({ disk: is.ref }), {
   check: ({ api }, { disk: ref }, context) =>
-    checkDisk(api, idOf(ref, context), context, (disk) => {
-      if (!disk) return DONE;
-      if (disk.status === 'DELETING') return PENDING;
-      const [user] = disk.instanceIds ?? [];
-      if (user === undefined) return whenVisible(false, context);
-      return { state: 'overtaken', why: `The disk ${disk.id} is attached to the VM ${user}` };
-    }),
+    checkDisk(api, idOf(ref, context), context, (disk) =>
+      disk ? deletionProgress(disk.id, disk.status, disk.instanceIds ?? [], context) : DONE,
+    ),
   send: ({ api }, { disk }, call) =>
     unlessGone(api.submit({ method: 'DELETE', path: `disks/${idOf(disk, call)}` }, call.attempt)),
 });

@@ -1,12 +1,14 @@
 /** The calls that make and delete a VM. */
-import type { Step } from '../../../api/operation.ts';
+import type { Progress } from '../../../plan/cloud.ts';
 import { markerOf } from '../../../plan/owner.ts';
-import { DONE, expectingId, PENDING, UNSENT, whenVisible } from '../../shared/actions.ts';
-import { inheritance, metadataFor, secretsIn } from '../../shared/edits.ts';
+import { deletingVm, expectingId } from '../../shared/actions.ts';
+import { secretsIn } from '../../shared/edits.ts';
+import { MAX_LABELS } from '../../shared/guest-metadata/compare.ts';
+import { inheritance, metadataFor } from '../../shared/guest-metadata/values.ts';
 import { progressOfJob } from '../../shared/jobs.ts';
 import { withBuiltFrom } from '../../shared/markers.ts';
+import { DONE, PENDING, unplannedErasure, UNSENT, whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
-import { MAX_LABELS } from '../resources.ts';
 import { action } from './action.ts';
 import { attachmentSpec, plugSchema } from './disks.ts';
 
@@ -19,7 +21,7 @@ const createArgs = is.shape({
 });
 
 export const createVm = action('createVm', createArgs, {
-  async check({ api, instances }, _args, context) {
+  async check({ api, instances }, _args, context): Promise<Progress> {
     const { vm, vmId, attempt } = context;
     if (vmId === undefined) return UNSENT;
     const job = await api.job(attempt, secretsIn(vm?.metadata ?? {}));
@@ -28,7 +30,9 @@ export const createVm = action('createVm', createArgs, {
     // The attempt has named a VM, so another try must be another operation.
     if (job?.state === 'bounced') return { state: 'failed', why: 'Yandex was too busy', lacking: 'capacity' };
     if (job?.state === 'failed')
-      return vm?.power === 'Error' ? { ...job, cleanup: [vmDeletion({ id: vmId, mayErase: [] })] } : job;
+      return vm?.power === 'Error'
+        ? { ...job, cleanup: [deleteVm.step({ id: vmId, mayErase: [] }, deletingVm(vmId))] }
+        : job;
     if (!vm) {
       const hasAppeared = (await instances.read(vmId)) !== undefined;
       return hasAppeared ? PENDING : { state: 'overtaken', why: 'The VM vanished while it was being made' };
@@ -72,19 +76,9 @@ export const deleteVm = action('deleteVm', deleteArgs, {
     if (vm.raw.status === 'UPDATING' && vm.activity.kind === 'busy')
       return { state: 'pending', blockedBy: vm.activity.doing };
 
-    const endangered = vm.attachments.find(
-      ({ autoDelete, diskId }) => autoDelete && !mayErase.includes(diskId),
-    );
-    if (!endangered) return told ?? whenVisible(false, context);
-    return {
-      state: 'overtaken',
-      why: `Someone else has set the disk ${endangered.diskId} to go with the VM`,
-    };
+    const autoDeleted = vm.attachments.filter(({ autoDelete }) => autoDelete).map(({ diskId }) => diskId);
+    return unplannedErasure('disk', autoDeleted, mayErase) ?? told ?? whenVisible(false, context);
   },
 
   send: ({ api }, { id }, { attempt }) => api.submit({ method: 'DELETE', path: `instances/${id}` }, attempt),
 });
-
-export function vmDeletion(args: is.Static<typeof deleteArgs>): Step {
-  return deleteVm.step(args, { summary: `delete the VM ${args.id}`, effect: 'deletesVm', erases: true });
-}

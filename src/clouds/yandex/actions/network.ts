@@ -1,15 +1,8 @@
 /** Calls on an interface, which the API knows by its index. */
+import { areSameGroups } from '../../shared/network.ts';
 import * as is from '../../shared/schema.ts';
 import { nicAt } from '../instance.ts';
-import {
-  addressSpecs,
-  groupsText,
-  isPlaced,
-  keepingAddresses,
-  natOf,
-  natSpec,
-  placementSchema,
-} from '../nic.ts';
+import { addressSpecs, isPlaced, keepingAddresses, natOf, natSpec, placementSchema } from '../nic.ts';
 import { natSchema } from '../resources.ts';
 import { vmAction } from './action.ts';
 
@@ -33,7 +26,7 @@ export const updateNic = vmAction(
     isDone({ index, placement, groups }, { vm }) {
       const nic = nicAt(vm, index);
       if (!nic || (placement && !isPlaced(nic, placement))) return false;
-      return !groups || groupsText(groups) === groupsText(nic.securityGroupIds);
+      return !groups || areSameGroups(groups, nic.securityGroupIds);
     },
     call({ index, placement, groups }, { vm }) {
       const nic = nicAt(vm, index);

@@ -1,6 +1,6 @@
 import type { Step } from '../../../api/operation.ts';
-import { DONE } from '../../shared/actions.ts';
 import { hopsBy, type PowerVerbs } from '../../shared/power.ts';
+import { DONE } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { attachmentOf } from '../instance.ts';
 import { action, vmAction } from './action.ts';
@@ -10,14 +10,14 @@ const VERBS = {
   stop: { from: 'Running', to: 'Stopped', phase: 'Stopping' },
 } satisfies PowerVerbs<string>;
 
-export const setPower = vmAction('setPower', is.shape({ verb: is.keyOf(VERBS) }), {
+const setPower = vmAction('setPower', is.shape({ verb: is.keyOf(VERBS) }), {
   isDone: ({ verb }, { vm }) => vm.power === VERBS[verb].to,
   call: ({ verb }) => ({ verb: `:${verb}`, body: {} }),
 });
 
 export const powerRoute = hopsBy(VERBS, setPower);
 
-export const restart = vmAction('restart', is.nothing, { call: () => ({ verb: ':restart' }) });
+const restart = vmAction('restart', is.nothing, { call: () => ({ verb: ':restart' }) });
 
 export const restartStep = (): Step =>
   restart.step({}, { summary: 'restart the VM', allowedIn: ['Running', 'Error'], once: true });

@@ -1,6 +1,6 @@
 import { addressSpecs, natOf, placeOf } from '../nic.ts';
+import type { Diff } from '../observe.ts';
 import type { Nat } from '../resources.ts';
-import type { Diff } from './diff.ts';
 import { checkNetwork, freeIndexes, groupsOf, natFor, placementOf } from './nic-targets.ts';
 import { matchNics } from './nics.ts';
 

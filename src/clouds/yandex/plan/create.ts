@@ -1,20 +1,20 @@
 /** The steps that make a VM, by itself or in place of another. */
-import type { Step } from '../../../api/operation.ts';
-import type { Replacement } from '../../../plan/cloud.ts';
+import type { Creation, Replacement } from '../../../plan/cloud.ts';
 import {
   planCreation,
   planReplacement,
   type Construction,
   type NewVmDisks,
 } from '../../../plan/disks/creation.ts';
-import { inheritanceOf } from '../../shared/edits.ts';
+import { attachmentArgs, creatingVm } from '../../shared/actions.ts';
 import { withOthersEntries } from '../../shared/entries.ts';
+import { inheritanceOf } from '../../shared/guest-metadata/values.ts';
 import { firmAttachment } from '../actions/disks.ts';
 import { createVm } from '../actions/lifecycle.ts';
 import { interfaceOf } from '../describe.ts';
+import type { Diff, VmDiff } from '../observe.ts';
 import { nicsOfNewVm } from './create-network.ts';
-import type { Diff, VmDiff } from './diff.ts';
-import { bootSettings, naming, plugOf, provisionerOf } from './disks.ts';
+import { bootSettings, naming, provisionerOf } from './disks.ts';
 import { checkLimits } from './limits.ts';
 import { matchNics } from './nics.ts';
 import { settingsOfNewVm } from './settings.ts';
@@ -53,7 +53,7 @@ function construct(
     networkInterfaceSpecs: nicsOfNewVm(diff, zoneId),
   };
   if (!boot) throw new Error('On Yandex every VM boots from a disk.');
-  const plugs = data.map(plugOf);
+  const plugs = data.map(attachmentArgs);
   const inherits = vm && inheritanceOf(intent, vm.metadata);
   const create = createVm.step(
     {
@@ -62,13 +62,7 @@ function construct(
       plugs: plugs.slice(0, MAX_DISKS_AT_CREATION),
       inherits,
     },
-    {
-      summary: 'create the VM',
-      effect: 'createsVm',
-      once: true,
-      carries: ['userData'],
-      inherits: inherits?.keys,
-    },
+    creatingVm(inherits?.keys),
   );
   // A new disk has a name of our making at first, since the one that it replaces may still hold the spec's.
   const present = disks.find(({ id }) => id === reusedBootDisk?.id) ?? {
@@ -81,9 +75,9 @@ function construct(
   return { before: [], create: [create], after };
 }
 
-export function creation(diff: Diff): Step[] {
+export function creation(diff: Diff): Creation {
   const zone = zoneOfNewVm(diff);
-  return planCreation(provisionerOf(diff, zone), (disks) => construct(diff, zone, disks));
+  return diff.creation(planCreation(provisionerOf(diff, zone), (disks) => construct(diff, zone, disks)));
 }
 
 export function replacement(diff: VmDiff): Replacement {

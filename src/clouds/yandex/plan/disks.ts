@@ -5,21 +5,21 @@ import { compareBootDisk, needsNewBootDisk } from '../../../plan/disks/boot-disk
 import { compareDataDisks } from '../../../plan/disks/data-disks.ts';
 import {
   BOOT_DISK,
-  sourceById,
   type Disk,
-  type DiskAttachment,
   type DiskEntry,
   type Mend,
   type Provision,
   type Provisioner,
 } from '../../../plan/disks/model.ts';
 import { found, missOf } from '../../../plan/lookup.ts';
+import { attachmentArgs } from '../../shared/actions.ts';
+import { bootOptions, neededImage } from '../../shared/images.ts';
+import { vmName } from '../../shared/names.ts';
 import { attachDisk, createDisk, updateDisk, type Plug } from '../actions/disks.ts';
 import { IMPACTS } from '../impacts.ts';
-import { rawBootDisk } from '../observe.ts';
+import { rawBootDisk, type Diff, type VmDiff } from '../observe.ts';
 import { inBytes, inGiB, type Disk as RawDisk } from '../resources.ts';
 import { storageOf } from '../storage.ts';
-import { Diff, type VmDiff } from './diff.ts';
 
 const BOOT_BLOCK = 'bootDisk.yandex';
 const DEVICE_NAME = /^[a-z].{0,19}$/;
@@ -40,13 +40,10 @@ function roundSize(sizeGiB: number, type = ''): number {
 function bootSource(diff: Diff) {
   const { observed } = diff;
   const snapshot = diff.need('bootDisk.snapshotId', observed.snapshot);
-  const image = observed.snapshot ? undefined : diff.need('image', observed.image ?? observed.presentImage);
-  if (!observed.snapshot && !observed.image && !observed.presentImage)
-    diff.unsupported('image', 'a new VM needs one, or bootDisk.diskId or bootDisk.snapshotId.');
-  const { id, status = 'not ready' } = snapshot ?? image ?? {};
-  if (id !== undefined && status !== 'READY') {
-    const field = snapshot ? 'bootDisk.snapshotId' : 'image';
-    diff.obstruct(field, 'ReferenceNotFound', `${id} is ${status}. Wait for it, or name another.`);
+  const image = observed.snapshot ? undefined : neededImage(diff, observed, 'READY');
+  if (snapshot && snapshot.status !== 'READY') {
+    const message = `${snapshot.id} is ${snapshot.status ?? 'not ready'}. Wait for it, or name another.`;
+    diff.obstruct('bootDisk.snapshotId', 'ReferenceNotFound', message);
   }
   const description = diff.intent.spec.bootDisk?.yandex?.description;
   return {
@@ -63,10 +60,9 @@ function create(
   { role, sizeGiB, type }: DiskEntry,
   predecessor: Disk | undefined,
 ): Provision {
-  const { intent, vm } = diff.observed;
   const isBoot = role === BOOT_DISK;
   const { minGiB, ...source } = isBoot ? bootSource(diff) : { minGiB: 0 };
-  const stem = `${intent.spec.name ?? (vm?.raw.name || intent.objectName)}-${isBoot ? 'boot' : role}`
+  const stem = `${vmName(diff.observed)}-${isBoot ? 'boot' : role}`
     .replaceAll('.', '-')
     .replace(/^\d/, 'vm-$&')
     .slice(0, MAX_STEM_LENGTH);
@@ -79,23 +75,16 @@ function create(
   };
 }
 
-/** Only someone else's disk keeps its auto-delete flag, as a successor gets it. */
-export const plugOf = ({ entry, ...plug }: DiskAttachment): Plug => plug;
-
 export function provisionerOf(diff: Diff, zone: string): Provisioner {
   const { observed, intent } = diff;
   const { imageId, presentImage, named, disks } = observed;
-  const { sourceImageId, sourceSnapshotId } = rawBootDisk(observed) ?? {};
+  const storage = storageOf(observed);
   if (imageId !== undefined) diff.pins.image = imageId;
   return {
-    ...storageOf(observed),
+    ...storage,
     diff,
     zone,
-    boot: {
-      source: sourceById(intent, imageId),
-      presentSource: (field) =>
-        (field === 'image' ? found(presentImage)?.name || sourceImageId : sourceSnapshotId) || undefined,
-    },
+    boot: bootOptions(storage, imageId, found(presentImage)?.name || undefined),
     roundSize,
     create: (entry, predecessor) => create(diff, zone, entry, predecessor),
     awaitFree(field, { id, state }) {
@@ -105,7 +94,7 @@ export function provisionerOf(diff: Diff, zone: string): Provisioner {
       return [];
     },
     whyMissing: ({ diskId = '' }) => missOf(named.get(diskId)),
-    attach: (attachment, summary) => attachDisk.step(plugOf(attachment), { summary }),
+    attach: (attachment, summary) => attachDisk.step(attachmentArgs(attachment), { summary }),
     grow: (_entry, { id }, sizeGiB, summary) => updateDisk.step({ disk: { id }, sizeGiB }, { summary }),
     deviceNames: {
       field: 'yandex.deviceName',
@@ -123,7 +112,10 @@ export function naming(diff: Diff, ref: Ref, present: Partial<RawDisk>, freedId?
     const message = `the disk ${holder} has that name, and a folder takes each name once. Set another.`;
     diff.obstruct(`${BOOT_BLOCK}.name`, 'InUse', message);
   }
-  const wanted = { name, description: diff.wanted(`${BOOT_BLOCK}.description`, description, '') };
+  const wanted = {
+    name,
+    description: diff.wanted(`${BOOT_BLOCK}.description`, description, { ifRemoved: '' }),
+  };
   return (['name', 'description'] as const)
     .filter((key) => wanted[key] !== undefined && wanted[key] !== (present[key] ?? ''))
     .map((key) => ({
@@ -140,7 +132,10 @@ export function bootSettings(diff: Diff): Pick<Plug, 'deviceName' | 'readOnly'> 
   const present = diff.observed.vm?.raw.bootDisk;
   return {
     deviceName: deviceName ?? present?.deviceName,
-    readOnly: diff.wanted(`${BOOT_BLOCK}.readOnly`, readOnly, false) ?? present?.mode === 'READ_ONLY',
+    readOnly: diff.wanted(`${BOOT_BLOCK}.readOnly`, readOnly, {
+      ifRemoved: false,
+      otherwise: present?.mode === 'READ_ONLY',
+    }),
   };
 }
 

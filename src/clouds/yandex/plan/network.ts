@@ -1,11 +1,12 @@
 /** Compares interfaces. Security groups and public addresses change live; all else needs the VM stopped. */
 import type { Change } from '../../../plan/cloud.ts';
 import type { Difference } from '../../../plan/diff.ts';
+import { groupsText } from '../../shared/network.ts';
 import { addNat, attachNic, detachNic, removeNat, updateNic } from '../actions/network.ts';
 import { IMPACTS } from '../impacts.ts';
-import { groupsText, hasAddresses, isPlaced, natOf, placeOf, type Placement } from '../nic.ts';
+import { hasAddresses, isPlaced, natOf, placeOf, type Placement } from '../nic.ts';
+import type { VmDiff } from '../observe.ts';
 import type { Nat, Nic } from '../resources.ts';
-import type { VmDiff } from './diff.ts';
 import { checkNetwork, freeIndexes, groupsOf, natFor, placementOf, reservedAddress } from './nic-targets.ts';
 import type { Entry, Matching } from './nics.ts';
 

@@ -1,14 +1,11 @@
 /** What the spec asks of an interface. Whatever it has never spoken of stays as it is. */
 import { natOf, type Placement } from '../nic.ts';
-import type { Nat, Nic } from '../resources.ts';
-import type { Diff } from './diff.ts';
+import type { Diff } from '../observe.ts';
+import { looksLikeId, type Nat, type Nic } from '../resources.ts';
 import { addressesOf, type Entry, type Matching } from './nics.ts';
 
 const MAX_GROUPS = 5;
 const INDEXES = ['0', '1', '2', '3', '4', '5', '6', '7'];
-
-/** Stricter than an id need be, so that a name is caught before a VM is stopped or deleted over it. */
-const VPC_ID = /^[a-z0-9]{20}$/;
 
 export const freeIndexes = (taken: (Nic | undefined)[]) =>
   INDEXES.filter((index) => !taken.some((nic) => nic?.index === index));
@@ -50,7 +47,7 @@ export function natFor(diff: Diff, entry: Entry): Nat | undefined {
 
 export function checkNetwork(diff: Diff, { wanted }: Matching): void {
   const checkIds = (field: string, kind: string, ids: string[] = []) => {
-    for (const id of ids.filter((each) => !VPC_ID.test(each))) {
+    for (const id of ids.filter((each) => !looksLikeId(each))) {
       diff.obstruct(
         field,
         'ReferenceNotFound',

@@ -1,6 +1,6 @@
 /** Which of the VM's interfaces each entry of the spec stands for. Position never counts. */
 import type { NetworkInterface } from '../../../api/instance-spec.ts';
-import { entryField, interfaceFields, isEdited, removedKeys } from '../../../plan/fields.ts';
+import { interfaceFields, isEdited, removedInterfaces } from '../../../plan/fields.ts';
 import { hasAddresses, type Placement } from '../nic.ts';
 import type { Nic } from '../resources.ts';
 import type { Dependents } from '../storage.ts';
@@ -30,9 +30,7 @@ const fixedAddresses = ({ spec }: Entry) => Number(spec.ipv4 !== undefined) + Nu
 
 export function matchNics({ intent, vm }: Dependents): Matching {
   const wanted = interfaceFields(intent.spec).map(([field, spec]): Entry => ({ field, spec }));
-  const removed = removedKeys(intent, 'networkInterfaces')
-    .map((key) => entryField('networkInterfaces', key))
-    .map((field): Entry => ({ field, spec: JSON.parse(intent.applied[field] ?? '{}') as NetworkInterface }));
+  const removed = removedInterfaces(intent).map(([field, spec]): Entry => ({ field, spec }));
 
   const free = new Set(vm?.nics);
   const claim = (entry: Entry, fits: (nic: Nic) => boolean) => {

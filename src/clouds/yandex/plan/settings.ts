@@ -1,25 +1,17 @@
 /** Compares the fields of the table in ../settings.ts, and the two that place a VM for good. */
 import { changeInBatches } from '../../shared/entries.ts';
-import type { Patch } from '../../shared/values.ts';
+import { hasSettings, patchOf, settingDifferences, wantedSettings } from '../../shared/settings.ts';
 import { update } from '../actions/settings.ts';
 import { hostnameOf } from '../instance.ts';
+import type { Diff, VmDiff } from '../observe.ts';
 import { misfit, unknownPlatform } from '../platforms.ts';
 import { inGiB, type Instance } from '../resources.ts';
-import { creationSettings, hasValues, presentValue, SETTINGS, shown, wantedValue } from '../settings.ts';
-import type { Diff, VmDiff } from './diff.ts';
+import { asRequest, creationSettings, SETTINGS } from '../settings.ts';
 
 const isOfSize = ({ field }: { field: string }) =>
   field === 'machineType' || field.startsWith('yandex.resources.');
 
-function managedSettings(diff: Diff) {
-  return SETTINGS.flatMap((setting) => {
-    const value = wantedValue(setting, diff.intent.spec, diff.isRemoved(setting.field));
-    return value === undefined ? [] : [{ ...setting, value }];
-  });
-}
-
-const valuesOf = (settings: { path: string; value: unknown }[]): Patch =>
-  Object.fromEntries(settings.map(({ path, value }) => [path, value]));
+const managedSettings = (diff: Diff) => wantedSettings(diff, SETTINGS).filter(({ value }) => value !== null);
 
 /** `request` has all the settings that the VM would have. */
 function checkSize(diff: Diff, request: Record<string, unknown>): void {
@@ -48,31 +40,24 @@ function checkSize(diff: Diff, request: Record<string, unknown>): void {
 
 export function compareSettings(diff: VmDiff): void {
   const { raw } = diff.observed.vm;
-  const differences = managedSettings(diff)
-    .map((setting) => ({
-      ...setting,
-      from: shown(setting, presentValue(setting, raw)),
-      to: shown(setting, setting.value),
-    }))
-    .filter(({ field, from, to }) => from !== to && diff.isCompared(field));
-
+  const differences = settingDifferences(diff, managedSettings(diff), asRequest(raw));
   const resizing = differences.filter(isOfSize);
   if (resizing.length > 0) {
     diff.serving(
       resizing.map(({ field }) => field),
-      () => checkSize(diff, creationSettings(raw, valuesOf(resizing))),
+      () => checkSize(diff, creationSettings(raw, patchOf(resizing))),
     );
   }
   const withImpact = (wanted: string) => differences.filter(({ impact }) => impact === wanted);
   changeInBatches(diff, withImpact('Live'), (batch) =>
-    update.step({ values: valuesOf(batch) }, { summary: 'update the VM' }),
+    update.step({ values: patchOf(batch) }, { summary: 'update the VM' }),
   );
   changeInBatches(
     diff,
     withImpact('Restart'),
     (batch) =>
       update.step(
-        { values: valuesOf(batch) },
+        { values: patchOf(batch) },
         batch.some(isOfSize)
           ? { summary: 'resize the VM', phase: 'Resizing', allowedIn: ['Stopped'] }
           : { summary: 'update the stopped VM', allowedIn: ['Stopped'] },
@@ -94,10 +79,10 @@ export function comparePlacement(diff: VmDiff): void {
 export function settingsOfNewVm(diff: Diff): Record<string, unknown> {
   const { vm, intent } = diff.observed;
   const managed = managedSettings(diff);
-  const values = { ...(!vm && { name: intent.objectName }), ...valuesOf(managed) };
+  const values = { ...(!vm && { name: intent.objectName }), ...patchOf(managed) };
   const settings = creationSettings(vm?.raw, values);
   // A size that a VM has is one that Yandex offers, whatever our table says.
-  const keepsSize = vm && hasValues(vm.raw, valuesOf(managed.filter(isOfSize)));
+  const keepsSize = vm && hasSettings(SETTINGS, asRequest(vm.raw), patchOf(managed.filter(isOfSize)));
   if (!keepsSize) checkSize(diff, settings);
   const inherited = vm && !diff.isRemoved('hostname') ? hostnameOf(vm) : undefined;
   return { ...settings, hostname: intent.spec.hostname ?? inherited };

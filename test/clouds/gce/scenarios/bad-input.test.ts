@@ -27,7 +27,7 @@ const CASES: Case[] = [
   unsupported({ labels: many(60, 'x') }, 'room for 59 labels'),
   unsupported({ tags: ['Web Server'] }, 'spec.tags[Web Server]: on GCE a tag'),
   unsupported({ metadata: { 'a b': 'x' } }, 'spec.metadata[a b]: on GCE a key'),
-  unsupported({ metadata: many(3, 'x'.repeat(200_000)) }, '512 KiB in all'),
+  unsupported({ metadata: many(3, 'x'.repeat(200_000)) }, '512 KiB of metadata and user data in all'),
   unsupported({ metadata: { 'ssh-keys': 'x' }, sshKeys: ['a:ssh-rsa A'] }, 'spec.sshKeys writes this key'),
   unsupported({ metadata: { 'user-data': 'x' }, userData: { value: 'y' } }, 'spec.userData writes this key'),
   unsupported({ userData: { value: 'x'.repeat(200_000) } }, 'the cloud takes 196608'),

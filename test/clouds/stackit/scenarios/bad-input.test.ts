@@ -1,15 +1,7 @@
 import { expect } from 'chai';
 import { IMAGES } from '../../../../src/sandbox/stackit/seed.ts';
 import { BASIC } from '../../../support/world.ts';
-import {
-  created,
-  edited,
-  expectWrites,
-  NO_SUCH_ID,
-  REPLACES_UNASKED,
-  simulated,
-  type StackitWorld,
-} from './support.ts';
+import { created, edited, expectWrites, NO_SUCH_ID, simulated, type StackitWorld } from './support.ts';
 
 type Row = [spec: object, words: string | RegExp];
 

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { stuckAt } from '../../../support/instances.ts';
+import { REPLACES_UNASKED, stuckAt } from '../../../support/instances.ts';
 import { BASIC } from '../../../support/world.ts';
 import { idOf } from '../member.ts';
 import {
@@ -9,7 +9,6 @@ import {
   expectWrites,
   nicOf,
   planned,
-  REPLACES_UNASKED,
   settled,
   simulated,
   takeWrites,

@@ -9,7 +9,6 @@ import {
   expectWrites,
   NO_SUCH_ID,
   planned,
-  REPLACES_UNASKED,
   settled,
   simulated,
 } from './support.ts';

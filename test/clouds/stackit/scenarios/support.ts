@@ -8,7 +8,6 @@ export type StackitWorld = Omit<World, 'cloud'> & { cloud: StackitTestCloud };
 type Options = Omit<WorldOptions, 'simulator'> & { simulator?: StackitOptions };
 type Play = (world: StackitWorld) => Promise<unknown>;
 
-export const REPLACES_UNASKED = { updatePolicy: { replace: 'Automatic' } };
 export const NO_SUCH_ID = '00000000-0000-4000-8000-000000000000';
 
 export function simulated(title: string, ...rest: [Play] | [Options, Play]) {

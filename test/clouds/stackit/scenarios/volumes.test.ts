@@ -8,7 +8,6 @@ import {
   edited,
   expectWrites,
   planned,
-  REPLACES_UNASKED,
   settled,
   simulated,
   volumeOf,

@@ -1,15 +1,6 @@
 import { expect } from 'chai';
 import { BASIC } from '../../../support/world.ts';
-import {
-  created,
-  edited,
-  groups,
-  inAStop,
-  REPLACES_UNASKED,
-  simulated,
-  subnets,
-  takeWrites,
-} from './support.ts';
+import { created, edited, groups, inAStop, simulated, subnets, takeWrites } from './support.ts';
 
 const NO_SUCH_ID = 'fhm00000000000000000';
 const sized = (resources: object) => ({ yandex: { resources: { cores: 2, memoryGiB: 2, ...resources } } });

@@ -8,7 +8,6 @@ import {
   GIB,
   planned,
   REPLACEMENT,
-  REPLACES_UNASKED,
   settled,
   simulated,
   takeWrites,

@@ -132,7 +132,9 @@ describe('Yandex: another region', () => {
       region: 'kz1',
       credentials: { secretRef: { name: 'key' } },
     };
-    expect(() => accessOf(account, {}, { policy: {} })).to.throw('For kz1, give its own in spec.endpoints');
+    expect(() => accessOf({ account, secret: {}, http: { policy: {} } })).to.throw(
+      'For kz1, give its own in spec.endpoints',
+    );
   });
 });
 

@@ -8,7 +8,6 @@ import {
   inAStop,
   planned,
   REPLACEMENT,
-  REPLACES_UNASKED,
   settled,
   simulated,
   takeWrites,

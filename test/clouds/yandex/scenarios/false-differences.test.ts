@@ -1,6 +1,6 @@
 /** Ways in which Yandex shows something other than what it was told, with nothing being wrong. */
 import { expect } from 'chai';
-import { setStatus } from '../../../support/instances.ts';
+import { REPLACES_UNASKED, setStatus } from '../../../support/instances.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { BASIC } from '../../../support/world.ts';
 import {
@@ -11,7 +11,6 @@ import {
   groups,
   inAStop,
   REPLACEMENT,
-  REPLACES_UNASKED,
   settled,
   simulated,
   subnets,

@@ -6,7 +6,6 @@ import {
   inAStop,
   planned,
   REPLACEMENT,
-  REPLACES_UNASKED,
   settled,
   simulated,
   subnets,

@@ -2,16 +2,7 @@ import { expect } from 'chai';
 import { conditionOf } from '../../../support/conditions.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { BASIC } from '../../../support/world.ts';
-import {
-  created,
-  edited,
-  inAStop,
-  REPLACES_UNASKED,
-  settled,
-  simulated,
-  takeWrites,
-  type YandexWorld,
-} from './support.ts';
+import { created, edited, inAStop, settled, simulated, takeWrites, type YandexWorld } from './support.ts';
 
 const keysOf = ({ cloud }: YandexWorld, call: object) =>
   cloud.requests.list(call).map(({ headers }) => headers['idempotency-key']);

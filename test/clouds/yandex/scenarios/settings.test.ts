@@ -9,7 +9,6 @@ import {
   inAStop,
   planned,
   REPLACEMENT,
-  REPLACES_UNASKED,
   settled,
   simulated,
   subnets,

@@ -14,8 +14,6 @@ type Play = (world: YandexWorld) => Promise<unknown>;
 
 export const { subnets, securityGroups: groups } = DEMO_NETWORK;
 
-export const REPLACES_UNASKED = { updatePolicy: { replace: 'Automatic' } };
-
 export function simulated(title: string, ...rest: [Play] | [Options, Play]) {
   const [options, play] = rest.length === 1 ? [{}, ...rest] : rest;
   scenario(title, { simulator: {}, ...options }, play);
