@@ -18,8 +18,8 @@ const notFound = (spec: object, words: string): Row => [spec, 'ReferenceNotFound
 const FORBIDDEN: Row[] = [
   unsupported({ name: 'Web Server' }, 'spec.name: Yandex takes no VM named "Web Server"'),
   unsupported({ hostname: 'Shop' }, 'spec.hostname: on Yandex it is in lower case'),
-  unsupported({ labels: { Team: 'blue' } }, 'spec.labels[Team]: on Yandex a key begins with a letter'),
-  unsupported({ labels: { team: 'Blue Sky' } }, 'spec.labels[team]: on Yandex a value has up to 63'),
+  unsupported({ labels: { Team: 'blue' } }, "spec.labels[Team]: on Yandex a label's key is up to 63"),
+  unsupported({ labels: { team: 'Blue Sky' } }, "spec.labels[team]: on Yandex a label's value is up to 63"),
   unsupported(
     { labels: { 'drover-instance': 'x' } },
     "spec.labels[drover-instance]: keys that begin with drover- are Drover's",
