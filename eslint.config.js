@@ -63,8 +63,12 @@ export default defineConfig(
   {
     files: ['{test,scripts,bench}/**/*.ts'],
     extends: [typescript.configs.recommended],
-    languageOptions: { globals: globals.mocha },
-    rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] },
+    languageOptions: { globals: { ...globals.mocha, NodeJS: 'readonly', RequestInit: 'readonly' } },
+    rules: {
+      // These files are not type-checked, so nothing else would notice a missing import.
+      'no-undef': 'error',
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+    },
   },
   layerRules,
   { files: ['src/**'], rules: { 'no-restricted-syntax': ['error', awaitAmongPromises] } },

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { gaps } from '../support/cloud-names.ts';
 import { manifestOf, planIn } from '../support/drover.ts';
 import { expectCalls, SIMULATED } from '../support/instances.ts';
+import type { Json } from '../support/json.ts';
 import { scenario } from '../support/scenario.ts';
 import { BASIC, type World } from '../support/world.ts';
 

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { askedBy } from '../../../src/plan/fields.ts';
 import { circleAround, conflictsOf } from '../../../src/plan/handover/circle.ts';
 import type { Peer } from '../../../src/plan/handover/resources.ts';
+import type { Json } from '../../support/json.ts';
 
 function peer(name: string, before: Json, spec: Json, facts: object): Peer {
   const status = { applied: askedBy(before, {}, undefined), ...facts };

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { IMAGES } from '../../../../src/sandbox/stackit/seed.ts';
 import { BASIC } from '../../../support/world.ts';
+import { REPLACES_UNASKED } from '../../../support/instances.ts';
 import { created, edited, expectWrites, NO_SUCH_ID, simulated, type StackitWorld } from './support.ts';
 
 type Row = [spec: object, words: string | RegExp];

@@ -2,6 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { expect } from 'chai';
 import { AFFINITY_GROUPS, IMAGES, SERVICE_ACCOUNTS } from '../../../../src/sandbox/stackit/seed.ts';
 import { idOf } from '../member.ts';
+import { REPLACES_UNASKED } from '../../../support/instances.ts';
 import {
   adopted,
   created,

@@ -3,6 +3,7 @@ import { SNAPSHOT } from '../../../../src/sandbox/stackit/seed.ts';
 import { leapUntil } from '../../../support/accounts.ts';
 import { conditionOf } from '../../../support/conditions.ts';
 import { idOf } from '../member.ts';
+import { REPLACES_UNASKED } from '../../../support/instances.ts';
 import {
   created,
   edited,

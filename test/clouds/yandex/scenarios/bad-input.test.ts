@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { BASIC } from '../../../support/world.ts';
+import { REPLACES_UNASKED } from '../../../support/instances.ts';
 import { created, edited, groups, inAStop, simulated, subnets, takeWrites } from './support.ts';
 
 const NO_SUCH_ID = 'fhm00000000000000000';

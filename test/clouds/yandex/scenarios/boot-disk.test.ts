@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { BASIC } from '../../../support/world.ts';
+import { REPLACES_UNASKED } from '../../../support/instances.ts';
 import {
   created,
   disksAfterDeletion,

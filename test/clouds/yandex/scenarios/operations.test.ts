@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { conditionOf } from '../../../support/conditions.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { BASIC } from '../../../support/world.ts';
+import { REPLACES_UNASKED } from '../../../support/instances.ts';
 import { created, edited, inAStop, settled, simulated, takeWrites, type YandexWorld } from './support.ts';
 
 const keysOf = ({ cloud }: YandexWorld, call: object) =>

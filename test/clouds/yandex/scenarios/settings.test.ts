@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { described } from '../../../support/described.ts';
 import { eventually } from '../../../support/eventually.ts';
 import { BASIC } from '../../../support/world.ts';
+import { REPLACES_UNASKED } from '../../../support/instances.ts';
 import {
   created,
   edited,
