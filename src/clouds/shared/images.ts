@@ -51,7 +51,7 @@ export async function readImages<Image extends { id: string }>(
 }
 
 /** The image for a new boot disk: the spec's, or else that of the present one. `ready` is the status of one that can be used. */
-export function neededImage<Image extends { id: string; status?: string }>(
+export function neededImage<Image extends { id: string; name?: string; status?: string }>(
   diff: Diff,
   { image, presentImage }: ObservedImages<Image>,
   ready: string,
@@ -62,7 +62,7 @@ export function neededImage<Image extends { id: string; status?: string }>(
     diff.obstruct(
       'image',
       'ReferenceNotFound',
-      `the image ${needed.id} is ${needed.status}. Wait for it, or name another.`,
+      `the image ${needed.name || needed.id} is ${needed.status}. Wait for it, or name another.`,
     );
   return needed;
 }
