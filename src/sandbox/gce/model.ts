@@ -20,6 +20,8 @@ export interface Project {
   quotas?: Quotas;
   serviceAccounts: { operator: string; default: string; app: string };
   keyId: string;
+  /** What all its instances inherit. */
+  metadata: Labels;
   instances: Collection<Instance>;
   disks: Collection<Disk>;
   snapshots: Collection<Snapshot>;
@@ -66,26 +68,43 @@ export interface Mishap {
   stall?: (operation: Operation) => void;
 }
 
+export type Deprecation = 'DEPRECATED' | 'OBSOLETE' | 'DELETED';
+
+/** What a disk has from the image that it descends from. */
+export interface Bootable {
+  /** Its guest OS features. */
+  features: string[];
+  architecture?: 'X86_64' | 'ARM64';
+}
+
+export interface EncryptionKey {
+  kmsKeyName?: string;
+  kmsKeyServiceAccount?: string;
+  /** Of a key that the customer supplies with each call. */
+  sha256?: string;
+}
+
 export interface MachineType extends Resource {
+  deprecation?: Deprecation;
   cpus: number;
   memoryMb: number;
 }
 
-export interface Image extends Resource {
+export interface Image extends Resource, Bootable {
   family?: string;
   sizeGb: number;
-  deprecated: boolean;
-  features: string[];
+  deprecation?: Deprecation;
 }
 
-export interface Disk extends Target {
+export interface Disk extends Target, Bootable {
   status: 'CREATING' | 'READY' | 'DELETING';
   description?: string;
   sizeGb: number;
   type: string;
   labels: Labels;
-  /** The guest OS features of the image that it descends from. */
-  features: string[];
+  key?: EncryptionKey;
+  resourcePolicies: string[];
+  provisionedIops?: string;
   image?: Resource;
   snapshot?: Resource;
   users: Set<Instance>;
@@ -93,12 +112,12 @@ export interface Disk extends Target {
   detachedAtMs?: number;
 }
 
-export interface Snapshot extends Target {
+export interface Snapshot extends Target, Bootable {
   status: 'CREATING' | 'READY' | 'DELETING';
   description?: string;
   labels: Labels;
   sizeGb: number;
-  features: string[];
+  key?: EncryptionKey;
   disk: Resource;
 }
 
@@ -172,7 +191,8 @@ export interface Config extends Pick<
   scheduling: Scheduling;
   serviceAccounts: { email: string; scopes: string[] }[];
   guestAccelerators: { acceleratorType: string; acceleratorCount: number }[];
-  shieldedInstanceConfig: Required<NonNullable<InstanceBody['shieldedInstanceConfig']>>;
+  /** Unset on an instance that boots with a BIOS. */
+  shieldedInstanceConfig?: Required<NonNullable<InstanceBody['shieldedInstanceConfig']>>;
   reservationAffinity: NonNullable<InstanceBody['reservationAffinity']>;
   carried: Record<string, unknown>;
 }

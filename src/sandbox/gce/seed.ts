@@ -6,15 +6,15 @@ import { REGION, ZONES, type Image, type Project, type Subnet } from './model.ts
 import { newId } from './protocol/formats.ts';
 
 export const IMAGE_PROJECT = 'debian-cloud';
-export const DISK_TYPES = ['pd-standard', 'pd-balanced', 'pd-ssd'];
-export const ACCELERATOR_TYPES = ['nvidia-tesla-t4', 'nvidia-tesla-p4'];
+export const DISK_TYPES = ['pd-standard', 'pd-balanced', 'pd-ssd', 'hyperdisk-balanced'];
+export const ACCELERATOR_TYPES = ['nvidia-tesla-t4', 'nvidia-tesla-p4', 'nvidia-l4'];
 export const SECURITY_POLICIES = ['edge', 'strict'];
 /** Ephemeral external addresses come from the range set aside for benchmarks, which leads nowhere. */
 export const EPHEMERAL_RANGE = '198.18.0.0/15';
 
 const IMAGE_FEATURES = ['UEFI_COMPATIBLE', 'VIRTIO_SCSI_MULTIQUEUE', 'GVNIC', 'SEV_CAPABLE'];
 
-/** vCPUs and GiB. Only N1 takes GPUs, only N2D is confidential, and the last is too big to suspend. */
+/** vCPUs and GiB. The last is too big to suspend. */
 const MACHINE_TYPES = {
   'e2-small': [2, 2],
   'e2-medium': [2, 4],
@@ -23,6 +23,11 @@ const MACHINE_TYPES = {
   'n2-standard-2': [2, 8],
   'n2-standard-4': [4, 16],
   'n2d-standard-2': [2, 8],
+  'c3-standard-4': [4, 16],
+  'n4-standard-2': [2, 8],
+  'n4-standard-4': [4, 16],
+  'g2-standard-4': [4, 16],
+  't2a-standard-2': [2, 8],
   'n2-highmem-32': [32, 256],
 } as const;
 
@@ -41,6 +46,8 @@ export interface NewImage {
   sizeGb?: number;
   /** Guest OS features. Default: those of Debian's images. */
   features?: string[];
+  /** Default X86_64. */
+  architecture?: Image['architecture'];
 }
 
 export function seedCloud(cloud: Cloud): void {
@@ -50,6 +57,11 @@ export function seedCloud(cloud: Cloud): void {
   addImage(cloud, images, { name: 'debian-12-bookworm-v20260801', family: 'debian-12' });
   addImage(cloud, images, { name: 'debian-12-bookworm-v20260901', family: 'debian-12' });
   addImage(cloud, images, { name: 'debian-13-trixie-v20260901', family: 'debian-13' });
+  addImage(cloud, images, {
+    name: 'debian-12-bookworm-arm64-v20260901',
+    family: 'debian-12-arm64',
+    architecture: 'ARM64',
+  });
   seedProject(cloud, 'demo');
   seedProject(cloud, 'other');
 }
@@ -73,12 +85,12 @@ export function addMachineType(cloud: Cloud, name: string, cpus: number, memoryM
 
 /** As on a release, the family's older images become deprecated. */
 export function addImage(cloud: Cloud, project: Project, image: NewImage): Image {
-  const { name, family, sizeGb = 10, features = IMAGE_FEATURES } = image;
+  const { name, family, sizeGb = 10, features = IMAGE_FEATURES, architecture = 'X86_64' } = image;
   if (project.images.get('global', name)) throw new Error(`The simulator has an image ${name} already.`);
   for (const older of project.images.all())
-    older.deprecated ||= family !== undefined && older.family === family;
+    if (family !== undefined && older.family === family) older.deprecation ??= 'DEPRECATED';
   const resource = cloud.newResource(project, 'global', 'images', name);
-  return project.images.add({ ...resource, family, sizeGb, features, deprecated: false });
+  return project.images.add({ ...resource, family, sizeGb, features, architecture });
 }
 
 export function seedProject(cloud: Cloud, name: string): Project {
@@ -95,6 +107,7 @@ export function seedProject(cloud: Cloud, name: string): Project {
       default: `${number}-compute@developer.gserviceaccount.com`,
     },
     keyId: randomBytes(20).toString('hex'),
+    metadata: {},
     instances: new Collection(),
     disks: new Collection(),
     snapshots: new Collection(),

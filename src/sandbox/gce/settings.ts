@@ -47,9 +47,7 @@ interface OpenQuestions {
   updateChangesAffinitiesLive: boolean;
   /** Whether a v1 call that replaces `scheduling` loses `maintenanceInterval`. Default true. */
   v1DropsBetaFields: boolean;
-  /** Whether v1 takes `returnPartialSuccess`. Default false. */
-  v1TakesPartialSuccess: boolean;
-  /** Whether an unreachable zone fails an aggregated list that lacks `returnPartialSuccess`. Default false. */
+  /** Whether an unreachable zone fails an aggregated list that lacks `returnPartialSuccess`. Default true. */
   unreachableFailsLists: boolean;
   /** How `unreachables` spells a zone. Default `scope`, as in `zones/us-central1-a`. */
   unreachableSpelling: 'scope' | 'name' | 'url';
@@ -105,8 +103,7 @@ const DEFAULTS: GceSettings = {
   fixedSchedulingFields: [],
   updateChangesAffinitiesLive: false,
   v1DropsBetaFields: true,
-  v1TakesPartialSuccess: false,
-  unreachableFailsLists: false,
+  unreachableFailsLists: true,
   unreachableSpelling: 'scope',
   stopsSuspended: true,
   spotIsPreemptible: true,

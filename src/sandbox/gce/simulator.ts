@@ -22,7 +22,7 @@ import {
 import { readMetadata } from './instances/config.ts';
 import { endRun, forceStatus, preempt, remove, shutDownGuest } from './instances/lifecycle.ts';
 import { isPreemptible, runLimitMs } from './instances/scheduling.ts';
-import type { Instance, Labels, Mishap, Operation, Project, Status } from './model.ts';
+import type { Deprecation, Instance, Labels, Mishap, Operation, Project, Status } from './model.ts';
 import { operationFailure, rateLimited } from './protocol/errors.ts';
 import { checkLabels } from './protocol/formats.ts';
 import { addImage, addMachineType, IMAGE_PROJECT, seedCloud, seedProject, type NewImage } from './seed.ts';
@@ -155,6 +155,16 @@ export class GceSimulator {
   /** It becomes its family's newest. Gives its path. */
   addImage(image: NewImage): string {
     return addImage(this.#cloud, this.#project(image.project ?? IMAGE_PROJECT), image).path;
+  }
+
+  /** For an image of `debian-cloud`, or a machine type. */
+  deprecate(name: string, deprecation: Deprecation): void {
+    const all = [...this.#project(IMAGE_PROJECT).images.all(), ...this.#cloud.machineTypes.all()];
+    for (const thing of all) if (thing.name === name) thing.deprecation = deprecation;
+  }
+
+  setProjectMetadata(metadata: Labels, project = DEFAULT_PROJECT): void {
+    this.#project(project).metadata = metadata;
   }
 
   removeImage(name: string, project = IMAGE_PROJECT): void {

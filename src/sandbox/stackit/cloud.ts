@@ -3,7 +3,7 @@ import type { Clock } from '../../runtime/clock.ts';
 import type { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { ApiError } from './errors.ts';
-import type { Failure, Image, Job, Nic, PublicIp, Server, Volume, Work } from './model.ts';
+import type { Failure, Image, Job, Nic, PublicIp, Server, Snapshot, Volume, Work } from './model.ts';
 import { IMAGES, MACHINE_TYPES } from './seed.ts';
 import type { Quotas, StackitSettings } from './settings.ts';
 
@@ -21,6 +21,7 @@ export class Cloud {
   readonly trustedTokens = new Set<string>();
   readonly servers = new Map<string, Server>();
   readonly volumes = new Map<string, Volume>();
+  readonly snapshots = new Map<string, Snapshot>();
   readonly nics = new Map<string, Nic>();
   readonly publicIps = new Map<string, PublicIp>();
   readonly images = new Map<string, Image>(IMAGES.map((image) => [image.id, { ...image }]));
@@ -72,12 +73,22 @@ export class Cloud {
     return failure?.message;
   }
 
+  reported(view: object): object {
+    return Object.fromEntries(
+      Object.entries(view).filter(([field]) => !this.settings.unreported.includes(field)),
+    );
+  }
+
   wrongState(message: string): ApiError {
     return new ApiError(this.settings.wrongStateStatus, message);
   }
 
   volumesOf({ id }: Server): Volume[] {
     return [...this.volumes.values()].filter(({ serverId }) => serverId === id);
+  }
+
+  hasSnapshots({ id }: Volume): boolean {
+    return [...this.snapshots.values()].some(({ volumeId }) => volumeId === id);
   }
 
   quota(name: keyof Quotas): { limit: number; usage: number } {

@@ -44,11 +44,21 @@ export interface Volume {
   size: number;
   performanceClass: string;
   bootable: boolean;
+  /** With a key of the customer's, which no reply shows. */
+  encrypted?: boolean;
   source?: { type: string; id: string };
   labels: Entries;
   serverId?: string;
   createdAt: string;
   hidden: { deleteOnTermination: boolean };
+}
+
+export interface Snapshot {
+  id: string;
+  volumeId: string;
+  availabilityZone: string;
+  size: number;
+  status: string;
 }
 
 export interface Nic {

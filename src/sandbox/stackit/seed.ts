@@ -9,6 +9,9 @@ export const ZONES = ['eu01-1', 'eu01-2', 'eu01-3', METRO_ZONE];
 
 export const MACHINE_TYPES = [
   { name: 't1.1', vcpus: 1, ram: 1024, disk: 1 },
+  { name: 'g2i.1', vcpus: 1, ram: 4096, disk: 20 },
+  { name: 'g2i.2', vcpus: 2, ram: 8192, disk: 20 },
+  // Deprecated, which no field tells.
   { name: 'g1.1', vcpus: 1, ram: 4096, disk: 20 },
   { name: 'g1.2', vcpus: 2, ram: 8192, disk: 20 },
   { name: 'g1.3', vcpus: 4, ram: 16_384, disk: 20 },
@@ -49,6 +52,3 @@ export const AFFINITY_GROUPS = [
 export const KEY_PAIRS = ['ops', 'dev'].map((name) => ({ name, publicKey: `ssh-ed25519 AAAAC3Nz ${name}` }));
 
 export const SERVICE_ACCOUNTS = ['web@sa.stackit.cloud', 'backup@sa.stackit.cloud'];
-
-/** The only snapshot, of a bootable volume. */
-export const SNAPSHOT = { id: idOf(5, 0), size: 12 };

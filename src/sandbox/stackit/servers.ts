@@ -1,9 +1,9 @@
 /** Reading, updating and deleting servers. */
 import type { Routes } from '../simulator/router.ts';
 import { bodyOf, fields, merged, ok, selected, withId, type Call } from './call.ts';
-import { ApiError } from './errors.ts';
 import type { Cloud } from './cloud.ts';
 import { CHANGEABLE, checkServiceAccount, CREATE, createServer } from './create.ts';
+import { ApiError } from './errors.ts';
 import { shown, type Entries, type Server } from './model.ts';
 import { nicIn, publicIpOn, unplug } from './networks.ts';
 import { NETWORKS } from './seed.ts';
@@ -41,7 +41,7 @@ function view({ cloud, query }: Call, server: Server) {
   const { userData, serviceAccountMails, ...plain } = shown(server);
   const { isOn, bootVolumeId } = server.hidden;
   const root = cloud.volumes.get(bootVolumeId ?? '');
-  return {
+  return cloud.reported({
     ...plain,
     availabilityZone: server.status === 'DEALLOCATED' ? undefined : server.availabilityZone,
     powerStatus: isOn ? 'RUNNING' : 'STOPPED',
@@ -50,14 +50,14 @@ function view({ cloud, query }: Call, server: Server) {
     bootVolume: root && { id: root.id, ...root.hidden },
     volumes: listedVolumes(cloud, server).map(({ id }) => id),
     ...(query.get('details') === 'true' && { userData, serviceAccountMails, nics: nicViews(cloud, server) }),
-  };
+  });
 }
 
 /** Removes the server at once, with the volumes that are set to go with it. */
 export function erase(cloud: Cloud, server: Server): void {
   for (const id of server.hidden.nicIds) unplug(cloud, nicIn(cloud, id), server);
   for (const volume of cloud.volumesOf(server)) {
-    if (volume.hidden.deleteOnTermination) cloud.volumes.delete(volume.id);
+    if (volume.hidden.deleteOnTermination && !cloud.hasSnapshots(volume)) cloud.volumes.delete(volume.id);
     else detach(volume);
   }
   cloud.servers.delete(server.id);

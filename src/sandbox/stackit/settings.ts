@@ -31,6 +31,8 @@ export interface StackitSettings extends TrafficSettings {
   takenNic: 'refused' | 'failsBuild';
   /** Whether the `X-Request-Id` of a server's action can be looked up. */
   tracksRequests: boolean;
+  /** Fields that replies leave out of a server or a volume, as they now and then do with `keypairName`. */
+  unreported: string[];
 }
 
 export const DEFAULT_SETTINGS: StackitSettings = {
@@ -50,4 +52,5 @@ export const DEFAULT_SETTINGS: StackitSettings = {
   deletesImplicitNics: true,
   takenNic: 'refused',
   tracksRequests: true,
+  unreported: [],
 };

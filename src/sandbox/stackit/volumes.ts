@@ -15,10 +15,10 @@ import {
   UUID,
   type Call,
 } from './call.ts';
-import { ApiError } from './errors.ts';
 import type { Cloud } from './cloud.ts';
+import { ApiError } from './errors.ts';
 import { shown, type Server, type Volume } from './model.ts';
-import { DEFAULT_PERFORMANCE_CLASS, PERFORMANCE_CLASSES, SNAPSHOT, ZONES } from './seed.ts';
+import { DEFAULT_PERFORMANCE_CLASS, PERFORMANCE_CLASSES, ZONES } from './seed.ts';
 import { AWAKE, quietly, serverAtRest, serverIn } from './work.ts';
 
 export const SIZE = Type.Integer({ minimum: 1 });
@@ -29,6 +29,7 @@ const CREATE = fields({
   size: SIZE,
   performanceClass: NAME,
   labels: LABELS,
+  encryptionParameters: Type.Object({}),
   source: Type.Object({ type: Type.Enum(['image', 'snapshot']), id: UUID }),
 });
 const UPDATE = fields({ name: NAME, labels: LABELS });
@@ -47,12 +48,34 @@ export function checkZone(zone: string): string {
 function leastSize(cloud: Cloud, { source }: VolumeRequest): number {
   if (!source) return 1;
   if (source.type === 'image') return existing(cloud.images.get(source.id), `image ${source.id}`).minDiskSize;
-  return existing(source.id === SNAPSHOT.id ? SNAPSHOT : undefined, `snapshot ${source.id}`).size;
+  return snapshotIn(cloud, source.id).size;
+}
+
+const snapshotIn = (cloud: Cloud, id: string) => existing(cloud.snapshots.get(id), `snapshot ${id}`);
+
+/** A volume from a snapshot lies beside the one that the snapshot is of, and has its class and its key. */
+function originOf(
+  cloud: Cloud,
+  { source, availabilityZone, performanceClass }: VolumeRequest,
+): Volume | undefined {
+  if (source?.type !== 'snapshot') return undefined;
+  const origin = volumeIn(cloud, snapshotIn(cloud, source.id).volumeId);
+  if (availabilityZone !== origin.availabilityZone)
+    throw new ApiError(400, 'the volume must be in the availability zone of its source');
+  if (performanceClass !== undefined)
+    throw new ApiError(400, 'a volume from a snapshot takes no performanceClass');
+  return origin;
 }
 
 /** The volume is AVAILABLE at once. */
 export function addVolume(cloud: Cloud, request: VolumeRequest): Volume {
-  const { name, source, labels, performanceClass = DEFAULT_PERFORMANCE_CLASS } = request;
+  const origin = originOf(cloud, request);
+  const {
+    name,
+    source,
+    labels,
+    performanceClass = origin?.performanceClass ?? DEFAULT_PERFORMANCE_CLASS,
+  } = request;
   const least = leastSize(cloud, request);
   const size = required(request.size ?? (source?.type === 'snapshot' ? least : undefined), 'size');
   if (size < least) throw new ApiError(400, `the source needs a volume of ${least} GB`);
@@ -63,7 +86,8 @@ export function addVolume(cloud: Cloud, request: VolumeRequest): Volume {
     ...{ id: cloud.ids.uuid('volume'), name, size, performanceClass, source },
     availabilityZone: checkZone(required(request.availabilityZone, 'availabilityZone')),
     status: 'AVAILABLE',
-    bootable: source !== undefined,
+    bootable: origin?.bootable ?? source !== undefined,
+    encrypted: origin?.encrypted ?? request.encryptionParameters !== undefined,
     labels: merged({}, labels),
     createdAt: cloud.time,
     hidden: { deleteOnTermination: false },
@@ -105,7 +129,7 @@ function passing(cloud: Cloud, volume: Volume, status: string, finish: () => voi
 
 export const volumeRoutes: Routes<Call> = {
   'GET /volumes': (call) => ok({ items: selected(call, call.cloud.volumes.values()).map(shown) }),
-  'GET /volumes/:id': ({ cloud }, id) => ok(shown(volumeIn(cloud, id))),
+  'GET /volumes/:id': ({ cloud }, id) => ok(cloud.reported(shown(volumeIn(cloud, id)))),
   'POST /volumes': (call) => {
     const { cloud } = call;
     const volume = addVolume(cloud, bodyOf(call, CREATE));
@@ -122,7 +146,31 @@ export const volumeRoutes: Routes<Call> = {
     const volume = volumeIn(cloud, id);
     if (!['AVAILABLE', 'ERROR'].includes(volume.status))
       throw cloud.wrongState(`volume ${id} is in state ${volume.status}`);
+    if (cloud.hasSnapshots(volume)) throw cloud.wrongState(`volume ${id} cannot be deleted in this state`);
     passing(cloud, volume, 'DELETING', () => cloud.volumes.delete(id));
+    return NO_CONTENT;
+  },
+  'GET /snapshots': ({ cloud }) => ok({ items: [...cloud.snapshots.values()] }),
+  'GET /snapshots/:id': ({ cloud }, id) => ok(snapshotIn(cloud, id)),
+  'POST /snapshots': (call) => {
+    const { cloud } = call;
+    const {
+      id: volumeId,
+      availabilityZone,
+      size,
+    } = volumeIn(cloud, required(bodyOf(call, fields({ volumeId: UUID })).volumeId, 'volumeId'));
+    const snapshot = {
+      id: cloud.ids.uuid('snapshot'),
+      volumeId,
+      availabilityZone,
+      size,
+      status: 'AVAILABLE',
+    };
+    cloud.snapshots.set(snapshot.id, snapshot);
+    return ok(snapshot, 201);
+  },
+  'DELETE /snapshots/:id': ({ cloud }, id) => {
+    cloud.snapshots.delete(snapshotIn(cloud, id).id);
     return NO_CONTENT;
   },
   'POST /volumes/:id/resize': (call, id) => {

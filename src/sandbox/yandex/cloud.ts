@@ -3,7 +3,7 @@ import type { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { Collection } from './collection.ts';
 import { Directory } from './directory.ts';
-import type { Disk, Image, Instance, Snapshot } from './model.ts';
+import type { Disk, Image, Instance, Snapshot, SnapshotSchedule } from './model.ts';
 import { Operations } from './operations.ts';
 import type { YandexSettings } from './settings.ts';
 import { Vpc, type Owned } from './vpc.ts';
@@ -25,6 +25,7 @@ export class Cloud {
   readonly instances = new Collection<Instance>('Instance');
   readonly disks = new Collection<Disk>('Disk');
   readonly snapshots = new Collection<Snapshot>('Snapshot');
+  readonly snapshotSchedules = new Collection<SnapshotSchedule>('SnapshotSchedule');
   readonly images = new Collection<Image>('Image');
   /** Image ids, oldest first. `createdAt` is too coarse to tell which is the latest. */
   readonly imageOrder: string[] = [];

@@ -73,7 +73,10 @@ export function listFolder<Row extends Resource>(
     }
     page.push(row);
   }
-  return call.reply({ [`${rows.kind.toLowerCase()}s`]: page.map(view), nextPageToken });
+  return call.reply({
+    [`${rows.kind.replace(/^./, (first) => first.toLowerCase())}s`]: page.map(view),
+    nextPageToken,
+  });
 }
 
 /** One page of a short list. */

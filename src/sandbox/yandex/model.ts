@@ -20,7 +20,24 @@ export interface Resource {
 
 type StorageStatus = 'CREATING' | 'READY' | 'ERROR' | 'DELETING';
 
-export interface Image extends Resource {
+export interface HardwareGeneration {
+  legacyFeatures?: { pciTopology?: string };
+  generation2Features?: object;
+}
+
+export const LEGACY_HARDWARE: HardwareGeneration = { legacyFeatures: { pciTopology: 'PCI_TOPOLOGY_V1' } };
+
+/** What a disk, and then a VM that boots from it, has from its source. */
+export interface Source {
+  hardwareGeneration: HardwareGeneration;
+  kmsKey?: { keyId: string; versionId: string };
+}
+
+export interface SnapshotSchedule extends Resource {
+  hidden: { diskIds: string[] };
+}
+
+export interface Image extends Resource, Source {
   family: string;
   storageSize: number;
   minDiskSize: number;
@@ -28,14 +45,14 @@ export interface Image extends Resource {
   os: { type: 'LINUX' | 'WINDOWS' };
 }
 
-export interface Snapshot extends Resource {
+export interface Snapshot extends Resource, Source {
   storageSize: number;
   diskSize: number;
   status: StorageStatus;
   sourceDiskId: string;
 }
 
-export interface Disk extends Resource {
+export interface Disk extends Resource, Source {
   typeId: string;
   zoneId: string;
   size: number;
@@ -130,6 +147,7 @@ export interface Instance extends Resource, InstanceSettings {
   networkInterfaces: NetworkInterface[];
   fqdn: string;
   gpuSettings: object;
+  hardwareGeneration: HardwareGeneration;
   /** What no reply shows. */
   hidden: { boots: number; stoppedAtMs?: number; cancelPreemption?: () => void };
 }

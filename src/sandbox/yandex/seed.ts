@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Ids } from '../simulator/ids.ts';
 import { STANDARD_IMAGES, type Cloud } from './cloud.ts';
 import type { ServiceAccount } from './directory.ts';
-import { ZONES, type Image } from './model.ts';
+import { LEGACY_HARDWARE, ZONES, type Image } from './model.ts';
 import { GIB, newId } from './wire.ts';
 
 const [ZONE_A, ZONE_B] = ['ru-central1-a', 'ru-central1-b'];
@@ -112,6 +112,7 @@ export function addImage(cloud: Cloud, fields: Partial<Image> & { family: string
     minDiskSize: 5 * GIB,
     status: 'READY',
     os: { type: 'LINUX' },
+    hardwareGeneration: LEGACY_HARDWARE,
     ...fields,
   };
   cloud.images.checkNameIsFree(image);

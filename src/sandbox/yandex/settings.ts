@@ -79,7 +79,7 @@ export interface YandexSettings extends TrafficSettings {
   addressUpdateKeepsNat: boolean;
   /** How long after a stop an interface's subnet and addresses still cannot change. Default 0. */
   addressReleaseMs: number;
-  /** Whether a dual-stack subnet gives IPv6 addresses. Default true. */
+  /** Whether a dual-stack subnet gives IPv6 addresses. Default false: no customer's network has IPv6. */
   ipv6: boolean;
 }
 
@@ -116,7 +116,7 @@ const DEFAULTS: YandexSettings = {
   maskAloneNeedsStop: true,
   addressUpdateKeepsNat: false,
   addressReleaseMs: 0,
-  ipv6: true,
+  ipv6: false,
 };
 
 /** A setting given as undefined goes back to its default. */

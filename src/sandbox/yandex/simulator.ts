@@ -23,6 +23,7 @@ import type { Operation, OperationType } from './operations.ts';
 import { addDisk, addInstance } from './outside.ts';
 import { addImage, DEMO_NETWORK, seedFolder, seedImages, type FolderFacts } from './seed.ts';
 import { applySettings, type Quotas, type YandexSettings } from './settings.ts';
+import { newId } from './wire.ts';
 
 export interface YandexOptions extends ListenOptions, Partial<YandexSettings> {
   /** Decides the ids that it hands out. Default: a random one. */
@@ -196,6 +197,21 @@ export class YandexSimulator {
   /** Gives the id of a ready disk: blank, 10 GiB, in zone a, but for `request`. */
   addDisk(request: Partial<DiskRequest> = {}, folder = DEFAULT_FOLDER): string {
     return addDisk(this.#cloud, this.#operator(folder), request);
+  }
+
+  /** Gives the id of a schedule that takes snapshots of these disks. */
+  addSnapshotSchedule(diskIds: string[], folder = DEFAULT_FOLDER): string {
+    const id = newId(this.#cloud.ids, 'snapshot schedule', 'fd8');
+    const naming = { name: '', description: '', labels: {} };
+    const folderId = this.#folder(folder).id;
+    this.#cloud.snapshotSchedules.add({
+      id,
+      folderId,
+      createdAt: this.#cloud.now(),
+      ...naming,
+      hidden: { diskIds },
+    });
+    return id;
   }
 
   /** Deletes the VM at once, with its `autoDelete` disks. */

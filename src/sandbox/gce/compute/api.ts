@@ -8,7 +8,7 @@ import { ApiError, invalid, unavailable } from '../protocol/errors.ts';
 import { fieldMask } from '../protocol/field-mask.ts';
 import { lastSegment, withoutEmpty } from '../protocol/formats.ts';
 import { openProject, type Call, type ComputeRoutes } from './call.ts';
-import { imageRoutes, zonalCatalogRoutes } from './catalog.ts';
+import { imageRoutes, projectView, zonalCatalogRoutes } from './catalog.ts';
 import { allDisks, diskRoutes } from './disks.ts';
 import { ZONE_SCOPES } from './lists.ts';
 import { networkRoutes, regionalNetworkRoutes } from './networks.ts';
@@ -16,7 +16,7 @@ import { allOperations, operationRoutes, operationView } from './operations.ts';
 import { createSnapshot, snapshotRoutes } from './snapshots.ts';
 import { forgetOperations, replay } from './work.ts';
 
-const PATH = /^\/projects\/([^/]+)\/(zones\/[^/]+|regions\/[^/]+|global|aggregated)(\/.+)$/;
+const PATH = /^\/projects\/([^/]+)(?:\/(zones\/[^/]+|regions\/[^/]+|global|aggregated)(\/.+))?$/;
 
 const router = (routes: ComputeRoutes) => createRouter(routes);
 const zonal = router({
@@ -67,6 +67,8 @@ async function answer(cloud: Cloud, request: ServiceRequest): Promise<Reply> {
   const project = openProject(cloud, caller, projectName, method === 'GET' && path.startsWith('/image'));
   const version = request.root.endsWith('beta') ? 'beta' : 'v1';
   const call: Call = { cloud, version, caller, project, scope, query, bytes };
+  if (scope === '')
+    return method === 'GET' ? { status: 200, body: withoutEmpty(projectView(call)) } : unknownUrl();
   checkPlace(call);
   forgetOperations(project, cloud.clock.now() - cloud.settings.operationTtlMs);
 
@@ -95,10 +97,7 @@ function authenticate(cloud: Cloud, request: ServiceRequest): Project {
   return grant.project;
 }
 
-function checkPlace({ cloud: { settings }, scope, version, query }: Call): void {
-  if (version === 'v1' && query.has('returnPartialSuccess') && !settings.v1TakesPartialSuccess) {
-    throw new ApiError(400, 'Unknown name "returnPartialSuccess": Cannot bind query parameter.', 'invalid');
-  }
+function checkPlace({ cloud: { settings }, scope }: Call): void {
   if (!scope.startsWith('zones/')) return;
   if (!ZONE_SCOPES.includes(scope)) throw invalid('zone', lastSegment(scope), 'Unknown zone.');
   if (settings.unreachableZones.includes(lastSegment(scope))) throw unavailable();

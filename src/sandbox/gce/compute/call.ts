@@ -42,7 +42,8 @@ export function queryFlag(call: Call, name: string): boolean | undefined {
 
 /** The project, if the caller may use it. */
 export function openProject(cloud: Cloud, caller: Project, name: string, forImages = false): Project {
-  const project = cloud.projects.get(name);
+  // A number works in a request, but every link comes back with the id.
+  const project = cloud.projects.get(name) ?? cloud.findProject(({ number }) => number === name);
   if (!project) throw notFound(`projects/${name}`);
   if (project.members.has(caller.name) || (forImages && project.isPublic)) return project;
   throw new ApiError(403, `Required 'compute.projects.get' permission for 'projects/${name}'`);

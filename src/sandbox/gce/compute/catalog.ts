@@ -4,6 +4,7 @@ import { invalid, notFound } from '../protocol/errors.ts';
 import { fingerprint, lastSegment, link, timestamp } from '../protocol/formats.ts';
 import { reference, type Call, type ComputeRoutes } from './call.ts';
 import { list } from './lists.ts';
+import { traitsOf } from './series.ts';
 
 /** The least and most MB for each vCPU of a custom type, by series. */
 const CUSTOM_MEMORY: Record<string, [number, number]> = {
@@ -12,8 +13,6 @@ const CUSTOM_MEMORY: Record<string, [number, number]> = {
   n2d: [512, 8192],
   e2: [512, 8192],
 };
-
-export const seriesOf = ({ name }: MachineType) => name.replace(/-.*/, '').replace('custom', 'n1');
 
 function machineTypeNamed({ cloud, scope }: Call, name: string): MachineType | undefined {
   const custom = /^(?:(n2|n2d|e2)-)?custom-([1-9]\d?)-([1-9]\d*)(-ext)?$/.exec(name);
@@ -27,22 +26,33 @@ function machineTypeNamed({ cloud, scope }: Call, name: string): MachineType | u
   return { id: '0', name, scope, path: `${scope}/machineTypes/${name}`, createdAtMs: 0, cpus, memoryMb };
 }
 
+/** What is obsolete can still be read, but nothing is made from it. */
+export function usable<Thing extends Image | MachineType>(field: string, thing: Thing): Thing {
+  const { deprecation = 'DEPRECATED', path } = thing;
+  if (deprecation === 'DEPRECATED') return thing;
+  throw invalid(field, path, `The resource is ${deprecation.toLowerCase()}. New uses are not allowed.`);
+}
+
 /** A VM may keep its `present` type after that has been withdrawn. */
 export function resolveMachineType(call: Call, url: string, present?: MachineType): MachineType {
   const { name } = reference(call, 'resource.machineType', url, 'machineTypes');
   const type = name === present?.name ? present : machineTypeNamed(call, name);
-  if (type) return type;
+  if (type) return type === present ? type : usable('resource.machineType', type);
   const why = `Machine type with name '${name}' does not exist in zone '${lastSegment(call.scope)}'.`;
   throw invalid('resource.machineType', url, why);
 }
 
 function machineTypeView({ version, project }: Call, type: MachineType): object {
+  const { architecture, accelerator } = traitsOf(type);
   return {
     kind: 'compute#machineType',
     id: type.id,
     creationTimestamp: timestamp(type.createdAtMs),
     name: type.name,
     description: `${type.cpus} vCPUs, ${type.memoryMb / 1024} GB RAM`,
+    architecture,
+    accelerators: accelerator && [{ guestAcceleratorType: accelerator, guestAcceleratorCount: 1 }],
+    deprecated: type.deprecation && { state: type.deprecation },
     guestCpus: type.cpus,
     memoryMb: type.memoryMb,
     maximumPersistentDisks: 128,
@@ -56,7 +66,7 @@ function machineTypeView({ version, project }: Call, type: MachineType): object 
 /** `name` is an image's, or `family/<family>`. */
 export function findImage(project: Project, name: string): Image {
   const image = name.startsWith('family/')
-    ? project.images.all().findLast(({ family, deprecated }) => family === lastSegment(name) && !deprecated)
+    ? project.images.all().findLast(({ family, deprecation }) => family === lastSegment(name) && !deprecation)
     : project.images.get('global', name);
   if (!image) throw notFound(`projects/${project.name}/global/images/${name}`);
   return image;
@@ -74,9 +84,9 @@ function imageView({ version, project }: Call, name: string): object {
     family: image.family,
     status: 'READY',
     sourceType: 'RAW',
-    architecture: 'X86_64',
+    architecture: image.architecture,
     diskSizeGb: String(image.sizeGb),
-    deprecated: image.deprecated ? { state: 'DEPRECATED' } : undefined,
+    deprecated: image.deprecation && { state: image.deprecation },
     guestOsFeatures: featuresView(image.features),
     labelFingerprint: fingerprint({}),
     selfLink: link(version, image.path),
@@ -97,3 +107,13 @@ export const imageRoutes: ComputeRoutes = {
   'GET /images/family/:family': (call, family) => imageView(call, `family/${family}`),
   'GET /images/:name': imageView,
 };
+
+export function projectView({ version, project }: Call): object {
+  const items = Object.entries(project.metadata).map(([key, value]) => ({ key, value }));
+  return {
+    kind: 'compute#project',
+    name: project.name,
+    commonInstanceMetadata: { kind: 'compute#metadata', items },
+    selfLink: link(version, `projects/${project.name}`),
+  };
+}

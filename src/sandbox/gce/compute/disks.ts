@@ -11,8 +11,8 @@ import {
 import { checkLabels, checkName, fingerprint, link, timestamp } from '../protocol/formats.ts';
 import * as schemas from '../protocol/schemas.ts';
 import { DISK_TYPES } from '../seed.ts';
-import { find, missing, reference, type Call, type ComputeRoutes } from './call.ts';
-import { featuresView, findImage } from './catalog.ts';
+import { find, missing, reference, REGIONAL, type Call, type ComputeRoutes } from './call.ts';
+import { featuresView, findImage, usable } from './catalog.ts';
 import { aggregatedList, list } from './lists.ts';
 import { change } from './operations.ts';
 import type { Work } from './work.ts';
@@ -36,6 +36,12 @@ export function draftDisk(call: Call, body: schemas.DiskBody): Disk {
   const typeUrl = body.type ?? `${scope}/diskTypes/pd-standard`;
   const type = reference(call, 'resource.type', typeUrl, 'diskTypes');
   if (!DISK_TYPES.includes(type.name)) throw missing('resource.type', typeUrl);
+  if (body.provisionedIops !== undefined && type.name.startsWith('pd-'))
+    throw invalid(
+      'resource.provisionedIops',
+      body.provisionedIops,
+      `Provisioned IOPS cannot be specified with ${type.name}.`,
+    );
   const image = body.sourceImage ? sourceImage(call, body.sourceImage) : undefined;
   const snapshot = body.sourceSnapshot ? sourceSnapshot(call, body.sourceSnapshot) : undefined;
   const source = image ?? snapshot;
@@ -53,15 +59,33 @@ export function draftDisk(call: Call, body: schemas.DiskBody): Disk {
     sizeGb,
     labels: checkLabels(body.labels),
     features: source?.features ?? [],
+    architecture: source?.architecture,
+    key: keyOf(body.diskEncryptionKey),
+    resourcePolicies: (body.resourcePolicies ?? []).map(
+      (url) => reference(call, 'resource.resourcePolicies', url, 'resourcePolicies', REGIONAL).path,
+    ),
+    provisionedIops: body.provisionedIops?.toString(),
     image,
     snapshot,
     users: new Set(),
   };
 }
 
+/** A key reads back with its version, which a request must not name. Without one, a disk has Google's, whatever its source had. */
+function keyOf({
+  kmsKeyName,
+  kmsKeyServiceAccount,
+  rawKey,
+}: schemas.DiskBody['diskEncryptionKey'] = {}): Disk['key'] {
+  if (kmsKeyName === undefined) return rawKey === undefined ? undefined : { sha256: fingerprint(rawKey) };
+  if (!/\/cryptoKeys\/[^/]+$/.test(kmsKeyName))
+    throw invalid('resource.diskEncryptionKey.kmsKeyName', kmsKeyName, 'Must name a key.');
+  return { kmsKeyName: `${kmsKeyName}/cryptoKeyVersions/1`, kmsKeyServiceAccount };
+}
+
 function sourceImage(call: Call, url: string) {
   const { project, name } = reference(call, 'resource.sourceImage', url, 'images', 'global');
-  return findImage(project, name);
+  return usable('resource.sourceImage', findImage(project, name));
 }
 
 function sourceSnapshot(call: Call, url: string) {
@@ -93,6 +117,10 @@ function diskView({ version }: Call, disk: Disk): object {
     sourceSnapshot: link(version, disk.snapshot?.path),
     sourceSnapshotId: disk.snapshot?.id,
     type: link(version, disk.type),
+    architecture: disk.architecture,
+    diskEncryptionKey: disk.key,
+    resourcePolicies: disk.resourcePolicies.map((path) => link(version, path)),
+    provisionedIops: disk.provisionedIops,
     guestOsFeatures: featuresView(disk.features),
     lastAttachTimestamp: timestamp(disk.attachedAtMs),
     lastDetachTimestamp: timestamp(disk.detachedAtMs),

@@ -3,6 +3,7 @@ import { alreadyExists, notFound, notReady, required } from '../protocol/errors.
 import { checkLabels, checkName, fingerprint, link, timestamp } from '../protocol/formats.ts';
 import * as schemas from '../protocol/schemas.ts';
 import { find, reference, type Call, type ComputeRoutes } from './call.ts';
+import { featuresView } from './catalog.ts';
 import { findDisk } from './disks.ts';
 import { list } from './lists.ts';
 import { change } from './operations.ts';
@@ -21,6 +22,9 @@ function snapshotView({ version }: Call, snapshot: Snapshot): object {
     sourceDisk: link(version, snapshot.disk.path),
     sourceDiskId: snapshot.disk.id,
     diskSizeGb: String(snapshot.sizeGb),
+    architecture: snapshot.architecture,
+    guestOsFeatures: featuresView(snapshot.features),
+    snapshotEncryptionKey: snapshot.key,
     labels: snapshot.labels,
     labelFingerprint: fingerprint(snapshot.labels),
     selfLink: link(version, snapshot.path),
@@ -33,7 +37,7 @@ function draft({ cloud, project, bytes }: Call, disk: Disk): Snapshot {
   const resource = cloud.newResource(project, 'global', 'snapshots', name);
   if (project.snapshots.get('global', name)) throw alreadyExists(resource.path);
   if (disk.status !== 'READY') throw notReady(disk.path);
-  const { sizeGb, features } = disk;
+  const { sizeGb, features, architecture, key } = disk;
   const labels = checkLabels(body.labels);
   return {
     ...resource,
@@ -43,6 +47,8 @@ function draft({ cloud, project, bytes }: Call, disk: Disk): Snapshot {
     labels,
     sizeGb,
     features,
+    architecture,
+    key,
     disk,
   };
 }

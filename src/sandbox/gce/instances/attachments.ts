@@ -68,6 +68,11 @@ export const attachmentRoutes: ComputeRoutes = {
     const disk = checkAvailable(existingDisk(call, required('resource.source', body.source)), body.mode);
     if (body.boot && !isStopped(instance))
       throw misuse('To attach a boot disk, the instance must be in TERMINATED state.');
+    if (
+      body.boot &&
+      disk.features.includes('UEFI_COMPATIBLE') !== (instance.config.shieldedInstanceConfig !== undefined)
+    )
+      throw misuse('UEFI setting must be the same for the instance and the boot disk');
     const attachment = readAttachment(body, disk, instance.disks);
     const disks = attachment.boot ? [attachment, ...instance.disks] : [...instance.disks, attachment];
     checkFit({ ...instance, disks });

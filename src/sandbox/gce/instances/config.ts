@@ -3,6 +3,7 @@ import { SCOPE_PREFIX } from '../auth/tokens.ts';
 import { missing, reference, type Call } from '../compute/call.ts';
 import { resolveMachineType } from '../compute/catalog.ts';
 import { sum } from '../compute/quotas.ts';
+import { traitsOf } from '../compute/series.ts';
 import type { Config } from '../model.ts';
 import { ApiError, invalid, required } from '../protocol/errors.ts';
 import { checkLabels, checkName, isName, sortedBy } from '../protocol/formats.ts';
@@ -11,14 +12,24 @@ import { ACCELERATOR_TYPES } from '../seed.ts';
 import { readScheduling } from './scheduling.ts';
 
 const KIB = 1024;
+export const SHIELDED_BY_DEFAULT = {
+  enableSecureBoot: false,
+  enableVtpm: true,
+  enableIntegrityMonitoring: true,
+};
 
 export function readConfig(call: Call, body: InstanceBody, present?: Config): Config {
+  const machineType = resolveMachineType(
+    call,
+    required('resource.machineType', body.machineType),
+    present?.machineType,
+  );
+  const { accelerator } = traitsOf(machineType);
+  const builtIn = accelerator && [
+    { acceleratorType: `${call.scope}/acceleratorTypes/${accelerator}`, acceleratorCount: 1 },
+  ];
   return {
-    machineType: resolveMachineType(
-      call,
-      required('resource.machineType', body.machineType),
-      present?.machineType,
-    ),
+    machineType,
     description: body.description || undefined,
     hostname: readHostname(body.hostname),
     minCpuPlatform: readMinCpuPlatform(body.minCpuPlatform),
@@ -29,11 +40,9 @@ export function readConfig(call: Call, body: InstanceBody, present?: Config): Co
     metadata: readMetadata(body.metadata),
     scheduling: readScheduling(call, body.scheduling, present?.scheduling),
     serviceAccounts: readServiceAccounts(call, body.serviceAccounts),
-    guestAccelerators: readAccelerators(call, body.guestAccelerators),
-    shieldedInstanceConfig: {
-      enableSecureBoot: false,
-      enableVtpm: true,
-      enableIntegrityMonitoring: true,
+    guestAccelerators: readAccelerators(call, builtIn || body.guestAccelerators),
+    shieldedInstanceConfig: (body.shieldedInstanceConfig ?? present?.shieldedInstanceConfig) && {
+      ...SHIELDED_BY_DEFAULT,
       ...body.shieldedInstanceConfig,
     },
     displayDevice: body.displayDevice,

@@ -2,12 +2,13 @@ import { reference, type Call } from '../compute/call.ts';
 import { draftDisk } from '../compute/disks.ts';
 import { change } from '../compute/operations.ts';
 import { runningUsage, sum } from '../compute/quotas.ts';
-import type { Attachment, Disk, Instance } from '../model.ts';
+import { traitsOf } from '../compute/series.ts';
+import type { Attachment, Disk, Instance, MachineType } from '../model.ts';
 import { alreadyExists, invalid, notFound, required } from '../protocol/errors.ts';
 import { checkName } from '../protocol/formats.ts';
 import * as schemas from '../protocol/schemas.ts';
 import { checkAvailable, existingDisk, readAttachment } from './attachments.ts';
-import { readConfig } from './config.ts';
+import { readConfig, SHIELDED_BY_DEFAULT } from './config.ts';
 import { checkFit } from './fit.ts';
 import { attach, bringUp, remove } from './lifecycle.ts';
 import { holdAddresses, readNic } from './nics.ts';
@@ -46,12 +47,16 @@ function draftInstance(call: Call, body: schemas.InstanceBody): Instance {
   if (!body.networkInterfaces?.length) {
     throw invalid('resource.networkInterfaces', '', 'At least one network interface is required.');
   }
+  const config = readConfig(call, body);
+  const disks = readDisks(call, name, body.disks ?? [], config.machineType);
+  const hasUefi = disks[0]?.disk?.features.includes('UEFI_COMPATIBLE');
+  if (hasUefi) config.shieldedInstanceConfig ??= SHIELDED_BY_DEFAULT;
   const instance: Instance = {
     ...resource,
     project,
     status: 'PROVISIONING',
-    config: readConfig(call, body),
-    disks: readDisks(call, name, body.disks ?? []),
+    config,
+    disks,
     nics: body.networkInterfaces.map((nic) => readNic(call, nic)),
     held: [],
     guest: 'off',
@@ -64,7 +69,13 @@ function draftInstance(call: Call, body: schemas.InstanceBody): Instance {
   return instance;
 }
 
-function readDisks(call: Call, instanceName: string, bodies: schemas.AttachedDiskBody[]): Attachment[] {
+function readDisks(
+  call: Call,
+  instanceName: string,
+  bodies: schemas.AttachedDiskBody[],
+  machineType: MachineType,
+): Attachment[] {
+  const [defaultType = ''] = traitsOf(machineType).diskTypes;
   if (!bodies[0]?.boot || bodies[0].type === 'SCRATCH') {
     throw invalid('resource.disks', '', 'The first disk must be a persistent boot disk.');
   }
@@ -72,7 +83,7 @@ function readDisks(call: Call, instanceName: string, bodies: schemas.AttachedDis
   for (const [index, body] of bodies.entries()) {
     if (body.type === 'SCRATCH') checkLocalSsd(call, body);
     const defaultName = index === 0 ? instanceName : `${instanceName}-${index}`;
-    const disk = body.type === 'SCRATCH' ? undefined : persistentDisk(call, body, defaultName);
+    const disk = body.type === 'SCRATCH' ? undefined : persistentDisk(call, body, defaultName, defaultType);
     attachments.push(readAttachment(body, disk, attachments));
   }
   return attachments;
@@ -91,7 +102,12 @@ function checkLocalSsd(call: Call, { initializeParams = {}, autoDelete }: schema
   }
 }
 
-function persistentDisk(call: Call, body: schemas.AttachedDiskBody, defaultName: string): Disk {
+function persistentDisk(
+  call: Call,
+  body: schemas.AttachedDiskBody,
+  defaultName: string,
+  defaultType: string,
+): Disk {
   const { source, initializeParams: wanted, mode } = body;
   const refuse = (why: string) => invalid('resource.disks', source ?? '', why);
   if (source && wanted) throw refuse("Cannot specify both 'source' and 'initializeParams'.");
@@ -105,7 +121,8 @@ function persistentDisk(call: Call, body: schemas.AttachedDiskBody, defaultName:
     ...rest,
     name: diskName || defaultName,
     sizeGb: diskSizeGb,
-    type: diskType,
+    type: diskType ?? `${call.scope}/diskTypes/${defaultType}`,
+    diskEncryptionKey: body.diskEncryptionKey,
   });
   const namesake = call.project.disks.get(call.scope, disk.name);
   if (!namesake) return disk;

@@ -1,7 +1,8 @@
 /** The rules that span several parts of an instance. */
-import { seriesOf } from '../compute/catalog.ts';
+import { seriesOf, traitsOf } from '../compute/series.ts';
 import type { Attachment, Config, Instance } from '../model.ts';
 import { badRequest } from '../protocol/errors.ts';
+import { lastSegment } from '../protocol/formats.ts';
 import { isPreemptible } from './scheduling.ts';
 
 type Parts = Pick<Instance, 'config' | 'disks' | 'nics'>;
@@ -29,8 +30,10 @@ export function checkFit({ config, disks, nics }: Parts): void {
   const migrates = scheduling.onHostMaintenance === 'MIGRATE';
   const hasGvnic = nics.some(({ nicType }) => nicType === 'GVNIC');
   const external = nics.flatMap(({ access }) => access?.address ?? []);
-  const bootLacks = (feature: string) =>
-    disks.find(({ boot }) => boot)?.disk?.features.includes(feature) === false;
+  const { architecture, diskTypes, accelerator } = traitsOf(machineType);
+  const boot = disks.find((each) => each.boot)?.disk;
+  const bootLacks = (feature: string) => boot?.features.includes(feature) === false;
+  const misfit = disks.find(({ disk }) => disk && !diskTypes.includes(lastSegment(disk.type)))?.disk;
   const stopsAtLimit = scheduling.maxRunDuration && scheduling.instanceTerminationAction === 'STOP';
   refuseFirst([
     [
@@ -54,7 +57,7 @@ export function checkFit({ config, disks, nics }: Parts): void {
       `Nested virtualization is not supported for machine type ${name}.`,
     ],
     [
-      hasGpu && series !== 'n1',
+      hasGpu && series !== 'n1' && !accelerator,
       `[${name}, guest accelerators] features are not compatible for creating instance.`,
     ],
     [hasGpu && migrates, 'Instances with guest accelerators do not support live migration.'],
@@ -72,12 +75,17 @@ export function checkFit({ config, disks, nics }: Parts): void {
       `Visible core count must not exceed the cores of machine type ${name}.`,
     ],
     [
-      shielded.enableIntegrityMonitoring && !shielded.enableVtpm,
+      shielded?.enableIntegrityMonitoring && !shielded.enableVtpm,
       'Integrity monitoring needs vTPM to be enabled.',
     ],
     [
-      shielded.enableSecureBoot && bootLacks('UEFI_COMPATIBLE'),
-      'Secure boot needs a UEFI-compatible boot disk.',
+      shielded && bootLacks('UEFI_COMPATIBLE'),
+      'Shielded VM Config can only be set when using a UEFI-compatible disk.',
+    ],
+    [misfit, `${lastSegment(misfit?.type ?? '')} disk type cannot be used by ${name} machine type.`],
+    [
+      boot?.architecture && boot.architecture !== architecture,
+      `Requested boot disk architecture (${boot?.architecture ?? ''}) is not compatible with machine type architecture (${architecture}).`,
     ],
     [hasGvnic && bootLacks('GVNIC'), 'NicType GVNIC needs a boot disk with the GVNIC guest OS feature.'],
     [

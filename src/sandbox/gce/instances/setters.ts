@@ -11,6 +11,7 @@ import {
   readMinCpuPlatform,
   readServiceAccounts,
   readTags,
+  SHIELDED_BY_DEFAULT,
 } from './config.ts';
 import { checkFit } from './fit.ts';
 import { changedFields, readScheduling } from './scheduling.ts';
@@ -78,7 +79,11 @@ export const setterRoutes: ComputeRoutes = {
     return { serviceAccounts: readServiceAccounts(call, account.email ? [account] : []) };
   }),
   ...setter('updateShieldedInstanceConfig', STOPPED, ({ bytes }, { config }) => ({
-    shieldedInstanceConfig: { ...config.shieldedInstanceConfig, ...parse(schemas.shielded, bytes) },
+    shieldedInstanceConfig: {
+      ...SHIELDED_BY_DEFAULT,
+      ...config.shieldedInstanceConfig,
+      ...parse(schemas.shielded, bytes),
+    },
   })),
   ...setter('updateDisplayDevice', STOPPED, ({ bytes }, { config }) => ({
     displayDevice: { ...config.displayDevice, ...parse(schemas.displayDevice, bytes) },

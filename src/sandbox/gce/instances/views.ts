@@ -1,4 +1,5 @@
-import { featuresView, seriesOf } from '../compute/catalog.ts';
+import { featuresView } from '../compute/catalog.ts';
+import { seriesOf } from '../compute/series.ts';
 import type { AccessConfig, Attachment, Instance, Nic } from '../model.ts';
 import { fingerprint, link, shuffled, timestamp, type Version } from '../protocol/formats.ts';
 import type { GceSettings } from '../settings.ts';

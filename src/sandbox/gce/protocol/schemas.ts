@@ -28,6 +28,11 @@ const duration = message({ seconds: int64, nanos: int32 });
 const accelerators = Type.Array(message({ acceleratorType: text, acceleratorCount: int32 }));
 const aliases = Type.Array(message({ ipCidrRange: text, subnetworkRangeName: text }));
 
+const encryptionKey = message(
+  { rawKey: text, rsaEncryptedKey: text, kmsKeyName: text, kmsKeyServiceAccount: text },
+  'sha256',
+);
+
 export const tags = message({ items: texts, fingerprint: text });
 export const metadata = message(
   { items: Type.Array(message({ key: text, value: text })), fingerprint: text },
@@ -111,10 +116,7 @@ export const attachedDisk = message(
     type: oneOf('PERSISTENT', 'SCRATCH'),
     interface: oneOf('SCSI', 'NVME'),
     diskSizeGb: int64,
-    diskEncryptionKey: message(
-      { rawKey: text, rsaEncryptedKey: text },
-      'kmsKeyName kmsKeyServiceAccount sha256',
-    ),
+    diskEncryptionKey: encryptionKey,
     initializeParams: message(
       {
         diskName: text,
@@ -124,9 +126,11 @@ export const attachedDisk = message(
         labels,
         sourceImage: text,
         sourceSnapshot: text,
+        resourcePolicies: texts,
+        provisionedIops: int64,
       },
-      `architecture enableConfidentialCompute licenses onUpdateAction provisionedIops provisionedThroughput
-       replicaZones resourceManagerTags resourcePolicies sourceImageEncryptionKey sourceSnapshotEncryptionKey
+      `architecture enableConfidentialCompute licenses onUpdateAction provisionedThroughput
+       replicaZones resourceManagerTags sourceImageEncryptionKey sourceSnapshotEncryptionKey
        storagePool`,
     ),
   },
@@ -193,9 +197,12 @@ export const disk = message(
     labels,
     sourceImage: text,
     sourceSnapshot: text,
+    diskEncryptionKey: encryptionKey,
+    resourcePolicies: texts,
+    provisionedIops: int64,
   },
-  `${RESOURCE} zone accessMode architecture diskEncryptionKey enableConfidentialCompute guestOsFeatures
-   labelFingerprint licenses physicalBlockSizeBytes provisionedIops provisionedThroughput resourcePolicies
+  `${RESOURCE} zone accessMode architecture enableConfidentialCompute guestOsFeatures
+   labelFingerprint licenses physicalBlockSizeBytes provisionedThroughput
    sourceImageEncryptionKey sourceSnapshotEncryptionKey storagePool`,
 );
 

@@ -54,6 +54,16 @@ const readRoutes: Routes<Call> = {
     return call.reply(latest);
   },
   'GET /images/:id': (call, id) => call.reply(call.find(call.cloud.images, id)),
+  'GET /snapshotSchedules': (call) =>
+    listFolder(call, call.cloud.snapshotSchedules, undefined, ({ hidden, ...view }) => view),
+  'GET /snapshotSchedules/:id/disks': (call, id) => {
+    const { snapshotSchedules, disks } = call.cloud;
+    return listRows(
+      call,
+      'disks',
+      call.find(snapshotSchedules, id).hidden.diskIds.flatMap((each) => disks.get(each) ?? []),
+    );
+  },
   'GET /zones': (call) => {
     const zones = [...ZONES.keys()].map((id) => ({ id, regionId: REGION, status: 'UP' }));
     return listRows(call, 'zones', zones);

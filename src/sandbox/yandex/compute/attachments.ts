@@ -11,7 +11,13 @@ import { checkReady, draftDisk, newZonalId } from './disks.ts';
 import { checkQuota, diskUse } from './limits.ts';
 import { update, type Prepare } from './state.ts';
 
-const MAX_DISKS = 8;
+/** On legacy hardware, a VM with more cores than this takes 16 disks in place of 8. */
+const MANY_CORES: Record<string, number | undefined> = {
+  'standard-v1': 18,
+  'standard-v2': 20,
+  'standard-v3': 32,
+};
+const MAX_LEGACY_DEVICES = 14;
 
 export interface Attachment {
   entry: AttachedDisk;
@@ -47,8 +53,20 @@ export function draftAttachment(caller: Caller, place: Place, spec: AttachedDisk
 }
 
 /** Refuses disks that cannot be on one VM together. */
-export function checkTogether(entries: AttachedDisk[]): void {
-  if (entries.length > MAX_DISKS) wrongState(`An instance can have at most ${MAX_DISKS} disks`);
+export function checkTogether(instance: Instance, entries: AttachedDisk[]): void {
+  const {
+    platformId,
+    resources: { cores },
+    hardwareGeneration,
+    networkInterfaces,
+  } = instance;
+  const isLegacy = hardwareGeneration.legacyFeatures?.pciTopology === 'PCI_TOPOLOGY_V1';
+  const legacyDisks = Math.min(
+    cores > (MANY_CORES[platformId] ?? 0) ? 16 : 8,
+    MAX_LEGACY_DEVICES - networkInterfaces.length,
+  );
+  const maxDisks = isLegacy ? legacyDisks : cores > 4 ? 80 : 62;
+  if (entries.length > maxDisks) wrongState(`An instance can have at most ${maxDisks} disks`);
   for (const field of ['deviceName', 'diskId'] as const) {
     const twin = entries.find((entry, at) => entries.findIndex((each) => each[field] === entry[field]) < at);
     if (twin) invalid(`Duplicate ${field} "${twin[field]}"`);
@@ -67,7 +85,7 @@ function attach(call: Call, id: string) {
   const prepare: Prepare = (instance, status) => {
     const attachment = draftAttachment(call, instance, spec);
     const { entry, disk, isNew } = attachment;
-    checkTogether([...attachedDisks(instance), entry]);
+    checkTogether(instance, [...attachedDisks(instance), entry]);
     const verdict = status === 'RUNNING' ? cloud.settings.hotDiskAttach : 'accept';
     return {
       doom:

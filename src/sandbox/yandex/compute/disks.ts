@@ -4,7 +4,7 @@ import type { Call, Caller } from '../call.ts';
 import { invalid, wrongState } from '../errors.ts';
 import { listFolder } from '../listing.ts';
 import { CreateDisk, UpdateDisk, type DiskRequest } from '../messages.ts';
-import { ZONES, type Disk } from '../model.ts';
+import { LEGACY_HARDWARE, ZONES, type Disk, type Source } from '../model.ts';
 import { NO_RESPONSE, responseOf, type Work } from '../operations.ts';
 import { applyMask, maskPaths, newId } from '../wire.ts';
 import { checkQuota, diskUse } from './limits.ts';
@@ -19,8 +19,8 @@ export function checkReady(kind: string, { id, status }: Pick<Disk, 'id' | 'stat
   if (status !== 'READY') wrongState(`${kind} ${id} is not ready: its status is ${status}`);
 }
 
-/** How large a disk must be to hold its source. */
-function sourceSize(caller: Caller, { imageId, snapshotId }: DiskRequest): number {
+/** With how large a disk must be to hold it. */
+function sourceOf(caller: Caller, { imageId, snapshotId }: DiskRequest): Partial<Source> & { least: number } {
   const { images, snapshots } = caller.cloud;
   if (imageId && snapshotId)
     invalid('Request validation error: only one of imageId and snapshotId may be set');
@@ -28,7 +28,7 @@ function sourceSize(caller: Caller, { imageId, snapshotId }: DiskRequest): numbe
   const snapshot = snapshotId ? caller.refer('Snapshot', snapshots, snapshotId) : undefined;
   if (image) checkReady('Image', image);
   if (snapshot) checkReady('Snapshot', snapshot);
-  return image?.minDiskSize ?? snapshot?.diskSize ?? 0;
+  return { ...(image ?? snapshot), least: image?.minDiskSize ?? snapshot?.diskSize ?? 0 };
 }
 
 function checkPlacement(
@@ -42,6 +42,9 @@ function checkPlacement(
 /** The disk that a request describes. It is not in the cloud yet. */
 export function draftDisk(caller: Caller, request: DiskRequest): Disk {
   const { folderId, zoneId, name = '', description = '', labels = {} } = request;
+  const { kmsKeyId } = request;
+  const { least, kmsKey, hardwareGeneration = LEGACY_HARDWARE } = sourceOf(caller, request);
+  if (kmsKey && kmsKey.keyId !== kmsKeyId) invalid('A disk must have the KMS key of its encrypted source');
   const disk: Disk = {
     id: newZonalId(caller.cloud.ids, 'disk', zoneId),
     folderId,
@@ -58,13 +61,12 @@ export function draftDisk(caller: Caller, request: DiskRequest): Disk {
     sourceSnapshotId: request.snapshotId || undefined,
     instanceIds: [],
     diskPlacementPolicy: {},
+    hardwareGeneration,
+    kmsKey: kmsKeyId ? { keyId: kmsKeyId, versionId: `${kmsKeyId}v1` } : undefined,
   };
   checkDiskSize(disk.typeId, disk.size);
-  const least = sourceSize(caller, request);
   if (disk.size < least) invalid(`Disk size must be greater than or equal to its source's: ${least} bytes`);
   checkPlacement(caller, request);
-  if (request.kmsKeyId) caller.missing('KMS key', request.kmsKeyId);
-  for (const id of request.snapshotScheduleIds ?? []) caller.missing('Snapshot schedule', id);
   caller.cloud.disks.checkNameIsFree(disk);
   return disk;
 }
@@ -134,6 +136,10 @@ export const diskRoutes: Routes<Call> = {
     const request = call.body(CreateDisk);
     call.checkFolder(request.folderId, 'write');
     const disk = draftDisk(call, request);
+    const schedules = (request.snapshotScheduleIds ?? []).map((id) =>
+      call.refer('Snapshot schedule', call.cloud.snapshotSchedules, id),
+    );
+    for (const { hidden } of schedules) hidden.diskIds.push(disk.id);
     return call.operate({ type: 'CreateDisk', ...target(disk), plan: () => planDisk(call, disk) });
   },
   'PATCH /disks/:id': (call, id) =>

@@ -70,11 +70,12 @@ export function planCreate(caller: Caller, id: string, request: InstanceRequest)
     ),
     fqdn: fqdnOf(id, request.hostname),
     gpuSettings: {},
+    hardwareGeneration: bootDisk.disk.hardwareGeneration,
     hidden: { boots: 0 },
   };
   const attachments = [bootDisk, ...others];
   const newDisks = attachments.filter(({ isNew }) => isNew).map(({ disk }) => disk);
-  checkTogether(attachedDisks(instance));
+  checkTogether(instance, attachedDisks(instance));
   checkNewDiskNames(attachments);
   checkNetworking(cloud, instance);
   const finishDisks = () => newDisks.forEach((disk) => (disk.status = 'READY'));

@@ -6,14 +6,15 @@ import { judge } from '../operations.ts';
 import type { Quotas } from '../settings.ts';
 import { GIB } from '../wire.ts';
 
+/** Yandex words a used-up quota in two ways, and one of them does not say "quota". */
 const METRICS: [keyof Quotas, string][] = [
-  ['instances', 'compute.instances.count'],
-  ['cores', 'compute.instanceCores.count'],
-  ['memoryGiB', 'compute.instanceMemory.size'],
-  ['disks', 'compute.disks.count'],
-  ['hddGiB', 'compute.hddDisks.size'],
-  ['ssdGiB', 'compute.ssdDisks.size'],
-  ['snapshots', 'compute.snapshots.count'],
+  ['instances', 'The limit on maximum number of instances has exceeded.'],
+  ['cores', 'Quota limit compute.instanceCores.count exceeded'],
+  ['memoryGiB', 'Quota limit compute.instanceMemory.size exceeded'],
+  ['disks', 'Quota limit compute.disks.count exceeded'],
+  ['hddGiB', 'The limit on total size of network-hdd disks has exceeded.'],
+  ['ssdGiB', 'Quota limit compute.ssdDisks.size exceeded'],
+  ['snapshots', 'Quota limit compute.snapshots.count exceeded'],
 ];
 
 export function instanceUse({ resources }: { resources: Resources }): Quotas {
@@ -43,9 +44,7 @@ export function checkQuota(
     const growth = total(added) - total([freed]);
     return growth > 0 && total(used) + growth > (quotas[name] ?? Infinity);
   });
-  return (
-    exceeded && judge(cloud.settings.overQuota, CODE.resourceExhausted, `Quota limit ${exceeded[1]} exceeded`)
-  );
+  return exceeded && judge(cloud.settings.overQuota, CODE.resourceExhausted, exceeded[1]);
 }
 
 export function checkCapacity({ settings }: Cloud, zoneId: string): Status | undefined {

@@ -23,6 +23,8 @@ function planCreate(call: Call, id: string): Work {
     storageSize: disk.size,
     diskSize: disk.size,
     status: 'CREATING',
+    hardwareGeneration: disk.hardwareGeneration,
+    kmsKey: disk.kmsKey,
     sourceDiskId: diskId,
   };
   cloud.snapshots.checkNameIsFree(snapshot);

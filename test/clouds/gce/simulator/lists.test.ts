@@ -71,8 +71,7 @@ describe('GCE simulator: lists', () => {
   });
 
   it('leaves out an unreachable zone and names it', async () => {
-    t.tolerated = /v1.*unknown query key returnPartialSuccess/;
-    t.gce.configure({ unreachableZones: ['us-central1-a'] });
+    t.gce.configure({ unreachableZones: ['us-central1-a'], unreachableFailsLists: false });
     const page = await t.api.get('aggregated/instances');
     expect([everywhere(page), page.unreachables, page.items[A].warning.code]).to.deep.equal([
       'a',
@@ -83,9 +82,8 @@ describe('GCE simulator: lists', () => {
     const partial = 'aggregated/instances?returnPartialSuccess=true';
     t.gce.configure({ unreachableFailsLists: true, unreachableSpelling: 'name' });
     expect(await t.api.refusal('GET', 'aggregated/instances')).to.match(/^503/);
-    expect(await t.api.refusal('GET', partial)).to.match(/^400/);
     expect((await t.api.beta.get(partial)).unreachables).to.deep.equal(['us-central1-a']);
-    t.gce.configure({ v1TakesPartialSuccess: true, unreachableSpelling: 'url' });
+    t.gce.configure({ unreachableSpelling: 'url' });
     expect((await t.api.get(partial)).unreachables[0]).to.match(/^https:.*\/zones\/us-central1-a$/);
   });
 });

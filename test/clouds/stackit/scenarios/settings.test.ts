@@ -171,3 +171,23 @@ describe('STACKIT: settings', () => {
     },
   );
 });
+
+describe('STACKIT: a value that a reply leaves out', () => {
+  simulated('is no difference, but an edit of it is', async (world) => {
+    const stackit = {
+      affinityGroup: 'spread',
+      configDrive: true,
+      agent: true,
+      serviceAccount: 'web@sa.stackit.cloud',
+    };
+    const bootDisk = { sizeGiB: 10, type: 'storage_premium_perf0' };
+    const { id } = await created(world, { ...REPLACES_UNASKED, keyPair: 'ops', stackit, bootDisk });
+    const ofServer = ['keypairName', 'affinityGroup', 'configDrive', 'agent', 'serviceAccountMails'];
+    world.cloud.simulator.configure({ unreported: [...ofServer, 'performanceClass', 'size', 'source'] });
+    await world.expectQuiet('web');
+    expect((await settled(world, [])).reported).not.to.have.property('plan');
+
+    const next = await edited(world, { keyPair: 'dev' });
+    expect(next).to.include({ keypairName: 'dev', configDrive: true }).and.not.to.include({ id });
+  });
+});

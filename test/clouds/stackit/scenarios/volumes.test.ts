@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { SNAPSHOT } from '../../../../src/sandbox/stackit/seed.ts';
+import { IMAGES } from '../../../../src/sandbox/stackit/seed.ts';
 import { leapUntil } from '../../../support/accounts.ts';
 import { conditionOf } from '../../../support/conditions.ts';
 import { idOf } from '../member.ts';
@@ -68,14 +68,18 @@ describe('STACKIT: a boot volume', () => {
       await created(world, REPLACES_UNASKED);
       const small = await edited(world, { bootDisk: { sizeGiB: 1 } }, ['create volume', 'delete', 'create']);
       expect(volumeOf(world, small.bootVolumeId).size, "the image's least").to.equal(4);
+      const volumeId = world.cloud.keep(
+        world.cloud.simulator.addVolume({ size: 12, source: { type: 'image', id: IMAGES[0].id } }),
+      );
+      const snapshot = await world.cloud.change('POST', '/snapshots', { volumeId });
       const restored = await edited(
         world,
-        { image: null, bootDisk: { sizeGiB: null, snapshotId: SNAPSHOT.id } },
+        { image: null, bootDisk: { sizeGiB: null, snapshotId: snapshot.id } },
         ON_NEW_VOLUME,
       );
       expect(volumeOf(world, restored.bootVolumeId)).to.deep.include({
         size: 12,
-        source: { type: 'snapshot', id: SNAPSHOT.id },
+        source: { type: 'snapshot', id: snapshot.id },
       });
 
       await world.cloud.deleteVm(restored.id);

@@ -24,7 +24,6 @@ describe('Yandex: interfaces', () => {
     const front = { subnet: subnets.a, ipv4: '10.128.0.50' };
     const back = {
       subnet: subnets.dualStack,
-      ipv6: 'FD00:130:0::50',
       publicIP: { address: reserved },
       yandex: { securityGroups: [groups.ssh] },
     };
@@ -43,13 +42,12 @@ describe('Yandex: interfaces', () => {
         ...{ index: 1, network: subnets.dualStack, subnet: subnets.dualStack, mac: second.macAddress },
         ...{
           ipv4: second.primaryV4Address!.address,
-          ipv6: 'fd00:130::50',
           publicIP: reserved,
           publicIPVersion: 'IPv4',
         },
       },
     ]);
-    expect(vm.reported).to.include({ address: reserved, accessIPv4: reserved, accessIPv6: 'fd00:130::50' });
+    expect(vm.reported).to.include({ address: reserved, accessIPv4: reserved });
 
     const swapped = await edited(
       world,
@@ -74,7 +72,7 @@ describe('Yandex: interfaces', () => {
       REPLACEMENT,
     );
     expect(next.networkInterfaces[1].securityGroupIds).to.deep.equal([groups.web]);
-    expect(next.reported).to.include({ address: reserved, accessIPv6: 'fd00:130::50' });
+    expect(next.reported).to.include({ address: reserved });
     expect(next.reported.networkInterfaces[0].ipv4).to.equal('10.128.0.50');
   });
 
@@ -105,7 +103,7 @@ describe('Yandex: interfaces', () => {
 
   for (const addressUpdateKeepsNat of [false, true]) {
     simulated(
-      `change address, subnet and IPv6 in a stop, if that ${addressUpdateKeepsNat ? 'keeps' : 'would drop'} NAT`,
+      `change address and subnet in a stop, if that ${addressUpdateKeepsNat ? 'keeps' : 'would drop'} NAT`,
       { simulator: { addressUpdateKeepsNat, addressReleaseMs: addressUpdateKeepsNat ? 0 : 1000 } },
       async (world) => {
         const publicIP = { address: world.cloud.simulator.folder().reservedAddresses.a[0] };
@@ -125,24 +123,41 @@ describe('Yandex: interfaces', () => {
 
         expect(await moved({ subnet: subnets.a, ipv4: '10.128.0.77' })).to.include({ ipv4: '10.128.0.77' });
         const subnet = subnets.dualStack;
-        const { ipv4, ...dual } = await moved(
-          { subnet },
-          { securityGroups: [groups.web] },
-          `${MOVE},securityGroupIds`,
-        );
+        const dual = await moved({ subnet }, { securityGroups: [groups.web] }, `${MOVE},securityGroupIds`);
         expect(dual)
           .to.deep.include({ subnet, groups: [groups.web] })
-          .and.not.to.have.property('ipv6');
-        expect(await moved({ subnet, yandex: { enableIpv6: true } }))
-          .to.include({ ipv4 })
-          .and.to.have.property('ipv6');
-        expect(await moved({ subnet, ipv6: 'fd00:130::77' })).to.include({ ipv4, ipv6: 'fd00:130::77' });
-        expect(await moved({ subnet }))
-          .to.include({ ipv4 })
           .and.not.to.have.property('ipv6');
       },
     );
   }
+
+  simulated(
+    'keep IPv6 where a VM has it, also through a replacement',
+    { simulator: { ipv6: true } },
+    async (world) => {
+      const subnet = subnets.dualStack;
+      const nic = {
+        subnetId: subnet,
+        primaryV4AddressSpec: {},
+        primaryV6AddressSpec: { address: 'fd00:130::50' },
+      };
+      const id = world.cloud.simulator.addInstance({
+        name: 'web',
+        platformId: names.small,
+        networkInterfaceSpecs: [nic],
+      });
+      const spec = {
+        networkInterfaces: [{ subnet, ipv6: 'FD00:130:0::50' }],
+        bootDisk: { deleteWithInstance: true },
+      };
+      await created(world, { ...spec, adopt: { id }, deletionPolicy: 'Delete' }, ['update labels']);
+      await world.edit('web', { hostname: 'successor' });
+      await world.approve('web');
+      expect((await settled(world)).reported.accessIPv6).to.equal('fd00:130::50');
+      const without = await edited(world, { networkInterfaces: [{ subnet }] }, inAStop(MOVE));
+      expect(without.reported).not.to.have.property('accessIPv6');
+    },
+  );
 
   simulated("are added and removed in one stop, and others' stay", async (world) => {
     const { cloud } = world;
@@ -155,14 +170,14 @@ describe('Yandex: interfaces', () => {
     });
     const theirs = (await edited(world, { powerState: 'Running' }, ['start'])).networkInterfaces[1];
 
-    const dual = { subnet: subnets.dualStack, publicIP: {}, yandex: { enableIpv6: true } };
+    const dual = { subnet: subnets.dualStack, publicIP: {} };
     const fixed = { subnet: subnets.a, ipv4: '10.128.0.60' };
     const added = await edited(
       world,
       { networkInterfaces: [main, dual, fixed], securityGroups: [groups.web] },
-      [REGROUP, ...inAStop('attachNetworkInterface', MOVE, 'attachNetworkInterface')],
+      [REGROUP, ...inAStop('attachNetworkInterface', 'attachNetworkInterface')],
     );
-    expect(added.reported.networkInterfaces[2]).to.include.keys('ipv6', 'publicIP');
+    expect(added.reported.networkInterfaces[2]).to.include.keys('publicIP');
     expect(added.networkInterfaces.map((nic) => nic.securityGroupIds[0])).to.deep.equal([
       groups.web,
       groups.ssh,

@@ -90,7 +90,7 @@ describe('Yandex: operations', () => {
         const retry = (value: string) => world.annotate('web', 'reconcileAt', value);
         simulator.setQuotas({ instances: 0 });
         await world.apply('web', { ...BASIC, ...REPLACES_UNASKED });
-        await world.reason('web', 'QuotaExceeded', 'Quota limit compute.instances.count exceeded');
+        await world.reason('web', 'QuotaExceeded', 'The limit on maximum number of instances has exceeded');
         expect(conditionOf(world.get('web'), 'Stalled').status).to.equal('True');
         simulator.setQuotas({ cores: 2, disks: 1 });
         await retry('first');

@@ -159,7 +159,7 @@ describe('Yandex: the settings of a VM', () => {
     expect(vm).to.deep.include({ status: 'STOPPED', boots: 1, schedulingPolicy: { preemptible: true } });
   });
 
-  simulated("in labels, metadata and SSH keys are only Drover's own entries", async (world) => {
+  simulated("in labels and metadata are only Drover's own entries", async (world) => {
     const { cloud } = world;
     const script = `#cloud-config\n${'# hunter2-in-the-script\n'.repeat(5000)}`;
     world.secrets.push('hunter2-in-the-script');
@@ -171,22 +171,21 @@ describe('Yandex: the settings of a VM', () => {
     expect(vm.metadata).to.deep.equal({ role: 'web', old: '', 'ssh-keys': ALICE });
 
     await cloud.setLabels(vm.id, { theirs: 'stays' });
-    const upsert = { theirs: 'stays', 'ssh-keys': `${THEIRS}\r\n${ALICE}\r\n` };
+    const upsert = { theirs: 'stays', 'ssh-keys': `${ALICE}\r\n${THEIRS}\r\n` };
     await cloud.change('POST', `/instances/${vm.id}/updateMetadata`, { upsert });
     const changed = await edited(
       world,
       {
         labels: { team: null, tier: 'web' },
         metadata: { role: 'db', old: null, 'user-data': script },
-        sshKeys: [BOB],
       },
-      ['update labels', 'updateMetadata', 'updateMetadata'],
+      ['update labels', 'updateMetadata'],
     );
     expect(changed.reported.labels).to.deep.equal({ theirs: 'stays', tier: 'web' });
     expect(changed.metadata).to.deep.equal({
       role: 'db',
       theirs: 'stays',
-      'ssh-keys': `${THEIRS}\n${BOB}`,
+      'ssh-keys': upsert['ssh-keys'],
       'user-data': script,
     });
     expect(changed).to.include({ id: vm.id, boots: 1 });
@@ -215,19 +214,18 @@ describe('Yandex: the settings of a VM', () => {
       await cloud.change('POST', `/instances/${first.id}/updateMetadata`, { upsert });
       await world.edit('web', {
         userData: { secretKeyRef: null, value: 'hunter2-in-user-data' },
-        sshKeys: [BOB],
       });
       expect(await planned(world)).to.deep.include({
         changes: ['userData Replace'],
         erases: [`the boot disk ${first.bootDisk.diskId}`],
       });
       await world.approve('web');
-      const second = await settled(world, ['updateMetadata', ...REPLACEMENT]);
+      const second = await settled(world, REPLACEMENT);
       expect(second).to.deep.include({
         ...{ name: 'web', fqdn: first.fqdn, description: 'Theirs', serviceAccountId: serviceAccounts.app },
         metadata: {
           token: 'hunter2-of-theirs',
-          'ssh-keys': `${THEIRS}\n${BOB}`,
+          'ssh-keys': upsert['ssh-keys'],
           'user-data': 'hunter2-in-user-data',
         },
       });

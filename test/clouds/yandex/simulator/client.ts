@@ -5,12 +5,13 @@ import { contractChecker } from '../../../support/contracts.ts';
 
 export const GIB = 2 ** 30;
 
-/** Give its `onExchange` to the simulator. The contract covers neither the federation nor the metadata server. */
+/** Give its `onExchange` to the simulator. The contract lacks the federation, the metadata server and snapshot schedules. */
 export function yandexContract() {
   return contractChecker(
     'yandex',
     /^\//,
-    ({ service }) => service === 'federation' || service === 'metadata',
+    ({ service, path }) =>
+      service === 'federation' || service === 'metadata' || path.startsWith('/snapshotSchedules'),
   );
 }
 

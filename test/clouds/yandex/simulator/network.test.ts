@@ -20,6 +20,7 @@ function addVm(cloud: YandexSimulator, primaryV4AddressSpec = {}) {
 
 describe('Yandex simulator: networking', () => {
   simulated('gives interfaces the addresses asked for, if it can', async ({ cloud, api, refused }) => {
+    cloud.configure({ ipv6: true });
     const { subnets, securityGroups, reservedAddresses } = api.folder;
     const [address] = reservedAddresses.a;
     const { networkInterfaces } = await api.createInstance({
@@ -126,6 +127,7 @@ describe('Yandex simulator: networking', () => {
       expect(nic().primaryV4Address.dnsRecords[0].fqdn).to.equal('a.');
       expect(nat()).to.deep.equal(before.primaryV4Address.oneToOneNat);
 
+      cloud.configure({ ipv6: true });
       const move = patch({ subnetId: subnets.dualStack, primaryV6AddressSpec: { address: 'FD00:130:0::9' } });
       const readdress = patch({ primaryV4AddressSpec: { address: '10.128.7.7' } });
       await refused(9, /STOPPED/, ...move);

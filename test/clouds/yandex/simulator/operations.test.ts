@@ -189,15 +189,15 @@ describe('Yandex simulator: operations and states', () => {
     cloud.setStatus(id, 'STOPPED');
     const create = ['POST', '/instances', api.instanceRequest()] as const;
     const quotas = {
-      'instances.count': { instances: 1 },
+      'limit on maximum number of instances': { instances: 1 },
       'instanceCores.count': { cores: 3 },
       'instanceMemory.size': { memoryGiB: 3 },
       'disks.count': { disks: 1 },
-      'hddDisks.size': { hddGiB: 19 },
+      'limit on total size of network-hdd disks': { hddGiB: 19 },
     };
     for (const [metric, quota] of Object.entries(quotas)) {
       cloud.setQuotas(quota);
-      await refused(8, new RegExp(`^Quota limit compute.${metric} exceeded$`), ...create);
+      await refused(8, new RegExp(`${metric} (has )?exceeded`), ...create);
     }
     cloud.setQuotas(undefined);
     cloud.configure({ overQuota: 'fail', quotas: { instances: 1, cores: 4, ssdGiB: 5, snapshots: 0 } });
