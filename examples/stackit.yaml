@@ -8,7 +8,7 @@ spec:
   accountRef:
     name: stackit # a CloudAccount in this namespace
   zone: eu01-1
-  machineType: g1.1 # or g1.2
+  machineType: g2i.1 # or g2i.2
   image: Debian 12 # or Debian 13; a new image takes a new VM, so it waits for your approval
   bootDisk: { sizeGiB: 20, type: storage_premium_perf1 }
   dataDisks:

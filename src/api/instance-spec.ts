@@ -194,7 +194,7 @@ export const instanceSpec = object(
     keyPair: optional(text('The name of a key pair that the cloud holds. Not on GCE and Yandex.')),
     sshKeys: optional(
       set(
-        "Public keys to keep in the VM's `ssh-keys` metadata, on GCE and Yandex. Others' keys stay.",
+        "Public keys to keep in the VM's `ssh-keys` metadata, on GCE and Yandex. Others' keys stay. Yandex takes one, and a change there replaces the VM.",
         text('A user and a key, such as `alice:ssh-ed25519 AAAA…`.', {
           maxLength: 8192,
           pattern: '^[-_.a-zA-Z0-9]+:\\S+ \\S[^\\r\\n]*$',

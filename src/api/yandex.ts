@@ -62,7 +62,11 @@ export const yandexDataDisk = object('Yandex settings of this disk.', {
 });
 
 export const yandexInterface = object('Yandex settings of this interface.', {
-  enableIpv6: optional(flag('Give it an IPv6 address from its subnet. Setting `ipv6` does so too.')),
+  enableIpv6: optional(
+    flag(
+      'Whether it keeps its IPv6 address. Setting `ipv6` keeps it too. Yandex gives none to an interface that has none.',
+    ),
+  ),
   securityGroups: optional(
     set('Exactly these security groups, in place of `spec.securityGroups`.', text("A group's id."), 5),
   ),

@@ -29,6 +29,8 @@ export interface Abort {
   cleanup?: Step[];
   /** Someone else has acted on the VM, so it is not for us to put its power state back. */
   handsOff?: boolean;
+  /** The cloud would refuse the same for at least this long. */
+  retryAfterMs?: number;
 }
 
 export type Move =
@@ -112,7 +114,12 @@ function persists({ operation, step, vm }: Moment): boolean {
   return isRemoval || vm?.activity.kind === 'awaiting';
 }
 
-function retry({ operation, now }: Moment, reason: Reason, message: string, error?: CloudError): Move {
+function retry(
+  { operation, now }: Moment,
+  reason: Reason,
+  message: string,
+  error?: Partial<Pick<CloudError, 'kind' | 'retryAfterMs' | 'unclear'>>,
+): Move {
   const count = (operation.retry?.count ?? 0) + 1;
   const conflicts = (operation.retry?.conflicts ?? 0) + Number(error?.kind === 'conflict') || undefined;
   const backoff = backoffMs(RETRY_BACKOFF, count, jitterOf([operation.id, count]));
@@ -127,7 +134,9 @@ function retry({ operation, now }: Moment, reason: Reason, message: string, erro
 
 function giveUp(moment: Moment, abort: Omit<Abort, 'kind'>): Move {
   if (moment.step.optional) return { kind: 'next', skipped: abort.message };
-  return persists(moment) ? retry(moment, abort.reason, abort.message) : { kind: 'abort', ...abort };
+  return persists(moment)
+    ? retry(moment, abort.reason, abort.message, { retryAfterMs: abort.retryAfterMs })
+    : { kind: 'abort', ...abort };
 }
 
 function failed(moment: Moment, why: string, cleanup?: Step[]): Move {
@@ -135,12 +144,13 @@ function failed(moment: Moment, why: string, cleanup?: Step[]): Move {
   return giveUp(moment, { outcome: 'Failed', reason: 'OperationFailed', message, cleanup });
 }
 
-function lacking(moment: Moment, what: 'quota' | 'capacity', why: string): Move {
+function lacking(moment: Moment, what: 'quota' | 'capacity', why: string, retryAfterMs?: number): Move {
   const message = `The cloud lacks the ${what} to ${moment.step.summary}: ${sentence(why)}`;
   return giveUp(moment, {
     outcome: 'Refused',
     reason: what === 'quota' ? 'QuotaExceeded' : 'OperationFailed',
     message,
+    ...(retryAfterMs && { retryAfterMs }),
   });
 }
 
@@ -178,7 +188,7 @@ export function advance(moment: Moment, progress: Progress): Move {
     case 'failed':
       if (progress.isSilent && moment.isResumed && !moment.step.once && !moment.step.optional)
         return interrupted(`The VM does not show that an earlier process could ${moment.step.summary}.`);
-      if (progress.lacking) return lacking(moment, progress.lacking, progress.why);
+      if (progress.lacking) return lacking(moment, progress.lacking, progress.why, progress.retryAfterMs);
       return failed(moment, progress.why, progress.cleanup);
     case 'overtaken':
       return moment.step.optional ? { kind: 'next' } : interrupted(sentence(progress.why), true);

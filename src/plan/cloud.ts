@@ -312,9 +312,16 @@ export type Progress =
   | { state: 'done'; made?: Record<string, string> }
   /**
    * `cleanup` removes what the failed call left behind. With `lacking`, it changed nothing and may work
-   * later: some clouds refuse a call only after accepting it. With `isSilent`, the only sign is an effect
-   * that stays away.
+   * later, but not before `retryAfterMs`: some clouds refuse a call only after accepting it. With `isSilent`,
+   * the only sign is an effect that stays away.
    */
-  | { state: 'failed'; why: string; cleanup?: Step[]; lacking?: 'quota' | 'capacity'; isSilent?: true }
+  | {
+      state: 'failed';
+      why: string;
+      cleanup?: Step[];
+      lacking?: 'quota' | 'capacity';
+      retryAfterMs?: number;
+      isSilent?: true;
+    }
   /** Someone else changed what the step relies on, so it must be planned again. */
   | { state: 'overtaken'; why: string };

@@ -52,6 +52,14 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
     return isEdited(this.intent, field);
   }
 
+  /**
+   * For a value that the cloud does not report, which is unknown and not different: only an edit tells that it differs.
+   * With no record, as at an adoption, every field looks edited.
+   */
+  isEditOfRecord(field: string): boolean {
+    return Object.keys(this.intent.applied).length > 0 && this.isEdited(field);
+  }
+
   isCompared(field: string): boolean {
     return isCompared(this.intent, field);
   }

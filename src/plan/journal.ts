@@ -206,7 +206,11 @@ function isCostlyToRetry(operation: Operation): boolean {
   return undo !== undefined || (isInAStop && !fields.includes('powerState'));
 }
 
-function failuresAfter(status: Operating, { outcome, reason, message }: Abort, now: number) {
+function failuresAfter(
+  status: Operating,
+  { outcome, reason, message, retryAfterMs = 0 }: Abort,
+  now: number,
+) {
   const { steps, cursor, applied } = status.operation;
   const isDeleted = !steps.slice(cursor).some(({ effect }) => effect === 'deletesVm');
   const isCreation = isDeleted && steps.slice(cursor).some(({ effect }) => effect === 'createsVm');
@@ -222,7 +226,7 @@ function failuresAfter(status: Operating, { outcome, reason, message }: Abort, n
     status.failures ?? [],
     failure,
     applied ?? status.applied ?? {},
-    backoff && { backoff, jitter: jitterOf(status.operation.id), now },
+    backoff && { backoff, jitter: jitterOf(status.operation.id), now: now + retryAfterMs },
   );
 }
 

@@ -8,7 +8,7 @@ import { TokenApi } from '../shared/token-api.ts';
 import { faultOf, jobOf } from './faults.ts';
 import type { Access } from './login.ts';
 import { isPath } from './paths.ts';
-import { diskSchema, operationSchema, pageOf, type Disk } from './resources.ts';
+import { diskSchema, operationSchema, pageOf, projectSchema, type Disk } from './resources.ts';
 
 export type Version = 'v1' | 'beta';
 
@@ -20,13 +20,24 @@ export interface Request extends Pick<RestOptions, 'query' | 'body' | 'secrets'>
 
 /** Compute Engine's API for one project. */
 export class Compute extends TokenApi {
+  /** As the account gives it, which may be by number. */
   readonly project: string;
+  #projectId: string | undefined;
   readonly #root: string;
 
   constructor({ project, computeUrl, logIn }: Access, settings: HttpSettings) {
     super({ name: 'Compute Engine', faultOf }, logIn, settings);
     this.project = project;
     this.#root = computeUrl.replace(/\/v1$/, '');
+  }
+
+  readProject() {
+    return this.rest.get(`${this.#root}/v1/projects/${this.project}`, projectSchema);
+  }
+
+  /** A request may name the project by number, but every link in a reply has its id. */
+  async projectId(): Promise<string> {
+    return (this.#projectId ??= /^\d+$/.test(this.project) ? (await this.readProject()).name : this.project);
   }
 
   /** Undefined if GCE says that there is no such thing, or if nothing can have this path. */
@@ -44,6 +55,12 @@ export class Compute extends TokenApi {
 
   pages<Items>(path: string, items: is.Schema<Items>, options?: RestOptions) {
     return this.rest.pages(this.#url(path), pageOf(items), options);
+  }
+
+  /** Across all zones. Without the parameter, one zone that does not answer fails the whole list. */
+  aggregatedPages<Items>(kind: 'instances' | 'disks', items: is.Schema<Items>, options?: RestOptions) {
+    const query = { ...options?.query, returnPartialSuccess: true };
+    return this.pages(`projects/${this.project}/aggregated/${kind}`, items, { ...options, query });
   }
 
   async list<Item>(path: string, item: is.Schema<Item>, filter?: string): Promise<Item[]> {

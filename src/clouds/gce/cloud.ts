@@ -68,7 +68,7 @@ export const gce: Adapter<GceVm> = {
       },
       async describe(vm) {
         const boot = bootAttachment({ vm });
-        return describe(vm, boot && (await api.disk(boot.source)), project);
+        return describe(vm, boot && (await api.disk(boot.source)), await api.projectId());
       },
       bootLog: ({ path }) => api.serialOutput(path),
       close: () => api.close(),

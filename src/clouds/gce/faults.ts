@@ -21,7 +21,15 @@ const KINDS_BY_STATUS: Record<number, CloudErrorKind | undefined> = {
   429: 'throttled',
 };
 
-const kindOf = (reasons: string) => KINDS_BY_REASON.find(([pattern]) => pattern.test(reasons))?.[1];
+/** An organisation policy refuses in the words of a stale fingerprint, and only the message tells them apart. */
+const kindOf = (reasons: string, message: string) =>
+  message.includes('Constraint constraints/')
+    ? 'invalid'
+    : KINDS_BY_REASON.find(([pattern]) => pattern.test(reasons))?.[1];
+
+/** Snapshots and images, above all, may be used only so often in ten minutes. */
+const RESOURCE_RATE_WINDOW_MS = 600_000;
+const PAUSE_WHEN_THROTTLED_MS = 60_000;
 
 /** GCE quotes a value that it refuses, and metadata holds user data. */
 const withoutMetadata = (message: string) =>
@@ -31,7 +39,9 @@ export function faultOf(status: number, { error }: Record<string, unknown>) {
   if (!isObject(error) || error.code !== status || typeof error.message !== 'string') return undefined;
   const reasons = [error.errors, error.details].flat().map((entry) => (isObject(entry) ? entry.reason : ''));
   const kind =
-    status >= 500 ? 'unavailable' : (kindOf(reasons.join()) ?? KINDS_BY_STATUS[status] ?? 'invalid');
+    status >= 500
+      ? 'unavailable'
+      : (kindOf(reasons.join(), error.message) ?? KINDS_BY_STATUS[status] ?? 'invalid');
   return { kind, message: withoutMetadata(error.message) };
 }
 
@@ -42,10 +52,17 @@ export function jobOf({ status, error }: Operation): Job {
 
   const { errors = [] } = error;
   const codes = errors.map(({ code }) => code).join();
-  const kind = kindOf(codes);
-  if (kind === 'conflict' || kind === 'throttled') return { state: 'bounced' };
-  const words = errors.map(({ code = 'ERROR', message = '' }) => `${code}: ${withoutMetadata(message)}`);
+  const words = errors
+    .map(({ code = 'ERROR', message = '' }) => `${code}: ${withoutMetadata(message)}`)
+    .join(' ');
+  const why = safeText(words, []) || 'it gives no reason';
+  if (codes.includes('RESOURCE_OPERATION_RATE_EXCEEDED'))
+    return { state: 'failed', why, lacking: 'quota', retryAfterMs: RESOURCE_RATE_WINDOW_MS };
+
+  const kind = kindOf(codes, words);
+  if (kind === 'conflict') return { state: 'bounced' };
+  if (kind === 'throttled') return { state: 'bounced', pauseMs: PAUSE_WHEN_THROTTLED_MS };
   const lacking =
     kind === 'quota' ? 'quota' : codes.includes('RESOURCE_POOL_EXHAUSTED') ? 'capacity' : undefined;
-  return { state: 'failed', why: safeText(words.join(' '), []) || 'it gives no reason', lacking };
+  return { state: 'failed', why, lacking };
 }

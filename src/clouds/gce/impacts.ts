@@ -15,7 +15,7 @@ const OF_THE_SUBNET = { 'as a rule': 'Live', 'together with another subnet': 'Re
 export const IMPACTS = {
   name: 'Replace',
   zone: { 'as a rule': 'Replace', 'with data disks': 'Unsupported' },
-  image: 'Rebuild',
+  image: { 'as a rule': 'Rebuild', 'between BIOS and UEFI': 'Replace' },
   userData: { 'as a rule': 'Rebuild', 'with bootDisk.diskId': 'Live' },
   'labels[]': 'Live',
   'metadata[]': 'Live',
@@ -54,4 +54,8 @@ export const IMPACTS = {
   'gce.localSsds': 'Replace',
   'gce.localSsdOnStop': 'None',
   ...Object.fromEntries(SETTINGS.map((setting) => [setting.field, costOf(setting)])),
+  machineType: {
+    'within a series, or between x86 series of the first two generations': 'Restart',
+    'otherwise, and with local SSDs, on bare metal, or within A3 or A4': 'Replace',
+  },
 } as const satisfies Impacts;

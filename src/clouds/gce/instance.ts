@@ -112,7 +112,7 @@ const zoneIn = (scope: string) => /(?:^|zones\/)([a-z]+-[a-z]+\d+-[a-z0-9]+)$/.e
 export async function listVms(api: Compute): Promise<{ vms: GceVm[]; unreachableZones: string[] }> {
   const vms: GceVm[] = [];
   const lost: string[] = [];
-  for await (const page of api.pages(`projects/${api.project}/aggregated/instances`, scopes)) {
+  for await (const page of api.aggregatedPages('instances', scopes)) {
     lost.push(...(page.unreachables ?? []));
     for (const [scope, { instances = [], warning }] of Object.entries(page.items ?? {})) {
       vms.push(...instances.map(vmOf));

@@ -12,7 +12,7 @@ const scopes = is.map(is.partial({ disks: is.list(diskSchema) }));
 export async function listMarked(api: Compute, cluster: string): Promise<MarkedResource[]> {
   const options = { query: { filter: `labels.${MARKER_KEYS.cluster} = "${cluster}"` }, background: true };
   const disks: Disk[] = [];
-  for await (const { items = {} } of api.pages(`projects/${api.project}/aggregated/disks`, scopes, options))
+  for await (const { items = {} } of api.aggregatedPages('disks', scopes, options))
     disks.push(...Object.values(items).flatMap((scope) => scope.disks ?? []));
   return disks.flatMap(({ name, selfLink, sizeGb, creationTimestamp: createdAt, labels }) =>
     markedBy(cluster, labels, {

@@ -3,10 +3,11 @@ import type { Intent } from '../../plan/cloud.ts';
 import type { Diff as BaseDiff } from '../../plan/diff.ts';
 import { namedDiskIds } from '../../plan/disks/ownership.ts';
 import { CloudError } from '../../plan/errors.ts';
-import { isEdited } from '../../plan/fields.ts';
-import { Miss, type Lookup } from '../../plan/lookup.ts';
+import { entryField, isEdited, isManaged } from '../../plan/fields.ts';
+import { found, Miss, type Lookup } from '../../plan/lookup.ts';
 import { MARKER_KEYS } from '../../plan/owner.ts';
 import { sentence } from '../../plan/verdict.ts';
+import { ifReadable } from '../shared/failures.ts';
 import { ownersOf } from '../shared/markers.ts';
 import { notFound, type NameCache } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
@@ -14,8 +15,15 @@ import type { Compute } from './client.ts';
 import { vmAt, type GceVm } from './instance.ts';
 import { isName, isPath, locate, nameOf, pathOf, spelling, zoneOf, zonePath } from './paths.ts';
 import { findMissingReferences } from './references.ts';
-import { diskSchema, diskSource, type Disk, type DiskSource } from './resources.ts';
-import { bootAttachment, presentBootDisk, type Dependents, type KnownDisk } from './storage.ts';
+import {
+  diskSchema,
+  diskSource,
+  machineTypeSchema,
+  type Disk,
+  type DiskSource,
+  type MachineType,
+} from './resources.ts';
+import { bootAttachment, diskAt, presentBootDisk, type Dependents, type KnownDisk } from './storage.ts';
 
 export interface Sources {
   api: Compute;
@@ -32,10 +40,12 @@ export interface BootSource {
 
 export interface Observed extends Dependents {
   /** Unset if it need not be looked up. */
-  machineType?: Lookup<object>;
+  machineType?: Lookup<MachineType>;
   source?: BootSource;
   /** What the interfaces name and GCE does not have, by field. */
   missing: [field: string, Miss][];
+  /** Known only if the spec has `sshKeys`. */
+  hasOsLogin: boolean;
   /** Another VM that has the name which a new one needs. */
   namesake?: GceVm;
 }
@@ -55,6 +65,8 @@ async function orMiss<T>(read: Promise<T>): Promise<Lookup<T>> {
     return new Miss('ReferenceNotFound', `GCE says: ${sentence(error.message)}`);
   }
 }
+
+const known = (disk: Disk): KnownDisk => ({ ...disk, path: pathOf(disk.selfLink) });
 
 async function markedDisks(api: Compute, zone: string, instance: string): Promise<Disk[]> {
   const filter = `labels.${MARKER_KEYS.instance} = "${instance}"`;
@@ -82,12 +94,11 @@ export async function readDependents(
   vm: GceVm | undefined,
   zone = vm?.zone ?? intent.applied.zone ?? intent.spec.zone ?? '',
 ): Promise<Dependents> {
-  const place = { project: api.project, zone: isName(zone) ? zone : '' };
+  const place = { project: await api.projectId(), zone: isName(zone) ? zone : '' };
   const owners = [...new Set(ownersOf(intent, vm).map(({ instance }) => instance))];
   const lists = zonesToSearch(intent, vm).flatMap((each) =>
     owners.map((owner) => markedDisks(api, each, owner)),
   );
-  const known = (disk: Disk): KnownDisk => ({ ...disk, path: pathOf(disk.selfLink) });
   const disks = (await Promise.all(lists)).flat().map(known);
 
   const boot = bootAttachment({ vm })?.source;
@@ -120,13 +131,25 @@ function lookUp<T extends object>(
   return cache.get(path, () => orMiss(api.find(path, schema)), isFound);
 }
 
+/** What is past deprecation can still be read, but nothing can be made from it. */
+function usable<T extends Pick<MachineType, 'deprecated'>>(
+  lookup: Lookup<T>,
+  name: string,
+  advice: string,
+): Lookup<T> {
+  const state = found(lookup)?.deprecated?.state;
+  return state === 'OBSOLETE' || state === 'DELETED'
+    ? new Miss('ReferenceNotFound', `${name} is ${state.toLowerCase()}. ${advice}`)
+    : lookup;
+}
+
 async function readMachineType(sources: Sources, { intent, place, vm }: Dependents) {
   const { machineType } = intent.spec;
   if (machineType === undefined || !isName(place.zone)) return undefined;
   const path = locate('machineTypes', nameOf(machineType), place);
   if (vm && path === pathOf(vm.raw.machineType)) return undefined;
-  const lookup = await lookUp(sources, path, is.shape({ name: is.text }));
-  if (lookup) return lookup;
+  const lookup = await lookUp(sources, path, machineTypeSchema);
+  if (lookup) return usable(lookup, nameOf(path), 'Name another.');
   const all = await orMiss(sources.api.list(`${zonePath(place)}/machineTypes`, is.named));
   return all instanceof Miss ? all : notFound('machine type', machineType, all);
 }
@@ -163,7 +186,23 @@ async function readSource(sources: Sources, dependents: Dependents): Promise<Boo
     (await lookUp(sources, path, diskSource)) ??
     new Miss('ReferenceNotFound', `there is no ${name}. ${advice}`);
   const resolved = lookup instanceof Miss ? path : pathOf(lookup.selfLink);
-  return { field, path: isFamily(resolved) ? undefined : resolved, lookup };
+  return { field, path: isFamily(resolved) ? undefined : resolved, lookup: usable(lookup, name, advice) };
+}
+
+export const OS_LOGIN_KEY = 'enable-oslogin';
+
+/** The VM's own metadata counts before the project's. An account that may not read the project cannot tell. */
+async function hasOsLogin({ api, cache }: Sources, { intent, vm }: Dependents): Promise<boolean> {
+  const { sshKeys = [], metadata } = intent.spec;
+  if (sshKeys.length === 0) return false;
+  const ofVm = (isManaged(intent, entryField('metadata', OS_LOGIN_KEY)) ? metadata : vm?.metadata)?.[
+    OS_LOGIN_KEY
+  ];
+  const ofProject = async () => {
+    const project = await ifReadable(api.readProject());
+    return project?.commonInstanceMetadata?.items?.find(({ key }) => key === OS_LOGIN_KEY)?.value;
+  };
+  return /^(true|y|yes|1)$/i.test(ofVm ?? (await cache.get(OS_LOGIN_KEY, ofProject)) ?? '');
 }
 
 export async function observe<H extends Dependents>(
@@ -171,26 +210,31 @@ export async function observe<H extends Dependents>(
   dependents: H,
   isForNewVm = false,
 ): Promise<Observed & H> {
-  const [missing, machineType, source] = await Promise.all([
+  const [missing, machineType, source, osLogin] = await Promise.all([
     findMissingReferences(sources, dependents, isForNewVm),
     readMachineType(sources, dependents),
     readSource(sources, dependents),
+    hasOsLogin(sources, dependents),
   ]);
-  return { ...dependents, missing, machineType, source };
+  return { ...dependents, missing, machineType, source, hasOsLogin: osLogin };
 }
 
 /** For a VM that is yet to be made, in place of `dependents.vm` if there is one. */
 export async function observeForNewVm(sources: Sources, dependents: Dependents): Promise<Observed> {
   const { intent, place, vm } = dependents;
   const name = intent.spec.name ?? intent.objectName;
-  const [observed, machineType, holder] = await Promise.all([
+  const unread = (vm?.disks ?? []).filter(({ source }) => !diskAt(dependents, source));
+  const [observed, machineType, holder, othersDisks] = await Promise.all([
     observe(sources, dependents, true),
     // GCE may have withdrawn the type that the old VM has.
     readMachineType(sources, { ...dependents, vm: undefined }),
     isName(name) ? orMiss(vmAt(sources.api, `${zonePath(place)}/instances/${name}`)) : undefined,
+    // The new machine type has to take them too.
+    Promise.all(unread.map(({ source }) => ifReadable(sources.api.disk(source)))),
   ]);
   return {
     ...observed,
+    disks: [...observed.disks, ...othersDisks.flatMap((disk) => (disk ? [known(disk)] : []))],
     machineType,
     namesake: holder instanceof Miss || holder?.id === vm?.id ? undefined : holder,
   };

@@ -60,3 +60,11 @@ export function spelling(link: string, { project }: Pick<Place, 'project'>): str
   const owner = pathOf(link).split('/')[1] ?? project;
   return owner === project ? nameOf(link) : `${owner}/${nameOf(link)}`;
 }
+
+/** Points the links in `value` at the namesakes in another zone. */
+export function relocated<T>(value: T, from: string, to: string): T {
+  const text = JSON.stringify(value)
+    .replaceAll(`/zones/${from}/`, `/zones/${to}/`)
+    .replaceAll(`/regions/${regionOf(from)}/`, `/regions/${regionOf(to)}/`);
+  return JSON.parse(text) as T;
+}

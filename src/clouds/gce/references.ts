@@ -17,7 +17,7 @@ interface Reference {
   text: string | undefined;
 }
 
-function referencesOf(field: string, { network, subnet, gce }: NetworkInterface): Reference[] {
+export function referencesOf(field: string, { network, subnet, gce }: NetworkInterface): Reference[] {
   return [
     { field, kind: 'networks', noun: 'network', text: network },
     { field, kind: 'subnetworks', noun: 'subnet', text: subnet },

@@ -54,6 +54,8 @@ export type Nic = is.Static<typeof nic>;
 
 const attachment = is.shape({
   deviceName: is.text,
+  /** Its place among the disks that the guest sees. */
+  'index?': is.number,
   /** Unset for a local SSD. */
   'source?': is.text,
   /** PERSISTENT or SCRATCH. */
@@ -89,7 +91,7 @@ export const instanceSchema = is.shape({
   'minCpuPlatform?': is.text,
   'serviceAccounts?': is.list(is.shape({ email: is.text, 'scopes?': is.texts })),
   'guestAccelerators?': is.list(is.shape({ acceleratorType: is.text, 'acceleratorCount?': is.number })),
-  'shieldedInstanceConfig?': is.object,
+  'shieldedInstanceConfig?': is.partial({ enableSecureBoot: is.flag }),
   'displayDevice?': is.object,
   'confidentialInstanceConfig?': is.object,
   'resourcePolicies?': is.texts,
@@ -99,10 +101,23 @@ export const instanceSchema = is.shape({
 });
 export type Instance = is.Static<typeof instanceSchema>;
 
+/** One that shows only `sha256` is held by its owner alone. */
+const encryptionKey = is.partial({ kmsKeyName: is.text, kmsKeyServiceAccount: is.text, sha256: is.text });
+export type EncryptionKey = is.Static<typeof encryptionKey>;
+
+const bootable = {
+  selfLink: is.text,
+  'architecture?': is.text,
+  'guestOsFeatures?': is.list(is.partial({ type: is.text })),
+};
+export type Bootable = Pick<Disk, 'selfLink' | 'architecture' | 'guestOsFeatures'>;
+
+const deprecation = is.partial({ state: is.text });
+
 export const diskSchema = is.shape({
+  ...bootable,
   id: is.text,
   name: is.text,
-  selfLink: is.text,
   status: is.text,
   sizeGb: is.text,
   type: is.text,
@@ -113,12 +128,34 @@ export const diskSchema = is.shape({
   'labelFingerprint?': is.text,
   'users?': is.texts,
   'lastAttachTimestamp?': is.text,
+  'diskEncryptionKey?': encryptionKey,
+  'resourcePolicies?': is.texts,
+  'provisionedIops?': is.text,
+  'provisionedThroughput?': is.text,
 });
 export type Disk = is.Static<typeof diskSchema>;
 
 /** An image or a snapshot. */
-export const diskSource = is.shape({ selfLink: is.text, 'status?': is.text, 'diskSizeGb?': is.text });
+export const diskSource = is.shape({
+  ...bootable,
+  'status?': is.text,
+  'diskSizeGb?': is.text,
+  'deprecated?': deprecation,
+  'snapshotEncryptionKey?': encryptionKey,
+});
 export type DiskSource = is.Static<typeof diskSource>;
+
+export const machineTypeSchema = is.shape({
+  name: is.text,
+  'architecture?': is.text,
+  'deprecated?': deprecation,
+});
+export type MachineType = is.Static<typeof machineTypeSchema>;
+
+export const projectSchema = is.shape({
+  name: is.text,
+  'commonInstanceMetadata?': is.partial({ items: is.list(is.shape({ key: is.text, 'value?': is.text })) }),
+});
 
 export const operationSchema = is.shape({
   status: is.text,

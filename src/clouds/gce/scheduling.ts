@@ -2,6 +2,7 @@
 import type { GceInstance } from '../../api/gce.ts';
 import type { Patch } from '../shared/values.ts';
 import type { Instance, Scheduling } from './resources.ts';
+import { cannotMigrate } from './series.ts';
 
 type Settings = Partial<Instance>;
 
@@ -12,7 +13,9 @@ export const isConfidential = (holder: { confidentialInstanceConfig?: object }) 
 
 /** Its hardware keeps it from being migrated or suspended. */
 export const isTiedToHost = (instance: Settings) =>
-  Boolean(instance.guestAccelerators?.length) || isConfidential(instance);
+  Boolean(instance.guestAccelerators?.length) ||
+  isConfidential(instance) ||
+  cannotMigrate(instance.machineType ?? '');
 
 /** Only such a VM takes a termination action. */
 export const mayBeEnded = (scheduling: Scheduling = {}) =>
@@ -24,16 +27,16 @@ export function impliedScheduling(before: Settings, after: Settings, gce: GceIns
   const [old = {}, next = {}] = [before.scheduling, after.scheduling];
   const wasPreemptible = isSpot(old) || old.preemptible === true;
   const isPreemptible = isSpot(next) || (asked.preemptible ?? (!isSpot(old) && next.preemptible === true));
-  const cannotMigrate = isPreemptible || isTiedToHost(after);
+  const isTerminated = isPreemptible || isTiedToHost(after);
 
   const implied: Patch = {};
   if (isPreemptible !== wasPreemptible || isSpot(next) !== isSpot(old)) {
     implied['scheduling.preemptible'] = isPreemptible;
     implied['scheduling.automaticRestart'] = asked.automaticRestart ?? !isPreemptible;
   }
-  if (cannotMigrate !== (wasPreemptible || isTiedToHost(before))) {
+  if (isTerminated !== (wasPreemptible || isTiedToHost(before))) {
     implied['scheduling.onHostMaintenance'] =
-      asked.onHostMaintenance ?? (cannotMigrate ? 'TERMINATE' : 'MIGRATE');
+      asked.onHostMaintenance ?? (isTerminated ? 'TERMINATE' : 'MIGRATE');
   }
 
   const action = mayBeEnded(next) ? (next.instanceTerminationAction ?? 'STOP') : undefined;

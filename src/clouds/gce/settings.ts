@@ -7,6 +7,7 @@ import { locate, nameOf, type Place } from './paths.ts';
 import type { Duration, Instance } from './resources.ts';
 import { isConfidential } from './scheduling.ts';
 import { scopeUrl } from './scopes.ts';
+import { cannotMigrate } from './series.ts';
 import type { Setter } from './setters.ts';
 
 export interface GceSetting extends Setting {
@@ -37,9 +38,11 @@ const own = (path: string, way: Way, details?: Partial<GceSetting>) => row(`gce.
 const isPreemptible = ({ gce: { scheduling } = {} }: InstanceSpec) =>
   scheduling?.provisioningModel === 'SPOT' || scheduling?.preemptible === true;
 
-function defaultOnMaintenance({ gce = {} }: InstanceSpec): string {
+function defaultOnMaintenance({ gce = {}, machineType = '' }: InstanceSpec): string {
   const hasCards = gce.guestAccelerators?.some(({ count }) => count > 0) ?? false;
-  return isPreemptible({ gce }) || hasCards || isConfidential(gce) ? 'TERMINATE' : 'MIGRATE';
+  return isPreemptible({ gce }) || hasCards || isConfidential(gce) || cannotMigrate(machineType)
+    ? 'TERMINATE'
+    : 'MIGRATE';
 }
 
 const inSeconds = (seconds: number): Duration => ({ seconds: String(Math.ceil(seconds)) });

@@ -32,7 +32,8 @@ const STATES: Record<string, Disk['state'] | undefined> = {
   DELETING: 'deleting',
 };
 
-const diskAt = ({ disks }: Dependents, path: string | undefined) => disks.find((disk) => disk.path === path);
+export const diskAt = ({ disks }: Dependents, path: string | undefined) =>
+  disks.find((disk) => disk.path === path);
 
 export const bootAttachment = ({ vm }: Pick<Dependents, 'vm'>) => vm?.disks.find(({ boot }) => boot);
 

@@ -6,7 +6,7 @@ export type Job =
   | { state: 'running' }
   | { state: 'succeeded' }
   /** It met a busy resource or a stale read and changed nothing, so the call can be made again. */
-  | { state: 'bounced' }
+  | { state: 'bounced'; pauseMs?: number }
   | Extract<Progress, { state: 'failed' }>;
 
 const PAUSE_AFTER_BOUNCE_MS = 1000;
@@ -17,7 +17,8 @@ export function progressOfJob(
   { acceptedForMs = Infinity }: StepContext,
 ): Progress | undefined {
   if (job?.state === 'running') return PENDING;
-  if (job?.state === 'bounced') return acceptedForMs < PAUSE_AFTER_BOUNCE_MS ? PENDING : UNSENT;
+  if (job?.state === 'bounced')
+    return acceptedForMs < (job.pauseMs ?? PAUSE_AFTER_BOUNCE_MS) ? PENDING : UNSENT;
   return job?.state === 'failed' ? job : undefined;
 }
 

@@ -3,12 +3,21 @@ import type { Intent } from '../../plan/cloud.ts';
 import type { Diff as BaseDiff } from '../../plan/diff.ts';
 import { disksMadeFor, diskWithId, entries } from '../../plan/disks/ownership.ts';
 import { interfaceFields } from '../../plan/fields.ts';
-import { found, type Lookup } from '../../plan/lookup.ts';
+import { found, Miss, type Lookup } from '../../plan/lookup.ts';
 import { readImages, type ObservedImages } from '../shared/images.ts';
 import { type Named } from '../shared/names.ts';
 import { bootVolumeOf, readDependents, readOtherServers, volumeIn, type Dependents } from './dependents.ts';
 import type { Directory } from './directory.ts';
-import { isId, sourceOf, type Image, type MachineType, type Nic, type Quotas } from './resources.ts';
+import {
+  isId,
+  sourceOf,
+  type Image,
+  type MachineType,
+  type Nic,
+  type Quotas,
+  type Snapshot,
+  type Volume,
+} from './resources.ts';
 import type { StackitVm } from './server.ts';
 import { storageOf } from './storage.ts';
 
@@ -24,10 +33,14 @@ export interface Observed extends Dependents, ObservedImages<Image> {
   machineType?: Lookup<MachineType>;
   presentMachineType?: MachineType;
   quotas?: Quotas;
-  /** These two only for one that is to be made. */
+  /** These three only for one that is to be made. */
   zone?: Lookup<Named>;
   keyPair?: Lookup<Named>;
+  snapshot?: Lookup<BootSnapshot>;
 }
+
+/** With the zone and the class of its volume, which one that is made from it gets too. */
+type BootSnapshot = Snapshot & Pick<Volume, 'performanceClass'>;
 
 /** When a new VM is planned, the observed VM is the one that it replaces. */
 export type Diff = BaseDiff<Observed>;
@@ -49,13 +62,14 @@ export function presentZone(dependents: Dependents): string | undefined {
 }
 
 /** Volumes are made before their server and cannot move, so STACKIT's own default is applied here. */
-function zoneOfNewVm({ api }: Directory, dependents: Dependents): string {
+function zoneOfNewVm({ api }: Directory, dependents: Dependents, snapshot: Snapshot | undefined): string {
   const { intent } = dependents;
   const storage = storageOf(dependents);
   const given = entries(storage).map(({ diskId }) => diskWithId(storage, diskId));
   const own = entries(storage).flatMap(({ role }) => disksMadeFor(storage, role));
   const anchor = [...given, ...own].find((disk) => disk !== undefined);
-  const bootZone = volumeIn(dependents, intent.spec.bootDisk?.diskId)?.availabilityZone;
+  const bootZone =
+    volumeIn(dependents, intent.spec.bootDisk?.diskId)?.availabilityZone ?? snapshot?.availabilityZone;
   return intent.spec.zone ?? bootZone ?? presentZone(dependents) ?? anchor?.zone ?? `${api.region}-m`;
 }
 
@@ -101,16 +115,29 @@ async function readSize(directory: Directory, { intent, vm }: Dependents, isForN
   return { machineType, presentMachineType, quotas };
 }
 
+async function readSnapshot(
+  { api }: Directory,
+  id: string | undefined,
+): Promise<Lookup<BootSnapshot> | undefined> {
+  if (id === undefined) return undefined;
+  const snapshot = await api.find('snapshots', id);
+  if (!snapshot)
+    return new Miss('ReferenceNotFound', `there is no snapshot with the id "${id}". Correct it.`);
+  const { availabilityZone, performanceClass } = (await api.find('volumes', snapshot.volumeId)) ?? {};
+  return { availabilityZone, ...snapshot, performanceClass };
+}
+
 async function readPlacement(directory: Directory, dependents: Dependents, isForNewVm: boolean) {
   const { intent, vm } = dependents;
   const group = intent.spec.stackit?.affinityGroup;
   const keyPairName = intent.spec.keyPair ?? ('keyPair' in intent.applied ? undefined : vm?.raw.keypairName);
+  const snapshot = isForNewVm ? await readSnapshot(directory, intent.spec.bootDisk?.snapshotId) : undefined;
   const [affinityGroup, zone, keyPair] = await Promise.all([
     group ? directory.named('affinity-groups', group) : undefined,
-    isForNewVm ? directory.zone(zoneOfNewVm(directory, dependents)) : undefined,
+    isForNewVm ? directory.zone(zoneOfNewVm(directory, dependents, found(snapshot))) : undefined,
     isForNewVm && keyPairName ? directory.keyPair(keyPairName) : undefined,
   ]);
-  return { affinityGroup, zone, keyPair };
+  return { affinityGroup, zone, keyPair, snapshot };
 }
 
 export async function observe(

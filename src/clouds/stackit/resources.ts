@@ -56,11 +56,21 @@ const volume = is.shape({
   'size?': is.number,
   'performanceClass?': is.text,
   'bootable?': is.flag,
+  /** With a key of the customer's, which no reply names. */
+  'encrypted?': is.flag,
   'source?': is.shape({ type: is.text, id: is.text }),
   'serverId?': is.text,
   'createdAt?': is.text,
 });
 export type Volume = is.Static<typeof volume>;
+
+const snapshot = is.shape({
+  id: is.text,
+  volumeId: is.text,
+  'availabilityZone?': is.text,
+  'size?': is.number,
+});
+export type Snapshot = is.Static<typeof snapshot>;
 
 export const attachmentSchema = is.shape({ volumeId: is.text, 'deleteOnTermination?': is.flag });
 export type Attachment = is.Static<typeof attachmentSchema>;
@@ -106,6 +116,7 @@ export type Quotas = is.Static<typeof quotasSchema>;
 export const COLLECTIONS = {
   servers: server,
   volumes: volume,
+  snapshots: snapshot,
   nics: nic,
   'public-ips': publicIp,
   images: image,

@@ -43,13 +43,17 @@ export class Compute extends TokenApi {
   }
 
   /** By default, all in the account's folder. */
-  async list<Kind extends keyof Collections>(kind: Kind, query: Query = { folderId: this.folderId }) {
+  async list<Kind extends keyof Collections>(
+    kind: Kind,
+    query: Query = { folderId: this.folderId },
+    path: string = kind,
+  ) {
     type Page = Partial<Record<Kind, Collections[Kind][]>> & { nextPageToken?: string };
     const schema = is.typed<Page>(
       is.partial({ [kind]: is.list(is.at(COLLECTIONS, kind)), nextPageToken: is.text }),
     );
     const items: Collections[Kind][] = [];
-    const pages = this.rest.pages(this.#url(kind), schema, { query: { ...query, pageSize: LARGEST_PAGE } });
+    const pages = this.rest.pages(this.#url(path), schema, { query: { ...query, pageSize: LARGEST_PAGE } });
     for await (const page of pages) items.push(...(page[kind] ?? []));
     return items;
   }

@@ -12,7 +12,7 @@ import { compareYandexEntries } from './plan/entries.ts';
 import { checkLimits } from './plan/limits.ts';
 import { compareNetwork } from './plan/network.ts';
 import { matchNics } from './plan/nics.ts';
-import { comparePlacement, compareSettings } from './plan/settings.ts';
+import { checkRoomForDisks, comparePlacement, compareSettings } from './plan/settings.ts';
 
 export async function compare(directory: Directory, intent: Intent, vm: YandexVm): Promise<Comparison> {
   const diff = new Diff({ ...(await observe(directory, intent, vm, false)), vm });
@@ -26,6 +26,7 @@ export async function compare(directory: Directory, intent: Intent, vm: YandexVm
   compareDisks(diff);
   if (diff.replacing.length > 0)
     diff.replaceBy(replacement(new Diff({ ...(await observe(directory, diff.pinnedIntent, vm, true)), vm })));
+  else checkRoomForDisks(diff, matching);
 
   const reboot = intent.wantsReboot && vm.power !== 'Stopped' ? [restartStep()] : [];
   return { ...diff.result, facts: factsOf(diff.observed, matching), reboot };

@@ -38,6 +38,16 @@ export class Directory extends BaseDirectory<Compute> {
     );
   }
 
+  /** The ids of the folder's snapshot schedules that take this disk. The disk itself does not show them. */
+  async schedulesOf(diskId: string): Promise<string[]> {
+    const ids: string[] = [];
+    for (const { id } of (await ifReadable(this.api.list('snapshotSchedules'))) ?? []) {
+      const disks = await ifReadable(this.api.list('disks', {}, `snapshotSchedules/${id}/disks`));
+      if (disks?.some((disk) => disk.id === diskId)) ids.push(id);
+    }
+    return ids;
+  }
+
   async snapshot(id: string): Promise<Lookup<Snapshot>> {
     return (await ifReadable(this.api.find('snapshots', id))) ?? noSuchId('snapshot', id);
   }

@@ -25,7 +25,7 @@ const KINDS: Record<number, CloudErrorKind | undefined> = {
 function shortageIn(code: number | undefined, message: string) {
   if (/not enough resources/i.test(message)) return 'capacity';
   if (code !== RESOURCE_EXHAUSTED) return undefined;
-  return /quota/i.test(message) && !/active operations/i.test(message) ? 'quota' : 'turn';
+  return /quota|the limit on/i.test(message) && !/active operations/i.test(message) ? 'quota' : 'turn';
 }
 
 const KINDS_OF_SHORTAGE = { capacity: 'unavailable', quota: 'quota', turn: 'throttled' } as const;

@@ -11,9 +11,11 @@ import { readDependents, type Dependents } from './storage.ts';
 export interface Observed extends Dependents, ObservedImages<Image> {
   /** The id of whatever else has the name that the VM, or its boot disk, is to get. */
   namesakes: { vm?: string; bootDisk?: string };
-  /** These two are read only for a VM that is yet to be made. */
+  /** These three are read only for a VM that is yet to be made. */
   zone?: Lookup<string>;
   snapshot?: Lookup<Snapshot>;
+  /** Those of the boot disk that it takes the place of. */
+  snapshotScheduleIds?: string[];
 }
 
 /** When a new VM is planned, the observed VM is the one that it replaces. */
@@ -43,7 +45,8 @@ export async function observe(
 ): Promise<Observed> {
   const { name = vm ? undefined : intent.objectName, zone = vm?.zone, bootDisk = {} } = intent.spec;
   const dependents = await readDependents(directory, intent, vm, isForNewVm);
-  const [images, vmNamesake, diskNamesake, place, snapshot] = await Promise.all([
+  const oldBootId = vm?.raw.bootDisk?.diskId ?? intent.inherited?.bootDisk?.id;
+  const [images, vmNamesake, diskNamesake, place, snapshot, snapshotScheduleIds] = await Promise.all([
     readImages(directory, intent, rawBootDisk(dependents)?.sourceImageId || undefined, looksLikeId),
     namesake(directory, 'instances', name, vm?.raw.name),
     namesake(
@@ -54,6 +57,7 @@ export async function observe(
     ),
     isForNewVm && zone !== undefined ? directory.zone(zone) : undefined,
     isForNewVm && bootDisk.snapshotId !== undefined ? directory.snapshot(bootDisk.snapshotId) : undefined,
+    isForNewVm && oldBootId !== undefined ? directory.schedulesOf(oldBootId) : undefined,
   ]);
   return {
     ...dependents,
@@ -61,5 +65,6 @@ export async function observe(
     namesakes: { vm: vmNamesake, bootDisk: diskNamesake },
     zone: place,
     snapshot,
+    snapshotScheduleIds,
   };
 }

@@ -27,8 +27,15 @@ const resource = {
   'status?': is.text,
 };
 
+const hardware = is.partial({ legacyFeatures: is.partial({ pciTopology: is.text }) });
+export type Hardware = is.Static<typeof hardware>;
+
+/** What a disk has, and takes from its image or its snapshot. */
+const content = { 'hardwareGeneration?': hardware, 'kmsKey?': is.partial({ keyId: is.text }) };
+
 const image = is.shape({
   ...resource,
+  ...content,
 
   'minDiskSize?': int64,
 });
@@ -36,6 +43,7 @@ export type Image = is.Static<typeof image>;
 
 const snapshot = is.shape({
   ...resource,
+  ...content,
 
   'diskSize?': int64,
 });
@@ -43,6 +51,8 @@ export type Snapshot = is.Static<typeof snapshot>;
 
 const disk = is.shape({
   ...resource,
+  ...content,
+  'blockSize?': int64,
   zoneId: is.text,
 
   'typeId?': is.text,
@@ -97,6 +107,7 @@ const instance = is.shape({
   'filesystems?': is.list(is.object),
   'gpuSettings?': is.partial({ gpuClusterId: is.text }),
   'application?': is.object,
+  'hardwareGeneration?': hardware,
 });
 export type Instance = is.Static<typeof instance>;
 
@@ -113,5 +124,6 @@ export const COLLECTIONS = {
   disks: disk,
   images: image,
   snapshots: snapshot,
+  snapshotSchedules: is.byId,
   zones: is.byId,
 };

@@ -56,24 +56,28 @@ function sourceDifference(provisioner: Provisioner, disk: Disk | undefined): Dif
   return askedSource(provisioner, field, text);
 }
 
-/** The same, for the VM's own. A disk that was made from a snapshot may not tell its image, which is then no drift. */
+/** The same, for the VM's own. A source that the cloud does not tell, as of a disk from a snapshot, is no drift. */
 export function presentSourceDifference(provisioner: Provisioner): Difference | undefined {
-  const { diff } = provisioner;
   const disk = bootDiskOf(provisioner);
   const difference = sourceDifference(provisioner, disk);
+  if (!difference || provisioner.diff.isEdited(difference.field)) return difference;
+  const { imageId, snapshotId } = disk ?? provisioner.localBootDisk?.source ?? {};
   const isUnknown =
-    difference?.field === 'image' && (disk ?? provisioner.localBootDisk?.source)?.imageId === undefined;
-  return isUnknown && !diff.isEdited('image') ? undefined : difference;
+    difference.field === 'image'
+      ? imageId === undefined
+      : difference.field === 'bootDisk.snapshotId' && (imageId ?? snapshotId) === undefined;
+  return isUnknown ? undefined : difference;
 }
 
 function kindDifference(provisioner: Provisioner, disk: Disk | undefined): Difference | undefined {
-  const { diskId, sizeGiB, type } = bootEntry(provisioner);
+  const entry = bootEntry(provisioner);
+  const { diskId, sizeGiB, type } = entry;
   if (diskId !== undefined) return undefined;
   if (!disk)
     return sizeGiB === undefined
       ? undefined
       : { field: 'bootDisk.sizeGiB', from: provisioner.localBootDisk?.name, to: String(sizeGiB) };
-  return provisioner.retype || hasType(provisioner, disk, type)
+  return provisioner.retype || hasType(provisioner, disk, entry)
     ? undefined
     : { field: 'bootDisk.type', from: disk.type, to: type };
 }

@@ -133,8 +133,8 @@ function compareDataDisk(provisioner: Provisioner, entry: DiskEntry, warning: st
       diff.change({ ...difference, impact: 'Restart', steps: [detachWhileDown(provisioner, former)] });
     compareInPlace(provisioner, entry, disk);
     compareAttachment(provisioner, entry, disk, disk.attachment);
-  } else if (diff.isReplacing('zone')) {
-    // Made now, it would be in the zone that the VM is about to leave.
+  } else if (diff.isReplacing('zone', 'machineType')) {
+    // Made now, it would be for the zone or the machine type that the VM is about to leave.
     diff.replace(difference);
   } else if (!diff.replacing.some((other) => isWithin(other.field, field))) {
     const isSuspect = isNewAndEmpty(provisioner, entry);

@@ -26,8 +26,14 @@ import {
 export const labelOf = ({ traits: { noun } }: Storage, { role }: Pick<DiskEntry, 'role'>) =>
   role === BOOT_DISK ? `the boot ${noun}` : `the ${noun} ${role}`;
 
-export function hasType({ hasType: matches }: Provisioner, disk: Disk, type: string | undefined): boolean {
-  return type === undefined || (matches ? matches(disk, type) : disk.type === type);
+export function hasType(
+  { hasType: matches, diff }: Provisioner,
+  disk: Disk,
+  { field, type }: DiskEntry,
+): boolean {
+  if (type === undefined) return true;
+  if (disk.type === undefined) return !diff.isEditOfRecord(`${field}.type`);
+  return matches ? matches(disk, type) : disk.type === type;
 }
 
 /** `sizeGiB` is a minimum, so only an edit that lowers it asks for a smaller disk. */
@@ -35,6 +41,8 @@ function resize(provisioner: Provisioner, entry: DiskEntry, disk: Disk): Mend[] 
   const { diff, intent, traits, roundSize } = provisioner;
   if (entry.sizeGiB === undefined) return [];
   const field = `${entry.field}.sizeGiB`;
+  const isUnreported = disk.sizeGiB === 0;
+  if (isUnreported && !diff.isEditOfRecord(field)) return [];
   const sizeGiB = roundSize?.(entry.sizeGiB, disk.type) ?? entry.sizeGiB;
   if (sizeGiB < Math.min(disk.sizeGiB, Number(intent.applied[field] ?? 0)) && !diff.isEdited(entry.idField)) {
     const wayOut = 'Put the size back, or move the data to a new disk.';
@@ -55,7 +63,7 @@ function resize(provisioner: Provisioner, entry: DiskEntry, disk: Disk): Mend[] 
 
 function retype(provisioner: Provisioner, entry: DiskEntry, disk: Disk): Mend[] {
   const { diff, traits } = provisioner;
-  if (hasType(provisioner, disk, entry.type)) return [];
+  if (hasType(provisioner, disk, entry)) return [];
   if (provisioner.retype) return [provisioner.retype(entry, disk) ?? []].flat();
   const cause = `the ${traits.noun} ${disk.name} is ${disk.type ?? 'of another type'}, and ${traits.cloud} cannot change that.`;
   diff.unsupported(`${entry.field}.type`, `${cause} Put the type back, or move the data to a new disk.`);

@@ -478,7 +478,7 @@ spec:
                         properties:
                           enableIpv6:
                             type: boolean
-                            description: Give it an IPv6 address from its subnet. Setting `ipv6` does so too.
+                            description: Whether it keeps its IPv6 address. Setting `ipv6` keeps it too. Yandex gives none to an interface that has none.
                           securityGroups:
                             type: array
                             description: Exactly these security groups, in place of `spec.securityGroups`.
@@ -520,7 +520,7 @@ spec:
                   maxLength: 255
                 sshKeys:
                   type: array
-                  description: Public keys to keep in the VM's `ssh-keys` metadata, on GCE and Yandex. Others' keys stay.
+                  description: Public keys to keep in the VM's `ssh-keys` metadata, on GCE and Yandex. Others' keys stay. Yandex takes one, and a change there replaces the VM.
                   maxItems: 64
                   items:
                     type: string

@@ -21,10 +21,17 @@ export const newDisk = is.shape({
   'type?': is.text,
   'sourceImage?': is.text,
   'sourceSnapshot?': is.text,
+  'diskEncryptionKey?': is.shape({ kmsKeyName: is.text, 'kmsKeyServiceAccount?': is.text }),
+  /** Beside the marker. */
+  'labels?': is.textMap,
+  'resourcePolicies?': is.texts,
+  'provisionedIops?': is.text,
+  'provisionedThroughput?': is.text,
 });
 export type NewDisk = is.Static<typeof newDisk>;
 
-export const diskLabels = ({ role }: NewDisk, { owner, operationId }: StepContext) => ({
+export const diskLabels = ({ role, labels }: NewDisk, { owner, operationId }: StepContext) => ({
+  ...labels,
   [OPERATION_KEY]: operationId,
   ...diskMarker(owner),
   [DISK_KEY]: role,

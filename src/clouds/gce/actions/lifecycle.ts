@@ -28,13 +28,14 @@ export type CreateArgs = is.Static<typeof createArgs>;
 function bootAttachment(boot: CreateArgs['boot'], call: Call): object {
   if (!('make' in boot)) return attachmentFor(boot, call);
   const { make, autoDelete } = boot;
-  const { sizeGb: diskSizeGb, type: diskType, sourceImage, sourceSnapshot } = make;
+  const { role, stem, sizeGb: diskSizeGb, type: diskType, diskEncryptionKey, ...fields } = make;
   const identity = { diskName: diskName(make, call), labels: diskLabels(make, call) };
   return {
     boot: true,
     deviceName: bootDeviceName(call),
     autoDelete,
-    initializeParams: { ...identity, diskSizeGb, diskType, sourceImage, sourceSnapshot },
+    diskEncryptionKey,
+    initializeParams: { ...fields, ...identity, diskSizeGb, diskType },
   };
 }
 

@@ -4,7 +4,7 @@ import type { Step } from '../../../api/operation.ts';
 import type { Difference } from '../../../plan/diff.ts';
 import { compareBootDisk, planSwap, tidyBootDisks } from '../../../plan/disks/boot-disk.ts';
 import { settingsOf, type Disk, type Provisioner } from '../../../plan/disks/model.ts';
-import { bootDiskOf } from '../../../plan/disks/ownership.ts';
+import { bootDiskOf, bootEntry } from '../../../plan/disks/ownership.ts';
 import type { StepDetails } from '../../shared/actions.ts';
 import { AT_REST } from '../actions/action.ts';
 import { attachDisk, detachDisk } from '../actions/disks.ts';
@@ -12,6 +12,7 @@ import { setUserData } from '../actions/entries.ts';
 import { IMPACTS } from '../impacts.ts';
 import type { VmDiff } from '../observe.ts';
 import { bootAttachment } from '../storage.ts';
+import { bootOf, checkBoot, hasUefi } from './fit.ts';
 import { isMeantToBoot } from './machine.ts';
 
 const inASwap = (summary: string): StepDetails => ({ summary, phase: 'Rebuilding', allowedIn: ['Stopped'] });
@@ -30,7 +31,16 @@ function rebuild(
   differences: Difference[],
   old: Disk | undefined,
 ): void {
+  const boot = bootOf(diff, bootEntry(provisioner).diskId);
+  // An instance keeps the firmware that it was made with.
+  const firmwares = [boot, old && bootOf(diff, old.id)].flatMap((each) => hasUefi(each) ?? []);
+  if (new Set(firmwares).size > 1) return differences.forEach((difference) => diff.replace(difference));
+
   const { disk, autoDelete, preparations, disposal, erases } = planSwap(provisioner, differences, old);
+  diff.serving(
+    differences.map(({ field }) => field),
+    () => checkBoot(diff, boot, diff.observed.vm.nics),
+  );
   const swap = [
     ...(old
       ? [detachDisk.step({ path: old.id }, { ...inASwap(`detach the boot disk ${old.name}`), erases: true })]
@@ -40,7 +50,7 @@ function rebuild(
   ];
   const steps = [...swap.map((step) => ({ ...step, undo: old && [reattaching(old)] })), ...disposal];
   for (const difference of differences)
-    diff.change({ ...difference, impact: IMPACTS.image, preparations, steps, erases });
+    diff.change({ ...difference, impact: IMPACTS.image['as a rule'], preparations, steps, erases });
 }
 
 /** After a swap whose record was lost half-way, or someone else's detachment. */

@@ -11,6 +11,7 @@ import type { Instance, NicSettings } from '../resources.ts';
 import { storageOf } from '../storage.ts';
 import { guarding } from './access.ts';
 import { newDisk } from './disks.ts';
+import { bootOf, checkBoot, checkDisks, checkHardware, withFirmware } from './fit.ts';
 import { checkScheduling } from './limits.ts';
 import { wantedSsds } from './machine.ts';
 import { matchNics, wantedPolicy } from './nics.ts';
@@ -44,7 +45,7 @@ function withoutPredecessor(diff: Diff): Inherited {
   return { settings: {}, labels: {}, tags: [], nics };
 }
 
-function bootOf(diff: Diff, boot: DiskAttachment | undefined): CreateArgs['boot'] {
+function bootArgs(diff: Diff, boot: DiskAttachment | undefined): CreateArgs['boot'] {
   if (!boot?.entry) throw new Error('On GCE every VM boots from a disk.');
   const { disk, entry, autoDelete = false } = boot;
   if ('id' in disk || diff.observed.vm) return { disk, boot: true, autoDelete };
@@ -70,22 +71,28 @@ export function construct(
 ): Construction {
   const { intent, place } = diff.observed;
   const { spec } = intent;
-  const settings = withSettings(diff, inherited.settings);
+  const pathsOf = (disks: DiskAttachment[]) => disks.flatMap(({ disk }) => ('id' in disk ? [disk.id] : []));
+  const bootsFrom = bootOf(diff, boot && pathsOf([boot])[0]);
+  const settings = withFirmware(diff, bootsFrom, withSettings(diff, inherited.settings));
+  const networkInterfaces = inherited.nics.map((nic) => nic.settings);
   checkScheduling(diff, settings);
+  checkHardware(diff, settings);
+  checkBoot(diff, bootsFrom, networkInterfaces);
+  checkDisks(diff, pathsOf(boot ? [boot, ...data] : data));
   const name = spec.name ?? intent.objectName;
   const instance = {
     ...settings,
     name,
     labels: { ...inherited.labels, ...spec.labels },
     tags: { items: [...new Set([...inherited.tags, ...(spec.tags ?? [])])] },
-    networkInterfaces: inherited.nics.map((nic) => nic.settings),
+    networkInterfaces,
   };
   const creating = createVm.step(
     {
       zone: zonePath(place),
       version: settings.scheduling?.maintenanceInterval === undefined ? 'v1' : 'beta',
       instance,
-      boot: bootOf(diff, boot),
+      boot: bootArgs(diff, boot),
       plugs: data.map(attachmentArgs),
       localSsds: localSsds(diff),
       inherits: inherited.metadata,

@@ -11,36 +11,86 @@ import {
 } from '../../../plan/disks/model.ts';
 import { bootDiskOf, dataEntries, diskFor } from '../../../plan/disks/ownership.ts';
 import { attachmentArgs } from '../../shared/actions.ts';
+import { unlessEmpty } from '../../shared/describing.ts';
+import { withoutMarker } from '../../shared/markers.ts';
 import { notFound, vmName } from '../../shared/names.ts';
 import { RUNNING_OR_STOPPED } from '../actions/action.ts';
 import { attachDisk, createDisk, growDisk, type NewDisk } from '../actions/disks.ts';
 import type { Diff } from '../observe.ts';
-import { locate, nameOf, spelling, zonePath } from '../paths.ts';
-import { storageOf } from '../storage.ts';
+import { locate, nameOf, pathOf, relocated, spelling, zoneOf, zonePath } from '../paths.ts';
+import type { EncryptionKey } from '../resources.ts';
+import { defaultDiskType, takesDiskType } from '../series.ts';
+import { diskAt, storageOf, type KnownDisk } from '../storage.ts';
+import { checkDiskType, machineTypeOf } from './fit.ts';
 
 /** Two of these, and an operation's id, fit into a name of 63 characters. */
 const MAX_NAME_PART_LENGTH = 24;
 
+/** A type that the spec leaves open stays, unless the machine type moves to the other kind of disk or cannot take it. */
+function typeFor(diff: Diff, { field, type }: DiskEntry, predecessor: string | undefined): string {
+  if (type !== undefined) {
+    checkDiskType(diff, `${field}.type`, nameOf(type), 'Choose another, or leave it out.');
+    return nameOf(type);
+  }
+  const machineType = machineTypeOf(diff);
+  const usual = defaultDiskType(machineType);
+  if (predecessor === undefined || !takesDiskType(machineType, predecessor)) return usual;
+  return diff.isEdited('machineType') && predecessor.startsWith('pd-') !== usual.startsWith('pd-')
+    ? usual
+    : predecessor;
+}
+
+/** GCE gives a disk Google's own key unless it is told otherwise, whatever its source had. */
+function keyLike(diff: Diff, key: EncryptionKey | undefined): NewDisk['diskEncryptionKey'] {
+  if (key?.kmsKeyName !== undefined) {
+    const kmsKeyName = key.kmsKeyName.replace(/\/cryptoKeyVersions\/.*/, '');
+    return { kmsKeyName, kmsKeyServiceAccount: key.kmsKeyServiceAccount };
+  }
+  if (key?.sha256 !== undefined) {
+    const wayOut = 'Make the new disk yourself, and give it as bootDisk.diskId.';
+    diff.unsupported(
+      'bootDisk',
+      `it has a customer-supplied key, which Drover cannot give to a new one. ${wayOut}`,
+    );
+  }
+  return undefined;
+}
+
+/** What no manifest speaks of. */
+function inheritedBy(diff: Diff, old: KnownDisk, type: string): Partial<NewDisk> {
+  const { provisionedIops, provisionedThroughput, resourcePolicies = [] } = old;
+  const policies = relocated(resourcePolicies.map(pathOf), zoneOf(old.path) ?? '', diff.observed.place.zone);
+  return {
+    labels: unlessEmpty(withoutMarker(old.labels ?? {})),
+    resourcePolicies: unlessEmpty(policies),
+    ...(nameOf(old.type) === type && { provisionedIops, provisionedThroughput }),
+  };
+}
+
 /** What the spec leaves open of a boot disk is taken from the one that it stands in for. */
-export function newDisk(diff: Diff, { role, sizeGiB, type }: DiskEntry, predecessor?: Disk): NewDisk {
+export function newDisk(diff: Diff, entry: DiskEntry, predecessor?: Disk): NewDisk {
+  const { role, sizeGiB } = entry;
   const { place, source } = diff.observed;
   const stem = vmName(diff.observed).slice(0, MAX_NAME_PART_LENGTH);
-  const typeName = type ?? predecessor?.type;
-  const typePath = typeName && locate('diskTypes', nameOf(typeName), place);
+  const typeName = typeFor(diff, entry, predecessor?.type);
+  const type = locate('diskTypes', typeName, place);
   if (role !== BOOT_DISK) {
     const suffix = role.length > MAX_NAME_PART_LENGTH ? digest(role) : role;
-    return { role, stem: `${stem}-${suffix}`, sizeGb: sizeGiB?.toString(), type: typePath };
+    return { role, stem: `${stem}-${suffix}`, sizeGb: sizeGiB?.toString(), type };
   }
 
   if (!source) diff.unsupported('image', 'a new boot disk needs one.');
   const origin = source && diff.need(source.field, source.lookup);
   const size = Math.max(sizeGiB ?? predecessor?.sizeGiB ?? 0, Number(origin?.diskSizeGb ?? 0));
+  const old = diskAt(diff.observed, predecessor?.id);
   return {
     role,
     stem,
     sizeGb: size > 0 ? String(size) : undefined,
-    type: typePath,
+    type,
     [source?.field === 'image' ? 'sourceImage' : 'sourceSnapshot']: source?.path,
+    diskEncryptionKey: keyLike(diff, old?.diskEncryptionKey ?? origin?.snapshotEncryptionKey),
+    ...(old && inheritedBy(diff, old, typeName)),
   };
 }
 

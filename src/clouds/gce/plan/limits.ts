@@ -1,10 +1,11 @@
 /** What GCE would refuse, told before anything is stopped or deleted for it. */
 import { durationMs } from '../../../api/duration.ts';
-import { entryField, interfaceFields } from '../../../plan/fields.ts';
+import { entryField, interfaceFields, isWithin } from '../../../plan/fields.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
 import { checkEntryLimits, type EntryRules } from '../../shared/guest-metadata/compare.ts';
-import type { Diff } from '../observe.ts';
-import { isName, regionOf } from '../paths.ts';
+import { OS_LOGIN_KEY, type Diff } from '../observe.ts';
+import { isName, pathOf, regionOf } from '../paths.ts';
+import { referencesOf } from '../references.ts';
 import type { Instance } from '../resources.ts';
 import { isSpot, isTiedToHost, mayBeEnded } from '../scheduling.ts';
 
@@ -18,6 +19,7 @@ const ENTRY_RULES: EntryRules = {
   keyFault: (key) => !/^[\w-]{1,128}$/.test(key) && 'on GCE a key is up to 128 letters, digits, _ and -.',
 };
 const NAME_RULE = 'up to 63 lower-case letters, digits and inner dashes, beginning with a letter';
+const MAX_TAGS = 64;
 const RUN_LIMIT = { shortestMs: 30_000, longestMs: 120 * 86_400_000 };
 
 const INSTEAD = {
@@ -40,6 +42,8 @@ function checkNames(diff: Diff): void {
   for (const tag of tags.filter((each) => !isName(each))) {
     diff.unsupported(entryField('tags', tag), `on GCE a tag is ${NAME_RULE}.`);
   }
+  for (const tag of tags.slice(MAX_TAGS))
+    diff.unsupported(entryField('tags', tag), `GCE takes ${MAX_TAGS} tags.`);
 }
 
 function checkInterfaces(diff: Diff): void {
@@ -55,12 +59,39 @@ function checkInterfaces(diff: Diff): void {
   }
 }
 
+/** GCE takes a number, but answers with the id, so the reference would never look met. */
+function checkProjects(diff: Diff): void {
+  const { spec } = diff.intent;
+  const references = [
+    ...interfaceFields(spec).flatMap(([field, nic]) => referencesOf(field, nic)),
+    { field: 'bootDisk.diskId', text: spec.bootDisk?.diskId },
+    ...(spec.dataDisks ?? []).map(({ name, diskId }) => ({
+      field: `${entryField('dataDisks', name)}.diskId`,
+      text: diskId,
+    })),
+  ];
+  for (const { field, text = '' } of references) {
+    const number = /^(?:projects\/)?(\d+)\//.exec(pathOf(text))?.[1];
+    if (number !== undefined)
+      diff.unsupported(field, `write the project's id in place of its number, ${number}.`);
+  }
+}
+
+function checkOsLogin(diff: Diff): void {
+  if (!diff.observed.hasOsLogin) return;
+  const message = `the guest ignores them, since it uses OS Login. Remove them, or set the metadata ${OS_LOGIN_KEY} to "FALSE".`;
+  const blocks = Object.keys(diff.intent.asked).filter((field) => isWithin(field, 'sshKeys'));
+  diff.obstacles.push({ field: 'sshKeys', reason: 'Unsupported', message, blocks });
+}
+
 export function checkLimits(diff: Diff, region: string | undefined): void {
   const { zone } = diff.intent.spec;
   refuseForeignFields(diff, 'gce', INSTEAD);
   checkNames(diff);
   checkEntryLimits(diff, ENTRY_RULES);
   checkInterfaces(diff);
+  checkProjects(diff);
+  checkOsLogin(diff);
   if (zone === undefined) return;
   if (!isName(zone)) diff.unsupported('zone', 'it is not the name of a zone, such as us-central1-a.');
   else if (region !== undefined && regionOf(zone) !== region) {

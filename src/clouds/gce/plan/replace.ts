@@ -10,11 +10,13 @@ import { patched, valueAt } from '../../shared/values.ts';
 import { interfaceOf } from '../describe.ts';
 import { isConnectedAs, securityPolicyOf } from '../nic.ts';
 import type { Diff, VmDiff } from '../observe.ts';
-import { nameOf, regionOf } from '../paths.ts';
+import { nameOf, regionOf, relocated } from '../paths.ts';
 import type { Instance, Nic, NicSettings } from '../resources.ts';
+import { hasBuiltInGpus, seriesOf } from '../series.ts';
 import { SETTINGS } from '../settings.ts';
 import { construct, type Inherited, type NewNic } from './create.ts';
 import { provisionerOf } from './disks.ts';
+import { machineTypeOf } from './fit.ts';
 import { checkNewVm } from './limits.ts';
 import { fieldFor, matchNics, wantedPolicy, type Pairing } from './nics.ts';
 
@@ -34,20 +36,16 @@ export function successorSpec({ observed, intent: { spec } }: VmDiff): InstanceS
   return { name: raw.name, zone, machineType: nameOf(raw.machineType), ...spec };
 }
 
-/** Points the links in `value` at the namesakes in another zone. */
-function relocated<T>(value: T, from: string, to: string): T {
-  const text = JSON.stringify(value)
-    .replaceAll(`/zones/${from}/`, `/zones/${to}/`)
-    .replaceAll(`/regions/${regionOf(from)}/`, `/regions/${regionOf(to)}/`);
-  return JSON.parse(text) as T;
-}
+const changesSeries = (next: Diff) =>
+  seriesOf(next.observed.vm?.raw.machineType ?? '') !== seriesOf(machineTypeOf(next));
 
 /** Addresses that GCE chose go with the old VM. */
-function inheritedNic(held: Nic, keepsSubnet: boolean): NicSettings {
+function inheritedNic(next: Diff, held: Nic, keepsSubnet: boolean): NicSettings {
   const { networkAttachment, subnetwork, nicType, stackType, queueCount } = held;
   return {
     ...(networkAttachment === undefined ? { subnetwork } : { networkAttachment }),
-    nicType,
+    // Later series have no VirtIO, and choose for themselves.
+    nicType: nicType === 'VIRTIO_NET' && changesSeries(next) ? undefined : nicType,
     stackType,
     queueCount,
     aliasIpRanges: keepsSubnet ? held.aliasIpRanges : undefined,
@@ -58,7 +56,7 @@ function inheritedNic(held: Nic, keepsSubnet: boolean): NicSettings {
 
 function successorNic(diff: Diff, pairing: Pairing, held: Nic): NewNic {
   const isManaged = (part: string) => fieldFor(diff, pairing, part) !== undefined;
-  const inherited = inheritedNic(held, isConnectedAs(held, pairing.wanted));
+  const inherited = inheritedNic(diff, held, isConnectedAs(held, pairing.wanted));
   const unmanaged = Object.entries(NIC_PARTS).filter(([, part]) => !isManaged(part));
   const settings = patched(
     pairing.wanted,
@@ -77,7 +75,7 @@ function successorNics(present: VmDiff, next: Diff): NewNic[] {
   const carried = (held: Nic): NewNic[] => {
     const pairing = pairings.find((each) => each.held === held);
     if (pairing) return [successorNic(next, pairing, held)];
-    return [{ settings: inheritedNic(held, keepsRegion), securityPolicy: securityPolicyOf(held) }];
+    return [{ settings: inheritedNic(next, held, keepsRegion), securityPolicy: securityPolicyOf(held) }];
   };
   const nics = [
     ...vm.nics.filter((held) => ![...dropped.values()].includes(held)).flatMap(carried),
@@ -102,7 +100,13 @@ function inheritedFrom(present: VmDiff, next: Diff): Inherited {
   const { observed, intent } = present;
   const { vm } = observed;
   const { zone } = next.observed.place;
-  const paths = [...SETTINGS.map(({ path }) => path), 'resourcePolicies'];
+  const ofTheOldType = [
+    ...(changesSeries(next) ? ['minCpuPlatform'] : []),
+    ...([vm.raw.machineType, machineTypeOf(next)].some(hasBuiltInGpus) ? ['guestAccelerators'] : []),
+  ];
+  const paths = [...SETTINGS.map(({ path }) => path), 'resourcePolicies'].filter(
+    (path) => !ofTheOldType.includes(path),
+  );
   const settings = patched<Partial<Instance>>(
     {},
     Object.fromEntries(paths.map((path) => [path, valueAt(vm.raw, path)])),

@@ -13,8 +13,10 @@ import { applySettings, tryScheduling } from '../actions/settings.ts';
 import type { Diff, VmDiff } from '../observe.ts';
 import type { Instance } from '../resources.ts';
 import { impliedScheduling, isSpot } from '../scheduling.ts';
+import { changesInPlace } from '../series.ts';
 import type { Setter } from '../setters.ts';
 import { SETTINGS, type GceSetting } from '../settings.ts';
+import { machineTypeOf } from './fit.ts';
 import { checkScheduling } from './limits.ts';
 
 type Gap = Wanted<GceSetting> & Difference;
@@ -88,7 +90,10 @@ export function compareSettings(diff: VmDiff, schedulingNeedsStop: boolean): voi
   diff.need('machineType', machineType);
 
   const takesNewVm = (gap: Gap) =>
-    !gap.setter || [gap.value, valueAt(vm.raw, gap.path)].some((each) => each && gap.isFixedAt?.(each));
+    !gap.setter ||
+    (gap.field === 'machineType' &&
+      !changesInPlace(vm.raw.machineType, machineTypeOf(diff), vm.localSsds.length > 0)) ||
+    [gap.value, valueAt(vm.raw, gap.path)].some((each) => each && gap.isFixedAt?.(each));
   const gaps = gapsOf(diff);
   for (const { field, from, to } of gaps.filter(takesNewVm)) diff.replace({ field, from, to });
   // Edits and drift get separate calls, since a policy may allow the first and not the second.

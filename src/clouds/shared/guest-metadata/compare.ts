@@ -34,7 +34,7 @@ export function compareEntries(diff: Diff, vm: LabelledVm, storage: Storage, ste
   compareEntryMap(diff, 'labels', vm.labels, steps.labels);
   const differences = entryDifferences(diff.intent, 'metadata', vm.metadata)
     // A key that has moved from `metadata` to a field of its own is not to be removed.
-    .filter(({ key }) => writerOf(diff.intent.spec, key) === undefined)
+    .filter(({ key, field }) => writerOf(diff.intent.spec, key) === undefined && !diff.isReplacing(field))
     .map(({ key, field, from, to }) => ({
       key,
       field,

@@ -62,10 +62,17 @@ export function metadataFor(call: Call, inherits: Inheritance | undefined): Reco
   const { keys, plain, formerSshKeys = [] } = inherits ?? {};
   const entries = { ...plain, ...inheritedMetadata(call, keys), ...spec.metadata, ...userDataEntries(guest) };
   const changesKeys = spec.sshKeys !== undefined || formerSshKeys.length > 0;
+  // The spec's keys come first, since a guest on Yandex takes only one.
   return edited(
     entries,
     changesKeys
-      ? { [SSH_KEYS_KEY]: withSshKeys(entries[SSH_KEYS_KEY], spec.sshKeys ?? [], formerSshKeys) }
+      ? {
+          [SSH_KEYS_KEY]: withSshKeys(
+            spec.sshKeys?.join('\n'),
+            linesOf(entries[SSH_KEYS_KEY]),
+            formerSshKeys,
+          ),
+        }
       : {},
   );
 }

@@ -1,9 +1,11 @@
 /** Making, marking and deleting a VM's parts: its volumes, NICs and public IPs. */
 import type { Step } from '../../../api/operation.ts';
 import type { Call, Progress, Receipt, Ref } from '../../../plan/cloud.ts';
+import { CloudError } from '../../../plan/errors.ts';
 import { MARKER_KEYS } from '../../../plan/owner.ts';
 import { idOf, unlessGone } from '../../shared/actions.ts';
 import { editsSchema, hasEdits } from '../../shared/edits.ts';
+import { ifReadable } from '../../shared/failures.ts';
 import { diskMarker, OPERATION_KEY } from '../../shared/markers.ts';
 import { DONE, gone, PENDING, STALE_READ_MS, whenVisible, within } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
@@ -79,6 +81,17 @@ export const relabel = action(
   },
 );
 
+/** A volume cannot be deleted while it has snapshots, and the refusal may not say so. */
+async function blamingSnapshots(api: Iaas, volumeId: string, error: unknown): Promise<unknown> {
+  if (!(error instanceof CloudError) || !['conflict', 'invalid'].includes(error.kind)) return error;
+  const snapshot = (await ifReadable(api.list('snapshots')))?.find((each) => each.volumeId === volumeId);
+  if (!snapshot) return error;
+  const wayOut = 'Delete that, or keep the volume with deleteWithInstance: false.';
+  return new CloudError('invalid', `the volume ${volumeId} has the snapshot ${snapshot.id}. ${wayOut}`, {
+    cause: error,
+  });
+}
+
 export const deletePart = action('deletePart', is.shape({ kind: is.keyOf(NOUNS), ref: is.ref }), {
   async check({ api }, { kind, ref }, context) {
     const part = await api.find(kind, idOf(ref, context));
@@ -97,7 +110,12 @@ export const deletePart = action('deletePart', is.shape({ kind: is.keyOf(NOUNS),
   },
   async send({ api }, { kind, ref }, call) {
     const part = await api.find(kind, idOf(ref, call));
-    return part ? unlessGone(api.submit({ method: 'DELETE', path: pathOf(kind, part) }, call.attempt)) : {};
+    if (!part) return {};
+    try {
+      return await unlessGone(api.submit({ method: 'DELETE', path: pathOf(kind, part) }, call.attempt));
+    } catch (error) {
+      throw kind === 'volumes' ? await blamingSnapshots(api, part.id, error) : error;
+    }
   },
 });
 

@@ -14,6 +14,8 @@ const newVolume = is.shape({
   'size?': is.number,
   'performanceClass?': is.text,
   'source?': is.shape({ type: is.oneOf('image', 'snapshot'), id: is.text }),
+  /** Beside the marker. */
+  'labels?': is.textMap,
 });
 export type NewVolume = is.Static<typeof newVolume>;
 
@@ -36,7 +38,13 @@ export const createVolume = action(
     },
     send({ api }, { field, role, volume }, call) {
       const { availabilityZone = call.vm?.zone } = volume;
-      return make(api, 'volumes', field, { ...volume, availabilityZone, labels: { [DISK_KEY]: role } }, call);
+      return make(
+        api,
+        'volumes',
+        field,
+        { ...volume, availabilityZone, labels: { ...volume.labels, [DISK_KEY]: role } },
+        call,
+      );
     },
   },
 );

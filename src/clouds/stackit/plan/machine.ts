@@ -48,7 +48,9 @@ function serviceAccountOf(diff: Diff): string | undefined {
 
 export function compareServiceAccount(diff: VmDiff): void {
   const field = 'stackit.serviceAccount';
-  const [from] = diff.observed.vm.raw.serviceAccountMails ?? [];
+  const mails = diff.observed.vm.raw.serviceAccountMails;
+  if (!mails && !diff.isEditOfRecord(field)) return;
+  const [from] = mails ?? [diff.intent.applied[field]];
   const to = serviceAccountOf(diff);
   if (from === to) return;
   const step = (verb: 'attach' | 'detach', mail: string | undefined) =>
@@ -92,10 +94,18 @@ export function compareFixedSettings(diff: VmDiff): void {
     ['zone', zone, zone && (intent.spec.zone ?? zone)],
     ['keyPair', raw.keypairName || undefined, wanted.keypairName],
     ['stackit.affinityGroup', raw.affinityGroup, wanted.affinityGroup],
-    ['stackit.configDrive', String(raw.configDrive ?? false), String(wanted.configDrive ?? false)],
-    ['stackit.agent', String(raw.agent?.provisioned ?? false), String(wanted.provisioned ?? false)],
+    ['stackit.configDrive', raw.configDrive, wanted.configDrive],
+    ['stackit.agent', raw.agent?.provisioned, wanted.provisioned],
   ] as const;
-  for (const [field, from, to] of rows) if (from !== to) diff.replace({ field, from, to });
+  // A flag that is off is the same as none.
+  const text = (value: string | boolean | undefined) =>
+    String(value ?? false) === 'false' ? undefined : String(value);
+  for (const [field, reported, asked] of rows) {
+    const present =
+      reported ?? (field !== 'zone' && diff.isEditOfRecord(field) ? intent.applied[field] : asked);
+    if (text(present) !== text(asked))
+      diff.replace({ field, from: present?.toString(), to: asked?.toString() });
+  }
   // It is for the first boot, and a Secret's is read only then, so the server's own copy is never compared.
   if (diff.isEdited('userData')) diff.replace(diff.edit('userData'));
 }

@@ -10,14 +10,16 @@ import {
   type Provisioner,
 } from '../../../plan/disks/model.ts';
 import { found } from '../../../plan/lookup.ts';
+import { unlessEmpty } from '../../shared/describing.ts';
 import { bootOptions, neededImage } from '../../shared/images.ts';
 import { AWAKE } from '../actions/action.ts';
 import { attachVolume, createVolume, growVolume, type NewVolume } from '../actions/volumes.ts';
 import { volumeIn } from '../dependents.ts';
 import { labelOfRole } from '../markers.ts';
 import { type Diff, presentZone, type VmDiff } from '../observe.ts';
-import { type Image } from '../resources.ts';
+import { type Image, type Volume } from '../resources.ts';
 import { storageOf } from '../storage.ts';
+import { writableEntries } from './entries.ts';
 import { partName } from './limits.ts';
 
 function fittingImage(diff: Diff): Image | undefined {
@@ -41,16 +43,45 @@ export function ephemeralImageId(diff: Diff): string | undefined {
   return image?.id;
 }
 
-function bootContent(
-  diff: Diff,
-  sizeGiB: number | undefined,
-  predecessor: Disk | undefined,
-): Pick<NewVolume, 'size' | 'source'> {
-  const snapshotId = diff.intent.spec.bootDisk?.snapshotId;
-  if (snapshotId !== undefined) return { size: sizeGiB, source: { type: 'snapshot', id: snapshotId } };
+type Content = Pick<NewVolume, 'size' | 'source' | 'performanceClass' | 'labels'>;
+
+/** It is made beside the snapshot's own volume, with that one's class and key, and the call must name no class. */
+function fromSnapshot(diff: Diff, zone: string | undefined, { sizeGiB, type }: DiskEntry): Content {
+  const snapshot = diff.need('bootDisk.snapshotId', diff.observed.snapshot);
+  if (!snapshot) return {};
+  const { id, availabilityZone = zone, performanceClass = type, size } = snapshot;
+  if (availabilityZone !== zone)
+    diff.unsupported(
+      'zone',
+      `the snapshot ${id} is in ${availabilityZone ?? ''}, and so is a volume from it. Use that zone.`,
+    );
+  if (type !== undefined && type !== performanceClass)
+    diff.unsupported(
+      'bootDisk.type',
+      `a volume from the snapshot ${id} has the class ${performanceClass ?? ''}. Leave this out.`,
+    );
+  return { size: Math.max(sizeGiB ?? 0, size ?? 0) || undefined, source: { type: 'snapshot', id } };
+}
+
+function fromImage(diff: Diff, { sizeGiB, type }: DiskEntry, old: Volume | undefined): Content {
+  if (old?.encrypted) {
+    const cause = `the volume ${old.id} is encrypted with a key that STACKIT does not tell, so a new one would lack it.`;
+    diff.unsupported('bootDisk', `${cause} Make the new volume yourself, and give it as bootDisk.diskId.`);
+  }
   const image = fittingImage(diff);
-  const size = Math.max(sizeGiB ?? predecessor?.sizeGiB ?? 0, image?.minDiskSize ?? 1);
-  return { size, source: image && { type: 'image', id: image.id } };
+  const size = Math.max(sizeGiB ?? old?.size ?? 0, image?.minDiskSize ?? 1);
+  return {
+    size,
+    source: image && { type: 'image', id: image.id },
+    performanceClass: type ?? old?.performanceClass,
+  };
+}
+
+function contentOf(diff: Diff, zone: string | undefined, entry: DiskEntry, old: Volume | undefined): Content {
+  if (entry.role !== BOOT_DISK) return { size: entry.sizeGiB, performanceClass: entry.type };
+  const isRestored = diff.intent.spec.bootDisk?.snapshotId !== undefined;
+  const labels = unlessEmpty(writableEntries('labels', old?.labels));
+  return { ...(isRestored ? fromSnapshot(diff, zone, entry) : fromImage(diff, entry, old)), labels };
 }
 
 function create(
@@ -59,19 +90,12 @@ function create(
   entry: DiskEntry,
   predecessor: Disk | undefined,
 ): Provision {
-  const { field, sizeGiB } = entry;
+  const { field, type } = entry;
   const role = labelOfRole(entry.role);
   const isBoot = entry.role === BOOT_DISK;
-  const performanceClass = entry.type ?? predecessor?.type;
-  if (performanceClass !== undefined)
-    diff.need(`${field}.type`, diff.observed.performanceClasses.get(performanceClass));
-  const content = isBoot ? bootContent(diff, sizeGiB, predecessor) : { size: sizeGiB };
-  const volume = {
-    name: partName(diff, role.toLowerCase()),
-    availabilityZone: zone,
-    performanceClass,
-    ...content,
-  };
+  if (type !== undefined) diff.need(`${field}.type`, diff.observed.performanceClasses.get(type));
+  const content = contentOf(diff, zone, entry, volumeIn(diff.observed, predecessor?.id));
+  const volume = { name: partName(diff, role.toLowerCase()), availabilityZone: zone, ...content };
   const summary = `create ${isBoot ? 'the boot volume' : `the volume ${role}`}`;
   // A deallocated server shows its zone only once it has woken.
   const allowedIn = zone === undefined ? AWAKE : undefined;

@@ -24,6 +24,11 @@ const newDisk = is.shape({
   'description?': is.text,
   'imageId?': is.text,
   'snapshotId?': is.text,
+  'kmsKeyId?': is.text,
+  'blockSize?': is.text,
+  'snapshotScheduleIds?': is.texts,
+  /** Beside the marker. */
+  'labels?': is.textMap,
 });
 
 /** The disk is read after its operation, so it shows all that a finished one did. */
@@ -54,7 +59,7 @@ export const createDisk = action('createDisk', newDisk, {
   },
   send({ api }, disk, call) {
     const { role, stem, ...fields } = disk;
-    const labels = { ...diskMarker(call.owner), [DISK_KEY]: role };
+    const labels = { ...disk.labels, ...diskMarker(call.owner), [DISK_KEY]: role };
     const body = { ...fields, folderId: api.folderId, name: diskName(disk, call), labels };
     return api.submit({ method: 'POST', path: 'disks', body }, call.attempt);
   },

@@ -6,6 +6,7 @@ import {
   type Construction,
   type NewVmDisks,
 } from '../../../plan/disks/creation.ts';
+import { found } from '../../../plan/lookup.ts';
 import { attachmentArgs, creatingVm } from '../../shared/actions.ts';
 import { withOthersEntries } from '../../shared/entries.ts';
 import { inheritanceOf } from '../../shared/guest-metadata/values.ts';
@@ -13,9 +14,10 @@ import { firmAttachment } from '../actions/disks.ts';
 import { createVm } from '../actions/lifecycle.ts';
 import { interfaceOf } from '../describe.ts';
 import type { Diff, VmDiff } from '../observe.ts';
+import type { Image, Snapshot } from '../resources.ts';
 import { nicsOfNewVm } from './create-network.ts';
 import { bootSettings, naming, provisionerOf } from './disks.ts';
-import { checkLimits } from './limits.ts';
+import { checkDiskCount, checkLimits } from './limits.ts';
 import { matchNics } from './nics.ts';
 import { settingsOfNewVm } from './settings.ts';
 
@@ -53,6 +55,14 @@ function construct(
     networkInterfaceSpecs: nicsOfNewVm(diff, zoneId),
   };
   if (!boot) throw new Error('On Yandex every VM boots from a disk.');
+  const { snapshot, image } = diff.observed;
+  const origin =
+    'id' in boot.disk
+      ? disks.find(({ id }) => id === reusedBootDisk?.id)
+      : found<Snapshot | Image>(snapshot ?? image);
+  const counts = { disks: data.length + 1, interfaces: instance.networkInterfaceSpecs.length };
+  checkDiskCount(diff, instance, counts, origin?.hardwareGeneration);
+
   const plugs = data.map(attachmentArgs);
   const inherits = vm && inheritanceOf(intent, vm.metadata);
   const create = createVm.step(

@@ -13,7 +13,9 @@ import {
 } from '../../../plan/disks/model.ts';
 import { found, missOf } from '../../../plan/lookup.ts';
 import { attachmentArgs } from '../../shared/actions.ts';
+import { unlessEmpty } from '../../shared/describing.ts';
 import { bootOptions, neededImage } from '../../shared/images.ts';
+import { withoutMarker } from '../../shared/markers.ts';
 import { vmName } from '../../shared/names.ts';
 import { attachDisk, createDisk, updateDisk, type Plug } from '../actions/disks.ts';
 import { IMPACTS } from '../impacts.ts';
@@ -36,8 +38,8 @@ function roundSize(sizeGiB: number, type = ''): number {
   return Math.ceil(sizeGiB / step) * step;
 }
 
-/** What a new boot disk is made from, and the least size that this takes. */
-function bootSource(diff: Diff) {
+/** What a new boot disk is made from, the least size that this takes, and what it has of the old one. */
+function bootSource(diff: Diff, predecessor: Disk | undefined) {
   const { observed } = diff;
   const snapshot = diff.need('bootDisk.snapshotId', observed.snapshot);
   const image = observed.snapshot ? undefined : neededImage(diff, observed, 'READY');
@@ -45,11 +47,21 @@ function bootSource(diff: Diff) {
     const message = `${snapshot.id} is ${snapshot.status ?? 'not ready'}. Wait for it, or name another.`;
     diff.obstruct('bootDisk.snapshotId', 'ReferenceNotFound', message);
   }
-  const description = diff.intent.spec.bootDisk?.yandex?.description;
+  const old = observed.disks.find(({ id }) => id === predecessor?.id);
+  const description = diff.wanted(
+    `${BOOT_BLOCK}.description`,
+    diff.intent.spec.bootDisk?.yandex?.description,
+    { otherwise: old?.description || undefined },
+  );
   return {
     imageId: image?.id,
     snapshotId: snapshot?.id,
     description,
+    // A disk must have the key of an encrypted source.
+    kmsKeyId: (snapshot ?? image)?.kmsKey?.keyId || old?.kmsKey?.keyId || undefined,
+    blockSize: Number(old?.blockSize) ? String(old?.blockSize) : undefined,
+    labels: unlessEmpty(withoutMarker(old?.labels ?? {})),
+    snapshotScheduleIds: unlessEmpty(observed.snapshotScheduleIds ?? []),
     minGiB: inGiB(snapshot?.diskSize ?? image?.minDiskSize),
   };
 }
@@ -61,7 +73,7 @@ function create(
   predecessor: Disk | undefined,
 ): Provision {
   const isBoot = role === BOOT_DISK;
-  const { minGiB, ...source } = isBoot ? bootSource(diff) : { minGiB: 0 };
+  const { minGiB, ...source } = isBoot ? bootSource(diff, predecessor) : { minGiB: 0 };
   const stem = `${vmName(diff.observed)}-${isBoot ? 'boot' : role}`
     .replaceAll('.', '-')
     .replace(/^\d/, 'vm-$&')

@@ -1,8 +1,11 @@
 /** What Yandex would refuse, or has no place for. In a replacement, its own refusal would come too late. */
+import { isWithin } from '../../../plan/fields.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
 import { checkEntryLimits } from '../../shared/guest-metadata/compare.ts';
+import { valueAt } from '../../shared/values.ts';
 import type { Diff } from '../observe.ts';
-import { isName } from '../resources.ts';
+import { maxDisks } from '../platforms.ts';
+import { isName, type Hardware } from '../resources.ts';
 
 const ADVICE = {
   keyPair: 'Yandex holds no key pairs. Use spec.sshKeys.',
@@ -33,11 +36,35 @@ function checkName(diff: Diff, name: string | undefined): void {
   }
 }
 
+function checkSshKeys(diff: Diff): void {
+  const { spec, asked } = diff.intent;
+  if ((spec.sshKeys?.length ?? 0) < 2) return;
+  const message =
+    'on Yandex a guest takes only the first key. Give further ones to cloud-init, in spec.userData.';
+  const blocks = Object.keys(asked).filter((field) => isWithin(field, 'sshKeys'));
+  diff.obstacles.push({ field: 'sshKeys', reason: 'Unsupported', message, blocks });
+}
+
+/** `settings` are those that the VM would have, as a request spells them. */
+export function checkDiskCount(
+  diff: Diff,
+  settings: Record<string, unknown>,
+  counts: { disks: number; interfaces: number },
+  hardware: Hardware | undefined,
+): void {
+  const cores = Number(valueAt(settings, 'resourcesSpec.cores'));
+  const max = maxDisks(String(settings.platformId), cores, counts.interfaces, hardware);
+  if (counts.disks <= max) return;
+  const cause = `the VM would have ${counts.disks} disks, and Yandex takes ${max} with its image, cores and interfaces.`;
+  diff.unsupported('dataDisks', `${cause} Use fewer, or an image of hardware generation 2.`);
+}
+
 export function checkLimits(diff: Diff): void {
   const { vm, intent } = diff.observed;
   const { name = vm ? undefined : intent.objectName, hostname, powerState } = intent.spec;
   refuseForeignFields(diff, 'yandex', ADVICE);
   checkName(diff, name);
+  checkSshKeys(diff);
   checkEntryLimits(diff, { cloud: 'Yandex', label: LABELS });
   if (hostname !== undefined && !/^[a-z][-.a-z0-9]*$/.test(hostname)) {
     diff.unsupported('hostname', 'on Yandex it is in lower case, and begins with a letter.');

@@ -86,8 +86,6 @@ function addition(diff: VmDiff, entry: Entry, index: string): Change {
   const steps = [
     attachNic.step(args, whenStopped(`attach an interface in the subnet ${placement.subnetId}`)),
   ];
-  if (placement.hasIpv6)
-    steps.push(updateNic.step({ index, placement }, whenStopped(`give interface ${index} IPv6`)));
   return {
     field: entry.field,
     to: placeText(placement),

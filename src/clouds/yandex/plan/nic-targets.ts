@@ -59,7 +59,13 @@ export function checkNetwork(diff: Diff, { wanted }: Matching): void {
   checkIds('securityGroups', 'security group', securityGroups);
   if (securityGroups.length > MAX_GROUPS)
     diff.unsupported('securityGroups', `Yandex takes ${MAX_GROUPS} at most.`);
-  for (const [position, { field, spec }] of wanted.entries()) {
+  for (const [position, { field, spec, nic }] of wanted.entries()) {
+    // A few customers have it, and an interface that has it shows so.
+    if ((spec.ipv6 !== undefined || spec.yandex?.enableIpv6) && !nic?.primaryV6Address)
+      diff.unsupported(
+        field,
+        "Yandex's networks have no IPv6, so only an interface that has it already can ask for it. Remove that.",
+      );
     if (spec.subnet !== undefined) checkIds(field, 'subnet', [spec.subnet]);
     checkIds(`${field}.yandex.securityGroups`, 'security group', spec.yandex?.securityGroups);
     if (position >= INDEXES.length)

@@ -1,4 +1,5 @@
 /** Compares the fields of the table in ../settings.ts, and the two that place a VM for good. */
+import { dataEntries, othersDisks } from '../../../plan/disks/ownership.ts';
 import { changeInBatches } from '../../shared/entries.ts';
 import { hasSettings, patchOf, settingDifferences, wantedSettings } from '../../shared/settings.ts';
 import { update } from '../actions/settings.ts';
@@ -7,6 +8,9 @@ import type { Diff, VmDiff } from '../observe.ts';
 import { misfit, unknownPlatform } from '../platforms.ts';
 import { inGiB, type Instance } from '../resources.ts';
 import { asRequest, creationSettings, SETTINGS } from '../settings.ts';
+import { storageOf } from '../storage.ts';
+import { checkDiskCount } from './limits.ts';
+import type { Matching } from './nics.ts';
 
 const isOfSize = ({ field }: { field: string }) =>
   field === 'machineType' || field.startsWith('yandex.resources.');
@@ -40,7 +44,10 @@ function checkSize(diff: Diff, request: Record<string, unknown>): void {
 
 export function compareSettings(diff: VmDiff): void {
   const { raw } = diff.observed.vm;
-  const differences = settingDifferences(diff, managedSettings(diff), asRequest(raw));
+  const tellsSize = Boolean(raw.platformId) && Number(raw.resources?.cores) > 0;
+  const differences = settingDifferences(diff, managedSettings(diff), asRequest(raw)).filter(
+    (row) => tellsSize || !isOfSize(row) || diff.isEditOfRecord(row.field),
+  );
   const resizing = differences.filter(isOfSize);
   if (resizing.length > 0) {
     diff.serving(
@@ -70,7 +77,8 @@ export function comparePlacement(diff: VmDiff): void {
   const { vm, intent } = diff.observed;
   const { zone, hostname } = intent.spec;
   if (zone !== undefined && zone !== vm.zone) diff.replace({ field: 'zone', from: vm.zone, to: zone });
-  if (hostname !== undefined && hostname !== hostnameOf(vm) && hostname !== vm.raw.fqdn) {
+  const isKnown = Boolean(vm.raw.fqdn) || diff.isEditOfRecord('hostname');
+  if (isKnown && hostname !== undefined && hostname !== hostnameOf(vm) && hostname !== vm.raw.fqdn) {
     diff.replace({ field: 'hostname', from: hostnameOf(vm), to: hostname });
   }
 }
@@ -86,4 +94,16 @@ export function settingsOfNewVm(diff: Diff): Record<string, unknown> {
   if (!keepsSize) checkSize(diff, settings);
   const inherited = vm && !diff.isRemoved('hostname') ? hostnameOf(vm) : undefined;
   return { ...settings, hostname: intent.spec.hostname ?? inherited };
+}
+
+/** For a VM that stays. What it has already is within the limit, whatever our table says. */
+export function checkRoomForDisks(diff: VmDiff, { wanted, others }: Matching): void {
+  const { vm } = diff.observed;
+  const storage = storageOf(diff.observed);
+  const disks = 1 + dataEntries(storage).length + othersDisks(storage).length;
+  const interfaces = wanted.length + others.length;
+  const isResized = diff.changes.some(isOfSize);
+  if (disks <= vm.attachments.length && interfaces <= vm.nics.length && !isResized) return;
+  const settings = creationSettings(vm.raw, patchOf(managedSettings(diff)));
+  checkDiskCount(diff, settings, { disks, interfaces }, vm.raw.hardwareGeneration);
 }

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { names } from '../../../support/cloud-names.ts';
 import { REPLACES_UNASKED } from '../../../support/instances.ts';
 import {
   created,

@@ -16,7 +16,7 @@ import {
   takeWrites,
 } from './support.ts';
 
-const [ALICE, BOB, THEIRS] = ['alice', 'bob', 'carol'].map((user) => `${user}:ssh-ed25519 AAAA${user}`);
+const [ALICE, THEIRS] = ['alice', 'carol'].map((user) => `${user}:ssh-ed25519 AAAA${user}`);
 
 describe('Yandex: the settings of a VM', () => {
   simulated(
