@@ -9,7 +9,7 @@ import {
   type Obstacle,
   type Replacement,
 } from './cloud.ts';
-import { isCompared, isEdited, isManaged } from './fields.ts';
+import { isCompared, isEdited, isManaged, isWithin } from './fields.ts';
 import { Miss, type Lookup } from './lookup.ts';
 
 export type Difference = Pick<Change, 'field' | 'from' | 'to' | 'settles'>;
@@ -50,14 +50,6 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
 
   isEdited(field: string): boolean {
     return isEdited(this.intent, field);
-  }
-
-  /**
-   * For a value that the cloud does not report, which is unknown and not different: only an edit tells that it differs.
-   * With no record, as at an adoption, every field looks edited.
-   */
-  isEditOfRecord(field: string): boolean {
-    return Object.keys(this.intent.applied).length > 0 && this.isEdited(field);
   }
 
   isCompared(field: string): boolean {
@@ -133,6 +125,12 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
 
   unsupported(field: string, message: string): void {
     this.obstruct(field, 'Unsupported', message);
+  }
+
+  /** For what is wrong with a list as a whole. It holds back all its entries. */
+  unsupportedList(field: string, message: string): void {
+    const entries = Object.keys(this.intent.asked).filter((each) => isWithin(each, field));
+    this.serving(entries, () => this.unsupported(field, message));
   }
 
   /** The thing, or an obstacle for the field that names it. */

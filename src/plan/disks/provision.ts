@@ -32,7 +32,7 @@ export function hasType(
   { field, type }: DiskEntry,
 ): boolean {
   if (type === undefined) return true;
-  if (disk.type === undefined) return !diff.isEditOfRecord(`${field}.type`);
+  if (disk.type === undefined) return !diff.isEdited(`${field}.type`);
   return matches ? matches(disk, type) : disk.type === type;
 }
 
@@ -42,7 +42,7 @@ function resize(provisioner: Provisioner, entry: DiskEntry, disk: Disk): Mend[] 
   if (entry.sizeGiB === undefined) return [];
   const field = `${entry.field}.sizeGiB`;
   const isUnreported = disk.sizeGiB === 0;
-  if (isUnreported && !diff.isEditOfRecord(field)) return [];
+  if (isUnreported && !diff.isEdited(field)) return [];
   const sizeGiB = roundSize?.(entry.sizeGiB, disk.type) ?? entry.sizeGiB;
   if (sizeGiB < Math.min(disk.sizeGiB, Number(intent.applied[field] ?? 0)) && !diff.isEdited(entry.idField)) {
     const wayOut = 'Put the size back, or move the data to a new disk.';

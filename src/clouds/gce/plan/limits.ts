@@ -1,6 +1,6 @@
 /** What GCE would refuse, told before anything is stopped or deleted for it. */
 import { durationMs } from '../../../api/duration.ts';
-import { entryField, interfaceFields, isWithin } from '../../../plan/fields.ts';
+import { entryField, interfaceFields } from '../../../plan/fields.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
 import { checkEntryLimits, type EntryRules } from '../../shared/guest-metadata/compare.ts';
 import { OS_LOGIN_KEY, type Diff } from '../observe.ts';
@@ -80,8 +80,7 @@ function checkProjects(diff: Diff): void {
 function checkOsLogin(diff: Diff): void {
   if (!diff.observed.hasOsLogin) return;
   const message = `the guest ignores them, since it uses OS Login. Remove them, or set the metadata ${OS_LOGIN_KEY} to "FALSE".`;
-  const blocks = Object.keys(diff.intent.asked).filter((field) => isWithin(field, 'sshKeys'));
-  diff.obstacles.push({ field: 'sshKeys', reason: 'Unsupported', message, blocks });
+  diff.unsupportedList('sshKeys', message);
 }
 
 export function checkLimits(diff: Diff, region: string | undefined): void {

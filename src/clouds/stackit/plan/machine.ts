@@ -49,7 +49,7 @@ function serviceAccountOf(diff: Diff): string | undefined {
 export function compareServiceAccount(diff: VmDiff): void {
   const field = 'stackit.serviceAccount';
   const mails = diff.observed.vm.raw.serviceAccountMails;
-  if (!mails && !diff.isEditOfRecord(field)) return;
+  if (!mails && !diff.isEdited(field)) return;
   const [from] = mails ?? [diff.intent.applied[field]];
   const to = serviceAccountOf(diff);
   if (from === to) return;
@@ -101,8 +101,8 @@ export function compareFixedSettings(diff: VmDiff): void {
   const text = (value: string | boolean | undefined) =>
     String(value ?? false) === 'false' ? undefined : String(value);
   for (const [field, reported, asked] of rows) {
-    const present =
-      reported ?? (field !== 'zone' && diff.isEditOfRecord(field) ? intent.applied[field] : asked);
+    // What a reply leaves out is unknown, so only an edit tells that it differs.
+    const present = reported ?? (field !== 'zone' && diff.isEdited(field) ? intent.applied[field] : asked);
     if (text(present) !== text(asked))
       diff.replace({ field, from: present?.toString(), to: asked?.toString() });
   }

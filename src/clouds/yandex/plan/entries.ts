@@ -11,13 +11,14 @@ import { storageOf } from '../storage.ts';
 
 /** A guest takes the first key, at its first boot. To edit the metadata would hide a key that still works. */
 function editsOfGuestKey(diff: VmDiff): Difference[] {
-  const { spec, asked, applied } = diff.intent;
+  const { spec, asked, applied, owner } = diff.intent;
   const [present] = linesOf(diff.observed.vm.metadata[SSH_KEYS_KEY]);
   const [wanted] = spec.sshKeys?.length ? spec.sshKeys : linesOf(spec.metadata?.[SSH_KEYS_KEY]);
   if (wanted !== undefined && wanted === present) return [];
+  // A VM that Drover made has booted with the spec's key, whatever others have done to its metadata since.
   return Object.keys({ ...applied, ...asked })
     .filter((field) => isWithin(field, 'sshKeys') || field === entryField('metadata', SSH_KEYS_KEY))
-    .filter((field) => diff.isEdited(field))
+    .filter((field) => diff.isEdited(field) || owner.adopted)
     .map((field) => ({ field, from: present, to: wanted }));
 }
 

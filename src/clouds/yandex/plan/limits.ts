@@ -1,5 +1,4 @@
 /** What Yandex would refuse, or has no place for. In a replacement, its own refusal would come too late. */
-import { isWithin } from '../../../plan/fields.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
 import { checkEntryLimits } from '../../shared/guest-metadata/compare.ts';
 import { valueAt } from '../../shared/values.ts';
@@ -37,12 +36,10 @@ function checkName(diff: Diff, name: string | undefined): void {
 }
 
 function checkSshKeys(diff: Diff): void {
-  const { spec, asked } = diff.intent;
-  if ((spec.sshKeys?.length ?? 0) < 2) return;
+  if ((diff.intent.spec.sshKeys?.length ?? 0) < 2) return;
   const message =
     'on Yandex a guest takes only the first key. Give further ones to cloud-init, in spec.userData.';
-  const blocks = Object.keys(asked).filter((field) => isWithin(field, 'sshKeys'));
-  diff.obstacles.push({ field: 'sshKeys', reason: 'Unsupported', message, blocks });
+  diff.unsupportedList('sshKeys', message);
 }
 
 /** `settings` are those that the VM would have, as a request spells them. */
@@ -56,7 +53,7 @@ export function checkDiskCount(
   const max = maxDisks(String(settings.platformId), cores, counts.interfaces, hardware);
   if (counts.disks <= max) return;
   const cause = `the VM would have ${counts.disks} disks, and Yandex takes ${max} with its image, cores and interfaces.`;
-  diff.unsupported('dataDisks', `${cause} Use fewer, or an image of hardware generation 2.`);
+  diff.unsupportedList('dataDisks', `${cause} Use fewer, or an image of hardware generation 2.`);
 }
 
 export function checkLimits(diff: Diff): void {

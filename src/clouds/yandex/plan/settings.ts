@@ -44,9 +44,10 @@ function checkSize(diff: Diff, request: Record<string, unknown>): void {
 
 export function compareSettings(diff: VmDiff): void {
   const { raw } = diff.observed.vm;
+  // What a reply leaves out is unknown, so only an edit tells that it differs.
   const tellsSize = Boolean(raw.platformId) && Number(raw.resources?.cores) > 0;
   const differences = settingDifferences(diff, managedSettings(diff), asRequest(raw)).filter(
-    (row) => tellsSize || !isOfSize(row) || diff.isEditOfRecord(row.field),
+    (row) => tellsSize || !isOfSize(row) || diff.isEdited(row.field),
   );
   const resizing = differences.filter(isOfSize);
   if (resizing.length > 0) {
@@ -77,7 +78,7 @@ export function comparePlacement(diff: VmDiff): void {
   const { vm, intent } = diff.observed;
   const { zone, hostname } = intent.spec;
   if (zone !== undefined && zone !== vm.zone) diff.replace({ field: 'zone', from: vm.zone, to: zone });
-  const isKnown = Boolean(vm.raw.fqdn) || diff.isEditOfRecord('hostname');
+  const isKnown = Boolean(vm.raw.fqdn) || diff.isEdited('hostname');
   if (isKnown && hostname !== undefined && hostname !== hostnameOf(vm) && hostname !== vm.raw.fqdn) {
     diff.replace({ field: 'hostname', from: hostnameOf(vm), to: hostname });
   }
@@ -105,5 +106,8 @@ export function checkRoomForDisks(diff: VmDiff, { wanted, others }: Matching): v
   const isResized = diff.changes.some(isOfSize);
   if (disks <= vm.attachments.length && interfaces <= vm.nics.length && !isResized) return;
   const settings = creationSettings(vm.raw, patchOf(managedSettings(diff)));
-  checkDiskCount(diff, settings, { disks, interfaces }, vm.raw.hardwareGeneration);
+  diff.serving(
+    diff.changes.map(({ field }) => field),
+    () => checkDiskCount(diff, settings, { disks, interfaces }, vm.raw.hardwareGeneration),
+  );
 }

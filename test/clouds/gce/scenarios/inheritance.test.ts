@@ -46,7 +46,7 @@ describe('GCE: a new boot disk', () => {
       // The successor fails, and the next try is for another image, so it makes its own disk.
       const refusal = world.cloud.faults.answer(
         world.cloud.calls.create,
-        { status: 400 },
+        { status: 400, body: { error: { code: 400, message: 'Invalid value.' } } },
         { times: Infinity },
       );
       await world.edit('web', { hostname: 'shop.example.com' });

@@ -79,11 +79,11 @@ describe('GCE: local SSDs', () => {
       [{ powerState: 'Running', gce: { localSsdOnStop: 'Discard' } }, ['resume']],
     ]);
 
-    await world.edit('web', { machineType: 'n2-standard-4' });
+    await world.edit('web', { gce: { enableDisplay: true } });
     expect((await world.approve('web')).erases[0]).to.include('local SSDs');
     await world.ready('web');
     expect(requests.list(calls.stop)[0].query).to.include('discardLocalSsd=true');
-    expectWrites(world, [...inAStop('setMachineType'), 'setLabels']);
+    expectWrites(world, [...inAStop('updateDisplayDevice'), 'setLabels']);
 
     await world.edit('web', { powerState: 'Stopped' });
     await world.reason('web', 'AwaitingApproval', 'local SSDs');
@@ -98,7 +98,7 @@ describe('GCE: local SSDs', () => {
     const { requests, calls, faults } = world.cloud;
     await created(world, { ...N2, gce: { localSsds: { count: 1 } } });
     const held = faults.hang(calls.label, { afterActing: true });
-    await world.edit('web', { labels: { team: 'red' }, machineType: 'n2-standard-4' });
+    await world.edit('web', { labels: { team: 'red' }, gce: { enableDisplay: true } });
     await held.struck;
     await world.edit('web', { gce: { localSsdOnStop: 'Discard' } });
     held.remove();

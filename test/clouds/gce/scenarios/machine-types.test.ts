@@ -54,9 +54,17 @@ describe('GCE: what goes with a machine type', () => {
         [{ machineType: names.small }, REPLACEMENT, { ...onMaintenance('MIGRATE'), guestAccelerators: [] }],
         [N2, inAStop('setMachineType')],
         [gce({ localSsds: { count: 1 } }), REPLACEMENT],
-        [{ machineType: 'n2-standard-4' }, REPLACEMENT],
-        [{ machineType: 't2a-standard-2', image: ARM, gce: null }, REPLACEMENT],
       ]);
+
+      for (const edit of [
+        { machineType: 'n2-standard-4' },
+        { machineType: 't2a-standard-2', image: ARM, gce: null },
+      ]) {
+        await world.edit('web', edit);
+        expect((await world.approve('web')).erases.join()).to.include('local SSDs');
+        await world.ready('web');
+        expectWrites(world, REPLACEMENT);
+      }
     },
   );
 
@@ -82,7 +90,7 @@ describe('GCE: what goes with a machine type', () => {
         [{ image: ARM }, 'Unsupported', 'is for ARM64, and e2-small is X86_64'],
         [{ machineType: 'n4-standard-2' }, 'Unsupported', 'n4-standard-2 takes no pd-standard disk'],
         [
-          { bootDisk: { type: 'hyperdisk-balanced' } },
+          { bootDisk: { sizeGiB: 10, type: 'hyperdisk-balanced' } },
           'Unsupported',
           'spec.bootDisk.type: e2-small takes no hyperdisk',
         ],

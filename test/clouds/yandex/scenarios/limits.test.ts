@@ -51,7 +51,7 @@ describe('Yandex: a VM is not stopped or deleted', () => {
     const { id } = await created(world, {
       ...REPLACES_UNASKED,
       hostname: 'shop',
-      bootDisk: { type: 'network-ssd' },
+      bootDisk: { sizeGiB: 10, type: 'network-ssd' },
     });
     world.cloud.simulator.alter(id, {
       fqdn: '',

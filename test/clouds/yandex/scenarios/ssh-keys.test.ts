@@ -30,6 +30,17 @@ describe('Yandex: SSH keys, of which a guest takes the first, at its first boot'
     await edited(world, { metadata: null, sshKeys: [BOB] }, []);
   });
 
+  simulated('are not taken for given to an adopted VM that booted with another', async (world) => {
+    const id = world.cloud.simulator.addInstance({
+      name: 'web',
+      platformId: BASIC.machineType,
+      metadata: { 'ssh-keys': THEIRS },
+    });
+    await world.apply('web', { adopt: { id }, deletionPolicy: 'Delete', sshKeys: [ALICE] });
+    expect((await planned(world)).impact).to.equal('Replace');
+    expect(takeWrites(world)).not.to.include('updateMetadata');
+  });
+
   simulated('are refused if there is more than one', async (world) => {
     await world.apply('web', { ...BASIC, sshKeys: [ALICE, BOB] });
     await world.reason('web', 'Unsupported', /spec.sshKeys: .*only the first key.*userData/);

@@ -11,7 +11,7 @@ export function yandexContract() {
     'yandex',
     /^\//,
     ({ service, path }) =>
-      service === 'federation' || service === 'metadata' || path.startsWith('/snapshotSchedules'),
+      service === 'federation' || service === 'metadata' || /^\/snapshotSchedules/.test(path),
   );
 }
 

@@ -30,6 +30,7 @@ describe('Yandex simulator: instances', () => {
         schedulingPolicy: {},
         placementPolicy: {},
         gpuSettings: {},
+        hardwareGeneration: { legacyFeatures: { pciTopology: 'PCI_TOPOLOGY_V1' } },
       });
       expect(bootDisk).to.have.all.keys('mode', 'deviceName', 'diskId').and.include({ mode: 'READ_WRITE' });
       expect(networkInterfaces[0]).to.have.all.keys('index', 'macAddress', 'subnetId', 'primaryV4Address');

@@ -207,7 +207,7 @@ describe('Yandex simulator: operations and states', () => {
         `/instances/${id}`,
         { updateMask: 'resourcesSpec', resourcesSpec: { cores, memory: cores * GIB } },
       ] as const;
-    await fails(8, /instances.count/, ...create);
+    await fails(8, /The limit on maximum number of instances/, ...create);
     await fails(8, /instanceCores/, ...resize(6));
     await api.change(...resize(4));
     await fails(8, /ssdDisks/, 'POST', '/disks', api.diskRequest({ typeId: 'network-ssd' }));
