@@ -103,6 +103,7 @@ describe('for any input', () => {
         'mode',
         'instances',
         'attributes',
+        'attributes_flat',
         'sensitive_attributes',
         'value',
         'resources',

@@ -27,8 +27,16 @@ export async function readState(path: string): Promise<TerraformResource[]> {
   throw new Error(`${file.name} holds none of ${types.join(', ')}.`);
 }
 
+function idOf({ address, attributes }: TerraformResource, provider: Provider): string {
+  const { idAttribute, linkAttribute } = ADAPTERS[provider].terraform;
+  const [id, link] = [attributes[idAttribute], linkAttribute && attributes[linkAttribute]];
+  if (typeof id !== 'string' || id === '')
+    throw new Error(`${address} has no ${idAttribute} in the state. Run "terraform refresh" first.`);
+  return typeof link === 'string' && link !== '' && !id.includes('/') ? link : id;
+}
+
 export function candidatesIn(resources: TerraformResource[], provider: Provider): Candidate[] {
-  const { type, idAttribute } = ADAPTERS[provider].terraform;
+  const { type } = ADAPTERS[provider].terraform;
   const own = resources.filter((resource) => resource.type === type);
   if (own.length === 0) throw new Error(`The state holds no ${type}, and the account is on ${provider}.`);
   if (own.length < resources.length)
@@ -36,11 +44,11 @@ export function candidatesIn(resources: TerraformResource[], provider: Provider)
       `Skipped ${counted(resources.length - own.length, 'VM')} on other clouds. Import those with their accounts.`,
     );
   const isSet = (value: unknown) => (Array.isArray(value) ? value.length > 0 : Boolean(value));
-  return own.map(({ address, attributes, secrets }) => ({
-    id: String(attributes[idAttribute]),
-    label: address,
-    secrets,
-    omissions: SECRET_ATTRIBUTES.filter((name) => isSet(attributes[name])).map(
+  return own.map((resource) => ({
+    id: idOf(resource, provider),
+    label: resource.address,
+    secrets: resource.secrets,
+    omissions: SECRET_ATTRIBUTES.filter((name) => isSet(resource.attributes[name])).map(
       (name) => `Terraform gave it ${name}, which is never printed. A rebuild or a new VM would lack it.`,
     ),
   }));

@@ -42,12 +42,28 @@ function valueAtPath(attributes: unknown, path: unknown): unknown {
   );
 }
 
+/**
+ * What Terraform read from a state of version 3 stays flat until its next apply. A key is a path such as
+ * `personality.0.content`, or a count if it ends in `#` or `%`. Each block becomes a list of its values.
+ */
+function fromFlat(flat: unknown): Record<string, unknown> {
+  const values = new Map<string, unknown[]>();
+  for (const [path, value] of Object.entries(isObject(flat) ? flat : {})) {
+    const [name = ''] = path.split('.', 1);
+    const parts = values.get(name) ?? [];
+    if (!/\.[#%]$/.test(path)) parts.push(value);
+    values.set(name, parts);
+  }
+  return Object.fromEntries([...values].map(([name, parts]) => [name, childOf(flat, name) ?? parts]));
+}
+
 function inStateFile(state: Record<string, unknown>): TerraformResource[] {
   const managed = objectsIn(state.resources).filter(({ mode }) => mode === 'managed');
   return managed.flatMap(({ module, type, name, instances }) =>
     objectsIn(instances)
       .filter(({ deposed }) => !deposed)
-      .map(({ index_key: key, attributes, sensitive_attributes: paths }) => {
+      .map(({ index_key: key, attributes: nested, attributes_flat: flat, sensitive_attributes: paths }) => {
+        const attributes = nested ?? fromFlat(flat);
         const address =
           [module, type, name].filter(Boolean).join('.') +
           (key === undefined ? '' : `[${JSON.stringify(key)}]`);

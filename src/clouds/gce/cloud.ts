@@ -25,7 +25,7 @@ import { bootAttachment, storageOf } from './storage.ts';
 
 export const gce: Adapter<GceVm> = {
   impacts: IMPACTS,
-  terraform: { type: 'google_compute_instance', idAttribute: 'id' },
+  terraform: { type: 'google_compute_instance', idAttribute: 'id', linkAttribute: 'self_link' },
   open(settings) {
     const { account, http } = settings;
     const api = new Compute(accessOf(settings), http);

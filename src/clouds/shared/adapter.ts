@@ -15,8 +15,11 @@ export interface CloudSettings {
 
 export interface Adapter<V extends Vm = Vm> {
   impacts: Impacts;
-  /** Terraform's resource for such a VM, and the attribute that holds its id or an alias of that. */
-  terraform: { type: string; idAttribute: string };
+  /**
+   * Terraform's resource for such a VM, and the attribute that holds its id or an alias of that. `linkAttribute` stands in
+   * where an old provider wrote only the VM's name.
+   */
+  terraform: { type: string; idAttribute: string; linkAttribute?: string };
   /** Sends nothing. Throws if the account or its credentials cannot work. */
   open(settings: CloudSettings): Cloud<V>;
 }

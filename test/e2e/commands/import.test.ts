@@ -66,12 +66,43 @@ describe("Terraform's state", () => {
       HuaweiIEC: ['huaweicloud_iec_server', { id: 'the id', origin_server_id: 'other' }],
     };
     for (const [provider, [type, attributes]] of Object.entries(rows)) {
-      const resources = read({ version: 4, resources: [resource(type, [{ attributes }])] });
+      const instances = [{ attributes }, { attributes_flat: attributes }];
+      const resources = read({ version: 4, resources: [resource(type, instances)] });
       expect(
         candidatesIn(resources, provider).map(({ id }) => id),
         provider,
-      ).to.deep.equal(['the id']);
+      ).to.deep.equal(['the id', 'the id']);
     }
+  });
+
+  it("takes the link where an old provider's id is only a name, which another project may have too", () => {
+    const self_link = 'https://www.googleapis.com/compute/v1/projects/p/zones/z/instances/web';
+    const path = 'projects/p/zones/z/instances/db';
+    const instances = [
+      { attributes_flat: { id: 'web', self_link } },
+      { attributes: { id: path, self_link } },
+    ];
+    const resources = read({ version: 4, resources: [resource('google_compute_instance', instances)] });
+    expect(candidatesIn(resources, 'GCE').map(({ id }) => id)).to.deep.equal([self_link, path]);
+  });
+
+  it('has its secrets found among flat attributes too, where a count is none', () => {
+    const instances = [
+      { id: 'a', admin_pass: 'pw', user_data: '', 'personality.#': '1', 'personality.12.content': 'key' },
+      { id: 'b', 'personality.#': '0', 'metadata.%': '1', 'metadata.user_data': 'plain' },
+    ].map((attributes_flat) => ({ attributes_flat }));
+    const [first, second] = candidatesIn(
+      read({ version: 4, resources: [resource(NOVA, instances)] }),
+      'OpenStack',
+    );
+    expect(first.secrets).to.deep.equal(['pw', 'key']);
+    expect(first.omissions.join()).to.match(/admin_pass.*personality/);
+    expect(second).to.deep.include({ secrets: [], omissions: [] });
+  });
+
+  it('is refused if a VM in it has no id', () => {
+    const resources = read({ version: 4, resources: [resource(NOVA, [{ attributes: { name: 'web' } }])] });
+    expect(() => candidatesIn(resources, 'OpenStack')).to.throw(`${NOVA}.vm has no id in the state`);
   });
 
   it('is refused with the cause, and never quoted, if it is something else', () => {
