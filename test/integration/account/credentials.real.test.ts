@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { stringify } from 'yaml';
 import { FINALIZERS } from '../../../src/api/names.ts';
 import { cloudAccounts } from '../../../src/controller/cluster.ts';
 import { namespaces, secrets } from '../../../src/kube/resources.ts';
@@ -36,6 +37,21 @@ async function expectFault(world: World, reason: string, words: string) {
 }
 
 describe('a CloudAccount and its credentials', () => {
+  scenario('logs in through a profile that clouds-public.yaml defines', { account: false }, async (world) => {
+    const { auth, ...site } = entryOf(world);
+    const { auth_url, ...login } = auth;
+    const clouds = { [world.cloud.account.openstack.cloud]: { profile: 'our-site', auth: login } };
+    await world.applySecret('cloud', { 'clouds.yaml': stringify({ clouds }) });
+    await world.applyAccount('default');
+    await accountReason(world, 'InvalidCredentials', 'profile');
+    await world.applySecret('cloud', {
+      'clouds.yaml': stringify({ clouds }),
+      'clouds-public.yaml': stringify({ 'public-clouds': { 'our-site': { ...site, auth: { auth_url } } } }),
+    });
+    await accountReason(world, 'Connected');
+    expect((await accountOf(world)).status.project).to.equal(world.cloud.projectId);
+  });
+
   scenario(
     'names each thing that is amiss, and makes no VM until all is mended',
     { account: false },

@@ -53,6 +53,57 @@ describe('clouds.yaml', () => {
     });
   });
 
+  describe('with a profile', () => {
+    const PUBLIC = `public-clouds:
+  site:
+    auth: {auth_url: "https://{region_name}.id.test", user_domain_name: Staff, password: overridden}
+    interface: internal
+    regions: [{name: One, values: {interface: admin}}, Two]
+`;
+    const LOGIN = { username: 'u', password: 'canary' };
+    const filesOf = (settings: object, others: object = { 'clouds-public.yaml': PUBLIC }) => ({
+      'clouds.yaml': stringify({ clouds: { a: { auth: LOGIN, ...settings } } }),
+      ...others,
+    });
+
+    // What openstacksdk 0.101 makes of the same files.
+    for (const [settings, region, endpoints] of [
+      [{ profile: 'site' }, 'One', 'admin'],
+      [{ cloud: 'site', interface: 'public' }, 'One', 'admin'],
+      [{ profile: 'site', region_name: 'One' }, 'One', 'internal'],
+      [{ profile: 'site', region_name: 'Three' }, 'Three', 'internal'],
+    ] as const) {
+      it(`lays ${JSON.stringify(settings)} over it`, () => {
+        const config = read(filesOf(settings));
+        expect(config).to.include({ region, authUrl: `https://${region}.id.test` });
+        expect(config.services.compute.interface).to.equal(endpoints);
+        expect(config.auth).to.deep.include({
+          user: { name: 'u', domain: { name: 'Staff' } },
+          secret: 'canary',
+        });
+      });
+    }
+
+    it('takes its name from secure.yaml, and the file under its other names', () => {
+      const secure = { 'secure.yaml': 'clouds: {a: {profile: site}}', 'clouds-public.yml': PUBLIC };
+      expect(read(filesOf({}, secure), { region: 'Two' }).authUrl).to.equal('https://Two.id.test');
+    });
+
+    it('needs it only if the entry lacks auth_url, and reads the file only for a profile', () => {
+      expect(read(filesOf({ profile: 'other', auth: AUTH })).authUrl).to.equal(AUTH.auth_url);
+      expect(read(filesOf({ auth: AUTH }, { 'clouds-public.yaml': '[' })).authUrl).to.equal(AUTH.auth_url);
+    });
+
+    it('names what is amiss', () => {
+      const withFile = (text: string) => filesOf({ profile: 'site' }, { 'clouds-public.yaml': text });
+      expect(problemOf(filesOf({ profile: 'sight' }))).to.include('has no profile "sight", only site');
+      expect(problemOf(filesOf({ profile: 'https://u:canary@id.test' }))).to.include('is a URL');
+      expect(problemOf(withFile(PUBLIC.replace('public-', '')))).to.include('top-level "public-clouds:"');
+      expect(problemOf(withFile('public-clouds: {site: canary}'))).to.include('its profile in clouds-public');
+      expect(problemOf(withFile('public-clouds: {site: {}}'))).to.include('"auth_url" is missing');
+    });
+  });
+
   for (const [form, files] of Object.entries({
     'a byte-order mark and CRLF': `\ufeff${FILE.replaceAll('\n', '\r\n')}`,
     'CR line ends': FILE.replaceAll('\n', '\r'),
@@ -235,7 +286,11 @@ describe('clouds.yaml', () => {
     ['no "clouds"', 'auth: {password: canary}', /top-level "clouds:"/],
     ['an entry that is text', 'clouds: {a: canary}', /indented below/],
     ['an entry that holds itself', 'clouds: {a: &a {auth: *a}}', /"auth_url" is missing/],
-    ['a profile', fileOf({ profile: 'vendor' }, { auth_url: undefined }), /"profile".*"auth_url"/],
+    [
+      'a profile',
+      fileOf({ profile: 'vendor' }, { auth_url: undefined }),
+      /profile "vendor".*clouds-public.yaml.*"auth_url"/,
+    ],
     ['single sign-on', fileOf({ auth_type: 'v3oidcpassword' }), /"v3oidcpassword" is not supported/],
     ['a password in the URL', fileOf({}, { auth_url: 'https://u:canary@id.test' }), /no user name/],
     ['a URL with no scheme', fileOf({}, { auth_url: 'id.test:5000' }), /https:\/\//],

@@ -4,7 +4,7 @@ import { badCredentials, listNames, QUOTING_ADVICE } from './secret-files.ts';
 const TRUE_WORDS = ['true', 'yes', 'on', '1'];
 const FALSE_WORDS = ['false', 'no', 'off', '0'];
 
-/** One entry of `clouds:`, built up in layers: clouds.yaml, then secure.yaml, then its region's values. */
+/** One entry of `clouds:`, built up in layers: its profile, then clouds.yaml, then secure.yaml, then its region's values. */
 export class CloudEntry {
   readonly #label: string;
   readonly #settings = new Map<string, unknown>();
@@ -20,6 +20,16 @@ export class CloudEntry {
       if (name !== 'auth') this.#settings.set(name, value);
       else for (const setting of this.#settingsOf(value, '"auth"')) this.#auth.set(...setting);
     }
+  }
+
+  /** Fills in from a profile what is not set. An entry that names a region takes none of the profile's list. */
+  inherit(layer: unknown, what: string): void {
+    const profile = new CloudEntry(this.#label);
+    profile.merge(layer, what);
+    if (this.#settings.has('region_name')) profile.#settings.delete('regions');
+    for (const [name, value] of profile.#settings)
+      if (!this.#settings.has(name)) this.#settings.set(name, value);
+    for (const [name, value] of profile.#auth) if (!this.#auth.has(name)) this.#auth.set(name, value);
   }
 
   /** Picks the region, the first unless one is asked for, and applies its values. */

@@ -45,6 +45,7 @@ const URL_RULE = 'must be an http:// or https:// URL with no user name, query or
 /** Reads a Secret as openstacksdk reads its files. Throws a CloudError that quotes no secret. */
 export function readCloudsYaml(source: CredentialSource): LoginConfig {
   const entry = readEntry(source);
+  const lacksProfile = inheritProfile(entry, source);
   const region = entry.enterRegion(source.region);
 
   const urlOf = (service: 'identity' | Service, setting: string, inFile: string | undefined) => {
@@ -74,13 +75,7 @@ export function readCloudsYaml(source: CredentialSource): LoginConfig {
   };
 
   const authUrl = urlOf('identity', 'auth_url', entry.auth('auth_url'));
-  if (authUrl === undefined) {
-    throw entry.problem(
-      entry.text('profile', 'cloud')
-        ? 'it relies on a vendor "profile", which Drover does not look up. Add that vendor\'s "auth_url" under "auth".'
-        : '"auth_url" is missing under "auth".',
-    );
-  }
+  if (authUrl === undefined) throw entry.problem(lacksProfile ?? '"auth_url" is missing under "auth".');
   return {
     authUrl,
     auth: readAuth(entry),
@@ -99,12 +94,13 @@ export function readCloudsYaml(source: CredentialSource): LoginConfig {
   };
 }
 
+const namesIn = (section: Map<unknown, unknown>) =>
+  [...section.keys()].filter((name) => typeof name === 'string');
+
 function readEntry({ secret, key, cloud }: CredentialSource): CloudEntry {
   const files = findFiles(secret, key);
   const clouds = readCloudsSection(secret, files.clouds);
   const secure = files.secure ? readCloudsSection(secret, files.secure) : new Map<unknown, unknown>();
-  const namesIn = (section: Map<unknown, unknown>) =>
-    [...section.keys()].filter((name) => typeof name === 'string');
 
   // A secure.yaml often serves more clouds than the clouds.yaml beside it, so its names make no choice ambiguous.
   const names = namesIn(clouds.size > 0 ? clouds : secure);
@@ -125,6 +121,25 @@ function readEntry({ secret, key, cloud }: CredentialSource): CloudEntry {
   entry.merge(clouds.get(name), 'it');
   entry.merge(secure.get(name), `its part in ${files.secure ?? ''}`);
   return entry;
+}
+
+/** Says why, if the entry names a profile that is not there. openstacksdk goes on without it, and so do we. */
+function inheritProfile(entry: CloudEntry, { secret, key }: CredentialSource): string | undefined {
+  const name = entry.text('profile', 'cloud');
+  if (name === undefined) return undefined;
+  const file = findFiles(secret, key).profiles;
+  const profiles = file ? readCloudsSection(secret, file, 'public-clouds') : new Map<unknown, unknown>();
+  if (profiles.has(name)) {
+    entry.inherit(profiles.get(name), `its profile in ${file ?? ''}`);
+    return undefined;
+  }
+  const orElse = `or add the cloud's "auth_url" under "auth".`;
+  // A URL may hold a password, so it is not quoted.
+  if (name.includes('://'))
+    return `its profile is a URL, which Drover does not fetch. Define one in clouds-public.yaml, ${orElse}`;
+  return file
+    ? `${file} has no profile "${listNames([name])}", only ${listNames(namesIn(profiles))}. Correct "profile", ${orElse}`
+    : `the Secret does not define its profile "${listNames([name])}". Add the clouds-public.yaml that does, ${orElse}`;
 }
 
 function expandUrl(entry: CloudEntry, setting: string, template: string, region: string | undefined): string {

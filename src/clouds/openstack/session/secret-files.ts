@@ -9,6 +9,7 @@ export type SecretData = Record<string, Uint8Array>;
 
 const CLOUDS_KEYS = ['clouds.yaml', 'clouds.yml', 'clouds.json'];
 const SECURE_KEYS = ['secure.yaml', 'secure.yml', 'secure.json'];
+const PUBLIC_KEYS = ['clouds-public.yaml', 'clouds-public.yml', 'clouds-public.json'];
 const CA_KEYS = ['ca.crt', 'cacert'];
 const MAX_YAML_KIB = 256;
 const MAX_NAMES_SHOWN = 20;
@@ -47,8 +48,11 @@ export function listNames(names: Iterable<string>): string {
   return shown.join(', ') + (all.length > shown.length ? ', …' : '') || 'none';
 }
 
-/** The keys of the Secret that hold clouds.yaml and, if it is there, secure.yaml. */
-export function findFiles(secret: SecretData, key?: string): { clouds: string; secure?: string } {
+/** The keys of the Secret that hold clouds.yaml and, if they are there, secure.yaml and clouds-public.yaml. */
+export function findFiles(
+  secret: SecretData,
+  key?: string,
+): { clouds: string; secure?: string; profiles?: string } {
   const keys = Object.keys(secret);
   const clouds = key ?? firstKey(secret, CLOUDS_KEYS) ?? (keys.length === 1 ? keys[0] : undefined);
   if (clouds === undefined || !keys.includes(clouds)) {
@@ -57,15 +61,19 @@ export function findFiles(secret: SecretData, key?: string): { clouds: string; s
         'Add it, or name the right one in spec.credentials.secretRef.key.',
     );
   }
-  return { clouds, secure: firstKey(secret, SECURE_KEYS) };
+  return { clouds, secure: firstKey(secret, SECURE_KEYS), profiles: firstKey(secret, PUBLIC_KEYS) };
 }
 
 function firstKey(secret: SecretData, candidates: string[]): string | undefined {
   return candidates.find((key) => Object.hasOwn(secret, key));
 }
 
-/** The `clouds` section of a file, with mappings as Maps and every scalar as the text that was written. */
-export function readCloudsSection(secret: SecretData, key: string): Map<unknown, unknown> {
+/** A top-level section of a file, with mappings as Maps and every scalar as the text that was written. */
+export function readCloudsSection(
+  secret: SecretData,
+  key: string,
+  section = 'clouds',
+): Map<unknown, unknown> {
   if ((secret[key]?.length ?? 0) > MAX_YAML_KIB * 1024) {
     throw badCredentials(
       `${key} is larger than ${MAX_YAML_KIB} KiB. Keep only the entries that Drover needs.`,
@@ -84,10 +92,12 @@ export function readCloudsSection(secret: SecretData, key: string): Map<unknown,
       `${key} is still base64-encoded. Put the plain file under the Secret's stringData, or encode it once under data.`,
     );
   }
-  const clouds: unknown = content instanceof Map ? content.get('clouds') : undefined;
+  const clouds: unknown = content instanceof Map ? content.get(section) : undefined;
   if (clouds === null) return new Map();
   if (clouds instanceof Map) return clouds;
-  throw badCredentials(`${key} must have a top-level "clouds:" with the named entries indented below it.`);
+  throw badCredentials(
+    `${key} must have a top-level "${section}:" with the named entries indented below it.`,
+  );
 }
 
 function readText(secret: SecretData, key: string): string {
