@@ -1336,7 +1336,7 @@ spec:
                             - SITE
                         policy:
                           type: string
-                          description: 'How IEC spreads VMs. Default: centralize.'
+                          description: 'How IEC spreads VMs. Default: centralize, the only policy that it takes for a new VM.'
                           enum:
                             - centralize
                             - discrete
@@ -1712,6 +1712,9 @@ spec:
                           showsWithinMs:
                             type: integer
                             description: How long its effect may stay hidden, on a cloud that is slow to show it.
+                          holdsUnmarked:
+                            type: boolean
+                            description: It makes or attaches something that takes no marker, so a deletion waits for it.
                           erases:
                             type: boolean
                             description: It destroys data.
@@ -2071,6 +2074,10 @@ spec:
                       type: object
                       description: What the old VM had and the manifest leaves unmanaged, in the words of a manifest.
                       x-kubernetes-preserve-unknown-fields: true
+                    details:
+                      type: object
+                      description: What a manifest has no words for, in the adapter's.
+                      x-kubernetes-preserve-unknown-fields: true
                     askedDigest:
                       type: string
                       description: A hash of the spec that the replacement was planned for.
@@ -2142,6 +2149,12 @@ spec:
                     rebootAt:
                       type: string
                       description: The last reboot-at.
+                unmarked:
+                  type: array
+                  description: What an operation that ended early may have left behind, with no marker. It is a leftover while it is unused.
+                  items:
+                    type: string
+                    description: An id.
                 abandonedAttempts:
                   type: array
                   description: Create calls whose outcome stayed unknown. A VM that turns up from one is removed.

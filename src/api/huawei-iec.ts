@@ -8,7 +8,12 @@ export const huaweiIecInstance = object('Settings that only Huawei Cloud IEC has
         text("The carrier whose line it uses, such as chinatelecom. Default: the site's only one."),
       ),
       level: optional(choice('What the coverage names. Default: SITE, the only level for one VM.', ['SITE'])),
-      policy: optional(choice('How IEC spreads VMs. Default: centralize.', ['centralize', 'discrete'])),
+      policy: optional(
+        choice('How IEC spreads VMs. Default: centralize, the only policy that it takes for a new VM.', [
+          'centralize',
+          'discrete',
+        ]),
+      ),
     }),
   ),
 });

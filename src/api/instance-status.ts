@@ -124,6 +124,7 @@ const binding = object('How this object came by its VM.', {
 
 const inherited = object('What a replacement hands on to the new VM. It is kept until that VM runs.', {
   spec: opaque('What the old VM had and the manifest leaves unmanaged, in the words of a manifest.'),
+  details: optional(opaque("What a manifest has no words for, in the adapter's.")),
   askedDigest: reported('A hash of the spec that the replacement was planned for.'),
   bootDisk: optional(
     object("The old VM's boot disk.", {
@@ -222,6 +223,12 @@ export const instanceStatus = object('The VM as Drover last saw it, and the work
       reconcileAt: optional(reported('The last reconcile-at.')),
       rebootAt: optional(reported('The last reboot-at.')),
     }),
+  ),
+  unmarked: optional(
+    list(
+      'What an operation that ended early may have left behind, with no marker. It is a leftover while it is unused.',
+      reported('An id.'),
+    ),
   ),
   abandonedAttempts: optional(
     list(

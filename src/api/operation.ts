@@ -73,6 +73,9 @@ const step = object('One call to the cloud, and the wait for its effect.', {
   showsWithinMs: optional(
     integer('How long its effect may stay hidden, on a cloud that is slow to show it.'),
   ),
+  holdsUnmarked: optional(
+    flag('It makes or attaches something that takes no marker, so a deletion waits for it.'),
+  ),
   erases: optional(flag('It destroys data.')),
   optional: optional(flag('The operation goes on if it fails.')),
   undo: optional(

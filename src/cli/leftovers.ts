@@ -1,18 +1,22 @@
 import { DEFAULT_FLEET } from '../api/account.ts';
 import type { CloudAccount } from '../api/kinds.ts';
 import { claimsOf } from '../controller/account/leftovers.ts';
+import { unmarkedLeftovers } from '../controller/account/unmarked.ts';
 import { accountKeyOf, cloudAccounts, computeInstances } from '../controller/cluster.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { KubeError } from '../kube/errors.ts';
 import { keyOf } from '../kube/resources.ts';
-import type { MarkedResource } from '../plan/cloud.ts';
+import type { Cloud, MarkedResource } from '../plan/cloud.ts';
 import { formerName, leftoversAmong } from '../plan/leftovers.ts';
+import { standsFor } from '../plan/owner.ts';
 import { warn } from './output/terminal.ts';
 
 /** Finds an account's leftovers for a command. */
 export interface Leftover extends MarkedResource {
   /** Unset if the marker's hash fits no name that the cloud shows. */
   objectName: string | undefined;
+  /** Only its object's status speaks of it, so it may be someone else's. */
+  isUnmarked?: boolean;
 }
 
 /** Someone who may not list every namespace can judge only the account's own. */
@@ -23,7 +27,7 @@ async function readClaims(client: KubeClient, account: CloudAccount) {
       client.list(cloudAccounts, { namespace }),
     ]);
     const byKey = new Map(accounts.map((each) => [keyOf(each.metadata), each]));
-    return { namespace, claims: claimsOf(objects, (object) => byKey.get(accountKeyOf(object))) };
+    return { namespace, objects, claims: claimsOf(objects, (object) => byKey.get(accountKeyOf(object))) };
   };
   try {
     return await read();
@@ -37,16 +41,31 @@ async function readClaims(client: KubeClient, account: CloudAccount) {
   }
 }
 
-/** Call it after `resources` were listed, so that an object which is made meanwhile is not missed. */
+/** Call it after `resources` were listed, so that an object which is made meanwhile is not missed. With `cloud`, it adds what takes no marker. */
 export async function leftoversOf(
   client: KubeClient,
   account: CloudAccount,
   clusterId: string,
   resources: MarkedResource[],
+  cloud?: Cloud,
 ): Promise<Leftover[]> {
-  if (resources.length === 0) return [];
-  const { claims, namespace } = await readClaims(client, account);
-  const leftovers = leftoversAmong(resources, clusterId, claims, namespace);
+  if (resources.length === 0 && !cloud?.findUnmarked) return [];
+  const { claims, objects, namespace } = await readClaims(client, account);
+  const known = [...new Set([account, ...objects].map(({ metadata }) => metadata.namespace))];
+  const marked = leftoversAmong(resources, clusterId, claims, namespace).map(({ owner, ...each }) => ({
+    ...each,
+    owner: { ...owner, namespace: known.find((name) => standsFor(owner.namespace, name)) ?? owner.namespace },
+  }));
+  const own = objects.filter((object) => accountKeyOf(object) === keyOf(account.metadata));
+  const unmarked = cloud ? await unmarkedLeftovers(cloud, own, claims) : [];
   const fleet = account.spec.fleet ?? DEFAULT_FLEET;
-  return leftovers.map((each) => ({ ...each, objectName: formerName(each.owner, fleet, leftovers) }));
+  return [
+    ...marked.map((each) => ({ ...each, objectName: formerName(each.owner, fleet, marked) })),
+    ...unmarked.map(({ object: { metadata }, ...each }) => ({
+      ...each,
+      owner: { instance: '', namespace: metadata.namespace, cluster: clusterId },
+      objectName: metadata.name,
+      isUnmarked: true,
+    })),
+  ];
 }

@@ -205,7 +205,7 @@ export class Operator {
     if (!isScheduled) return;
     void this.#accounts
       .get(accountKey)
-      ?.leftovers?.refresh(listing)
+      ?.leftovers?.refresh(listing, accountKey)
       .then((hasChanged) => {
         if (hasChanged) this.#accountController.enqueue([accountKey]);
       });

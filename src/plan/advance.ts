@@ -27,6 +27,7 @@ export interface Abort {
   message: string;
   /** Steps that remove what the failed call left behind. */
   cleanup?: Step[];
+  unmarked?: string[];
   /** Someone else has acted on the VM, so it is not for us to put its power state back. */
   handsOff?: boolean;
   /** The cloud would refuse the same for at least this long. */
@@ -139,9 +140,13 @@ function giveUp(moment: Moment, abort: Omit<Abort, 'kind'>): Move {
     : { kind: 'abort', ...abort };
 }
 
-function failed(moment: Moment, why: string, cleanup?: Step[]): Move {
+function failed(
+  moment: Moment,
+  why: string,
+  { cleanup, unmarked }: Pick<Abort, 'cleanup' | 'unmarked'> = {},
+): Move {
   const message = `The cloud failed to ${moment.step.summary}: ${sentence(why)}`;
-  return giveUp(moment, { outcome: 'Failed', reason: 'OperationFailed', message, cleanup });
+  return giveUp(moment, { outcome: 'Failed', reason: 'OperationFailed', message, cleanup, unmarked });
 }
 
 function lacking(moment: Moment, what: 'quota' | 'capacity', why: string, retryAfterMs?: number): Move {
@@ -189,7 +194,7 @@ export function advance(moment: Moment, progress: Progress): Move {
       if (progress.isSilent && moment.isResumed && !moment.step.once && !moment.step.optional)
         return interrupted(`The VM does not show that an earlier process could ${moment.step.summary}.`);
       if (progress.lacking) return lacking(moment, progress.lacking, progress.why, progress.retryAfterMs);
-      return failed(moment, progress.why, progress.cleanup);
+      return failed(moment, progress.why, progress);
     case 'overtaken':
       return moment.step.optional ? { kind: 'next' } : interrupted(sentence(progress.why), true);
     case 'todo':

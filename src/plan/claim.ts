@@ -2,7 +2,7 @@
 import type { InstanceSpec } from '../api/instance-spec.ts';
 import type { Binding, InstanceStatus } from '../api/instance-status.ts';
 import type { Vm } from './cloud.ts';
-import { HASHED_CLUSTER, isSameCluster, isSameOwner, ownerKey, type Owner } from './owner.ts';
+import { HASHED, isSameCluster, isSameOwner, ownerKey, type Owner } from './owner.ts';
 import { stalled, type Verdict } from './verdict.ts';
 
 export type Claim = { kind: 'claimed'; vm: Vm; binding: Binding } | { kind: 'refused'; verdict: Verdict };
@@ -16,7 +16,7 @@ export function ownedElsewhere(vm: Vm, owner: Owner, us: Owner): Verdict {
     ? `another ComputeInstance or fleet${owner.namespace && ` in the namespace ${owner.namespace}`}`
     : `the cluster ${owner.cluster}, and this is ${us.cluster}`;
   const sameCluster =
-    isSameCluster(owner, us) || owner.cluster.startsWith(HASHED_CLUSTER)
+    isSameCluster(owner, us) || owner.cluster.startsWith(HASHED)
       ? ''
       : ` If this is that cluster rebuilt, run Drover with --cluster-id ${owner.cluster}.`;
   return stalled(

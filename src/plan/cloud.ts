@@ -51,6 +51,8 @@ export interface Cloud<V extends Vm = Vm> {
 
   /** The disks, ports and addresses whose marker has this cluster id. */
   listMarked(cluster: string): Promise<MarkedResource[]>;
+  /** Of these ids from `status.unmarked`, those that exist and are unused. */
+  findUnmarked?(ids: string[]): Promise<Unmarked[]>;
   /** Pure. How to delete it with the cloud's own CLI, if there is one. */
   deleteCommand?(resource: MarkedResource): string[];
 
@@ -129,6 +131,9 @@ export interface MarkedResource {
   createdAt?: string;
   owner: Owner;
 }
+
+/** Something of a kind that takes no marker. */
+export type Unmarked = Omit<MarkedResource, 'owner'>;
 
 export interface VmList {
   vms: Vm[];
@@ -249,7 +254,7 @@ export interface Removal {
 
 export interface Replacement extends Removal {
   /** The old boot disk, and the disks and interfaces that others gave the VM. */
-  inherited: Pick<Inherited, 'bootDisk' | 'disks'> & { networkInterfaces?: NetworkInterface[] };
+  inherited: Pick<Inherited, 'bootDisk' | 'disks' | 'details'> & { networkInterfaces?: NetworkInterface[] };
 }
 
 /** Something that a spec can name, and that may be someone else's. An address is its own id. */
@@ -313,7 +318,8 @@ export type Progress =
   /**
    * `cleanup` removes what the failed call left behind. With `lacking`, it changed nothing and may work
    * later, but not before `retryAfterMs`: some clouds refuse a call only after accepting it. With `isSilent`,
-   * the only sign is an effect that stays away.
+   * the only sign is an effect that stays away. `unmarked` are the ids of what the call may have made, and
+   * that no marker would tell.
    */
   | {
       state: 'failed';
@@ -322,6 +328,7 @@ export type Progress =
       lacking?: 'quota' | 'capacity';
       retryAfterMs?: number;
       isSilent?: true;
+      unmarked?: string[];
     }
   /** Someone else changed what the step relies on, so it must be planned again. */
   | { state: 'overtaken'; why: string };

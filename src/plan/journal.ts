@@ -15,6 +15,7 @@ export const isOperating = (status: InstanceStatus): status is Operating => stat
 
 const HISTORY_LENGTH = 10;
 const MAX_ABANDONED_ATTEMPTS = 20;
+const MAX_UNMARKED = 20;
 
 const currentStep = ({ steps, cursor }: Operation) => steps[cursor];
 
@@ -230,6 +231,14 @@ function failuresAfter(
   );
 }
 
+/** Only the operation knows of what takes no marker, so its end puts that on record. */
+function unmarkedAfter({ operation, unmarked }: Operating, abort: Abort): string[] | undefined {
+  if (!currentStep(operation)?.holdsUnmarked) return unmarked;
+  const ids = [abort.unmarked, operation.attempt?.resourceId, Object.values(operation.made ?? {}), unmarked];
+  const all = [...new Set(ids.flatMap((each) => each ?? []))].slice(0, MAX_UNMARKED);
+  return all.length > 0 ? all : undefined;
+}
+
 /** Settles the record at the point reached, and leaves only the steps in `tidying` to do. */
 export function aborted(status: Operating, abort: Abort, tidying: Step[], now: number): Operating {
   const { operation } = status;
@@ -270,6 +279,7 @@ export function aborted(status: Operating, abort: Abort, tidying: Step[], now: n
     ...record,
     ...(applied && { applied }),
     failures: failuresAfter(status, abort, now),
+    unmarked: unmarkedAfter(status, abort),
     inherited: keepsOldVm ? undefined : status.inherited,
     // A VM that someone else deleted in mid-build may have run.
     unused:

@@ -1,6 +1,6 @@
 import type { ComputeInstance } from '../api/kinds.ts';
 import type { MarkedResource, Vm } from './cloud.ts';
-import { instanceHash, isSameCluster, type Owner } from './owner.ts';
+import { instanceHash, isSameCluster, standsFor, type Owner } from './owner.ts';
 
 /** What carries this cluster's marker and has no object. It is counted and listed, and never deleted unasked. */
 export interface Claims {
@@ -41,7 +41,10 @@ export function leftoversAmong(
       ...each,
       owner: { ...each.owner, namespace: namespaces.get(each.owner.instance) ?? '' },
     }))
-    .filter(({ owner }) => namespace === undefined || [namespace, ''].includes(owner.namespace));
+    .filter(
+      ({ owner }) =>
+        namespace === undefined || owner.namespace === '' || standsFor(owner.namespace, namespace),
+    );
 }
 
 export function markedVms(vms: Iterable<Pick<Vm, 'id' | 'owner'> & Partial<Vm>>): MarkedResource[] {

@@ -51,14 +51,14 @@ export function ownerKey(owner: Owner): string {
   return `${owner.cluster}/${owner.instance}`;
 }
 
-/** Begins the `cluster` of a marker that has room only for `clusterHash` of it. */
-export const HASHED_CLUSTER = '#';
+/** Begins the `cluster` or `namespace` of a marker that has room only for a hash of it. */
+export const HASHED = '#';
 
-export const clusterHash = (cluster: string) => digest(cluster, 8);
+export const hashedName = (name: string) => HASHED + digest(name, 8);
 
-export function isSameCluster(found: Owner, us: Owner): boolean {
-  return found.cluster === us.cluster || found.cluster === HASHED_CLUSTER + clusterHash(us.cluster);
-}
+export const standsFor = (found: string, name: string) => found === name || found === hashedName(name);
+
+export const isSameCluster = (found: Owner, us: Owner) => standsFor(found.cluster, us.cluster);
 
 export function isSameOwner(found: Owner | undefined, us: Owner): boolean {
   return found?.instance === us.instance && isSameCluster(found, us);

@@ -7,7 +7,8 @@ import { readTerraformState } from '../../src/cli/import/terraform.ts';
 import { readDocuments } from '../../src/cli/input/documents.ts';
 import { jsonText, yamlText } from '../../src/cli/output/text.ts';
 import { readAccessKey } from '../../src/clouds/huawei-iec/access-key.ts';
-import { markerText, readDescription, withMarker } from '../../src/clouds/huawei-iec/marker.ts';
+import { readDescription, withMarker } from '../../src/clouds/huawei-iec/marker.ts';
+import { hashedName } from '../../src/plan/owner.ts';
 import { readCloudsSection } from '../../src/clouds/openstack/session/secret-files.ts';
 import { readKeyFile } from '../../src/clouds/shared/key-file.ts';
 import { safeText } from '../../src/clouds/shared/transport.ts';
@@ -45,11 +46,17 @@ describe('for any input', () => {
 
   it("IEC's marker and the description beside it read back", () =>
     holds(text, fc.stringMatching(/^[a-z0-9][-_a-z0-9]*$/), (description, cluster) => {
-      const owner = { instance: 'abc', namespace: 'shop', cluster, attempt: undefined, adopted: true };
-      expect(readDescription(withMarker(description, markerText(owner)))).to.deep.include({
-        owner,
-        text: description,
-      });
+      const owner = {
+        instance: 'abc'.repeat(8),
+        namespace: 'shop',
+        cluster,
+        attempt: undefined,
+        adopted: true,
+      };
+      const read = readDescription(withMarker(description, owner));
+      expect(read.text).to.equal(description);
+      expect({ ...read.owner, cluster }).to.deep.equal(owner);
+      expect(read.owner!.cluster).to.be.oneOf([cluster, hashedName(cluster)]);
     }));
 
   it("a cloud's words lose the secret, however it is quoted", () =>

@@ -1,6 +1,7 @@
 /** Runs the compiled commands as a user does. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { expect } from 'chai';
 import { stringify } from 'yaml';
 import { API_VERSION } from '../../src/api/names.ts';
 import { builtMain } from './operators.ts';
@@ -39,6 +40,13 @@ export async function droverIn(world: World, args: string[], input?: Options['in
   const leaked = world.secrets.find((secret) => (result.stdout + result.stderr).includes(secret));
   if (leaked) throw new Error(`drover ${args[0]} printed ${leaked}`);
   return result;
+}
+
+export async function leftoversIn(world: World) {
+  const { code, stdout, stderr } = await droverIn(world, ['leftovers', '--account', 'default', '-o', 'json']);
+  const { leftovers } = JSON.parse(stdout);
+  expect(code, stderr).to.equal(Number(leftovers.length > 0));
+  return leftovers;
 }
 
 export const manifestOf = (name: string, spec: object, metadata: object = {}) => ({

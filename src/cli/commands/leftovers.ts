@@ -36,13 +36,14 @@ function takeBack({ kind, id }: Leftover, { metadata: { namespace, name } }: Clo
 function entryOf(leftover: Leftover, account: CloudAccount, cloud: Cloud) {
   const { kind, id, name, size, createdAt, owner, objectName } = leftover;
   const command = cloud.deleteCommand?.(leftover);
+  const advice = leftover.isUnmarked
+    ? "It has no marker. Check that it is no one else's, and delete it in the cloud's console."
+    : 'Take it back, set deletionPolicy to Delete, and delete the object.';
   return {
     ...{ account: account.metadata.name, kind, id, name, size, createdAt },
     formerObject: { namespace: owner.namespace || undefined, name: objectName },
     takeBack: takeBack(leftover, account),
-    delete: command
-      ? shellLine(command)
-      : 'Take it back, set deletionPolicy to Delete, and delete the object.',
+    delete: command ? shellLine(command) : advice,
   };
 }
 
@@ -54,7 +55,13 @@ function entriesOf(client: KubeClient, account: CloudAccount, flags: CloudFlags)
     const [list, parts] = await Promise.all([cloud.list(), cloud.listMarked(clusterId)]);
     if (list.unreachableZones.length > 0)
       warn(`Part of ${account.metadata.name}'s cloud does not answer, so some may be missing.`);
-    const leftovers = await leftoversOf(client, account, clusterId, [...markedVms(list.vms), ...parts]);
+    const leftovers = await leftoversOf(
+      client,
+      account,
+      clusterId,
+      [...markedVms(list.vms), ...parts],
+      cloud,
+    );
     const order = ({ owner, objectName, kind, id }: Leftover) =>
       [owner.namespace, objectName, owner.instance, KINDS.indexOf(kind), id].join(' ');
     return leftovers

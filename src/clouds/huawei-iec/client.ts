@@ -15,7 +15,6 @@ import { COLLECTIONS, type Port } from './resources.ts';
 import { signatureHeaders } from './signing.ts';
 
 const ENDPOINTS = { compute: 'https://iecs.myhuaweicloud.com/v1' };
-const LARGEST_PAGE = 1000;
 /** Huawei locks a key, for all who use it, after five failures in a row. New credentials get a new client. */
 const REFUSAL_PAUSE_MS = 60_000;
 
@@ -26,6 +25,8 @@ const PATHS: Partial<Record<keyof Collections, string>> = {
   flavors: 'cloudservers/flavors',
   security_groups: 'security-groups',
 };
+
+const largestPageOf = (kind: keyof Collections) => (kind === 'images' ? 500 : 1000);
 
 export interface Request extends Pick<RestOptions, 'body' | 'secrets'> {
   method: HttpMethod;
@@ -84,27 +85,32 @@ export class Iec {
   /** `isComplete` is false if a site did not answer, or if the pages hold less than IEC counts. */
   async listing<Kind extends keyof Collections>(kind: Kind, query: RestOptions['query'] = {}) {
     const items = new Map<string, Collections[Kind]>();
+    const limit = largestPageOf(kind);
     let hasFaultySites = false;
     let countsRows = false;
     for (let turn = 0; turn < MAX_PAGES; turn++) {
       const known = items.size;
       const offset: number = countsRows ? known : turn;
-      const page = await this.#page(kind, { ...query, limit: LARGEST_PAGE, offset });
+      const page = await this.#page(kind, { ...query, limit, offset });
       // An offset counts rows, or pages from 0, or pages from 1. What 1 gives tells which.
       if (turn === 1) countsRows = page.items[0]?.id === [...items.keys()][1];
       for (const item of page.items) items.set(item.id, item);
       hasFaultySites ||= page.hasFaultySites;
 
-      const hasAll = page.count === undefined ? page.items.length < LARGEST_PAGE : items.size >= page.count;
-      if (hasAll || (items.size === known && turn !== 1)) {
+      const hasAll = page.count === undefined ? page.items.length < limit : items.size >= page.count;
+      // A count may be only that of its page, so a full page is never taken for the last.
+      if ((hasAll && page.items.length < limit) || (items.size === known && turn !== 1)) {
         return { items: [...items.values()], isComplete: hasAll && !hasFaultySites };
       }
     }
     throw new CloudError('unavailable', `IEC's list of ${kind} does not end.`);
   }
 
+  /** Throws if the list is not complete, since absence from it would prove nothing. */
   async list<Kind extends keyof Collections>(kind: Kind, query?: RestOptions['query']) {
-    return (await this.listing(kind, query)).items;
+    const { items, isComplete } = await this.listing(kind, query);
+    if (isComplete) return items;
+    throw new CloudError('unavailable', `IEC's list of ${kind} holds fewer than it counts.`);
   }
 
   async portsOf(serverId: string): Promise<Port[]> {

@@ -2,6 +2,7 @@ import { Diff } from '../../plan/diff.ts';
 import type { Adapter } from '../shared/adapter.ts';
 import { runner, SHOWS_WITHIN_MS } from './actions/action.ts';
 import { powerRoute } from './actions/power.ts';
+import { unboundIps } from './actions/public-ips.ts';
 import { Iec } from './client.ts';
 import { compare } from './compare.ts';
 import { describe } from './describe.ts';
@@ -24,7 +25,7 @@ export const huaweiIec: Adapter<IecVm> = {
       ...runner({ api, servers }),
       // IEC states no limit. This is that of Huawei's other servers.
       maxUserDataBytes: 32 * 1024,
-      requestsPerComparison: 12,
+      requestsPerComparison: 13,
       showsVmWithinMs: SHOWS_WITHIN_MS,
       powerRoute,
       markApproval,
@@ -33,6 +34,7 @@ export const huaweiIec: Adapter<IecVm> = {
       list: () => servers.list(),
       // Only a VM can carry a marker.
       listMarked: () => Promise.resolve([]),
+      findUnmarked: (ids) => unboundIps(api, ids),
       read: (id) => servers.read(id),
       compare: (intent, vm) => compare(directory, intent, vm),
       async planCreation(intent) {

@@ -10,6 +10,8 @@ import { compareDisks } from './plan/disks.ts';
 import { compareIdentity } from './plan/identity.ts';
 import { checkLimits } from './plan/limits.ts';
 import { compareNetwork } from './plan/network.ts';
+import { disksWarning } from './plan/new-disks.ts';
+import { orderWarning } from './plan/new-network.ts';
 import { comparePlacement } from './plan/placement.ts';
 import { compareSystem } from './plan/system.ts';
 import type { IecVm } from './server.ts';
@@ -24,6 +26,8 @@ async function planReplacement(directory: Directory, present: VmDiff): Promise<v
   const isShown = present.isCompared('image');
   const successor = new Diff({ ...observed, ...(isShown ? { keyPair: system.keyPair } : system) });
   present.replaceBy(replacement(successor, supply));
+  const warning = [orderWarning(present), disksWarning(present)].filter(Boolean).join(' ');
+  for (const change of present.changes) if (warning && change.impact === 'Replace') change.warning = warning;
   if (!isShown && system.imageId !== undefined) present.pins.image = system.imageId;
 }
 

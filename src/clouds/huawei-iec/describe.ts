@@ -14,10 +14,11 @@ import { isName } from './plan/limits.ts';
 import type { Volume } from './resources.ts';
 import { isBootDisk, type IecVm } from './server.ts';
 
-async function imageOf(directory: Directory, { imageId, raw }: IecVm): Promise<string | undefined> {
-  const name = raw.metadata?.image_name;
+async function imageOf(directory: Directory, vm: IecVm): Promise<string | undefined> {
+  const name = vm.raw.metadata?.image_name;
   const named = name ? found(await directory.image(name)) : undefined;
-  return named && named.id === (imageId ?? named.id) ? named.name : imageId;
+  const id = (await directory.imageIdOf(vm)) ?? vm.imageId;
+  return named && named.id === (id ?? named.id) ? named.name : id;
 }
 
 const shapeOf = ({ size, volume_type }: Volume) => ({ sizeGiB: size, type: volume_type || undefined });
@@ -72,7 +73,15 @@ export async function describe(directory: Directory, vm: IecVm): Promise<Descrip
       nics.length < all.length,
       'It has further interfaces, in a subnet that is named already or is not listed.',
     ],
-    [true, 'IEC does not tell its coverage policy.'],
+    [
+      all.length > 1,
+      "IEC does not promise the order of its interfaces. Compare networkInterfaces with the guest's, since a new VM gets them as listed.",
+    ],
+    [
+      dataDisks.length > 1 && volumes.some(({ device }) => !device),
+      "IEC does not tell the order of its data disks. Compare dataDisks with the guest's.",
+    ],
+    [sized.length < volumes.length || !boot, 'IEC does not tell all of its disks.'],
   ];
   return { spec, omissions: omissions.filter(([isThere]) => isThere).map(([, sentence]) => sentence) };
 }

@@ -1,19 +1,22 @@
 /** Looks up what a spec refers to. */
-import { type Lookup } from '../../plan/lookup.ts';
+import { found, type Lookup } from '../../plan/lookup.ts';
 import { missingImage } from '../shared/images.ts';
 import { BaseDirectory, notFound, pick, type Named } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import type { Iec } from './client.ts';
 import {
   COLLECTIONS,
+  hasCopy,
   isId,
   quotaSchema,
+  type Flavor,
   type Image,
   type Quota,
   type Site,
   type Subnet,
   type Vpc,
 } from './resources.ts';
+import type { IecVm } from './server.ts';
 
 /** What an account has few of, and so is read whole. */
 export interface Catalog {
@@ -42,7 +45,18 @@ export class Directory extends BaseDirectory<Iec> {
     });
   }
 
-  flavorsAt(siteId: string | undefined): Promise<Named[]> {
+  /** Only the filter of the list of sites tells. A type that it finds nowhere is left for IEC to judge. */
+  async volumeTypesAt(siteId: string | undefined): Promise<Named[]> {
+    const { volumeTypes } = await this.catalog();
+    const sitesWith = ({ name }: Named) =>
+      this.cache.get(`sites ${name}`, () => this.api.list('sites', { volume_type: name }));
+    const sites = await Promise.all(volumeTypes.map(sitesWith));
+    return volumeTypes.filter(
+      (_, index) => !siteId || !sites[index]?.length || sites[index].some(({ id }) => id === siteId),
+    );
+  }
+
+  flavorsAt(siteId: string | undefined): Promise<Flavor[]> {
     return this.cache.get(`flavors ${siteId ?? ''}`, () => this.api.list('flavors', { site_ids: siteId }));
   }
 
@@ -52,13 +66,32 @@ export class Directory extends BaseDirectory<Iec> {
         return (await this.api.find('images', text, COLLECTIONS.images)) ?? missingImage(text);
       }
       const named = await this.api.list('images', { name: text });
-      return pick('image', text, named.length > 0 ? named : await this.api.list('images'));
+      const all = named.length > 0 ? named : await this.api.list('images');
+      return pick(
+        'image',
+        text,
+        all.filter(({ status }) => status !== 'deleted'),
+      );
     });
   }
 
+  /**
+   * A server may show the id of its image's regional copy, and nothing leads from a copy to its image. So the images
+   * that it is likely to have, by name or id, are searched for the copy. Undefined if the id is of no known image.
+   */
+  async imageIdOf({ imageId, raw }: IecVm, ...likely: (string | undefined)[]): Promise<string | undefined> {
+    if (imageId === undefined || likely.includes(imageId)) return imageId;
+    for (const text of new Set([...likely, raw.metadata?.image_name, imageId])) {
+      const id = text ? found(await this.image(text))?.id : undefined;
+      if (id === imageId) return id;
+      if (id !== undefined && hasCopy(found(await this.image(id)), imageId)) return id;
+    }
+    return undefined;
+  }
+
   async keyPair(name: string): Promise<Lookup<string>> {
-    const found = await this.cache.get(`key ${name}`, () => this.api.find('os-keypairs', name, is.nothing));
-    return found ? name : notFound('key pair', name);
+    const key = await this.cache.get(`key ${name}`, () => this.api.find('os-keypairs', name, is.nothing));
+    return key ? name : notFound('key pair', name);
   }
 
   async quotas(): Promise<Quota[]> {

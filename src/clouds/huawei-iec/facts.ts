@@ -54,7 +54,8 @@ export function factsOf(observed: ObservedVm): VmFacts {
   const image = found(observed.image);
   return {
     machineType: raw.flavor?.name || raw.flavor?.id,
-    image: image && image.id === vm.imageId ? image.name : raw.metadata?.image_name || vm.imageId,
+    image:
+      image && image.id === observed.presentImageId ? image.name : raw.metadata?.image_name || vm.imageId,
     zone: presentSite?.name,
     cloudState: raw.status,
     ...interfaceFacts(observed),

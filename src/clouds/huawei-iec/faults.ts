@@ -1,6 +1,7 @@
 /** Errors come from IEC or from the API gateway in front of it, in several shapes. Only IEC can say that a thing is gone. */
 import type { CloudErrorKind } from '../../plan/errors.ts';
 import { isObject } from '../../runtime/objects.ts';
+import type { Fault } from '../shared/rest-client.ts';
 
 const ALLOWED_SKEW_MS = 15 * 60_000;
 
@@ -15,7 +16,21 @@ function wordsIn(body: Record<string, unknown>) {
   return undefined;
 }
 
-/** IEC's codes are not published, so its words have to tell these apart. */
+/** Huawei publishes these, all with the status 400. Their words would mislead. */
+const KNOWN_CODES: Record<string, Omit<Fault, 'message'> | undefined> = {
+  // IEC could not read the quota.
+  'IEC.000000': { kind: 'unavailable' },
+  // It could not update or read a VPC, perhaps in the middle of a change.
+  'IEC.020111': { kind: 'unavailable', unclear: true },
+  'IEC.020112': { kind: 'unavailable', unclear: true },
+  // The edge cloud is busy, or has failed for good.
+  'IEC.010002': { kind: 'conflict' },
+  'IEC.010009': { kind: 'invalid' },
+};
+/** A bad query, body or path. */
+const MALFORMED = /^IEC\.0000(0[678]|10|3[01])$/;
+
+/** For a code that we do not know, only the words tell these apart. */
 function kindOfRefusal(status: number, message: string): CloudErrorKind {
   if (/quota|配额/i.test(message)) return 'quota';
   if (status === 409 || /\b(state|status|locked)\b|状态/i.test(message)) return 'conflict';
@@ -27,14 +42,15 @@ function kindOf(status: number, code: string, message: string): CloudErrorKind {
   if (status === 429) return 'throttled';
   if (status >= 500) return 'unavailable';
   if (code.startsWith('APIG')) return status === 403 ? 'forbidden' : 'unavailable';
+  if (MALFORMED.test(code)) return 'invalid';
   return status === 404 ? 'notFound' : kindOfRefusal(status, message);
 }
 
-export function faultOf(status: number, body: Record<string, unknown>) {
+export function faultOf(status: number, body: Record<string, unknown>): Fault | undefined {
   const words = wordsIn(body);
-  return (
-    words && { kind: kindOf(status, words.code, words.message), message: `${words.code}: ${words.message}` }
-  );
+  if (!words) return undefined;
+  const { code, message } = words;
+  return { kind: kindOf(status, code, message), ...KNOWN_CODES[code], message: `${code}: ${message}` };
 }
 
 /** The gateway answers a wrong clock and a wrong key alike, with 401. `aheadMs` is NaN if its reply had no date. */

@@ -1,6 +1,7 @@
 /** All the reading that a plan needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
 import type { Diff as BaseDiff } from '../../plan/diff.ts';
+import { CloudError } from '../../plan/errors.ts';
 import { isCompared, isEdited } from '../../plan/fields.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
 import { type Named } from '../shared/names.ts';
@@ -11,6 +12,7 @@ import { placeOf, type Place } from './place.ts';
 import {
   isId,
   volumeDetails,
+  type Flavor,
   type Image,
   type Port,
   type PublicIp,
@@ -23,7 +25,7 @@ export interface Dependents {
   intent: Intent;
   vm: IecVm | undefined;
   volumes: Volume[];
-  /** All of the account's, if the VM has one or the spec asks for one. */
+  /** All of the account's, if the VM has one or may get one. */
   publicIps: PublicIp[];
 }
 
@@ -31,6 +33,8 @@ export interface Observed extends Dependents, Catalog, Place {
   /** The image that a new system disk would get. Its id is known even if it is gone. */
   image: Lookup<Image> | undefined;
   imageId: string | undefined;
+  /** That of the image which the VM has, if IEC tells. */
+  presentImageId: string | undefined;
   /** The key pair that a new system disk would get. */
   keyPair: Lookup<string> | undefined;
 }
@@ -42,7 +46,8 @@ export type VmDiff = BaseDiff<ObservedVm>;
 
 /** What only a new VM needs. */
 export interface Supply {
-  flavors: Named[];
+  flavors: Flavor[];
+  volumeTypes: Named[];
   quotas: Quota[];
 }
 
@@ -61,12 +66,17 @@ export async function readPorts(api: Iec, vm: IecVm | undefined): Promise<Port[]
   if (!vm) return [];
   const order = vm.addresses.map((address) => address['OS-EXT-IPS:port_id']);
   const rank = ({ id }: Port) => (order.includes(id) ? order.indexOf(id) : order.length);
-  return (await api.portsOf(vm.id)).sort((a, b) => rank(a) - rank(b));
+  const ports = await api.portsOf(vm.id);
+  // Otherwise its interfaces would be added a second time.
+  if (ports.length === 0 && order.length > 0)
+    throw new CloudError('unavailable', `IEC lists no port of the VM ${vm.id}, which has addresses.`);
+  return ports.sort((a, b) => rank(a) - rank(b));
 }
 
 export async function readDependents(api: Iec, intent: Intent, vm: IecVm | undefined): Promise<Dependents> {
   const isPublic =
     vm?.addresses.some((address) => address['OS-EXT-IPS:type'] === 'floating') === true ||
+    intent.inherited !== undefined ||
     intent.spec.networkInterfaces?.some(({ publicIP }) => publicIP);
   const [volumes, publicIps] = await Promise.all([
     readVolumes(api, vm),
@@ -80,11 +90,13 @@ async function readImage(directory: Directory, intent: Intent, vm: IecVm | undef
   const text = intent.spec.image;
   const standsForPresent = text === undefined || (!isId(text) && !isEdited(intent, 'image'));
   const pin = text === undefined ? undefined : intent.pins.image;
-  const id = pin ?? (standsForPresent ? vm?.imageId : undefined);
+  const presentImageId = vm && (await directory.imageIdOf(vm, pin, text));
+  const id = pin ?? (standsForPresent ? (presentImageId ?? vm?.imageId) : undefined);
   const reference = id ?? text ?? (vm?.raw.metadata?.image_name || undefined);
   const image = reference === undefined ? undefined : await directory.image(reference);
   return {
     image,
+    presentImageId,
     imageId: found(image)?.id ?? (reference !== undefined && isId(reference) ? reference : undefined),
   };
 }
@@ -120,6 +132,11 @@ export async function observe(
 }
 
 export async function readSupply(directory: Directory, { site }: Observed): Promise<Supply> {
-  const [flavors, quotas] = await Promise.all([directory.flavorsAt(found(site)?.id), directory.quotas()]);
-  return { flavors, quotas };
+  const siteId = found(site)?.id;
+  const [flavors, volumeTypes, quotas] = await Promise.all([
+    directory.flavorsAt(siteId),
+    directory.volumeTypesAt(siteId),
+    directory.quotas(),
+  ]);
+  return { flavors, volumeTypes, quotas };
 }

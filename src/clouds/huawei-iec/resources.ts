@@ -4,6 +4,9 @@ import * as is from '../shared/schema.ts';
 const named = { id: is.text, name: is.textOrEmpty };
 const operator = is.partial({ name: is.text });
 
+/** IEC gives some numbers as strings, and not the same ones in each reply. */
+const amount = is.either(is.text, is.number);
+
 const address = is.shape({
   addr: is.textOrEmpty,
   'OS-EXT-IPS:type?': is.text,
@@ -21,7 +24,7 @@ const server = is.shape({
   'locked?': is.flag,
   'created?': is.text,
   'updated?': is.text,
-  'flavor?': is.partial({ id: is.text, name: is.text }),
+  'flavor?': is.partial({ id: is.text, name: is.text, vcpus: amount, ram: amount }),
   /** The Nova behind IEC has "" for a server that boots from a volume. */
   'image?': is.either(is.partial({ id: is.text }), is.oneOf('')),
   'metadata?': is.textMap,
@@ -32,11 +35,14 @@ const server = is.shape({
   'edgecloud_name?': is.text,
   'origin_server_id?': is.text,
   'OS-EXT-STS:task_state?': is.text,
+  'OS-EXT-SRV-ATTR:root_device_name?': is.text,
   'OS-EXT-SRV-ATTR:user_data?': is.text,
   'OS-SRV-USG:launched_at?': is.text,
   'os-extended-volumes:volumes_attached?': is.list(attachment),
 });
 export type Server = is.Static<typeof server>;
+
+export const addressPairs = is.list(is.shape({ ip_address: is.text, 'mac_address?': is.text }));
 
 const port = is.shape({
   id: is.text,
@@ -45,13 +51,23 @@ const port = is.shape({
   'mac_address?': is.text,
   'fixed_ips?': is.list(is.partial({ subnet_id: is.text, ip_address: is.text })),
   'security_groups?': is.texts,
+  'allowed_address_pairs?': addressPairs,
 });
 export type Port = is.Static<typeof port>;
 
 export const volumeDetails = is.partial({ size: is.number, volume_type: is.text });
 export type Volume = Attachment & is.Static<typeof volumeDetails>;
 
-const site = is.shape({ ...named, 'pools?': is.list(is.partial({ pool_id: is.text, operator })) });
+const flavor = is.shape({
+  ...named,
+  'vcpus?': amount,
+  'ram?': amount,
+  'os_extra_specs?': is.partial({ 'cond:operation:status': is.text }),
+});
+export type Flavor = is.Static<typeof flavor>;
+
+const pool = is.partial({ pool_id: is.text, ip_version: amount, operator });
+const site = is.shape({ ...named, 'status?': is.text, 'pools?': is.list(pool) });
 export type Site = is.Static<typeof site>;
 
 const vpc = is.shape({ ...named, 'mode?': is.text });
@@ -61,19 +77,33 @@ export const subnetSchema = is.shape({
   ...named,
   vpc_id: is.textOrEmpty,
   site_id: is.textOrEmpty,
+  'status?': is.text,
   'neutron_network_id?': is.text,
   'neutron_subnet_id?': is.text,
 });
 export type Subnet = is.Static<typeof subnetSchema>;
 
-const image = is.shape({ ...named, 'status?': is.text, 'min_disk?': is.number });
+const image = is.shape({
+  ...named,
+  'status?': is.text,
+  'min_disk?': is.number,
+  /** Its copies, each under an id of its own. Only a read by id has them. */
+  'edge_region_info?': is.list(is.partial({ image_id: is.text })),
+});
 export type Image = is.Static<typeof image>;
+
+export const hasCopy = (original: Image | undefined, id: string) =>
+  original?.edge_region_info?.some(({ image_id }) => image_id === id) ?? false;
 
 const publicIp = is.shape({
   id: is.text,
   public_ip_address: is.textOrEmpty,
   'site_id?': is.text,
   'port_id?': is.text,
+  'status?': is.text,
+  /** Its pool. */
+  'type?': is.text,
+  'create_time?': is.text,
 });
 export type PublicIp = is.Static<typeof publicIp>;
 
@@ -82,7 +112,7 @@ export type Quota = is.Static<typeof quotaSchema>;
 
 export const COLLECTIONS = {
   servers: server,
-  flavors: is.named,
+  flavors: flavor,
   images: image,
   sites: site,
   vpcs: vpc,

@@ -16,13 +16,19 @@ export interface IecVm extends Vm {
   marker: string | undefined;
   /** It still has the name that it was created under. */
   hasMarkerName: boolean;
+  /** It may be that of a regional copy. */
   imageId: string | undefined;
   addresses: Address[];
   /** In the order of their devices. */
   attachments: Attachment[];
 }
 
-const AT_REST: Record<string, Power | undefined> = { ACTIVE: 'Running', SHUTOFF: 'Stopped', ERROR: 'Error' };
+const AT_REST: Record<string, Power | undefined> = {
+  ACTIVE: 'Running',
+  SHUTOFF: 'Stopped',
+  ERROR: 'Error',
+  FAILED: 'Error',
+};
 
 /** No call of IEC's leads into these, or out. */
 const STRANDED: Record<string, Power | undefined> = {
@@ -43,6 +49,15 @@ const DOING: Record<string, string | undefined> = {
 const NO_REASON = 'IEC gives no reason';
 
 export const isBootDisk = ({ bootIndex }: Attachment) => bootIndex === '0';
+
+/** Where no boot index is told, the device tells the system disk. */
+function attachmentsOf(raw: Server): Attachment[] {
+  const all = raw['os-extended-volumes:volumes_attached'] ?? [];
+  const root = all.some(isBootDisk) ? undefined : raw['OS-EXT-SRV-ATTR:root_device_name'] || '/dev/vda';
+  return all
+    .map((each) => (root && each.device === root ? { ...each, bootIndex: '0' } : each))
+    .sort((a, b) => (a.device ?? '').localeCompare(b.device ?? ''));
+}
 
 const isDeleted = ({ status }: Server) => status === 'DELETED' || status === 'SOFT_DELETED';
 
@@ -103,7 +118,6 @@ export class Servers {
     const power = AT_REST[status] ?? STRANDED[status] ?? this.#lastPower.get(id) ?? 'Running';
     this.#lastPower.set(id, power);
     const addresses = Object.values(raw.addresses ?? {}).flat();
-    const attachments = raw['os-extended-volumes:volumes_attached'] ?? [];
     return {
       ...description,
       id,
@@ -115,15 +129,16 @@ export class Servers {
       power,
       activity: activityOf(raw),
       fault: power === 'Error' ? NO_REASON : undefined,
-      neverBuilt: status === 'ERROR' && named !== undefined && !raw['OS-SRV-USG:launched_at'],
+      neverBuilt: AT_REST[status] === 'Error' && named !== undefined && !raw['OS-SRV-USG:launched_at'],
       fingerprint: digest(harmless),
       // The server lists the security groups of all its ports together.
       hasUnlistedDetail: new Set(addresses.map((address) => address['OS-EXT-IPS:port_id'])).size > 1,
+      userData: userData || undefined,
       raw,
       hasMarkerName: named !== undefined,
       imageId: (raw.image && raw.image.id) || raw.metadata?.['metering.image_id'] || undefined,
       addresses,
-      attachments: attachments.toSorted((a, b) => (a.device ?? '').localeCompare(b.device ?? '')),
+      attachments: attachmentsOf(raw),
     };
   }
 }

@@ -35,6 +35,8 @@ export interface Authorization {
 export interface Fault {
   kind: CloudErrorKind;
   message: string;
+  /** The service failed within itself, whatever its status says, so a change may have been made. */
+  unclear?: boolean;
 }
 
 export interface RestSettings {
@@ -173,7 +175,7 @@ export class RestClient {
       this.#describe(status, fault, words),
       {
         // A redirect may point to the result of something that was done.
-        unclear: method !== 'GET' && (status < 400 || status >= 500),
+        unclear: method !== 'GET' && (status < 400 || status >= 500 || fault?.unclear === true),
         requestId: requestIdOf?.(reply),
         retryAfterMs: waitMs,
       },

@@ -5,6 +5,7 @@ import { idsClaimedBy, leftoversAmong, markedVms, type Claims } from '../../plan
 import { markerHashOf } from '../instance/context.ts';
 import type { Services } from '../services.ts';
 import type { Listing } from './listing.ts';
+import { unmarkedLeftovers } from './unmarked.ts';
 
 /** Disks, ports and addresses take lists of their own, which are not worth every sweep. */
 const SCAN_EVERY_MS = 600_000;
@@ -40,7 +41,7 @@ export class LeftoverCount {
   }
 
   /** Scans if that is due, and says whether the count has changed. It never rejects. */
-  async refresh(listing: Listing): Promise<boolean> {
+  async refresh(listing: Listing, accountKey: string): Promise<boolean> {
     const { cluster, clusterId, clock, log } = this.#services;
     const vms = markedVms(listing.byId.values());
     const unboundVms = vms.filter(({ id }) => cluster.instancesOfVm(id).size === 0).length;
@@ -52,7 +53,13 @@ export class LeftoverCount {
     try {
       const resources = [...vms, ...(await this.#cloud.listMarked(clusterId))];
       const claims = claimsOf(cluster.instances.values(), (object) => cluster.accountOf(object));
-      this.value = leftoversAmong(resources, clusterId, claims, cluster.namespace).length;
+      const account = cluster.accounts.get(accountKey);
+      const unmarked = await unmarkedLeftovers(
+        this.#cloud,
+        account ? cluster.admittedBy(account) : [],
+        claims,
+      );
+      this.value = leftoversAmong(resources, clusterId, claims, cluster.namespace).length + unmarked.length;
       // Something that was deleted during the lists looks like a leftover, so a rise is checked again.
       if (this.value > (before ?? 0)) this.invalidate();
     } catch (err) {

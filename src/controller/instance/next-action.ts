@@ -135,6 +135,13 @@ async function planCreation(context: ReconcileContext): Promise<NextAction> {
   );
 }
 
+/** The status is the only record of these, and goes with the object. */
+async function unmarkedNote({ cloud, instance: { status } }: ReconcileContext): Promise<string | undefined> {
+  const left = (status.unmarked && (await cloud.findUnmarked?.(status.unmarked))) ?? [];
+  const names = left.map(({ kind, id }) => `the ${kind} ${id}`).join(', ');
+  return names && `It may have left ${names}, which no marker tells.`;
+}
+
 async function planDeletion(context: ReconcileContext, vm: Vm | undefined): Promise<NextAction> {
   const { instance, policy } = context;
   // After a lost status, only the marker tells that the VM was adopted.
@@ -145,7 +152,12 @@ async function planDeletion(context: ReconcileContext, vm: Vm | undefined): Prom
   const planned = await context.cloud.planDeletion(context.intent, vm);
   const removal = withUnusedDisks(planned, instance.status.unused ?? [], context.memory.unused ?? [], policy);
   if (removal.steps.length === 0 && removal.obstacles.length === 0) {
-    return release(`The VM, and all that goes with it, is gone. ${keptNote(removal) ?? ''}`.trim());
+    const notes = [
+      'The VM, and all that goes with it, is gone.',
+      keptNote(removal),
+      await unmarkedNote(context),
+    ];
+    return release(notes.filter(Boolean).join(' '));
   }
   return decided(decideDeletion(context.situation, vm, removal));
 }

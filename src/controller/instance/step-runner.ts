@@ -71,7 +71,8 @@ export class StepRunner {
     const isPermitted = policy.deletion === 'Delete' && !policy.deletionProtection;
     // Otherwise an operation that never ends would keep the deletion from ever being put up for approval.
     const mayPreempt =
-      (isPermitted && !mayHideVm(operation)) || isOverdue(operation, instance.object.spec, now);
+      (isPermitted && !mayHideVm(operation) && !this.#step.holdsUnmarked) ||
+      isOverdue(operation, instance.object.spec, now);
     return instance.isTerminating && mayPreempt && !isRemoval && !unclearCall(operation);
   }
 

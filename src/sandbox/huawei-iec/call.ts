@@ -66,11 +66,16 @@ export class Fields {
 export const passes = ({ query }: Call, key: string, value: string | undefined) =>
   (query.get(key) ?? value) === value;
 
-export function pageOf<Item>({ cloud, query }: Call, items: Item[], offsetMeans = 'row'): Item[] {
+export function pageOf<Item>(
+  { cloud, query }: Call,
+  items: Item[],
+  offsetMeans = 'row',
+  most = 1000,
+): Item[] {
   const [limit, offset] = [Number(query.get('limit') ?? 25), Number(query.get('offset') ?? 0)];
   demand(
-    limit >= 0 && limit <= 1000 && offset >= 0,
-    'limit must be from 0 to 1000, and offset not negative.',
+    limit >= 0 && limit <= most && offset >= 0,
+    `limit must be from 0 to ${most}, and offset not negative.`,
   );
   const size = Math.min(limit, cloud.settings.largestPage);
   const page = offsetMeans === 'pageFrom1' ? Math.max(offset - 1, 0) : offset;

@@ -2,28 +2,48 @@
 import type { Routes } from '../simulator/router.ts';
 import { ok, pageOf, passes, type Call } from './call.ts';
 import { existing } from './errors.ts';
-import { FLAVORS, GROUPS, KEY_PAIRS, SITES, SUBNETS, VOLUME_TYPES, VPCS } from './seed.ts';
+import { copyOf, FLAVORS, GROUPS, KEY_PAIRS, SITES, SUBNETS, VOLUME_TYPES, VPCS } from './seed.ts';
+import type { QuotaType } from './settings.ts';
 import { volumeView } from './views.ts';
 
-function listOf(call: Call, key: string, items: { id: string; name: string }[], countKey = 'count') {
+function listOf(call: Call, key: string, items: { id: string; name: string }[]) {
   const matching = items.filter(({ id, name }) => passes(call, 'id', id) && passes(call, 'name', name));
-  return ok({ [countKey]: matching.length, [key]: pageOf(call, matching) });
+  const [countKey, most] = key === 'images' ? ['total', 500] : ['count', 1000];
+  return ok({ [countKey]: matching.length, [key]: pageOf(call, matching, 'row', most) });
 }
 
 export const catalogRoutes: Routes<Call> = {
-  'GET /sites': (call) => listOf(call, 'sites', Object.values(SITES)),
+  'GET /sites'(call) {
+    const { saleStatus, lackedVolumeType } = call.cloud.settings;
+    const sites = Object.values(SITES)
+      .filter(({ id }) => lackedVolumeType[id] !== call.query.get('volume_type'))
+      .map((site) => ({ ...site, status: saleStatus[site.id] ?? site.status }));
+    return listOf(call, 'sites', sites);
+  },
+
   'GET /vpcs': (call) => listOf(call, 'vpcs', Object.values(VPCS)),
   'GET /subnets': (call) => listOf(call, 'subnets', Object.values(SUBNETS)),
   'GET /security-groups': (call) => listOf(call, 'security_groups', Object.values(GROUPS)),
-  'GET /images': (call) => listOf(call, 'images', [...call.cloud.images.values()], 'total'),
-  'GET /images/:id': ({ cloud }, id) => ok(existing(cloud.images.get(id), `image ${id}`, 404)),
+  'GET /images': (call) => listOf(call, 'images', [...call.cloud.images.values()]),
+
+  'GET /images/:id'({ cloud }, id) {
+    const image = existing(cloud.images.get(id), `image ${id}`, 404);
+    const copies = Object.values(SITES).map((site) => ({
+      region_id: site.city,
+      image_id: copyOf(image, site),
+    }));
+    return ok({ ...image, edge_region_info: copies });
+  },
 
   'GET /cloudservers/flavors'(call) {
     const sold = FLAVORS.filter(({ siteIds }) => siteIds.some((id) => passes(call, 'site_ids', id)));
     return listOf(
       call,
       'flavors',
-      sold.map(({ siteIds, ...flavor }) => flavor),
+      sold.map(({ siteIds, ...flavor }) => ({
+        ...flavor,
+        os_extra_specs: { 'cond:operation:status': call.cloud.settings.saleStatus[flavor.id] },
+      })),
     );
   },
 
@@ -43,11 +63,12 @@ export const catalogRoutes: Routes<Call> = {
     return ok({ volume: volumeView(existing(volume, `volume ${id}`, 404)) });
   },
 
-  'GET /edgeclouds/quotas'({ cloud: { settings, living, edgeClouds } }) {
-    const resources = [
-      { type: 'instances', quota: settings.quotas.instances, used: living.length },
-      { type: 'edgeclouds', quota: settings.quotas.edgeclouds, used: edgeClouds.size },
-    ];
+  'GET /edgeclouds/quotas'({ cloud: { settings, usage } }) {
+    const resources = Object.entries(usage).map(([type, used]) => ({
+      type,
+      quota: settings.quotas[type as QuotaType] ?? -1,
+      used,
+    }));
     return ok({ quotas: { resources } });
   },
 };

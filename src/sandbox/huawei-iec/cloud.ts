@@ -5,7 +5,7 @@ import type { Ids } from '../simulator/ids.ts';
 import { Timers, type Process } from '../simulator/timers.ts';
 import { demand, existing } from './errors.ts';
 import { IMAGES, type Flavor, type Image, type Site, type Subnet } from './seed.ts';
-import type { IecSettings } from './settings.ts';
+import type { IecSettings, QuotaType } from './settings.ts';
 
 export interface Port {
   id: string;
@@ -13,6 +13,9 @@ export interface Port {
   address: string;
   mac: string;
   groupIds: string[];
+  hasIpv6?: boolean;
+  /** The further addresses that it may send from, such as a virtual IP. */
+  addressPairs?: string[];
 }
 
 export interface Volume {
@@ -25,7 +28,11 @@ export interface PublicIp {
   id: string;
   address: string;
   siteId: string;
+  poolId: string;
   portId?: string;
+  createdAt: number;
+  readyAt: number;
+  failure?: 'ERROR' | 'BIND_ERROR';
 }
 
 export interface EdgeCloud {
@@ -68,6 +75,19 @@ export interface AccessKey {
 
 export const isDeleted = ({ status }: Server) => status.endsWith('DELETED');
 
+const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
+
+export function usageOf(servers: Pick<Server, 'flavor' | 'volumes'>[]) {
+  const volumes = servers.flatMap((server) => server.volumes);
+  return {
+    instance: servers.length,
+    vcpu: sum(servers.map(({ flavor }) => Number(flavor.vcpus))),
+    ram: sum(servers.map(({ flavor }) => flavor.ram)),
+    volume: volumes.length,
+    gigabyte: sum(volumes.map(({ size }) => size)),
+  };
+}
+
 export class Cloud {
   readonly clock: Clock;
   readonly timers: Timers;
@@ -92,6 +112,18 @@ export class Cloud {
 
   get living(): Server[] {
     return [...this.servers.values()].filter((server) => !isDeleted(server));
+  }
+
+  get usage(): Record<QuotaType, number> {
+    return { ...usageOf(this.living), edgeclouds: this.edgeClouds.size, publicIp: this.publicIps.size };
+  }
+
+  /** Refuses a call that would take more than is left. */
+  demandQuota(needs: Partial<Record<QuotaType, number>>): void {
+    for (const [type, need] of Object.entries(needs) as [QuotaType, number][]) {
+      const fits = need === 0 || this.usage[type] + need <= (this.settings.quotas[type] ?? Infinity);
+      demand(fits, `The quota of ${type} is used up.`, 403);
+    }
   }
 
   isVisible({ visibleAt, site }: Server): boolean {
@@ -143,12 +175,15 @@ export class Cloud {
     };
   }
 
-  newPublicIp(siteId: string, portId?: string): PublicIp {
+  newPublicIp(siteId: string, poolId: string, portId?: string): PublicIp {
     const ip = {
       id: this.ids.uuid('public IP'),
       address: `203.0.113.${2 + (this.#serial++ % 250)}`,
       siteId,
+      poolId,
       portId,
+      createdAt: this.clock.now(),
+      readyAt: 0,
     };
     this.publicIps.set(ip.id, ip);
     return ip;

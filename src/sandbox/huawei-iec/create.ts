@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Process } from '../simulator/timers.ts';
 import type { Fields } from './call.ts';
-import type { Cloud, Server, Volume } from './cloud.ts';
+import { usageOf, type Cloud, type Server, type Volume } from './cloud.ts';
 import { demand, existing } from './errors.ts';
 import { FLAVORS, GROUPS, KEY_PAIRS, SITES, SUBNETS, VOLUME_TYPES, VPCS, type Site } from './seed.ts';
 
@@ -62,6 +62,13 @@ function loginOf(request: Fields) {
   return { password };
 }
 
+export const ipv4Pool = ({ pools }: Site, fits: (pool: Site['pools'][number]) => boolean = () => true) =>
+  existing(
+    pools.find((pool) => pool.ip_version === '4' && fits(pool)),
+    'IPv4 pool',
+    400,
+  );
+
 function placeOf({ settings }: Cloud, request: Fields) {
   const coverage = request.object('coverage');
   const [level, policy] = [coverage.text('coverage_level'), coverage.text('coverage_policy')];
@@ -71,7 +78,7 @@ function placeOf({ settings }: Cloud, request: Fields) {
     place && need && otherPlaces.length + otherNeeds.length === 0,
     'One instance takes one site and one demand.',
   );
-  demand(/^site$/i.test(level) && ['centralize', 'discrete'].includes(policy), 'The coverage is not valid.');
+  demand(/^site$/i.test(level) && policy === 'centralize', 'The coverage is not valid.');
   const isMixed =
     level !== 'site' ||
     need.has('operator') ||
@@ -80,10 +87,10 @@ function placeOf({ settings }: Cloud, request: Fields) {
   demand(settings.createDialect === 'mixed' || !isMixed, 'The request has an unknown field or value.');
 
   const site = named(SITES, place.text('site'), 'site');
-  const pool = site.pools.find(({ pool_id, operator }) =>
+  const pool = ipv4Pool(site, ({ pool_id, operator }) =>
     need.textIfAny('pool_id') ? need.is('pool_id', pool_id) : need.is('operator', operator.name),
   );
-  return { site, coverage: { level, policy, operator: existing(pool, 'pool', 400).operator.name } };
+  return { site, poolId: pool.pool_id, coverage: { level, policy, operator: pool.operator.name } };
 }
 
 function volumeOf(cloud: Cloud, fields: Fields, leastSize: number, mostSize: number): Volume {
@@ -98,18 +105,29 @@ export function addServer(cloud: Cloud, request: Fields): Server {
   const name = request.text('name');
   demand(/^[-\w\u4e00-\u9fa5]{1,48}$/.test(name), `The name ${name} is not valid.`);
   request.integer('count', 1, 1);
-  const place = placeOf(cloud, request);
+  const { poolId, ...place } = placeOf(cloud, request);
   const flavor = named(FLAVORS, request.text('flavor_ref'), 'flavor');
   demand(flavor.siteIds.includes(place.site.id), `The site does not sell the flavor ${flavor.id}.`);
+  for (const { id } of [place.site, flavor])
+    demand(!/^(sellout|abandon|Offline)$/.test(settings.saleStatus[id] ?? ''), `${id} is not on sale.`);
   const image = existing(cloud.images.get(request.text('image_ref')), 'image', 400);
   const volumes = [
     volumeOf(cloud, request.object('root_volume'), Math.max(image.min_disk, 40), 100),
     ...request.objects('data_volumes').map((volume) => volumeOf(cloud, volume, 1, 500)),
   ];
+  const lacked = settings.lackedVolumeType[place.site.id];
+  demand(
+    !volumes.some(({ type }) => type === lacked),
+    `The site has no volumes of the type ${lacked ?? ''}.`,
+  );
   demand(volumes.length <= 3, 'An instance takes at most 2 data volumes.');
 
   const network = request.object('net_config');
-  const subnets = network.ids('subnets').map((id) => subnetIn(network.text('vpc_id'), place.site, id));
+  const subnets = network.objects('subnets').map((nic) => ({
+    subnet: subnetIn(network.text('vpc_id'), place.site, nic.text('id')),
+    hasIpv6: nic.is('ipv6_enable', true),
+    addressPairs: nic.objects('allowed_address_pairs').map((pair) => pair.text('ip_address')),
+  }));
   demand(subnets.length > 0, 'subnets must not be empty.');
   if (network.has('nic_num')) network.integer('nic_num', subnets.length, subnets.length);
   const groupIds = checkedGroups(request.ids('security_groups'));
@@ -118,8 +136,11 @@ export function addServer(cloud: Cloud, request: Fields): Server {
     'sharetype must be WHOLE.',
   );
   const guest = { ...loginOf(request), userData: checkedUserData(request.textIfAny('user_data')) };
-  demand(cloud.living.length < settings.quotas.instances, 'The quota of instances is used up.', 403);
-  demand(cloud.edgeClouds.size < settings.quotas.edgeclouds, 'The quota of edge clouds is used up.', 403);
+  cloud.demandQuota({
+    ...usageOf([{ flavor, volumes }]),
+    edgeclouds: 1,
+    publicIp: Number(request.has('bandwidth')),
+  });
 
   const isBare = request.is('with_prefix', false) && settings.heedsWithPrefix;
   const server: Server = {
@@ -129,14 +150,14 @@ export function addServer(cloud: Cloud, request: Fields): Server {
     status: 'BUILD',
     locked: false,
     edgeCloud: { id: cloud.ids.uuid('edge cloud'), name: `edgecloud-${name}` },
-    ports: subnets.map((subnet) => cloud.newPort(subnet, groupIds)),
+    ports: subnets.map((nic) => ({ ...cloud.newPort(nic.subnet, groupIds), ...nic })),
     createdAt: clock.now(),
     visibleAt: clock.now() + settings.hiddenMs,
     boots: 0,
   };
   cloud.servers.set(server.id, server);
   cloud.edgeClouds.set(server.edgeCloud.id, server.edgeCloud);
-  if (request.has('bandwidth')) cloud.newPublicIp(place.site.id, server.ports[0]?.id);
+  if (request.has('bandwidth')) cloud.newPublicIp(place.site.id, poolId, server.ports[0]?.id);
   return server;
 }
 
@@ -145,8 +166,8 @@ export function boot({ clock }: Cloud, server: Server): void {
   server.launchedAt ??= clock.now();
 }
 
-export function breakDown(server: Server, why: string): void {
-  Object.assign(server, { status: 'ERROR', task: undefined });
+export function breakDown(server: Server, why: string, status = 'ERROR'): void {
+  Object.assign(server, { status, task: undefined });
   server.edgeCloud.failure = why;
 }
 
@@ -154,6 +175,7 @@ export function* build(cloud: Cloud, server: Server): Process {
   const { settings } = cloud;
   server.task = 'spawning';
   yield settings.hiddenMs + settings.stepMs;
-  if (settings.failing.includes('build')) breakDown(server, 'The site has no host left');
+  if (settings.failing.includes('build'))
+    breakDown(server, 'The site has no host left', settings.failedBuildShowsAs);
   else boot(cloud, server);
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Reply } from '../simulator/service.ts';
 import type { IecSettings } from './settings.ts';
 
-/** IEC's own codes are not published, so those here are made up. The gateway's are Huawei's. */
+/** The gateway's codes are Huawei's. Huawei publishes none for most of IEC's refusals, so the default is made up. */
 export class Refusal extends Error {
   readonly status: number;
   readonly code: string;

@@ -3,7 +3,7 @@ import type { Routes } from '../simulator/router.ts';
 import type { Process } from '../simulator/timers.ts';
 import { Fields, ok, pageOf, passes, type Call } from './call.ts';
 import type { Cloud, Server } from './cloud.ts';
-import { checkedGroups, named, subnetIn } from './create.ts';
+import { checkedGroups, ipv4Pool, named, subnetIn } from './create.ts';
 import { demand, existing } from './errors.ts';
 import { SITES } from './seed.ts';
 import { portView, publicIpView } from './views.ts';
@@ -23,7 +23,8 @@ const portWith = (cloud: Cloud, id: string, status: 400 | 404) =>
     status,
   );
 
-const publicIp = (cloud: Cloud, id: string) => existing(cloud.publicIps.get(id), `public IP ${id}`, 404);
+const publicIp = (cloud: Cloud, id: string) =>
+  existing(cloud.publicIps.get(id), `public IP ${id}`, cloud.settings.missingIpStatus);
 
 /** The server shows no task meanwhile. */
 function* later({ settings }: Cloud, change: () => void): Process {
@@ -66,7 +67,7 @@ export const networkRoutes: Routes<Call> = {
       .reverse();
     return ok({
       count: ports.length,
-      ports: pageOf(call, ports).map(({ port, server }) => portView(port, server)),
+      ports: pageOf(call, ports).map(({ port, server }) => portView(call.cloud, port, server)),
     });
   },
 
@@ -75,21 +76,28 @@ export const networkRoutes: Routes<Call> = {
     const groupIds = new Fields(body).object('port').list('security_groups').map(String);
     changeable(cloud, server);
     port.groupIds = groupIds.length > 0 ? checkedGroups(groupIds) : [];
-    return ok({ port: portView(port, server) });
+    return ok({ port: portView(cloud, port, server) });
   },
 
   'GET /publicips'(call) {
     const ips = [...call.cloud.publicIps.values()].filter(
       ({ siteId, portId }) => passes(call, 'site_id', siteId) && passes(call, 'port_id', portId),
     );
-    return ok({ count: ips.length, publicips: pageOf(call, ips).map(publicIpView) });
+    return ok({ count: ips.length, publicips: pageOf(call, ips).map((ip) => publicIpView(call.cloud, ip)) });
   },
 
-  'GET /publicips/:id': ({ cloud }, id) => ok({ publicip: publicIpView(publicIp(cloud, id)) }),
+  'GET /publicips/:id': ({ cloud }, id) => ok({ publicip: publicIpView(cloud, publicIp(cloud, id)) }),
 
   'POST /publicips'({ cloud, body }) {
-    const site = named(SITES, new Fields(body).object('publicip').text('site_id'), 'site');
-    return ok({ publicip: publicIpView(cloud.newPublicIp(site.id)) });
+    const { settings, clock } = cloud;
+    const request = new Fields(body).object('publicip');
+    const site = named(SITES, request.text('site_id'), 'site');
+    const pool = ipv4Pool(site, ({ pool_id }) => !request.has('type') || request.is('type', pool_id));
+    cloud.demandQuota({ publicIp: 1 });
+    const ip = cloud.newPublicIp(site.id, pool.pool_id);
+    ip.readyAt = clock.now() + settings.publicIpMs;
+    if (settings.failing.includes('allocateIp')) ip.failure = 'ERROR';
+    return ok({ publicip: publicIpView(cloud, ip) });
   },
 
   'PUT /publicips/:id'({ cloud, body }, id) {
@@ -98,6 +106,7 @@ export const networkRoutes: Routes<Call> = {
     if (portId !== undefined) {
       const { port, server } = portWith(cloud, portId, 400);
       demand(cloud.settings.bindsServerPorts, 'Only the port of a virtual IP can be bound.');
+      demand(ip.readyAt <= cloud.clock.now() && ip.failure !== 'ERROR', 'The public IP is not ready.');
       demand(server.site.id === ip.siteId, 'The public IP is of another site.');
       demand(
         ip.portId === undefined && cloud.publicIpsOf(port).length === 0,
@@ -106,7 +115,8 @@ export const networkRoutes: Routes<Call> = {
       changeable(cloud, server);
     }
     ip.portId = portId;
-    return ok({ publicip: publicIpView(ip) });
+    ip.failure = portId && cloud.settings.failing.includes('bindIp') ? 'BIND_ERROR' : undefined;
+    return ok({ publicip: publicIpView(cloud, ip) });
   },
 
   'DELETE /publicips/:id'({ cloud }, id) {

@@ -7,7 +7,10 @@ const site = (serial: number, name: string, city: string, operators: string[]) =
   name,
   city,
   status: 'Normal',
-  pools: operators.map((operator) => ({ pool_id: `${name}-${operator}`, operator: { name: operator } })),
+  pools: operators.flatMap((operator) => [
+    { pool_id: `${name}-${operator}-v6`, ip_version: '6', operator: { name: operator } },
+    { pool_id: `${name}-${operator}`, ip_version: '4', operator: { name: operator } },
+  ]),
 });
 
 export const SITES = {
@@ -69,6 +72,10 @@ const image = (serial: number, name: string, min_disk: number) => ({
 });
 
 export const IMAGES = [image(1, 'debian-12', 40), image(2, 'debian-13', 40), image(3, 'Big Linux (1)', 60)];
+
+/** An image has a further id in each edge region. Here each site is a region. */
+export const copyOf = (original: { id: string }, place: { id: string }) =>
+  original.id.replace('-0000-', `-${place.id.slice(-4)}-`);
 
 export const VOLUME_TYPES = ['SAS', 'GPSSD'];
 

@@ -1,5 +1,7 @@
 import { DEFAULT_TRAFFIC, type TrafficSettings } from '../simulator/server.ts';
 
+export type QuotaType = 'instance' | 'edgeclouds' | 'vcpu' | 'ram' | 'volume' | 'gigabyte' | 'publicIp';
+
 /** Where Huawei's documents are silent, each plausible answer has a setting. All are read at every request. */
 export interface IecSettings extends TrafficSettings {
   /** The length of each phase of asynchronous work. */
@@ -18,8 +20,19 @@ export interface IecSettings extends TrafficSettings {
   nameFilter: 'exact' | 'substring';
   /** Where a server tells its image's id. */
   imageIdIn: 'image' | 'metering' | 'nowhere';
+  /** Whether that id is the one of the image's copy in the server's region. */
+  showsImageCopy: boolean;
   showsOperator: boolean;
+  /** Fields that servers, their attachments and their ports leave out, as the SDK's models allow for each. */
+  unreported: string[];
+  /** IEC states none. The default is that of Huawei's other servers. */
   longestDescription: number;
+  /** The API reference has both. */
+  failedBuildShowsAs: 'ERROR' | 'FAILED';
+  /** How long a new public IP takes before it can be bound. */
+  publicIpMs: number;
+  /** The answer to a call on a public IP that does not exist. */
+  missingIpStatus: 400 | 404;
   /** The status of a server while its OS is changed, and afterwards. */
   duringChangeOs: 'REBUILD' | 'SHUTOFF';
   afterChangeOs: 'SHUTOFF' | 'ACTIVE';
@@ -34,9 +47,14 @@ export interface IecSettings extends TrafficSettings {
   /** The answer to an action in the wrong state. */
   wrongStateStatus: 400 | 403 | 409;
   errorShape: 'flat' | 'nested';
-  quotas: { instances: number; edgeclouds: number };
+  /** `ram` is in MiB, and `gigabyte` is the size of all volumes. A quota that is left out has no limit. */
+  quotas: Partial<Record<QuotaType, number>>;
+  /** By id, the status of the sites and flavors that are not on sale as usual, such as `sellout`. */
+  saleStatus: Record<string, string | undefined>;
+  /** By a site's id, the volume type that it does not have. */
+  lackedVolumeType: Record<string, string | undefined>;
   /** Work of these kinds is accepted, and then fails. */
-  failing: ('build' | 'stop' | 'changeOs')[];
+  failing: ('build' | 'stop' | 'changeOs' | 'allocateIp' | 'bindIp')[];
   /** The ids of sites that do not answer. Their servers are missing from reads and lists. */
   faultySites: string[];
 }
@@ -52,8 +70,13 @@ export const DEFAULT_SETTINGS: IecSettings = {
   largestPage: 1000,
   nameFilter: 'substring',
   imageIdIn: 'image',
+  showsImageCopy: true,
   showsOperator: true,
-  longestDescription: 255,
+  unreported: [],
+  longestDescription: 85,
+  failedBuildShowsAs: 'FAILED',
+  publicIpMs: 300,
+  missingIpStatus: 400,
   duringChangeOs: 'REBUILD',
   afterChangeOs: 'SHUTOFF',
   deletedShowsAs: 'notFound',
@@ -62,7 +85,9 @@ export const DEFAULT_SETTINGS: IecSettings = {
   bindsServerPorts: true,
   wrongStateStatus: 409,
   errorShape: 'flat',
-  quotas: { instances: 50, edgeclouds: 10 },
+  quotas: { instance: 50, edgeclouds: 10 },
+  saleStatus: {},
+  lackedVolumeType: {},
   failing: [],
   faultySites: [],
 };

@@ -9,7 +9,7 @@ import type { Reply, Service, ServiceRequest } from '../simulator/service.ts';
 import { Fields } from './call.ts';
 import { catalogRoutes } from './catalog.ts';
 import { Cloud, type EdgeCloud, type PublicIp, type Server } from './cloud.ts';
-import { addServer, boot, breakDown } from './create.ts';
+import { addServer, boot, breakDown, ipv4Pool, named } from './create.ts';
 import { fromGateway, Refusal } from './errors.ts';
 import { authenticate, gatewayTime } from './gateway.ts';
 import { networkRoutes } from './network.ts';
@@ -131,7 +131,7 @@ export class IecSimulator {
 
   /** Gives the id of a running server: the smallest flavor, Debian 12, in `hangzhou-front`, but for `request`. */
   addServer(request: object = {}): string {
-    const demands = [{ pool_id: SITES.hangzhou.pools[0]?.pool_id }];
+    const demands = [{ pool_id: ipv4Pool(SITES.hangzhou).pool_id }];
     const fields = new Fields({
       ...{ name: 'other', with_prefix: false, count: 1, key_name: 'ops' },
       flavor_ref: FLAVORS[0]?.id,
@@ -151,8 +151,12 @@ export class IecSimulator {
   }
 
   /** Gives an address that is bound to nothing. */
-  addPublicIp(siteId = SITES.hangzhou.id): string {
-    return this.#cloud.newPublicIp(siteId).address;
+  addPublicIp(siteId = SITES.hangzhou.id, poolId = ipv4Pool(named(SITES, siteId, 'site')).pool_id): string {
+    return this.#cloud.newPublicIp(siteId, poolId).address;
+  }
+
+  alterPublicIp(address: string, changes: Partial<PublicIp>): void {
+    for (const ip of this.#cloud.publicIps.values()) if (ip.address === address) Object.assign(ip, changes);
   }
 
   removeImage(id: string): void {

@@ -1,8 +1,11 @@
 /** Resources as the API shows them, with its habits: numbers as strings, empty ids, and times with no zone. */
 import type { Cloud, Port, PublicIp, Server, Volume } from './cloud.ts';
-import { GROUPS } from './seed.ts';
+import { copyOf, GROUPS } from './seed.ts';
 
 const seconds = (ms: number) => new Date(ms).toISOString().replace(/\.\d+/, '');
+
+const reported = ({ settings }: Cloud, view: object) =>
+  Object.fromEntries(Object.entries(view).filter(([key]) => !settings.unreported.includes(key)));
 
 function addressesOf(cloud: Cloud, port: Port) {
   const entry = (type: string, addr: string) => ({
@@ -19,10 +22,11 @@ function addressesOf(cloud: Cloud, port: Port) {
 }
 
 export function serverView(cloud: Cloud, server: Server) {
-  const { imageIdIn, showsOperator } = cloud.settings;
+  const { imageIdIn, showsImageCopy, showsOperator } = cloud.settings;
   const { id, name, description, status, locked, flavor, image, ports, edgeCloud, launchedAt } = server;
   const vpcId = ports[0]?.subnet.vpc_id;
-  return {
+  const imageId = showsImageCopy ? copyOf(image, server.site) : image.id;
+  return reported(cloud, {
     ...{ id, name, description, status, locked },
     created: seconds(server.createdAt),
     domain_id: cloud.domainId,
@@ -33,11 +37,11 @@ export function serverView(cloud: Cloud, server: Server) {
     geolocation: { city: server.site.city },
     operator: showsOperator ? { name: server.coverage.operator } : undefined,
     flavor: { id: flavor.id, name: flavor.name, vcpus: flavor.vcpus, ram: String(flavor.ram), disk: '0' },
-    image: { id: imageIdIn === 'image' ? image.id : '' },
+    image: { id: imageIdIn === 'image' ? imageId : '' },
     metadata: {
       image_name: image.name,
       vpc_id: '',
-      ...(imageIdIn === 'metering' && { 'metering.image_id': image.id }),
+      ...(imageIdIn === 'metering' && { 'metering.image_id': imageId }),
     },
     key_name: server.keyName,
     addresses: vpcId === undefined ? {} : { [vpcId]: ports.flatMap((port) => addressesOf(cloud, port)) },
@@ -49,40 +53,48 @@ export function serverView(cloud: Cloud, server: Server) {
     'OS-SRV-USG:launched_at':
       launchedAt === undefined ? undefined : seconds(launchedAt).replace('Z', '.000000'),
     'os-extended-volumes:volumes_attached': server.volumes
-      .map((volume, index) => ({
-        id: volume.id,
-        bootIndex: index === 0 ? '0' : '',
-        device: `/dev/vd${'abc'.charAt(index)}`,
-        delete_on_termination: String(index === 0),
-      }))
+      .map((volume, index) =>
+        reported(cloud, {
+          id: volume.id,
+          bootIndex: index === 0 ? '0' : '',
+          device: `/dev/vd${'abc'.charAt(index)}`,
+          delete_on_termination: String(index === 0),
+        }),
+      )
       .reverse(),
-  };
+  });
 }
 
-export function portView({ id, subnet, address, mac, groupIds }: Port, server: Server) {
-  return {
+export function portView(cloud: Cloud, port: Port, server: Server) {
+  const { id, subnet, address, mac, groupIds, hasIpv6, addressPairs = [] } = port;
+  const ipv6 = hasIpv6 ? [{ ip_address: `2001:db8::${mac.slice(-2)}` }] : [];
+  return reported(cloud, {
     id,
     status: 'ACTIVE',
     device_id: server.id,
     site_id: subnet.site_id,
     network_id: subnet.neutron_network_id,
     mac_address: mac,
-    fixed_ips: [{ subnet_id: subnet.neutron_subnet_id, ip_address: address }],
+    fixed_ips: [{ subnet_id: subnet.neutron_subnet_id, ip_address: address }, ...ipv6],
     security_groups: groupIds.toReversed(),
-  };
+    allowed_address_pairs: addressPairs.map((ip_address) => ({ ip_address })),
+  });
 }
 
 export function volumeView({ id, size, type }: Volume) {
   return { id, size, volume_type: type, status: 'in-use', multiattach: false };
 }
 
-export function publicIpView({ id, address, siteId, portId = '' }: PublicIp) {
+export function publicIpView({ clock }: Cloud, ip: PublicIp) {
+  const { id, address, siteId, poolId, portId = '', createdAt, readyAt, failure } = ip;
   return {
     id,
     public_ip_address: address,
     site_id: siteId,
     port_id: portId,
-    status: portId ? 'ACTIVE' : 'DOWN',
+    type: poolId,
+    create_time: seconds(createdAt),
+    status: clock.now() < readyAt ? 'PENDING_CREATE' : (failure ?? (portId ? 'ACTIVE' : 'DOWN')),
     bandwidth_share_type: 'WHOLE',
   };
 }

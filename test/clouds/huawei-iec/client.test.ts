@@ -141,6 +141,23 @@ describe('IEC: the client', () => {
       }
     });
 
+    it('its own trouble from a bad request by the code, since both come as 400', async () => {
+      const [adapter, id] = [open(), simulator.addServer()];
+      const [{ step: stop }] = adapter.powerRoute('Running', 'Stopped');
+      const call = { vm: await adapter.read(id), attempt: { notAfter: '2999-01-01T00:00:00Z' } } as never;
+      for (const [error_code, error_msg, kind, unclear] of [
+        ['IEC.000000', 'Failed to query the quota', 'unavailable', false],
+        ['IEC.020111', 'Failed to update the VPC', 'unavailable', true],
+        ['IEC.020112', 'Failed to query the VPC', 'unavailable', true],
+        ['IEC.000006', 'The query parameter status is wrong', 'invalid', false],
+        ['IEC.010002', 'The edge cloud is being updated', 'conflict', false],
+        ['IEC.010009', 'The status of the edge cloud is failed', 'invalid', false],
+      ] as const) {
+        simulator.faults.answer({}, { status: 400, body: { error_code, error_msg } });
+        expect(await failure(adapter.send(stop, call)), error_code).to.include({ kind, unclear });
+      }
+    });
+
     it("IEC's own not-found, in either shape, from anyone else's", async () => {
       const adapter = open();
       for (const errorShape of ['flat', 'nested'] as const) {
@@ -172,6 +189,33 @@ describe('IEC: the client', () => {
         const ids = Array.from({ length: 8 }, () => simulator.addServer());
         const { vms, unreachableZones } = await open().list();
         expect([vms.map(({ id }) => id), unreachableZones]).to.deep.equal([ids, []]);
+      });
+    }
+
+    it('images in pages that IEC takes', async () => {
+      const adapter = open();
+      const { spec } = await adapter.describe((await adapter.read(simulator.addServer()))!);
+      expect(spec.image).to.equal('debian-12');
+    });
+
+    it('past a full page whose count is only its own', async () => {
+      const servers = Array.from({ length: 1001 }, (_, index) => ({ id: `${index}`, status: 'ACTIVE' }));
+      for (const page of [servers.slice(0, 1000), servers.slice(1000)])
+        simulator.faults.answer({}, { status: 200, body: { count: page.length, servers: page } });
+      expect((await open().list()).vms).to.have.length(1001);
+    });
+
+    for (const [path, body] of [
+      ['/ports', { count: 1, ports: [] }],
+      ['/ports', { count: 0, ports: [] }],
+      ['/subnets', { count: 5 }],
+      ['/images', { total: 2, images: [] }],
+    ] as const) {
+      it(`nothing from ${JSON.stringify(body)} at ${path}, which lacks what is known to exist`, async () => {
+        const adapter = open();
+        const vm = await adapter.read(simulator.addServer());
+        simulator.faults.answer({ path }, { status: 200, body }, { times: Infinity });
+        expect(await failure(adapter.describe(vm!))).to.include({ kind: 'unavailable' });
       });
     }
 

@@ -9,7 +9,7 @@ import { contractChecker } from '../../support/contracts.ts';
 
 type Entries = Record<string, string | undefined>;
 
-const POWER = { ACTIVE: 'Running', SHUTOFF: 'Stopped', ERROR: 'Error' };
+const POWER = { ACTIVE: 'Running', SHUTOFF: 'Stopped', ERROR: 'Error', FAILED: 'Error' };
 const SERVER = /^\/cloudservers\/[-0-9a-f]{36}$/;
 const MARKER = / ?\[drover:(.*)\]$/;
 const MARKER_KEYS = ['instance', 'namespace', 'cluster', 'attempt', 'operation', 'adopted'].map(
@@ -20,8 +20,14 @@ const present = (entries: Entries) =>
   Object.fromEntries(Object.entries(entries).filter(([, value]) => value));
 const imageNamed = (name: string) => IMAGES.find((image) => image.name === name)!;
 
+/** Reads today's form, which begins with three ids in base64url, and that of 0.1.0, which `setLabels` writes. */
 function markerIn({ description }: Server): Entries {
-  const values = (MARKER.exec(description)?.[1] ?? '').split(':');
+  let values = (MARKER.exec(description)?.[1] ?? '').split(':');
+  if (values.length === 3) {
+    const [ids, ...names] = values;
+    const hex = (from: number, to: number) => Buffer.from(ids.slice(from, to), 'base64url').toString('hex');
+    values = [hex(0, 16), ...names, hex(16, 24), hex(24, 32), ids[32]];
+  }
   const marker = Object.fromEntries(MARKER_KEYS.map((key, index) => [key, values[index]]));
   return present({ ...marker, 'drover-adopted': marker['drover-adopted'] === 'a' ? 'true' : '' });
 }

@@ -38,9 +38,12 @@ export interface Recording {
 
 export const fixturePath = (release: string) => join(import.meta.dirname, release, `${provider}.json`);
 
+/** What a cloud must have taken for a release to work on it, where the simulator no longer does by default. */
+const AS_RECORDED = { 'huawei-iec': { longestDescription: 255 } };
+
 export async function worldFor({ namespace, otherVm, settings }: Recording) {
   const clock = new SkippingClock();
-  const simulator = { ...settings, seed: namespace, stepMs: 1, clock };
+  const simulator = { ...AS_RECORDED[provider], ...settings, seed: namespace, stepMs: 1, clock };
   const world = await World.start({ namespace, clock, simulator, account: false, operator: false });
   await world.applySecret('guest', { first: 'First-Passw0rd', second: 'Second-Passw0rd' });
   const [name, marker, fields = {}] = otherVm ?? [];

@@ -13,20 +13,13 @@ import {
 } from '../../support/instances.ts';
 import { dataDiskIds } from '../../support/journeys.ts';
 import { BASIC, gaps, names } from '../../support/cloud-names.ts';
-import { commit, droverIn } from '../../support/drover.ts';
+import { commit, droverIn, leftoversIn } from '../../support/drover.ts';
 import { eventually } from '../../support/eventually.ts';
 import { scenario } from '../../support/scenario.ts';
 import type { World } from '../../support/world.ts';
 import { DEFAULTS, hurrying } from './support.ts';
 
 const DATA = { dataDisks: [{ name: 'data', sizeGiB: 10 }] };
-
-async function leftoversIn(world: World) {
-  const { code, stdout, stderr } = await droverIn(world, ['leftovers', '--account', 'default', '-o', 'json']);
-  const { leftovers } = JSON.parse(stdout);
-  expect(code, stderr).to.equal(Number(leftovers.length > 0));
-  return leftovers;
-}
 
 const untilCounted = (world: World, count: number) =>
   eventually(async () => expect((await accountOf(world)).status.leftovers).to.equal(count));

@@ -1,11 +1,13 @@
 /** The two calls that write a VM's system disk. */
 import type { GuestData, Progress, Receipt } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
+import { FORMER_USER_DATA } from '../../../plan/inherit.ts';
 import { expectingId } from '../../shared/actions.ts';
 import { DONE, PENDING, UNSENT } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
 import { encodedSecret } from '../../shared/transport.ts';
 import { markerName } from '../marker.ts';
+import { COLLECTIONS, hasCopy } from '../resources.ts';
 import { isBootDisk } from '../server.ts';
 import { action, vmAction, whenOverdue } from './action.ts';
 
@@ -44,15 +46,21 @@ export const checkPassword = action('checkPassword', is.nothing, {
 const createArgs = is.shape({
   /** IEC's own fields, but for the name, the guest's data and those below. */
   server: is.open({}),
-  network: is.shape({ vpcId: is.text, subnetIds: is.texts }),
+  network: is.shape({
+    vpcId: is.text,
+    subnetIds: is.texts,
+    /** By subnet, IEC's own further fields for the interface in it. */
+    'options?': is.map(is.object),
+  }),
   coverage: is.shape({ siteId: is.text, policy: is.text, 'poolId?': is.text, 'operator?': is.text }),
+  'inheritsUserData?': is.flag,
 });
 export type CreateArgs = is.Static<typeof createArgs>;
 
 /** Huawei's Terraform provider and its SDK disagree on these. `isMixed` gives the fields of both, else the SDK's. */
 function placement({ network, coverage }: CreateArgs, isMixed: boolean) {
   const { siteId, poolId, operator, policy } = coverage;
-  const subnets = network.subnetIds.map((id) => ({ id }));
+  const subnets = network.subnetIds.map((id) => ({ id, ...network.options?.[id] }));
   const demand = { pool_id: poolId, ...(isMixed && { operator, demand_count: 1 }) };
   return {
     net_config: { vpc_id: network.vpcId, subnets, ...(isMixed && { nic_num: subnets.length }) },
@@ -92,8 +100,10 @@ export const createVm = action('createVm', createArgs, {
     return vm.fault === undefined ? DONE : { state: 'failed', why: vm.fault };
   },
 
-  send({ api }, args, { owner, attempt, guest }) {
-    refuseWeakPassword(guest);
+  send({ api }, args, { owner, attempt, guest: given, formerMetadata }) {
+    refuseWeakPassword(given);
+    const inherited = args.inheritsUserData ? formerMetadata[FORMER_USER_DATA] : undefined;
+    const guest = inherited ? { ...given, userData: Buffer.from(inherited, 'base64') } : given;
     const server = {
       ...args.server,
       name: markerName(owner, attempt.id),
@@ -119,14 +129,16 @@ const changeOsArgs = is.shape({
 });
 
 export const changeOs = vmAction('changeOs', changeOsArgs, {
-  progress({ imageId, from }, context) {
+  async progress({ imageId, from }, context, api) {
     const { vm, attempt } = context;
     if (attempt && vm.fault !== undefined) return { state: 'failed', why: vm.fault };
     const diskId = vm.attachments.find(isBootDisk)?.id;
     const hasNewDisk = diskId !== undefined && diskId !== from.diskId;
     if (hasNewDisk && !attempt)
       return { state: 'overtaken', why: 'Someone else gave the VM a new system disk' };
-    const hasNewImage = vm.imageId === imageId && from.imageId !== imageId;
+    const image = attempt && !hasNewDisk ? await api.find('images', imageId, COLLECTIONS.images) : undefined;
+    const isWanted = (id: string | undefined) => id !== undefined && (id === imageId || hasCopy(image, id));
+    const hasNewImage = isWanted(vm.imageId) && !isWanted(from.imageId);
     // A stopped VM may show no task while its disk is being replaced.
     return attempt && (hasNewDisk || hasNewImage) ? DONE : whenOverdue(context, BUILD_PATIENCE_MS);
   },

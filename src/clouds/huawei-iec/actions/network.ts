@@ -1,3 +1,4 @@
+import { CloudError } from '../../../plan/errors.ts';
 import { areSameGroups } from '../../shared/network.ts';
 import { whenVisible } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
@@ -47,15 +48,27 @@ export const removeNic = vmAction('removeNic', is.shape({ portId: is.text }), {
   }),
 });
 
-export const setGroups = vmAction('setGroups', is.shape({ portId: is.text, groupIds: is.texts }), {
-  async progress({ portId, groupIds }, context, api) {
-    const port = (await api.portsOf(context.vm.id)).find(({ id }) => id === portId);
-    if (!port) return { state: 'overtaken', why: `Someone else removed the port ${portId}` };
-    return whenVisible(areSameGroups(port.security_groups, groupIds), context);
+/** A port that does not exist when this is planned is found by its subnet. */
+const groupsArgs = is.shape({ 'portId?': is.text, 'subnet?': subnetSchema, groupIds: is.texts });
+
+async function portOf(api: Iec, vm: IecVm, { portId, subnet }: is.Static<typeof groupsArgs>) {
+  return (await api.portsOf(vm.id)).find((port) => (subnet ? isIn(port, subnet) : port.id === portId));
+}
+
+export const setGroups = vmAction('setGroups', groupsArgs, {
+  async progress(args, context, api) {
+    const port = await portOf(api, context.vm, args);
+    if (!port) return { state: 'overtaken', why: `Someone else removed the port ${args.portId ?? ''}` };
+    const shown = port.security_groups;
+    return whenVisible(
+      shown ? areSameGroups(shown, args.groupIds) : context.acceptedForMs !== undefined,
+      context,
+    );
   },
-  request: ({ portId, groupIds }) => ({
-    method: 'PUT',
-    path: `ports/${portId}`,
-    body: { port: { security_groups: groupIds } },
-  }),
+
+  async request(args, { vm }, api) {
+    const id = args.portId ?? (await portOf(api, vm, args))?.id;
+    if (id === undefined) throw new CloudError('conflict', 'Someone else removed the port');
+    return { method: 'PUT', path: `ports/${id}`, body: { port: { security_groups: args.groupIds } } };
+  },
 });

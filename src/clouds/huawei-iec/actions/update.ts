@@ -1,10 +1,11 @@
 import type { StepContext } from '../../../plan/cloud.ts';
 import { type OnVm } from '../../shared/actions.ts';
-import { whenVisible } from '../../shared/progress.ts';
+import { treating } from '../../shared/failures.ts';
+import { whenVisible, whileBusy } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
-import { markerText, withMarker } from '../marker.ts';
+import { isMarkerOf, LONGEST_DESCRIPTION, withMarker } from '../marker.ts';
 import type { IecVm } from '../server.ts';
-import { vmAction } from './action.ts';
+import { actionOnVm } from './action.ts';
 
 /** What is left out stays as the VM has it. */
 const updateArgs = is.partial({
@@ -16,22 +17,27 @@ const updateArgs = is.partial({
 
 function wantedOf(
   { name, description, stamps }: is.Static<typeof updateArgs>,
-  { vm, owner, operationId }: OnVm<StepContext<IecVm>>,
+  { vm, operationId }: OnVm<StepContext<IecVm>>,
 ) {
-  return { name, text: description ?? vm.text, marker: markerText(owner, stamps ? operationId : vm.builtBy) };
+  return { name, text: description ?? vm.text, builtBy: stamps ? operationId : vm.builtBy };
 }
 
 /** Every update writes the marker, so that no new name can take the only one away. */
-export const update = vmAction('update', updateArgs, {
-  progress(args, context) {
-    const { vm } = context;
-    const { name = vm.raw.name, text, marker } = wantedOf(args, context);
-    return whenVisible(vm.raw.name === name && vm.text === text && vm.marker === marker, context);
+export const update = actionOnVm('update', updateArgs, {
+  check(_session, args, context) {
+    const { vm, owner, attempt } = context;
+    const { name = vm.raw.name, text, builtBy } = wantedOf(args, context);
+    const isShown = vm.raw.name === name && vm.text === text && isMarkerOf(vm.marker, owner, builtBy);
+    return whileBusy(vm, attempt !== undefined) ?? whenVisible(isShown, context);
   },
 
-  request(args, call) {
-    const { name, text, marker } = wantedOf(args, call);
-    const server = { name, description: withMarker(text, marker) };
-    return { method: 'PUT', path: `cloudservers/${call.vm.id}`, body: { server } };
+  send({ api }, args, call) {
+    const { name, text, builtBy } = wantedOf(args, call);
+    const description = withMarker(text, call.owner, builtBy);
+    const body = { server: { name, description } };
+    const receipt = api.submit({ method: 'PUT', path: `cloudservers/${call.vm.id}`, body }, call.attempt);
+    const excess = description.length - LONGEST_DESCRIPTION;
+    const advice = `With Drover's marker, the description is over ${LONGEST_DESCRIPTION} characters. Shorten it to ${text.length - excess}. `;
+    return excess > 0 ? treating('invalid', 'invalid', receipt, advice) : receipt;
   },
 });

@@ -1,77 +1,78 @@
 /** The steps that make a VM, by itself or in place of another. */
 import type { Step } from '../../../api/operation.ts';
 import type { Replacement } from '../../../plan/cloud.ts';
-import { found } from '../../../plan/lookup.ts';
+import { FORMER_USER_DATA } from '../../../plan/inherit.ts';
 import { creatingVm } from '../../shared/actions.ts';
-import { pick } from '../../shared/names.ts';
 import { SHOWS_WITHIN_MS } from '../actions/action.ts';
 import { checkPassword, createVm } from '../actions/build.ts';
-import type { Diff, Supply, VmDiff } from '../observe.ts';
-import type { Quota } from '../resources.ts';
+import type { Diff, ObservedVm, Supply, VmDiff } from '../observe.ts';
 import { removal } from './delete.ts';
-import { volumesOfNewVm } from './disks.ts';
 import { naming } from './identity.ts';
 import { checkLimits } from './limits.ts';
-import { inheritedSubnets, networkOfNewVm } from './network.ts';
+import { volumesOfNewVm } from './new-disks.ts';
+import { checkInheritedNics, inheritedSubnets, networkOfNewVm } from './new-network.ts';
 import { coverageOfNewVm } from './placement.ts';
+import { predecessorOf, storedPredecessor, type Predecessor } from './predecessor.ts';
+import { ipsOf, isNamed } from './public-ips.ts';
+import { checkQuotas, flavorOfNewVm, type Footprint } from './supply.ts';
 import { usableImage } from './system.ts';
 
-/** A VM takes one of each. The types' names are not published, so any other is left for IEC to judge. */
-function checkQuotas(diff: Diff, quotas: Quota[]): void {
-  const { vm } = diff.observed;
-  for (const { type = '', quota = -1, used = 0 } of quotas) {
-    const isGroup = /^edge_?clouds?$/i.test(type);
-    const freed = vm && (!isGroup || vm.owner?.attempt !== undefined) ? 1 : 0;
-    if ((isGroup || /^(instance|server)s?$/i.test(type)) && quota >= 0 && used - freed >= quota) {
-      diff.obstruct(
-        'machineType',
-        'QuotaExceeded',
-        `the account uses ${used} of its ${quota} ${type}. Free one, or have the quota raised.`,
-      );
-    }
-  }
-}
-
-function flavorId(diff: Diff, { flavors }: Supply): string | undefined {
-  const { vm, intent, site } = diff.observed;
-  const text = intent.spec.machineType ?? vm?.raw.flavor?.id;
-  if (text !== undefined)
-    return diff.need('machineType', pick(`${found(site)?.name ?? 'IEC'} flavor`, text, flavors))?.id;
-  diff.unsupported('machineType', 'a new VM needs one.');
-  return undefined;
-}
-
-export function creation(diff: Diff, supply: Supply): Step[] {
+function building(diff: Diff, supply: Supply, former: Predecessor, freed?: Footprint): Step[] {
   checkLimits(diff, true);
-  checkQuotas(diff, supply.quotas);
   const image = usableImage(diff);
   if (image) diff.pins.image = image.id;
-  const { network, fields, sequels } = networkOfNewVm(diff);
+  const { network, fields, regrouping, addressing, publicIps } = networkOfNewVm(diff, former.nics);
+  const disks = volumesOfNewVm(diff, image, supply.volumeTypes, former);
+  const flavor = flavorOfNewVm(diff, supply);
+  const volumes = [disks.root_volume, ...(disks.data_volumes ?? [])];
+  checkQuotas(diff, supply.quotas, { flavor, volumes, publicIps, edgeClouds: 1 }, freed);
   const server = {
     ...fields,
-    ...volumesOfNewVm(diff, image),
+    ...disks,
     image_ref: image?.id,
-    flavor_ref: flavorId(diff, supply),
+    flavor_ref: flavor?.id,
     key_name: diff.need('keyPair', diff.observed.keyPair),
   };
+  const inheritsUserData = (former.hasUserData && !diff.intent.spec.userData) || undefined;
   const create = createVm.step(
-    { server, network, coverage: coverageOfNewVm(diff) },
-    { ...creatingVm(undefined, 'adminPassword'), showsWithinMs: SHOWS_WITHIN_MS },
+    { server, network, coverage: coverageOfNewVm(diff), inheritsUserData },
+    {
+      ...creatingVm(inheritsUserData && [FORMER_USER_DATA], 'adminPassword'),
+      showsWithinMs: SHOWS_WITHIN_MS,
+    },
   );
-  return [create, naming(diff), ...sequels];
+  // A refused description must not leave an interface in the groups of the first.
+  return [create, ...regrouping, naming(diff), ...addressing];
+}
+
+export const creation = (diff: Diff, supply: Supply) => building(diff, supply, storedPredecessor(diff));
+
+/** What its deletion frees. An address that the spec names stays, and so may an edge cloud that we did not make. */
+function footprintOf(observed: ObservedVm): Footprint {
+  const { vm, volumes, intent } = observed;
+  return {
+    flavor: vm.raw.flavor,
+    volumes,
+    publicIps: ipsOf(observed).filter((ip) => !isNamed(intent, ip)).length,
+    edgeClouds: Number(vm.owner?.attempt !== undefined),
+  };
 }
 
 export function replacement(diff: VmDiff, supply: Supply): Replacement {
-  const { steps, erases } = removal(diff.observed, diff.observed.vm);
+  const { observed } = diff;
+  const { steps, erases } = removal(observed, observed.vm);
   const checks = diff.intent.spec.adminPassword
     ? [checkPassword.step({}, { summary: 'take the password', carries: ['adminPassword'] })]
     : [];
-  const { wanted } = diff.observed;
-  const others = inheritedSubnets(diff).filter((subnet) => !wanted.some((nic) => nic.subnet === subnet));
+  checkInheritedNics(diff);
+  const details = predecessorOf(diff);
+  const others = inheritedSubnets(diff).filter(
+    (subnet) => !observed.wanted.some((nic) => nic.subnet === subnet),
+  );
   return {
-    steps: [...checks, ...steps, ...creation(diff, supply)],
+    steps: [...checks, ...steps, ...building(diff, supply, details, footprintOf(observed))],
     erases,
     obstacles: diff.obstacles,
-    inherited: { networkInterfaces: others.map(({ id }) => ({ subnet: id })) },
+    inherited: { networkInterfaces: others.map(({ id }) => ({ subnet: id })), details },
   };
 }

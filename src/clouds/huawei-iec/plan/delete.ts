@@ -8,7 +8,7 @@ import { deleteEdgeCloud, deleteVm } from '../actions/delete.ts';
 import type { Dependents } from '../observe.ts';
 import { isBootDisk, type IecVm } from '../server.ts';
 import { dataVolumes, namesOfVolumes } from './disks.ts';
-import { ipsOf, isNamed, unbinding } from './public-ips.ts';
+import { ipsOf, isNamed, othersIps, unbinding } from './public-ips.ts';
 
 const bootDiskIsToStay = ({ spec }: Intent) => spec.bootDisk?.deleteWithInstance === false;
 
@@ -49,11 +49,7 @@ export function removal(dependents: Dependents, vm: IecVm): Removal {
   const { intent } = dependents;
   const data = dataDiskLosses(dependents);
   const ips = ipsOf(dependents);
-  const asksForAny = Object.entries({ ...intent.applied, ...intent.asked }).some(
-    ([field, value]) => field.endsWith('.publicIP') && value === '{}',
-  );
-  const strangers = asksForAny ? [] : ips.filter((ip) => !isNamed(intent, ip));
-  const addresses = strangers.map((ip): Loss => ({
+  const addresses = othersIps(dependents).map((ip): Loss => ({
     kind: 'address',
     noun: 'public IP',
     name: ip.public_ip_address,

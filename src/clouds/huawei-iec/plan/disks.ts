@@ -3,16 +3,14 @@ import type { DataDisk } from '../../../api/instance-spec.ts';
 import { entryField, removedKeys } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
 import { pick } from '../../shared/names.ts';
-import type { Dependents, Diff, VmDiff } from '../observe.ts';
-import type { Image, Volume } from '../resources.ts';
+import type { Dependents, VmDiff } from '../observe.ts';
+import type { Volume } from '../resources.ts';
 import { isBootDisk } from '../server.ts';
-import { BOOT_GIB, DATA_GIB, MAX_DATA_DISKS } from './limits.ts';
+import { DATA_GIB } from './limits.ts';
 
-type Shape = Pick<DataDisk, 'sizeGiB' | 'type'>;
+export type Shape = Pick<DataDisk, 'sizeGiB' | 'type'>;
 
-const DEFAULT_TYPE = 'SAS';
-
-const fieldOf = (name: string) => entryField('dataDisks', name);
+export const fieldOf = (name: string) => entryField('dataDisks', name);
 
 export const dataVolumes = ({ volumes }: Pick<Dependents, 'volumes'>) =>
   volumes.filter((volume) => !isBootDisk(volume));
@@ -45,28 +43,31 @@ export function namesOfVolumes(dependents: Dependents): Map<Volume, string> {
   return names;
 }
 
+/** What IEC does not tell is taken to be as it was applied, so that only an edit is a difference. */
 function compareShape(
   diff: VmDiff,
   field: string,
   { sizeGiB, type }: Shape,
-  { size, volume_type }: Volume,
+  volume: Volume | undefined,
 ): void {
-  const sizeField = `${field}.sizeGiB`;
+  const { applied } = diff.intent;
+  const [sizeField, typeField] = [`${field}.sizeGiB`, `${field}.type`];
+  const size = volume?.size ?? (Number(applied[sizeField]) || undefined);
+  const present = volume?.volume_type || applied[typeField];
   if (sizeGiB !== undefined && size !== undefined) {
-    const isLowered = sizeGiB < size && Number(diff.intent.applied[sizeField]) === size;
+    const isLowered = sizeGiB < size && Number(applied[sizeField]) === size;
     if (sizeGiB > size) diff.replace({ field: sizeField, from: String(size), to: String(sizeGiB) });
     else if (isLowered) diff.unsupported(sizeField, `the disk has ${size} GiB, and a disk never shrinks.`);
   }
-  if (type === undefined || !volume_type) return;
-  const typeName = found(pick('volume type', type, diff.observed.volumeTypes))?.name ?? type;
-  if (typeName !== volume_type) diff.replace({ field: `${field}.type`, from: volume_type, to: type });
+  const nameOf = (text: string) => found(pick('volume type', text, diff.observed.volumeTypes))?.name ?? text;
+  if (type && present && nameOf(type) !== nameOf(present))
+    diff.replace({ field: typeField, from: present, to: type });
 }
 
 export function compareDisks(diff: VmDiff): void {
   const { observed, intent } = diff;
   const { bootDisk = {}, dataDisks = [] } = intent.spec;
-  const boot = observed.volumes.find(isBootDisk);
-  if (boot) compareShape(diff, 'bootDisk', bootDisk, boot);
+  compareShape(diff, 'bootDisk', bootDisk, observed.volumes.find(isBootDisk));
 
   const names = namesOfVolumes(observed);
   for (const [volume, name] of names) {
@@ -75,52 +76,12 @@ export function compareDisks(diff: VmDiff): void {
     if (disk) compareShape(diff, fieldOf(name), disk, volume);
     else diff.replace({ field: fieldOf(name), from: volume.id });
   }
-  for (const { name, sizeGiB = 0 } of dataDisks) {
-    if (![...names.values()].includes(name)) diff.replace({ field: fieldOf(name), to: `${sizeGiB} GiB` });
+  // Every VM has a system disk, so one that lists no volume tells nothing.
+  const isUntold = observed.volumes.length === 0;
+  for (const disk of dataDisks.filter(({ name }) => ![...names.values()].includes(name))) {
+    const field = fieldOf(disk.name);
+    if (isUntold && field in intent.applied) compareShape(diff, field, disk, undefined);
+    else diff.replace({ field, to: `${disk.sizeGiB ?? 0} GiB` });
   }
-}
-
-function newVolume(
-  diff: Diff,
-  field: string,
-  { sizeGiB, type }: Shape,
-  old: Volume | undefined,
-  least: number,
-) {
-  const { volumeTypes } = diff.observed;
-  const usual =
-    (volumeTypes.find(({ name }) => name === DEFAULT_TYPE) ?? volumeTypes[0])?.name ?? DEFAULT_TYPE;
-  const named =
-    type === undefined ? undefined : diff.need(`${field}.type`, pick('volume type', type, volumeTypes));
-  return {
-    size: Math.max(sizeGiB ?? old?.size ?? 0, least),
-    volume_type: named?.name ?? (old?.volume_type || usual),
-  };
-}
-
-/** A successor also gets blank disks like those that the spec never spoke of, as far as there is room. */
-export function volumesOfNewVm(diff: Diff, image: Image | undefined) {
-  const { observed, intent } = diff;
-  const { bootDisk = {}, dataDisks = [] } = intent.spec;
-  const leastBoot = Math.max(BOOT_GIB.least, image?.min_disk ?? 0);
-  if (leastBoot > BOOT_GIB.most) {
-    diff.unsupported(
-      'image',
-      `it needs ${leastBoot} GiB, and on IEC a system disk has at most ${BOOT_GIB.most}.`,
-    );
-  }
-  const names = namesOfVolumes(observed);
-  const volumeOf = (name: string) => dataVolumes(observed).find((volume) => names.get(volume) === name);
-  const data = [
-    ...dataDisks.map((disk) =>
-      newVolume(diff, fieldOf(disk.name), disk, volumeOf(disk.name), DATA_GIB.least),
-    ),
-    ...dataVolumes(observed)
-      .filter((volume) => !names.has(volume))
-      .map((volume) => newVolume(diff, 'dataDisks', {}, volume, DATA_GIB.least)),
-  ];
-  return {
-    root_volume: newVolume(diff, 'bootDisk', bootDisk, observed.volumes.find(isBootDisk), leastBoot),
-    data_volumes: data.length > 0 ? data.slice(0, MAX_DATA_DISKS) : undefined,
-  };
+  if (isUntold) for (const name of removedKeys(intent, 'dataDisks')) diff.replace({ field: fieldOf(name) });
 }

@@ -4,7 +4,7 @@ import { OWNER_FIELD } from '../../../plan/cloud.ts';
 import { MARKING_APPROVAL } from '../../shared/markers.ts';
 import { update } from '../actions/update.ts';
 import { IMPACTS } from '../impacts.ts';
-import { markerText } from '../marker.ts';
+import { isMarkerOf } from '../marker.ts';
 import type { Diff, VmDiff } from '../observe.ts';
 import { isName } from './limits.ts';
 
@@ -22,9 +22,12 @@ export function compareIdentity(diff: VmDiff): void {
   const name = realName(diff);
   const isRenamed = name !== vm.raw.name && isName(name);
   const endsCreation = vm.hasMarkerName && isRenamed;
-  if (endsCreation || vm.marker !== markerText(intent.owner, vm.builtBy)) {
+  const description = wantedDescription(diff);
+  if (endsCreation || !isMarkerOf(vm.marker, intent.owner, vm.builtBy)) {
+    // A description that the spec shortens may be what makes room for the marker.
+    const isShorter = diff.isCompared('description') && (description ?? vm.text).length < vm.text.length;
     const step = update.step(
-      { name: endsCreation ? name : undefined },
+      { name: endsCreation ? name : undefined, description: isShorter ? description : undefined },
       { summary: "write Drover's marker on the VM" },
     );
     diff.changes.push({ field: OWNER_FIELD, impact: 'Live', steps: [step] });
@@ -33,7 +36,6 @@ export function compareIdentity(diff: VmDiff): void {
     const steps = [update.step({ name }, { summary: 'rename the VM' })];
     diff.change({ field: 'name', from: vm.raw.name, to: name, impact: IMPACTS.name, steps });
   }
-  const description = wantedDescription(diff);
   if (description !== undefined && description !== vm.text) {
     const steps = [update.step({ description }, { summary: "set the VM's description" })];
     diff.change({

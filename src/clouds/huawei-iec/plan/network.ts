@@ -6,20 +6,19 @@ import { found } from '../../../plan/lookup.ts';
 import { pick } from '../../shared/names.ts';
 import { compareGroups } from '../../shared/network.ts';
 import { QUEUED_MS } from '../actions/action.ts';
-import type { CreateArgs } from '../actions/build.ts';
 import { addNic, frozen, removeNic, setGroups } from '../actions/network.ts';
 import { IMPACTS } from '../impacts.ts';
 import type { Diff, VmDiff } from '../observe.ts';
 import type { Nic, WantedNic } from '../place.ts';
 import type { Port, Subnet } from '../resources.ts';
-import { comparePublicIp, dropping, ipOn, isNamed, providing } from './public-ips.ts';
+import { comparePublicIp, dropping, ipOn, providing } from './public-ips.ts';
 
 const NIC_IMPACTS = IMPACTS['networkInterfaces[]'];
 
-const areTogether = (a: Subnet, b: Subnet) => a.vpc_id === b.vpc_id && a.site_id === b.site_id;
+export const areTogether = (a: Subnet, b: Subnet) => a.vpc_id === b.vpc_id && a.site_id === b.site_id;
 
 /** Undefined if they are not managed. */
-function wantedGroupIds(diff: Diff): string[] | undefined {
+export function wantedGroupIds(diff: Diff): string[] | undefined {
   const groups = diff.intent.spec.securityGroups?.map((text) =>
     diff.need('securityGroups', pick('security group', text, diff.observed.groups)),
   );
@@ -27,7 +26,7 @@ function wantedGroupIds(diff: Diff): string[] | undefined {
 }
 
 /** The interfaces whose subnets exist, and can be on one VM together. */
-function usableNics(diff: Diff): (WantedNic & { subnet: Subnet })[] {
+export function usableNics(diff: Diff): (WantedNic & { subnet: Subnet })[] {
   const { wanted, site } = diff.observed;
   const nics = wanted.flatMap((nic) => {
     // An interface that has only a port is refused for that.
@@ -50,7 +49,7 @@ function usableNics(diff: Diff): (WantedNic & { subnet: Subnet })[] {
 }
 
 /** The VM's interfaces that the spec once had, and no longer asks for under any spelling. */
-function removedNics({ intent, observed: { nics, wanted } }: Diff): (Nic & { field: string })[] {
+export function removedNics({ intent, observed: { nics, wanted } }: Diff): (Nic & { field: string })[] {
   return removedInterfaces(intent).flatMap(([field]) => {
     const nic = nics.find(({ subnet }) => subnet && subnet.id === intent.pins[field]);
     return nic && !wanted.some(({ port }) => port === nic.port) ? [{ ...nic, field }] : [];
@@ -62,7 +61,8 @@ function comparePortGroups(diff: VmDiff, groupIds: string[]): void {
   const ports = (wanted.length > 0 ? wanted : nics).flatMap(({ port }) => port ?? []);
   const stepFor = ({ id }: Port) =>
     setGroups.step({ portId: id, groupIds }, { summary: `set the security groups of the port ${id}` });
-  compareGroups(diff, ports, { wanted: groupIds, known }, (port) => port.security_groups, stepFor);
+  const told = ports.filter((port) => port.security_groups ?? diff.isEdited('securityGroups'));
+  compareGroups(diff, told, { wanted: groupIds, known }, (port) => port.security_groups, stepFor);
 }
 
 function adding(diff: VmDiff, nic: WantedNic & { subnet: Subnet }, groupIds: string[]): Step[] {
@@ -110,53 +110,4 @@ export function compareNetwork(diff: VmDiff): void {
   }
   if (groupIds) comparePortGroups(diff, groupIds);
   afterAnyStop(diff, diff.changes.slice(earlier));
-}
-
-interface NewNetwork {
-  network: CreateArgs['network'];
-  /** IEC's own fields. */
-  fields: object;
-  /** What the create call cannot do. */
-  sequels: Step[];
-}
-
-/** A successor also gets the interfaces that others gave the VM, where it stays in their VPC and at their site. */
-export function inheritedSubnets(diff: Diff): Subnet[] {
-  const { nics, wanted, site } = diff.observed;
-  const removed = removedNics(diff).map(({ port }) => port);
-  const others = nics.filter(({ port }) => !removed.includes(port)).flatMap(({ subnet }) => subnet ?? []);
-  const home = found(wanted[0]?.subnet) ?? others.find(({ site_id }) => site_id === found(site)?.id);
-  return others.filter((subnet) => home && areTogether(subnet, home));
-}
-
-export function networkOfNewVm(diff: Diff): NewNetwork {
-  const { observed, intent } = diff;
-  const nics = usableNics(diff);
-  const subnets = new Set([...nics.map(({ subnet }) => subnet), ...inheritedSubnets(diff)]);
-  const [home] = subnets;
-  const vpc = observed.vpcs.find(({ id }) => id === home?.vpc_id);
-  if (!home && observed.wanted.length === 0)
-    diff.unsupported('networkInterfaces', 'IEC has no default network. Name a subnet at the site.');
-  if (vpc?.mode && vpc.mode !== 'CUSTOMER') {
-    diff.unsupported(
-      nics[0]?.field ?? 'networkInterfaces',
-      `the VPC ${vpc.name} is in ${vpc.mode} mode, and a VM needs one in CUSTOMER mode.`,
-    );
-  }
-
-  // A create call can only ask for any address, on the first interface.
-  const [first] = nics;
-  const old = ipOn(observed, observed.nics[0]?.port);
-  const inheritsIp =
-    old && !isNamed(intent, old) && !Object.keys(intent.applied).some((field) => field.endsWith('.publicIP'));
-  const isPublic = first?.spec.publicIP ? first.spec.publicIP.address === undefined : inheritsIp;
-  const groupIds = wantedGroupIds(diff) ?? observed.nics[0]?.port.security_groups;
-  return {
-    network: { vpcId: home?.vpc_id ?? '', subnetIds: [...subnets].map(({ id }) => id) },
-    fields: {
-      security_groups: groupIds?.map((id) => ({ id })),
-      bandwidth: isPublic ? { sharetype: 'WHOLE' } : undefined,
-    },
-    sequels: nics.slice(isPublic ? 1 : 0).flatMap((nic) => providing(diff, nic)),
-  };
 }

@@ -17,10 +17,10 @@ export const usableImage = (diff: Diff) => neededImage(diff, diff.observed, 'act
 
 /** Where IEC does not tell the VM's image, only an edit is a difference. */
 function imageDifferences(diff: VmDiff): Difference[] {
-  const { vm, intent, imageId } = diff.observed;
+  const { vm, intent, imageId, presentImageId } = diff.observed;
   const text = intent.spec.image;
   if (text === undefined) return [];
-  const differs = vm.imageId === undefined ? diff.isEdited('image') : vm.imageId !== imageId;
+  const differs = presentImageId === undefined ? diff.isEdited('image') : presentImageId !== imageId;
   if (!differs && intent.applied.image !== UNSETTLED) return [];
   // The id is part of what is approved, since a name can come to mean another image.
   const to = imageId === undefined || imageId === text ? text : `${text} (${imageId})`;
@@ -30,8 +30,8 @@ function imageDifferences(diff: VmDiff): Difference[] {
 function differencesOf(diff: VmDiff): Difference[] {
   const { vm, intent } = diff.observed;
   const { keyPair } = intent.spec;
-  const hasOtherKey =
-    keyPair !== undefined && (keyPair !== vm.raw.key_name || intent.applied.keyPair === UNSETTLED);
+  const differs = vm.raw.key_name ? keyPair !== vm.raw.key_name : diff.isEdited('keyPair');
+  const hasOtherKey = keyPair !== undefined && (differs || intent.applied.keyPair === UNSETTLED);
   return [
     ...imageDifferences(diff),
     ...(hasOtherKey ? [{ field: 'keyPair', from: vm.raw.key_name, to: keyPair }] : []),

@@ -56,6 +56,11 @@ const BAD: [object, string, string | RegExp][] = [
   [{ machineType: 'pi2.2xlarge.4' }, 'ReferenceNotFound', 'no east-hangzhou flavor'],
   [{ keyPair: 'lost' }, 'ReferenceNotFound', 'no key pair "lost"'],
   [{ bootDisk: { sizeGiB: 40, type: 'NVMe' } }, 'ReferenceNotFound', 'no volume type "NVMe"'],
+  [
+    { huaweiIec: { coverage: { operator: 'chinatelecom', policy: 'discrete' } } },
+    'Unsupported',
+    'Use centralize',
+  ],
   [{ huaweiIec: { coverage: { operator: 'chinaunicom' } } }, 'ReferenceNotFound', /chinaunicom.*chinamobile/],
 ];
 
@@ -84,9 +89,9 @@ describe('IEC: bad input', () => {
     const address = world.cloud.keep(world.cloud.simulator.addPublicIp(SITES.wuhan.id));
     await world.apply('web', { ...BASIC, ...nics({ ...FRONT, publicIP: { address } }) });
     await world.reason('web', 'Unsupported', 'at another site');
-    world.cloud.simulator.configure({ quotas: { instances: 0, edgeclouds: 10 } });
+    world.cloud.simulator.configure({ quotas: { instance: 0, edgeclouds: 10 } });
     await world.apply('web', BASIC);
-    await world.reason('web', 'QuotaExceeded', 'uses 0 of its 0 instances');
+    await world.reason('web', 'QuotaExceeded', 'uses 0 of its 0 instance');
     expect(takeWrites(world)).to.deep.equal([]);
   });
 

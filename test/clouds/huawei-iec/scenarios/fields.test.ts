@@ -40,7 +40,7 @@ describe('IEC: fields', () => {
         networkInterfaces: [{ network: 'edge', ...FRONT, publicIP: {} }, { subnet: SUBNETS.back.id }],
         securityGroups: ['web', GROUPS.ssh.id],
         userData: { secretKeyRef: { name: 'boot', key: 'data' } },
-        huaweiIec: { coverage: { operator: 'chinamobile', level: 'SITE', policy: 'discrete' } },
+        huaweiIec: { coverage: { operator: 'chinamobile', level: 'SITE', policy: 'centralize' } },
       },
       CREATION,
     );
@@ -51,7 +51,7 @@ describe('IEC: fields', () => {
       image: IMAGES[2],
       site: SITES.hangzhou,
     });
-    expect(vm.coverage).to.deep.equal({ operator: 'chinamobile', level: 'SITE', policy: 'discrete' });
+    expect(vm.coverage).to.deep.equal({ operator: 'chinamobile', level: 'SITE', policy: 'centralize' });
     expect(vm.description).to.match(/^Front: \[east\] \[drover:\S+\]$/);
     expect(decoded(vm)).to.deep.equal(userData);
     expect(shapes(vm)).to.deep.equal(['60 GPSSD', '500 GPSSD', '10 SAS']);
@@ -98,24 +98,22 @@ describe('IEC: fields', () => {
     const { simulator } = world.cloud;
     const { id, description } = await created(world);
     // Only the operation that built the VM is not written again.
-    const marker = description.replace(/\w+:m\]$/, ':m]');
-    simulator.alter(id, { description: 'Written in the console' });
-    await eventually(() =>
-      expect(simulator.server(id).description).to.equal(`Written in the console ${marker}`),
-    );
+    const marker = description.replace(/^(\[drover:.{24}).{8}/, '$1........');
+    simulator.alter(id, { description: 'By hand' });
+    await eventually(() => expect(simulator.server(id).description).to.equal(`By hand ${marker}`));
     await settled(world, ['label']);
-    simulator.alter(id, { description: `Before ${marker} and after` });
+    simulator.alter(id, { description: `One ${marker} and two` });
     await world.expectQuiet('web');
 
     expect(await edited(world, { name: 'renamed' }, ['label'])).to.include({
       name: 'renamed',
-      description: `Before and after ${marker}`,
+      description: `One and two ${marker}`,
     });
     expect((await edited(world, { ...UNASKED, image: 'debian-13' }, REBUILD)).description).to.match(
-      /^Before and after \[drover/,
+      /^One and two \[drover/,
     );
     const successor = await edited(world, { name: null, machineType: 'c6.xlarge.2' }, REPLACEMENT);
-    expect(`${successor.name}: ${successor.description}`).to.match(/^renamed: Before and after \[drover/);
+    expect(`${successor.name}: ${successor.description}`).to.match(/^renamed: One and two \[drover/);
     expect((await edited(world, { description: 'Ours' }, ['label'])).description).to.match(/^Ours \[drover/);
     expect((await edited(world, { description: null }, ['label'])).description).to.match(/^\[drover/);
   });
@@ -183,20 +181,16 @@ describe('IEC: fields', () => {
       {
         machineType: 'c6.xlarge.2',
         bootDisk: { sizeGiB: 100, type: 'GPSSD' },
-        huaweiIec: { coverage: { operator: 'chinamobile', policy: 'discrete' } },
+        huaweiIec: { coverage: { operator: 'chinamobile' } },
       },
-      [
-        'machineType',
-        'bootDisk.sizeGiB',
-        'bootDisk.type',
-        'huaweiIec.coverage.operator',
-        'huaweiIec.coverage.policy',
-      ].map((field) => `${field} Replace`),
+      ['machineType', 'bootDisk.sizeGiB', 'bootDisk.type', 'huaweiIec.coverage.operator'].map(
+        (field) => `${field} Replace`,
+      ),
     );
     expect([vm.flavor.name, vm.coverage.operator, vm.coverage.policy, ...shapes(vm)]).to.deep.equal([
       'c6.xlarge.2',
       'chinamobile',
-      'discrete',
+      'centralize',
       '100 GPSSD',
     ]);
 

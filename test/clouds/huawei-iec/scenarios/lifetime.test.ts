@@ -134,6 +134,8 @@ describe('IEC: one VM, though a create takes no key and no marker', () => {
       simulator.configure({ hiddenMs: 0, failing: ['build'] });
       world.clock.skip(30 * MINUTE_MS);
       await world.reason('web', 'OperationFailed', 'Ask Huawei about the job');
+      // By then the next try is on the clock.
+      await world.sweeps(1);
       world.clock.skip(MINUTE_MS);
       await untilDone(world, { goal: 'Discard', outcome: 'Succeeded' });
       await world.reason('web', 'OperationFailed', 'The site has no host left');
@@ -203,7 +205,7 @@ describe("IEC: the other answers to what Huawei's documents leave open", () => {
 
   simulated(
     'an edge cloud that is left behind is deleted, unless a VM is in it',
-    { simulator: { leavesEdgeCloud: true, quotas: { instances: 5, edgeclouds: 1 } } },
+    { simulator: { leavesEdgeCloud: true, quotas: { instance: 5, edgeclouds: 1 } } },
     async (world) => {
       const { simulator, keep, makeVm } = world.cloud;
       await created(world, UNASKED);
@@ -212,7 +214,7 @@ describe("IEC: the other answers to what Huawei's documents leave open", () => {
         'DELETE edgeclouds',
         ...CREATION,
       ]);
-      simulator.configure({ quotas: { instances: 5, edgeclouds: 2 } });
+      simulator.configure({ quotas: { instance: 5, edgeclouds: 2 } });
       const neighbour = await makeVm();
       keep(simulator.server(neighbour).edgeCloud.id);
       simulator.alter(neighbour, { edgeCloud });

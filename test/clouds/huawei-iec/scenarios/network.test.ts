@@ -1,5 +1,8 @@
 import { expect } from 'chai';
-import { GROUPS, SUBNETS } from '../../../../src/sandbox/huawei-iec/seed.ts';
+import { GROUPS, SITES, SUBNETS } from '../../../../src/sandbox/huawei-iec/seed.ts';
+import { accountOf, leapUntil } from '../../../support/accounts.ts';
+import { untilEvent } from '../../../support/instances.ts';
+import { leftoversIn } from '../../../support/drover.ts';
 import { eventually } from '../../../support/eventually.ts';
 import {
   approved,
@@ -82,18 +85,115 @@ describe('IEC: the network', () => {
     expect(held()).to.deep.equal(['given free']);
   });
 
-  simulated('names an address whose reply was lost, and allocates no second', async (world) => {
-    const { simulator, faults, keep } = world.cloud;
+  const PUBLIC = { networkInterfaces: [{ ...FRONT, publicIP: {} }] };
+  const ALLOCATE = { method: 'POST', path: '/publicips' };
+
+  simulated(
+    'names an address whose reply was lost, by its time and pool, and allocates no second',
+    async (world) => {
+      const { simulator, faults, keep } = world.cloud;
+      const older = keep(simulator.addPublicIp());
+      simulator.alterPublicIp(older, { portId: 'elsewhere' });
+      await created(world);
+      const refusal = faults.answer(ALLOCATE, { status: 429 }, { times: Infinity });
+      await world.edit('web', PUBLIC);
+      await refusal.struck;
+      simulator.alterPublicIp(older, { portId: undefined });
+      const otherPool = keep(simulator.addPublicIp(SITES.hangzhou.id, 'east-hangzhou-chinamobile'));
+      faults.drop(ALLOCATE);
+      refusal.remove();
+
+      const { message } = await world.reason('web', 'OperationFailed', 'reply was lost');
+      const address = keep(simulator.publicIps()[2].address);
+      expect(message.match(/203[.\d]+\d/g), `not ${older} or ${otherPool}`).to.deep.equal([address]);
+      const listed = (await leftoversIn(world)).map(({ kind, id, formerObject }) => [
+        kind,
+        id,
+        formerObject.name,
+      ]);
+      expect(listed).to.deep.equal([['address', address, 'web']]);
+      takeWrites(world);
+      await edited(world, { networkInterfaces: [{ ...FRONT, publicIP: { address } }] }, ['PUT publicips']);
+      expect(await leftoversIn(world)).to.deep.equal([]);
+    },
+  );
+
+  simulated(
+    'binds a new address once it is ready, and a deletion meanwhile does not leak it',
+    { simulator: { publicIpMs: 120_000 } },
+    async (world) => {
+      await created(world);
+      await world.edit('web', PUBLIC);
+      await world.until('web', ({ operation }) => expect(operation.attempt.resourceId).to.be.a('string'));
+      await world.delete('web');
+      await world.sweeps(2);
+      expect(takeWrites(world)).to.deep.equal(['POST publicips']);
+      world.clock.skip(120_000);
+      await world.gone('web');
+      expect(world.cloud.simulator.publicIps()).to.deep.equal([]);
+    },
+  );
+
+  simulated(
+    'lists an address whose VM someone deleted before it was bound',
+    { simulator: { publicIpMs: 120_000 } },
+    async (world) => {
+      const { simulator, keep } = world.cloud;
+      const { id } = await created(world, { onExternalDeletion: 'Report' });
+      await world.edit('web', PUBLIC);
+      await world.until('web', ({ operation }) => expect(operation.attempt.resourceId).to.be.a('string'));
+      simulator.removeServer(id);
+      await world.reason('web', 'Lost');
+      const address = keep(simulator.publicIps()[0].address);
+      expect((await leftoversIn(world)).map((each) => each.id)).to.deep.equal([address]);
+      await leapUntil(
+        world,
+        async () => expect((await accountOf(world)).status.leftovers).to.equal(1),
+        600_000,
+      );
+      await world.delete('web');
+      await untilEvent(world, 'Released', `It may have left the address ${address}`);
+    },
+  );
+
+  for (const [step, state] of [
+    ['allocateIp', 'ERROR'],
+    ['bindIp', 'BIND_ERROR'],
+  ] as const) {
+    simulated(
+      `reports and releases an address in ${state}`,
+      { simulator: { failing: [step] } },
+      async (world) => {
+        await created(world);
+        await world.edit('web', PUBLIC);
+        await world.reason('web', 'OperationFailed', `in the state ${state}`);
+        expect(world.cloud.simulator.publicIps()).to.deep.equal([]);
+      },
+    );
+  }
+
+  simulated("does not take the user's address for bound while it is in BIND_ERROR", async (world) => {
+    const { simulator, keep } = world.cloud;
+    const address = keep(simulator.addPublicIp());
     await created(world);
-    faults.drop({ method: 'POST', path: '/publicips' });
-    await world.edit('web', { networkInterfaces: [{ ...FRONT, publicIP: {} }] });
-    const { message } = await world.reason('web', 'OperationFailed', 'reply was lost');
-    const address = keep(simulator.publicIps()[0].address);
-    expect(message).to.include(address);
-    await edited(world, { networkInterfaces: [{ ...FRONT, publicIP: { address } }] }, [
-      'POST publicips',
-      'PUT publicips',
+    simulator.configure({ failing: ['bindIp'] });
+    await world.edit('web', { networkInterfaces: [{ ...FRONT, publicIP: { address } }] });
+    await world.reason('web', 'OperationFailed', 'BIND_ERROR');
+    simulator.configure({ failing: [] });
+    await world.annotate('web', 'reconcileAt', 'now');
+    await settled(world);
+    expect(simulator.publicIps().map(({ portId, failure }) => [Boolean(portId), failure])).to.deep.equal([
+      [true, undefined],
     ]);
+  });
+
+  simulated('takes a 400 for gone only if the list lacks the address too', async (world) => {
+    const { simulator, faults } = world.cloud;
+    await created(world, PUBLIC);
+    const body = { error_code: 'IEC.0400', error_msg: 'Something went wrong' };
+    faults.answer({ method: 'GET', path: /^\/publicips\// }, { status: 400, body }, { times: Infinity });
+    await edited(world, { networkInterfaces: [FRONT] }, ['PUT publicips', 'DELETE publicips']);
+    expect(simulator.publicIps()).to.deep.equal([]);
   });
 
   simulated(

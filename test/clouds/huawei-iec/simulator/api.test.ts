@@ -26,7 +26,7 @@ const SERVER = {
   ...{ name: 'web', count: 1, key_name: 'ops', flavor_ref: 'c6.large.2', image_ref: IMAGES[0].id },
   root_volume: disk(40),
   net_config: network(VPCS.edge, SUBNETS.front),
-  coverage: coverage({ pool_id: SITES.hangzhou.pools[0].pool_id }),
+  coverage: coverage({ pool_id: SITES.hangzhou.pools[1].pool_id }),
 };
 
 /** Time stands still until `finish` runs all the work that is waiting. */
@@ -157,6 +157,8 @@ describe('the IEC simulator', () => {
       [{ flavor_ref: 'pi2.2xlarge.4' }, 'does not sell'],
       [{ net_config: network(VPCS.system, SUBNETS.system) }, 'CUSTOMER'],
       [{ net_config: network(VPCS.edge, SUBNETS.wuhan) }, 'another VPC or site'],
+      [{ coverage: { ...SERVER.coverage, coverage_policy: 'discrete' } }, 'coverage'],
+      [{ coverage: coverage({ pool_id: SITES.hangzhou.pools[0].pool_id }) }, 'IPv4 pool'],
       [{ user_data: '#cloud-config' }, 'not base64'],
     ] as const;
     for (const [fields, words] of bad) expect((await create(fields)).error_msg).to.include(words);
@@ -164,7 +166,7 @@ describe('the IEC simulator', () => {
 
     const mixed = { coverage: coverage({ operator: 'chinamobile', demand_count: 1 }, 'SITE') };
     expect(await create(mixed)).to.include({ httpStatus: 202 });
-    simulator.configure({ createDialect: 'sdk', quotas: { instances: 1, edgeclouds: 10 } });
+    simulator.configure({ createDialect: 'sdk', quotas: { instance: 1, edgeclouds: 10 } });
     expect([(await create(mixed)).httpStatus, (await create()).httpStatus]).to.deep.equal([400, 403]);
   });
 
