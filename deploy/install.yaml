@@ -2174,6 +2174,12 @@ spec:
                           optional:
                             type: boolean
                             description: The operation goes on if it fails.
+                          handsOn:
+                            type: boolean
+                            description: The new VM lacks something without it. If it is skipped, the operation goes on, and ends as Failed.
+                          anyOrder:
+                            type: boolean
+                            description: If it is refused, the steps after it that have this too go first.
                           undo:
                             type: array
                             description: Steps that take back the earlier ones if the operation ends at this one.
@@ -2261,6 +2267,12 @@ spec:
                       additionalProperties:
                         type: string
                         description: An id.
+                    lost:
+                      type: array
+                      description: What the new VM will lack. The operation then ends as Failed.
+                      items:
+                        type: string
+                        description: A sentence.
                     disrupts:
                       type: boolean
                       description: It takes the guest down, or a device from it, which counts against the VM's group.
@@ -2583,6 +2595,12 @@ spec:
                           autoDelete:
                             type: boolean
                             description: The cloud was to delete it with the VM.
+                    order:
+                      type: array
+                      description: The order in which the old guest saw its interfaces and its disks.
+                      items:
+                        type: string
+                        description: One, in the adapter's words.
                 unused:
                   type: array
                   description: What was made for a VM that has not run yet.

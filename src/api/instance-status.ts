@@ -150,6 +150,12 @@ const inherited = object('What a replacement hands on to the new VM. It is kept 
       }),
     ),
   ),
+  order: optional(
+    list(
+      'The order in which the old guest saw its interfaces and its disks.',
+      reported("One, in the adapter's words."),
+    ),
+  ),
 });
 
 const historyEntry = object('One finished operation.', {

@@ -78,6 +78,12 @@ const step = object('One call to the cloud, and the wait for its effect.', {
   ),
   erases: optional(flag('It destroys data.')),
   optional: optional(flag('The operation goes on if it fails.')),
+  handsOn: optional(
+    flag(
+      'The new VM lacks something without it. If it is skipped, the operation goes on, and ends as Failed.',
+    ),
+  ),
+  anyOrder: optional(flag('If it is refused, the steps after it that have this too go first.')),
   undo: optional(
     list('Steps that take back the earlier ones if the operation ends at this one.', opaque('A step.')),
   ),
@@ -131,6 +137,9 @@ export const operation = object(
       }),
     ),
     made: optional(map('What earlier steps made, for later ones.', reported('An id.'))),
+    lost: optional(
+      list('What the new VM will lack. The operation then ends as Failed.', reported('A sentence.')),
+    ),
     disrupts: optional(
       flag("It takes the guest down, or a device from it, which counts against the VM's group."),
     ),

@@ -2,7 +2,7 @@
 import type { Reason } from '../api/conditions.ts';
 import type { Attempt, Fields, Operation, Outcome, Step } from '../api/operation.ts';
 import { backoffMs } from '../runtime/backoff.ts';
-import type { Progress, Vm } from './cloud.ts';
+import type { Progress, Sequel, Vm } from './cloud.ts';
 import { jitterOf } from './digest.ts';
 import type { CloudError } from './errors.ts';
 import { editedFields, isDigest } from './fields.ts';
@@ -36,7 +36,7 @@ export interface Abort {
 
 export type Move =
   | { kind: 'send' }
-  | { kind: 'next'; made?: Record<string, string>; skipped?: string }
+  | { kind: 'next'; made?: Record<string, string>; skipped?: string; sequel?: Sequel }
   | { kind: 'retry'; retry: NonNullable<Operation['retry']>; unclear: boolean }
   | { kind: 'wait'; for: 'effect' | 'arrival' | 'retry' }
   | { kind: 'wait'; for: 'others'; doing: string }
@@ -186,7 +186,7 @@ function whenToSend(moment: Moment): Move {
 export function advance(moment: Moment, progress: Progress): Move {
   switch (progress.state) {
     case 'done':
-      return { kind: 'next', made: progress.made };
+      return { kind: 'next', made: progress.made, sequel: progress.sequel };
     case 'pending':
       if (progress.blockedBy === undefined) return { kind: 'wait', for: 'effect' };
       return { kind: 'wait', for: 'others', doing: progress.blockedBy };
@@ -196,6 +196,8 @@ export function advance(moment: Moment, progress: Progress): Move {
       if (progress.lacking) return lacking(moment, progress.lacking, progress.why, progress.retryAfterMs);
       return failed(moment, progress.why, progress);
     case 'overtaken':
+      if (moment.step.handsOn)
+        return { kind: 'next', skipped: `Could not ${moment.step.summary}: ${sentence(progress.why)}` };
       return moment.step.optional ? { kind: 'next' } : interrupted(sentence(progress.why), true);
     case 'todo':
       return whenToSend(moment);

@@ -212,6 +212,7 @@ export interface Obstacle {
     | 'QuotaExceeded'
     | 'RunLimitReached'
     | 'DeletionProtected'
+    | 'VmInError'
   >;
   /** The cause, and the way out. */
   message: string;
@@ -254,7 +255,9 @@ export interface Removal {
 
 export interface Replacement extends Removal {
   /** The old boot disk, and the disks and interfaces that others gave the VM. */
-  inherited: Pick<Inherited, 'bootDisk' | 'disks' | 'details'> & { networkInterfaces?: NetworkInterface[] };
+  inherited: Pick<Inherited, 'bootDisk' | 'disks' | 'order' | 'details'> & { networkInterfaces?: NetworkInterface[] };
+  /** As that of a change. */
+  warning?: string;
 }
 
 /** Something that a spec can name, and that may be someone else's. An address is its own id. */
@@ -309,12 +312,20 @@ export interface GuestData {
 
 export type Receipt = Pick<Attempt, 'requestId' | 'resourceId'>;
 
+/** Steps that a call's outcome has made necessary. They are frozen into the operation, right after that call. */
+export interface Sequel {
+  /** Whole sentences. */
+  why: string;
+  /** None may erase anything, since no plan has shown them. */
+  steps: Step[];
+}
+
 export type Progress =
   /** The call has to be sent, or sent again. */
   | { state: 'todo' }
   /** `blockedBy` is set if the wait is for someone else, and completes "The VM is …". */
   | { state: 'pending'; blockedBy?: string }
-  | { state: 'done'; made?: Record<string, string> }
+  | { state: 'done'; made?: Record<string, string>; sequel?: Sequel }
   /**
    * `cleanup` removes what the failed call left behind. With `lacking`, it changed nothing and may work
    * later, but not before `retryAfterMs`: some clouds refuse a call only after accepting it. With `isSilent`,

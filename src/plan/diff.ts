@@ -98,12 +98,12 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
   }
 
   /** Has this one replacement serve all the differences that need a new VM. What stands in its way holds them all. */
-  replaceBy({ steps, erases, obstacles, inherited }: Replacement): void {
+  replaceBy({ steps, erases, obstacles, inherited, warning }: Replacement): void {
     this.#inherited = inherited;
     const blocks = this.replacing.map(({ field }) => field);
     this.obstacles.push(...obstacles.map((obstacle) => ({ ...obstacle, blocks })));
     for (const difference of this.replacing)
-      this.changes.push({ ...difference, impact: 'Replace', steps, erases });
+      this.changes.push({ ...difference, impact: 'Replace', steps, erases, warning });
   }
 
   /** For a field that cannot be read back: what it asked for before, and now. */

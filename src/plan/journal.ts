@@ -138,6 +138,13 @@ export function seeing(status: Operating, vm: Vm | undefined): Operating {
   return { ...status, binding: { ...status.binding, builtBy: vm.builtBy, unverified } };
 }
 
+/** A step that the cloud has refused lets those go first that do not depend on it. */
+function refusedLast({ steps, cursor }: Operation): Step[] {
+  const ahead = steps.slice(cursor);
+  const mayYield = ahead.every(({ anyOrder }) => anyOrder);
+  return mayYield ? [...steps.slice(0, cursor), ...ahead.slice(1), ...ahead.slice(0, 1)] : steps;
+}
+
 /** An unclear call stays on record. It has left by now, so the wait for its effect starts now. */
 export function retrying(
   status: Operating,
@@ -146,7 +153,33 @@ export function retrying(
 ): Operating {
   const { attempt } = status.operation;
   const notAfter = new Date(now).toISOString();
-  return withOperation(status, { retry, attempt: unclear && attempt ? { ...attempt, notAfter } : undefined });
+  return withOperation(status, {
+    retry,
+    attempt: unclear && attempt ? { ...attempt, notAfter } : undefined,
+    steps: retry.reason === 'OperationFailed' ? refusedLast(status.operation) : status.operation.steps,
+  });
+}
+
+/** Puts these steps right after the current one. */
+export function extended(status: Operating, more: Step[]): Operating {
+  const { steps, cursor, approval } = status.operation;
+  const isAhead = approval !== undefined && approval.firstStep > cursor;
+  return withOperation(status, {
+    steps: steps.toSpliced(cursor + 1, 0, ...more),
+    approval: isAhead ? { ...approval, firstStep: approval.firstStep + more.length } : approval,
+  });
+}
+
+/** Notes that the new VM will lack something. */
+export function losing(status: Operating, what: string): Operating {
+  return withOperation(status, { lost: [...new Set([...(status.operation.lost ?? []), what])] });
+}
+
+/** How an operation that has no step left has ended, unless it has succeeded. */
+export function endingOf({ ending, lost = [] }: Operation): Operation['ending'] {
+  if (lost.length === 0) return ending;
+  if (!ending) return { outcome: 'Failed', message: `The new VM was made, but not whole. ${lost.join(' ')}` };
+  return { ...ending, message: [ending.message, ...lost].join(' ') };
 }
 
 /** What a creation makes is unused until its VM has run. */
@@ -291,12 +324,12 @@ export function aborted(status: Operating, abort: Abort, tidying: Step[], now: n
 }
 
 export function finished(status: Operating, now: number): InstanceStatus {
-  const { goal, summary, startedAt, ending, steps, disrupts, corrects } = status.operation;
+  const { goal, summary, startedAt, steps, disrupts, corrects } = status.operation;
   const entry = {
     goal,
     summary,
     outcome: 'Succeeded' as const,
-    ...ending,
+    ...endingOf(status.operation),
     corrects,
     startedAt,
     finishedAt: new Date(now).toISOString(),

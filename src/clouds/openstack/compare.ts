@@ -6,8 +6,8 @@ import { readActionLog } from './actions/outcome.ts';
 import { rebootSteps } from './actions/power.ts';
 import { isUuid } from './directory.ts';
 import { factsOf } from './facts.ts';
-import { observe, presentImageId, readDependents, type Dependents } from './observe.ts';
-import { compareBootContent } from './plan/boot.ts';
+import { observe, presentImageId, readDependents, withDevices, type Dependents } from './observe.ts';
+import { checkBootVolumeAttached, compareBootContent } from './plan/boot.ts';
 import { Diff, type VmDiff } from './plan/diff.ts';
 import { compareDisks } from './plan/disks.ts';
 import { checkLimits } from './plan/limits.ts';
@@ -29,8 +29,7 @@ import type { Server } from './server.ts';
 
 async function diffFor(
   sources: Sources,
-  dependents: Dependents,
-  server: Server,
+  dependents: Dependents & { server: Server },
   zone: string | undefined,
 ): Promise<VmDiff> {
   const image = pinnedImageId(dependents.intent, presentImageId(dependents), isUuid);
@@ -39,7 +38,7 @@ async function diffFor(
     pins: { ...dependents.intent.pins, ...(image !== undefined && { image }) },
   };
   const observed = await observe(sources, { ...dependents, intent }, await resolve(sources, intent), zone);
-  return new Diff({ ...observed, server });
+  return new Diff({ ...observed, server: dependents.server });
 }
 
 /** `freshSources` share no cache with earlier lookups. A VM is not deleted on the word of one. */
@@ -53,7 +52,7 @@ export async function compare(
   const imageId = presentImageId(dependents);
   const needsLog = intent.wantsReboot || server.activity.kind === 'awaiting';
   const [diff, image, [lastAction]] = await Promise.all([
-    diffFor(sources, dependents, server, server.zone),
+    diffFor(sources, dependents, server.zone),
     imageId === undefined ? undefined : presentImage(sources, imageId),
     needsLog ? readActionLog(sources.api, server.id) : [],
   ]);
@@ -75,7 +74,9 @@ export async function compare(
   if (server.activity.kind === 'awaiting') compareUnconfirmedResize(diff, lastAction?.action);
   if (server.power !== 'Shelved') checkShelving(diff, diff.observed.flavor['OS-FLV-EXT-DATA:ephemeral']);
 
-  if (diff.replacing.length > 0) await planReplacement(freshSources(), diff);
+  if (diff.replacing.length === 0) checkBootVolumeAttached(diff);
+
+  if (diff.replacing.length > 0) await planReplacement(freshSources(), diff, server);
   else diff.obstacles.push(...(await quotaObstacles(sources, diff.demands)));
 
   const reboot = intent.wantsReboot ? rebootSteps(server, lastAction?.request_id) : [];
@@ -87,11 +88,11 @@ async function presentImage({ directory }: Sources, id: string) {
   return (await directory.imageById(id)) ?? new Miss('ReferenceNotFound', message);
 }
 
-async function planReplacement(sources: Sources, present: VmDiff): Promise<void> {
-  const { server } = present.observed;
+async function planReplacement(sources: Sources, present: VmDiff, server: Server): Promise<void> {
   const spec = successorSpec(present);
+  const zone = zoneOf(spec.zone ?? spec.openstack?.zoneHint);
   const dependents = await readDependents(sources, { ...present.intent, spec }, server, true);
-  const successor = await diffFor(sources, dependents, server, zoneOf(spec.zone ?? spec.openstack?.zoneHint));
+  const successor = await diffFor(sources, await withDevices(sources, dependents), zone);
   const { obstacles, ...plan } = replacement(successor);
   const overQuota = await quotaObstacles(sources, successor.demands);
   present.replaceBy({ ...plan, obstacles: [...obstacles, ...overQuota] });

@@ -10,9 +10,18 @@ import {
 } from '../shared/describing.ts';
 import { nameIn } from '../shared/names.ts';
 import type { Directory } from './directory.ts';
-import { attachedPorts, presentFlavor, readDependents, rootVolume, type Dependents } from './observe.ts';
+import {
+  attachedPorts,
+  presentFlavor,
+  readDependents,
+  rootVolume,
+  withDevices,
+  type Dependents,
+} from './observe.ts';
+import { isOrderKnown, volumesInGuestOrder } from './order.ts';
 import { takesGroups } from './plan/nics.ts';
-import { isSelfAssigned, type Port } from './ports.ts';
+import { publicIpOn, publicIpsOn } from './plan/public-ips.ts';
+import { ipv4sOf, isSelfAssigned, type Port } from './ports.ts';
 import type { Sources } from './resolve.ts';
 import type { Server } from './server.ts';
 
@@ -30,13 +39,11 @@ const ASKS_NOTHING: Intent = {
 
 function disksOf(dependents: Dependents, server: Server): InstanceSpec {
   const root = rootVolume(dependents);
-  const disks = server.volumes.map(({ id, autoDelete }) => ({
+  const disks = volumesInGuestOrder(server, dependents.devices).map(({ id, autoDelete }) => ({
     diskId: id,
     deleteWithInstance: autoDelete === true || undefined,
   }));
-  const data = disks
-    .filter(({ diskId }) => diskId !== root?.id)
-    .sort((a, b) => a.diskId.localeCompare(b.diskId));
+  const data = disks.filter(({ diskId }) => diskId !== root?.id);
   return {
     bootDisk: disks.find(({ diskId }) => diskId === root?.id),
     dataDisks: unlessEmpty(data.map((disk, index) => ({ name: dataDiskName(index), ...disk }))),
@@ -45,17 +52,17 @@ function disksOf(dependents: Dependents, server: Server): InstanceSpec {
 
 async function interfaceOf(
   directory: Directory,
-  { floatingIps }: Dependents,
+  dependents: Dependents,
   port: Port,
 ): Promise<NetworkInterface> {
-  const address = floatingIps.find(({ port_id }) => port_id === port.id)?.floating_ip_address;
-  const publicIP = address === undefined ? undefined : { address };
+  const floating = publicIpOn(dependents, port);
+  const publicIP = floating && { address: floating.floating_ip_address };
   // The ports that Nova makes have no name. One that has is the user's, and must outlive the VM.
   if (port.name) return { port: port.id, publicIP };
   const addresses = port.fixed_ips.map(({ ip_address }) => ip_address);
   return {
     network: nameIn(await directory.networks(), port.network_id),
-    ipv4: addresses.find((each) => !each.includes(':')),
+    ipv4: floating?.fixed_ip_address ?? ipv4sOf(port)[0],
     ipv6: addresses.find((each) => each.includes(':') && !isSelfAssigned(each)),
     publicIP,
   };
@@ -63,8 +70,8 @@ async function interfaceOf(
 
 export async function describe(sources: Sources, server: Server): Promise<Description> {
   const { directory } = sources;
-  const { raw, imageId } = server;
-  const dependents = await readDependents(sources, ASKS_NOTHING, server, false);
+  const dependents = await withDevices(sources, await readDependents(sources, ASKS_NOTHING, server, false));
+  const { raw, imageId } = dependents.server;
   const flavor = await presentFlavor(sources, server);
   const ports = attachedPorts(dependents);
   const guarded = ports.filter(takesGroups);
@@ -94,8 +101,16 @@ export async function describe(sources: Sources, server: Server): Promise<Descri
   if (guarded.length > 0 && !groupIds) omissions.push('Its ports have different security groups.');
   for (const port of ports.filter(({ name }) => !name)) {
     if (port.allowed_address_pairs?.length) omissions.push(`Its port ${port.id} has allowed address pairs.`);
-    if (port.fixed_ips.filter(({ ip_address }) => !ip_address.includes(':')).length > 1)
-      omissions.push(`Its port ${port.id} has more than one IPv4 address.`);
+    if (ipv4sOf(port).length > 1) omissions.push(`Its port ${port.id} has more than one IPv4 address.`);
+  }
+  for (const port of ports) {
+    for (const { floating_ip_address: address } of publicIpsOn(dependents, port).slice(1))
+      omissions.push(`Its port ${port.id} has the floating address ${address} too.`);
+  }
+  if (!isOrderKnown(server, ports)) {
+    omissions.push(
+      'The order of its interfaces, which Nova does not show in full. Check networkInterfaces against the guest.',
+    );
   }
   return { spec, omissions };
 }

@@ -24,6 +24,9 @@ const imageSchema = is.shape({
   'min_disk?': is.number,
   'min_ram?': is.number,
   'block_device_mapping?': is.text,
+  'disk_format?': is.text,
+  'hw_disk_bus?': is.text,
+  'root_device_name?': is.text,
 });
 export type Image = is.Static<typeof imageSchema>;
 

@@ -9,7 +9,7 @@ import { PASSWORD_KEY } from './markers.ts';
 import { presentImageId, type Observed } from './observe.ts';
 import type { Matching } from './plan/nics.ts';
 import { publicIpOn } from './plan/public-ips.ts';
-import type { Port } from './ports.ts';
+import { ipv4sOf, type Port } from './ports.ts';
 import type { Server } from './server.ts';
 import { storageOf } from './storage.ts';
 
@@ -17,11 +17,12 @@ type ObservedVm = Observed & { server: Server };
 
 function interfaceOf(observed: ObservedVm, port: Port) {
   const addresses = port.fixed_ips.map(({ ip_address }) => ip_address);
+  const isNamed = (address: string) => observed.target.nics.some(({ spec }) => spec.ipv4 === address);
   return {
     network: observed.networks.find(({ id }) => id === port.network_id)?.name || port.network_id,
     port: port.id,
     mac: port.mac_address,
-    ipv4: addresses.find((address) => !address.includes(':')),
+    ipv4: addresses.find(isNamed) ?? ipv4sOf(port)[0],
     ipv6: addresses.find((address) => address.includes(':')),
     publicIP: publicIpOn(observed, port)?.floating_ip_address,
   };

@@ -12,6 +12,7 @@ export const SINCE = {
   changeAutoDelete: 85,
   hostname: 90,
   rebuildVolume: 93,
+  dottedHostname: 94,
 } as const;
 
 export type Feature = keyof typeof SINCE;

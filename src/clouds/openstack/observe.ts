@@ -2,29 +2,37 @@
 import type { Intent } from '../../plan/cloud.ts';
 import { BOOT_DISK } from '../../plan/disks/model.ts';
 import { namedDiskIds } from '../../plan/disks/ownership.ts';
+import { isEdited } from '../../plan/fields.ts';
 import { found } from '../../plan/lookup.ts';
 import { DISK_KEY, isMarkedBy, ownersOf } from '../shared/markers.ts';
 import { type Named } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import { isUuid, type Flavor, type Network } from './directory.ts';
 import { descriptionMarker } from './markers.ts';
+import { deviceRank, inGuestOrder } from './order.ts';
 import { listFloatingIps, portSchema, type FloatingIp, type Port } from './ports.ts';
 import { bootsFromVolume, type Sources, type Target } from './resolve.ts';
 import { readRawServer, type RawServer, type Server } from './server.ts';
 import { path, type OpenStackClient } from './session/client.ts';
+import { isRootBehindImage, listedSnapshots } from './shown-image.ts';
 import { listMarkedVolumes, otherUsersOf, readVolume, type Volume } from './volumes.ts';
 
 /** The VM, what is attached to it, and what else carries its marker. */
 export interface Dependents {
   intent: Intent;
+  /** It has no `imageId` if it boots from a volume, whatever Nova shows. */
   server: Server | undefined;
   microversion: number;
-  /** Attached ones, oldest first; then spare ones of our own. */
+  /** Attached ones, in the guest's order; then spare ones of our own. */
   ports: Port[];
   floatingIps: FloatingIp[];
   volumes: Volume[];
-  /** Device names by volume id, if it takes them to tell the boot volume. */
+  /** Device names by volume id, if it takes them to tell the boot volume, or if they were asked for. */
   devices: Record<string, string | null | undefined>;
+  /** The boot volume of a server that shows an image. */
+  hiddenRootId?: string;
+  /** The image that the boot volume stands for, if Cinder names another. */
+  rootImageId?: string;
   /** Former VMs of this object that still hold some of these things. */
   softDeleted: RawServer[];
 }
@@ -48,12 +56,13 @@ const unique = <T extends { id: string }>(items: T[]) =>
   items.filter((item, index) => items.findIndex(({ id }) => id === item.id) === index);
 
 /** `isThorough`: look for leftovers even where the spec gives no cause to expect any. */
-export async function readDependents(
-  { api, neutron }: Sources,
+export async function readDependents<S extends Server | undefined>(
+  sources: Sources,
   intent: Intent,
-  server: Server | undefined,
+  server: S,
   isThorough: boolean,
-): Promise<Dependents> {
+): Promise<Dependents & { server: S }> {
+  const { api, neutron } = sources;
   const { spec, asked, applied } = intent;
   const mentions = (pattern: RegExp) =>
     Object.keys({ ...asked, ...applied }).some((field) => pattern.test(field));
@@ -71,7 +80,7 @@ export async function readDependents(
     readVolumes(api, server?.volumes.map(({ id }) => id) ?? []),
     mayOwnVolumes ? Promise.all(owners.map((owner) => listMarkedVolumes(api, owner))) : [],
   ]);
-  const ports = unique([...attachedPorts, ...ownPorts]);
+  const ports = unique([...(server ? inGuestOrder(server, attachedPorts) : []), ...ownPorts]);
   const known = [...attachedVolumes, ...ownVolumes.flat()];
   // Those that the spec gives are looked up with its other names.
   const recordedIds = namedDiskIds({ ...intent, spec: {} }).filter(
@@ -84,13 +93,16 @@ export async function readDependents(
     .some((address) => address['OS-EXT-IPS:type'] === 'floating');
   const hasSparePorts = ports.length > attachedPorts.length;
   const mayHavePublicIps = isThoroughAnyway || showsPublicIp || hasSparePorts || mentions(/\.publicIP$/);
-  const isRootInDoubt = server?.imageId === undefined && attachedVolumes.filter(isBootable).length > 1;
+  const bootable = attachedVolumes.filter(isBootable);
+  // Drover never makes a server that shows an image and boots from a volume.
+  const isRootInDoubt =
+    server?.imageId === undefined ? bootable.length > 1 : bootable.length > 0 && !server.owner?.attempt;
   const [onPorts, ownIps, devices] = await Promise.all([
     mayHavePublicIps && ports.length > 0 ? neutron.addressesByPort.with(ports.map(({ id }) => id)) : [],
     mayHavePublicIps ? neutron.addressesByDescription.with(description) : [],
     server && isRootInDoubt ? readDevices(api, server) : {},
   ]);
-  return {
+  const dependents = {
     intent,
     server,
     microversion: (await api.identity()).microversion,
@@ -100,6 +112,38 @@ export async function readDependents(
     devices,
     softDeleted: server ? [] : await readSoftDeleted(api, intent, ports, volumes),
   };
+  return withListedSnapshot(sources, await withHiddenRoot(sources, dependents));
+}
+
+async function withHiddenRoot<D extends Dependents>({ directory }: Sources, dependents: D): Promise<D> {
+  const { server, volumes, devices } = dependents;
+  const imageId = server?.imageId;
+  const candidates = volumes.filter((volume) => isBootable(volume) && volume.id in devices);
+  if (!server || imageId === undefined || candidates.length === 0) return dependents;
+  const image = await directory.imageById(imageId);
+  const root = candidates.find((volume) => isRootBehindImage(volume, devices[volume.id], imageId, image));
+  if (!root) return dependents;
+  // Nova goes on showing that image after a rebuild.
+  const rootImageId = server.builtBy === undefined ? imageId : undefined;
+  return { ...dependents, server: { ...server, imageId: undefined }, hiddenRootId: root.id, rootImageId };
+}
+
+/** From an image that lists snapshots, Cinder makes a volume that names the snapshot, and the image before that. */
+async function withListedSnapshot<D extends Dependents>({ directory }: Sources, dependents: D): Promise<D> {
+  const { spec, pins } = dependents.intent;
+  const snapshotId = rootVolume(dependents)?.snapshot_id;
+  if (!snapshotId || spec.image === undefined || isEdited(dependents.intent, 'image')) return dependents;
+  const image = found(await directory.image(pins.image ?? spec.image));
+  return image && listedSnapshots(image)[0] === snapshotId
+    ? { ...dependents, rootImageId: image.id }
+    : dependents;
+}
+
+/** Adds the device names, which tell the order of the volumes. */
+export async function withDevices<D extends Dependents>({ api }: Sources, dependents: D): Promise<D> {
+  const { server, devices } = dependents;
+  const isNeeded = server && server.volumes.length > 1 && Object.keys(devices).length === 0;
+  return isNeeded ? { ...dependents, devices: await readDevices(api, server) } : dependents;
 }
 
 async function readVolumes(api: OpenStackClient, ids: string[]): Promise<Volume[]> {
@@ -242,8 +286,9 @@ export function rootVolume(dependents: Dependents): Volume | undefined {
   if (!server || server.imageId !== undefined) return undefined;
   const rank = (volume: Volume) =>
     [
+      Number(volume.id !== dependents.hiddenRootId),
       Number(!isBootable(volume)),
-      /d([a-z]+)\d*$/.exec(devices[volume.id] ?? '')?.[1]?.padStart(3, '0') ?? 'zzz',
+      deviceRank(devices[volume.id]),
       Number(intent.applied['bootDisk.diskId'] !== volume.id),
       Number(volume.metadata?.[DISK_KEY] !== BOOT_DISK && intent.ownDisks?.[BOOT_DISK] !== volume.id),
       Number(intent.spec.dataDisks?.some(({ diskId }) => diskId === volume.id) ?? false),
@@ -253,7 +298,8 @@ export function rootVolume(dependents: Dependents): Volume | undefined {
 }
 
 export function presentImageId(dependents: Dependents): string | undefined {
-  return dependents.server?.imageId ?? rootVolume(dependents)?.volume_image_metadata?.image_id;
+  const { server, rootImageId } = dependents;
+  return server?.imageId ?? rootImageId ?? rootVolume(dependents)?.volume_image_metadata?.image_id;
 }
 
 /** What `spec.image` stands for. It is known even if that image is gone. */

@@ -29,6 +29,7 @@ export const floatingIpSchema = is.shape({
   floating_ip_address: is.text,
   floating_network_id: is.text,
   port_id: is.nullable(is.text),
+  'fixed_ip_address?': is.text,
   'description?': is.text,
   'created_at?': is.text,
 });
@@ -85,6 +86,9 @@ export function batchedLists(api: OpenStackClient, clock: Clock) {
     addressesByDescription: by(listFloatingIps, 'description'),
   };
 }
+
+export const ipv4sOf = ({ fixed_ips }: Port) =>
+  fixed_ips.map(({ ip_address }) => ip_address).filter((address) => !address.includes(':'));
 
 /** An IPv6 address that is derived from the MAC address. Neutron refuses to be asked for one. */
 export function isSelfAssigned(address: string): boolean {

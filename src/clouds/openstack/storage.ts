@@ -9,7 +9,7 @@ import { powerRoute } from './actions/power.ts';
 import { deleteVolume, detachVolume, keepVolume, markVolume } from './actions/volumes.ts';
 import type { Flavor } from './directory.ts';
 import { SINCE } from './features.ts';
-import { rootVolume, type Dependents } from './observe.ts';
+import { presentImageId, rootVolume, type Dependents } from './observe.ts';
 import { purgeFormer, serverDeletion } from './plan/delete.ts';
 import { volumesOf } from './server.ts';
 import { isRestoredCopy, otherUsersOf, type Volume } from './volumes.ts';
@@ -24,6 +24,7 @@ function diskOf(dependents: Dependents, volume: Volume, root: Volume | undefined
   const { server, softDeleted } = dependents;
   const { id } = volume;
   const attached = server?.volumes.find((each) => each.id === id);
+  const isBoot = id === root?.id;
   return {
     id,
     name: id,
@@ -31,11 +32,11 @@ function diskOf(dependents: Dependents, volume: Volume, root: Volume | undefined
     type: volume.volume_type ?? undefined,
     createdAt: volume.created_at,
     state: stateOf(volume),
-    imageId: volume.volume_image_metadata?.image_id,
+    imageId: isBoot ? presentImageId(dependents) : volume.volume_image_metadata?.image_id,
     snapshotId: volume.snapshot_id ?? undefined,
     marker: diskMarkerIn(volume.metadata),
     isCopy: isRestoredCopy(volume),
-    attachment: attached && { isBoot: id === root?.id, autoDelete: attached.autoDelete },
+    attachment: attached && { isBoot, autoDelete: attached.autoDelete },
     otherVms: otherUsersOf(volume, server?.id).filter(
       (user) => !softDeleted.some((former) => former.id === user),
     ),

@@ -40,6 +40,10 @@ export async function listMarkedVolumes(api: OpenStackClient, owner: Owner): Pro
     .sort((a, b) => a.created_at.localeCompare(b.created_at));
 }
 
+/** For a volume of a server that has a host and no task. A rebuild that Nova has given up leaves it so. */
+export const isLeftDetached = ({ status, attachments = [] }: Volume) =>
+  attachments.length === 0 && ['downloading', 'reserved', 'error'].includes(status);
+
 /** The servers that it is attached to, but for the given one. */
 export function otherUsersOf({ attachments = [] }: Volume, serverId: string | undefined): string[] {
   return attachments.map((attachment) => attachment.server_id).filter((id) => id !== serverId);

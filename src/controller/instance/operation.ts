@@ -1,6 +1,6 @@
 /** An operation's life: it is begun, continued a step at a time, and finished. */
 import { restMs } from '../../plan/failures.ts';
-import { begun, finished, isOperating, resumed, type Operating } from '../../plan/journal.ts';
+import { begun, endingOf, finished, isOperating, resumed, type Operating } from '../../plan/journal.ts';
 import { titleOf } from '../../plan/progress.ts';
 import type { Draft } from '../../plan/situation.ts';
 import { working, type Verdict } from '../../plan/verdict.ts';
@@ -72,7 +72,7 @@ function finishOperation(
   status: Operating,
 ): void {
   const { operation } = status;
-  const { outcome = 'Succeeded', message = 'done.' } = operation.ending ?? {};
+  const { outcome = 'Succeeded', message = 'done.' } = endingOf(operation) ?? {};
   instance.status = finished(status, now);
   memory.timedOperation = memory.verifiedOperation = undefined;
   instance.addEvent({

@@ -154,6 +154,11 @@ export class StepRunner {
       case 'next':
         if (move.skipped)
           instance.addEvent({ type: 'Warning', reason: 'StepSkipped', message: move.skipped });
+        if (move.skipped && this.#step.handsOn) this.#record(journal.losing(this.#status, move.skipped));
+        if (move.sequel) {
+          instance.addEvent({ type: 'Warning', reason: 'StepsAdded', message: move.sequel.why });
+          this.#record(journal.extended(this.#status, move.sequel.steps));
+        }
         if (move.made) memory.unused = [...(memory.unused ?? []), ...this.#justMade(move.made)];
         this.#record(journal.stepDone(this.#status, move.made));
         return undefined;
@@ -271,6 +276,7 @@ export class StepRunner {
     if (keys.length === 0) return;
     const message = `The new VM will lack the metadata that others had given the old one, whose values Drover held only in memory: ${keys.join(', ')}.`;
     this.#context.instance.addEvent({ type: 'Warning', reason: 'MetadataLost', message });
+    this.#record(journal.losing(this.#status, message));
   }
 
   /** Nothing, if the step has only found what an earlier process made. */

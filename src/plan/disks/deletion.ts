@@ -115,7 +115,7 @@ export function planDeletion(
       ...steps,
       ...cleanup,
       ...markKeptDisks(storage, kept),
-      ...erased.map((disk) => ({ ...deleteDisk(storage, disk), erases: true })),
+      ...erased.map((disk) => ({ ...deleteDisk(storage, disk), erases: true, anyOrder: true })),
     ],
     keeps: kept.map((disk) => ({
       noun: storage.traits.noun,

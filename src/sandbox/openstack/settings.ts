@@ -16,7 +16,7 @@ export interface Quotas {
 export interface OpenStackSettings extends TrafficSettings {
   /** The length of each phase of asynchronous work. Default 20. */
   stepMs: number;
-  /** Nova's newest microversion, from `2.1` to the default, `2.93`. */
+  /** Nova's newest microversion, from `2.1` to `2.94`. Default `2.93`, as in Zed. */
   maxMicroversion: string;
   /** Cinder's newest microversion, from `3.0` to the default, `3.70`. */
   maxVolumeMicroversion: string;
@@ -30,6 +30,8 @@ export interface OpenStackSettings extends TrafficSettings {
   shelveOffloadMs: number;
   /** Nova's `reclaim_instance_interval`: how long a server stays SOFT_DELETED. Default 0: no soft delete. */
   softDeleteMs: number;
+  /** How long a rebuild waits for Cinder: Nova's `reimage_timeout_per_gb`, for an image of 1 GiB. Default 20 s. */
+  reimageTimeoutMs: number;
   /** The cell that holds this zone's servers cannot be reached. Lists skip them, or fail with `listsFail`. */
   downCell: { zone: string; listsFail?: boolean } | undefined;
   /** Zones whose host has no room, so that scheduling there finds no valid host. Default none. */
@@ -52,6 +54,7 @@ const DEFAULTS: OpenStackSettings = {
   autoConfirmResizeMs: 0,
   shelveOffloadMs: 0,
   softDeleteMs: 0,
+  reimageTimeoutMs: 20_000,
   downCell: undefined,
   fullZones: [],
   allowForcedHost: false,
@@ -67,7 +70,7 @@ export function applySettings(changes: Partial<OpenStackSettings>, current = DEF
   const settings: OpenStackSettings = { ...DEFAULTS, ...Object.fromEntries(given) };
   const unknown = Object.keys(settings).filter((name) => !(name in DEFAULTS));
   if (unknown.length > 0) throw new Error(`The OpenStack simulator has no setting ${unknown.join(', ')}.`);
-  checkVersion('maxMicroversion', settings.maxMicroversion, 2, 1, 93);
+  checkVersion('maxMicroversion', settings.maxMicroversion, 2, 1, 94);
   checkVersion('maxVolumeMicroversion', settings.maxVolumeMicroversion, 3, 0, 70);
   return settings;
 }

@@ -160,6 +160,8 @@ describe('safety: what is reported', () => {
         const status = await world.ready('web');
         const metadata = await cloud.metadataOf(status.id);
         expect([metadata.ours, metadata.theirs]).to.deep.equal(['plain', hasRestarted ? undefined : theirs]);
+        const { outcome } = status.history.find(({ goal }) => goal === 'Replace');
+        expect(outcome).to.equal(hasRestarted ? 'Failed' : 'Succeeded');
         if (hasRestarted) await untilEvent(world, 'MetadataLost', ': theirs.');
         else expect(await warningsOf(world, 'MetadataLost')).to.deep.equal([]);
       },

@@ -123,7 +123,7 @@ describe('OpenStack login', () => {
 
   describe('microversions', () => {
     for (const [offered, agreed, header] of [
-      ['2.100', 93, '2.93'],
+      ['2.100', 94, '2.94'],
       ['2.9', 9, '2.9'],
       ['', 0, undefined],
     ]) {

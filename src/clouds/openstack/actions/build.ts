@@ -1,6 +1,6 @@
 /** The two calls that write a server's boot disk. */
 import type { InstanceSpec } from '../../../api/instance-spec.ts';
-import type { GuestData } from '../../../plan/cloud.ts';
+import type { GuestData, Progress } from '../../../plan/cloud.ts';
 import { markerOf } from '../../../plan/owner.ts';
 import { expectingId, idOf } from '../../shared/actions.ts';
 import { inheritedMetadata, secretsIn } from '../../shared/edits.ts';
@@ -8,9 +8,12 @@ import { treating } from '../../shared/failures.ts';
 import { OPERATION_KEY, withBuiltFrom, withoutMarker } from '../../shared/markers.ts';
 import { DONE, gone, PENDING, UNSENT } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
-import { readServer } from '../server.ts';
+import { readServer, type Server } from '../server.ts';
+import type { OpenStackClient } from '../session/client.ts';
+import { isLeftDetached, readVolume } from '../volumes.ts';
 import { action, serverAction, submit, submitServerAction } from './action.ts';
 import { brokenBy, failureIn, isInMotion, notThereYet, readAction } from './outcome.ts';
+import { shelvingAndBack } from './power.ts';
 
 /** Nova's default quota. */
 const MAX_METADATA_ITEMS = 128;
@@ -93,6 +96,27 @@ const rebuildArgs = is.shape({
   'setsPersonality?': is.flag,
 });
 
+/**
+ * Nova waits only so long for Cinder to write a boot volume. Then the server comes to rest with no fault, no guest and no
+ * volume attached, and the action never ends. Neither a reboot nor another rebuild mends that.
+ */
+async function afterReimageTimeout(api: OpenStackClient, vm: Server): Promise<Progress | undefined> {
+  if (vm.power !== 'Running' && vm.power !== 'Stopped') return undefined;
+  const volumes = await Promise.all(vm.volumes.map(({ id }) => readVolume(api, id)));
+  const detached = volumes.filter((volume) => volume !== undefined).filter(isLeftDetached);
+  if (detached.length === 0) return undefined;
+  const broken = detached.find(({ status }) => status === 'error');
+  if (broken) {
+    const why = `Cinder could not write the image into the volume ${broken.id}, so the VM has no guest. The next try takes a new VM`;
+    return { state: 'failed', why };
+  }
+  if (detached.some(({ status }) => status === 'downloading'))
+    return { state: 'pending', blockedBy: 'down while Cinder writes its boot volume' };
+  const why =
+    "Nova stopped waiting for Cinder to write the boot volume, and left the VM with no guest. Drover shelves and unshelves it to finish the rebuild. The cloud's admin can raise Nova's reimage_timeout_per_gb.";
+  return { state: 'done', sequel: { why, steps: shelvingAndBack(vm.power, vm.zone) } };
+}
+
 /** A rebuild may change nothing that can be read back, so it stamps the server's metadata. */
 export const rebuild = serverAction('rebuild', rebuildArgs, {
   async check(api, _args, context) {
@@ -100,6 +124,8 @@ export const rebuild = serverAction('rebuild', rebuildArgs, {
     if (vm.metadata[OPERATION_KEY] !== operationId) return notThereYet(api, context);
     if (isInMotion(vm)) return PENDING;
     if (vm.power === 'Error') return brokenBy(context);
+    const abandoned = await afterReimageTimeout(api, vm);
+    if (abandoned) return abandoned;
     // A stopped server is shown running, with no task, just before Nova stops it again.
     const logged = await readAction(api, vm.id, attempt?.requestId);
     const failure = failureIn(logged, context);

@@ -59,6 +59,17 @@ export function powerRoute(from: Power, to: Power, zone?: string): PowerHop[] {
   return direct.length > 0 ? direct : [...hop(from, 'Running'), ...hop('Running', to)];
 }
 
+/** Nova attaches a server's volumes afresh when it unshelves it, and from then on keeps it in the zone that was named. */
+export function shelvingAndBack(power: Power, zone: string | undefined): Step[] {
+  const hops = [...powerRoute(power, 'Shelved'), ...powerRoute('Shelved', power, zone)];
+  // After some tasks a stopped server is shown running for a moment.
+  return hops.map(({ step, to }) => ({
+    ...step,
+    leadsTo: to,
+    allowedIn: to === 'Shelved' ? ['Running', 'Stopped'] : step.allowedIn,
+  }));
+}
+
 /** A reboot leaves no trace on the server. `after` is the newest entry of its log when this was planned. */
 const reboot = serverAction('reboot', is.shape({ type: is.oneOf('SOFT', 'HARD'), 'after?': is.text }), {
   async check(api, { after }, context) {

@@ -11,6 +11,8 @@ import { type Flavor, type Image } from '../directory.ts';
 import { LAST_WITH_PERSONALITY } from '../features.ts';
 import { IMPACTS } from '../impacts.ts';
 import { rootVolume } from '../observe.ts';
+import { listedSnapshots } from '../shown-image.ts';
+import { isLeftDetached } from '../volumes.ts';
 import type { Diff, VmDiff } from './diff.ts';
 
 const PERSONALITY = 'openstack.personality';
@@ -19,12 +21,12 @@ const PERSONALITY = 'openstack.personality';
  * The snapshot of a VM on volumes is an empty image that lists volume snapshots. Nova would boot it from volumes of its own
  * making, which carry no marker, and a rebuild from it erases the disk and reports success.
  */
-export function refuseVolumeSnapshot(diff: Diff, { name, block_device_mapping: mapping = '' }: Image): void {
-  const [, snapshotId] = /"snapshot_id": *"([^"]+)"/.exec(mapping) ?? [];
+export function refuseVolumeSnapshot(diff: Diff, image: Image): void {
+  const [snapshotId] = listedSnapshots(image);
   if (snapshotId === undefined) return;
   diff.unsupported(
     'image',
-    `${name} only lists snapshots of volumes. To boot from one, put it in bootDisk.snapshotId: ${snapshotId}.`,
+    `${image.name} only lists snapshots of volumes. To boot from one, put it in bootDisk.snapshotId: ${snapshotId}.`,
   );
 }
 
@@ -69,12 +71,37 @@ function guestDifferences(diff: VmDiff): Difference[] {
   ];
 }
 
+/** Nova would call such a server active. */
+export function checkBootVolumeAttached(diff: VmDiff): void {
+  const { server } = diff.observed;
+  const root = rootVolume(diff.observed);
+  const isAtRest = server.activity.kind === 'idle' && ['Running', 'Stopped'].includes(server.power);
+  if (!root || !isAtRest || !isLeftDetached(root)) return;
+  const wayOut =
+    root.status === 'error'
+      ? 'Name another image or boot disk, which takes a new VM.'
+      : 'Set powerState to Shelved once it is reserved, and then back.';
+  const message = `the volume ${root.id} is ${root.status} and is not attached, as after a rebuild that Nova gave up, so the VM has no guest. ${wayOut}`;
+  diff.obstruct('bootDisk', 'VmInError', message);
+}
+
+/** Nova rebuilds only a server whose volumes are in use, and nothing puts this one back into use. */
+function isRootLost({ observed }: VmDiff): boolean {
+  const root = rootVolume(observed);
+  return (
+    root !== undefined &&
+    isLeftDetached(root) &&
+    (root.status === 'error' || observed.server.power === 'Error')
+  );
+}
+
 /** The microversion at which one rebuild can make all of these changes, if there is one. */
 function rebuildVersion(diff: VmDiff, fields: string[], hasImage: boolean): number | undefined {
   const { server, microversion, intent } = diff.observed;
   const hasFiles = Boolean(intent.spec.openstack?.personality?.length);
   const needs = (field: string) => fields.includes(field);
   const isPossible =
+    !isRootLost(diff) &&
     (server.imageId !== undefined || (diff.has('rebuildVolume') && hasImage && !hasFiles)) &&
     (!needs('keyPair') || diff.has('rebuildKeyPair')) &&
     (!needs('userData') || (diff.has('rebuildUserData') && !hasFiles));

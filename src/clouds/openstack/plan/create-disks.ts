@@ -6,9 +6,11 @@ import type { NewVmDisks } from '../../../plan/disks/creation.ts';
 import type { DiskAttachment } from '../../../plan/disks/model.ts';
 import { found } from '../../../plan/lookup.ts';
 import type { CreateArgs } from '../actions/build.ts';
+import { placeIn, reordered } from '../order.ts';
 import type { DiskTarget } from '../resolve.ts';
 import type { Diff } from './diff.ts';
 import { checkDevices } from './disks.ts';
+import { guestOrder } from './order.ts';
 import { targetOf } from './volumes.ts';
 
 type Device = CreateArgs['devices'][number];
@@ -26,13 +28,17 @@ export function devicesOf(diff: Diff, { boot, data }: NewVmDisks): Device[] {
     ...(entry ? deviceOf(targetOf(diff, entry), bootIndex) : { boot_index: -1 }),
     volume: disk,
   });
-  const devices = [
+  const listed = [
     ...dataDisks.map((disk) => {
       const attachment = data.find(({ entry }) => entry?.role === disk.name);
       return attachment ? volumeDevice(attachment) : localDevice(disk);
     }),
     ...data.filter(({ entry }) => !entry).map((attachment) => volumeDevice(attachment)),
   ];
+  const order = guestOrder(diff.observed);
+  const devices = reordered(listed, ({ volume }) =>
+    volume && 'id' in volume ? placeIn(order, volume.id) : undefined,
+  );
   checkDevices(diff);
   checkBootOrder(diff);
   checkLocalSpace(diff);

@@ -6,20 +6,15 @@ import { ambiguous } from '../../shared/names.ts';
 import type { CreateArgs } from '../actions/build.ts';
 import { inheritedKey, isInherited, madePort, providePort, updatePort } from '../actions/ports.ts';
 import type { Observed } from '../observe.ts';
+import { reordered } from '../order.ts';
 import { isSelfAssigned, type Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
 import type { Diff } from './diff.ts';
-import {
-  checkGroupsApply,
-  checkNic,
-  fits,
-  fixedIpsOf,
-  isUnresolved,
-  readdressed,
-  takesGroups,
-} from './nics.ts';
+import { fixedIpsOf, isUnresolved, needsReaddressing, readdressed } from './fixed-ips.ts';
+import { checkGroupsApply, checkNic, takesGroups } from './nics.ts';
+import { guestOrder, placeOfPort } from './order.ts';
 import { isDeletable, Wiring } from './ports.ts';
-import { moving, publicIpOn } from './public-ips.ts';
+import { moving } from './public-ips.ts';
 
 export interface NetworkPlan {
   steps: Step[];
@@ -32,6 +27,8 @@ export interface NetworkPlan {
 interface Plug {
   steps: Step[];
   network: { uuid: string } | { port: Ref };
+  /** The one that it keeps, or is a copy of. */
+  port?: Port;
 }
 
 export function planNetwork(diff: Diff): NetworkPlan {
@@ -59,7 +56,9 @@ export function planNetwork(diff: Diff): NetworkPlan {
     ...plugs.flatMap((plug) => plug.steps),
   ];
 
-  const networks = plugs.length > 0 ? plugs.map(({ network }) => network) : withoutInterfaces(diff);
+  const order = guestOrder(diff.observed);
+  const ordered = reordered(plugs, ({ port }) => port && placeOfPort(order, port));
+  const networks = plugs.length > 0 ? ordered.map(({ network }) => network) : withoutInterfaces(diff);
   const novaMakesPorts = Array.isArray(networks)
     ? networks.some((each) => 'uuid' in each)
     : networks !== 'none';
@@ -125,45 +124,44 @@ function existingPlug(wiring: Wiring, nic: NicTarget, port: Port): Plug {
   const { diff, publicIps } = wiring;
   const { observed } = diff;
   const { ref, steps } = keeping(observed, wiring.keyOf(nic), port);
-  const fixedIps = isUnresolved(nic) || fits(nic, port) ? undefined : readdressed(nic, port);
+  const fixedIps = needsReaddressing(nic, port) ? readdressed(observed, nic, port) : undefined;
   const groups = takesGroups(port) ? wiring.groups : undefined;
-  const present = publicIpOn(observed, port);
   steps.unshift(...wiring.handOver(nic, port));
-  if (fixedIps && present) steps.push(moving(present));
+  if (fixedIps) steps.push(...publicIps.tiedTo(nic, port).map((address) => moving(address)));
   if (fixedIps ?? groups) {
     steps.push(
       updatePort.step({ port: ref, fixedIps, groups }, { summary: `bring the port ${port.id} up to date` }),
     );
   }
 
-  const unassigned = publicIps.unassignedOn(port);
-  const addressing = nic.spec.publicIP ? publicIps.give(nic, ref, port) : [];
-  if (!nic.spec.publicIP && unassigned) {
-    addressing.push(
-      wiring.droppedPublicIp(nic, port) ? publicIps.takeAway(unassigned) : moving(unassigned, ref),
-    );
-  }
+  const dropped = !nic.spec.publicIP && wiring.droppedPublicIp(nic, port) && publicIps.unassignedOn(port);
+  const addressing = [
+    ...(nic.spec.publicIP ? publicIps.give(nic, ref, port) : []),
+    ...publicIps
+      .remainingOn(port, nic)
+      .map((address) =>
+        address === dropped ? publicIps.takeAway(address) : publicIps.rebind(address, ref, port, nic),
+      ),
+  ];
   // A port that an earlier try has made must not spare this one the refusal that stopped it.
   const isFree = port.device_id === '' && !fixedIps;
   for (const step of isFree ? addressing : []) diff.independent.add(step);
   return {
     steps: [...steps, ...(isFree ? addressing : lenient(observed, addressing))],
     network: { port: ref },
+    port,
   };
 }
 
 function inheritedPlug({ diff: { observed }, publicIps }: Wiring, key: string, port: Port): Plug {
   const { ref, steps } = keeping(observed, key, port);
-  const address = publicIps.unassignedOn(port);
-  return {
-    steps: [...steps, ...lenient(observed, address ? [moving(address, ref)] : [])],
-    network: { port: ref },
-  };
+  const addressing = publicIps.remainingOn(port).map((address) => publicIps.rebind(address, ref, port));
+  return { steps: [...steps, ...lenient(observed, addressing)], network: { port: ref }, port };
 }
 
-/** Once the old VM is gone, a public address is no reason to have none. The next comparison takes it up. */
+/** Once the old VM is gone, a public address is no reason to have none. Its loss is reported. */
 function lenient({ server }: Observed, steps: Step[]): Step[] {
-  return server ? steps.map((step) => ({ ...step, optional: true })) : steps;
+  return server ? steps.map((step) => ({ ...step, optional: true, handsOn: true })) : steps;
 }
 
 /** Keeps a port. If Nova made it for the VM being replaced, it goes with that VM, and its like is made. */

@@ -4,7 +4,7 @@ import { found } from '../../../plan/lookup.ts';
 import { checkEntries } from '../../shared/entries.ts';
 import { refuseForeignFields } from '../../shared/foreign-fields.ts';
 import { isAlike } from '../actions/settings.ts';
-import { LAST_WITH_PERSONALITY, tooOld, type Feature } from '../features.ts';
+import { LAST_WITH_PERSONALITY, SINCE, tooOld, type Feature } from '../features.ts';
 import type { Diff } from './diff.ts';
 
 /** Nova would take `.` and `..`, but no URL could name them to remove them. */
@@ -12,7 +12,7 @@ const METADATA_KEY = /^(?!\.\.?$)[A-Za-z0-9\-_:. ]{1,255}$/;
 const MAX_METADATA_VALUE_LENGTH = 255;
 const TAG = /^[^,/]{1,60}$/u;
 const MAX_TAGS = 50;
-const HOSTNAME = /^[^.]{2,63}$/;
+const SHORT_HOSTNAME = /^[^.]{2,63}$/;
 /** Nova's database has three bytes for a character, and answers 500 to one that needs four. */
 const UNSTORABLE = /[\u{10000}-\u{10ffff}]/u;
 const UNPRINTABLE = /[\p{C}\p{Zl}\p{Zp}]/u;
@@ -100,8 +100,11 @@ function checkTags(diff: Diff): void {
 
 function checkGuest(diff: Diff): void {
   const { hostname, openstack } = diff.intent.spec;
-  if (hostname !== undefined && !HOSTNAME.test(hostname)) {
-    diff.unsupported('hostname', 'Nova takes 2 to 63 characters and no dots. Give such a short name.');
+  if (hostname !== undefined && !diff.has('dottedHostname') && !SHORT_HOSTNAME.test(hostname)) {
+    diff.unsupported(
+      'hostname',
+      `Nova takes 2 to 63 characters and no dots before microversion 2.${SINCE.dottedHostname}. Give such a short name.`,
+    );
   }
   if (!openstack?.personality?.length) return;
   const { bootVolume, dataDisks } = diff.observed.target;

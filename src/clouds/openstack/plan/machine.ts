@@ -1,6 +1,15 @@
 /** Compares the flavor, and what Nova settles when it places a server. */
+import type { InstanceSpec } from '../../../api/instance-spec.ts';
 import { found } from '../../../plan/lookup.ts';
-import { confirmResize, flavorRef, hasFlavor, resize, type FlavorRef } from '../actions/resize.ts';
+import {
+  confirmResize,
+  flavorRef,
+  hasFlavor,
+  resizing,
+  type FlavorRef,
+  type ResizeArgs,
+} from '../actions/resize.ts';
+import { SINCE } from '../features.ts';
 import { IMPACTS } from '../impacts.ts';
 import { zoneOf } from '../resolve.ts';
 import type { VmDiff } from './diff.ts';
@@ -12,6 +21,27 @@ function confirmation(flavor: FlavorRef) {
     { flavor: flavorRef(flavor) },
     { summary: 'confirm the resize', phase: 'Resizing' },
   );
+}
+
+/** Nova saves only the boot disk of a server that it shelves. */
+function losesDataIfShelved({ dataDisks = [] }: InstanceSpec, ephemeralGiB = 0): boolean {
+  return (
+    ephemeralGiB > 0 ||
+    dataDisks.some(({ openstack }) => openstack?.local && openstack.guestFormat !== 'swap')
+  );
+}
+
+/** What keeps a resize from taking the VM out of the spec's zone. */
+function stayingIn(diff: VmDiff, zone: string | undefined): Omit<ResizeArgs, 'flavor'> {
+  const { intent, flavor } = diff.observed;
+  if (zone === undefined || zone !== zoneOf(intent.spec.zone) || !diff.isCompared('zone')) return {};
+  if (!diff.has('unshelveZone'))
+    return { zone, cannotPin: `that takes microversion 2.${SINCE.unshelveZone}` };
+  const isLossy = losesDataIfShelved(intent.spec, flavor[EPHEMERAL]);
+  return {
+    zone,
+    cannotPin: isLossy ? 'that takes shelving, which would erase its ephemeral disks' : undefined,
+  };
 }
 
 /** A flavor may have been deleted since, and its name given to another. Only an edit asks for that other. */
@@ -51,10 +81,7 @@ export function compareFlavor(diff: VmDiff): void {
 
   const { id, name } = flavor;
   const steps = [
-    resize.step(
-      { flavor: flavorRef(flavor) },
-      { summary: `resize the VM to ${name}`, phase: 'Resizing', allowedIn: ['Running', 'Stopped'] },
-    ),
+    resizing({ flavor: flavorRef(flavor), ...stayingIn(diff, server.zone) }),
     confirmation(flavor),
   ];
   diff.pins.machineType = server.raw.flavor?.id === undefined ? name : id;
@@ -85,7 +112,13 @@ export function compareUnconfirmedResize(diff: VmDiff, lastAction: string | unde
   if (lastAction !== 'resize' || !isOurs || server.raw.locked) return;
   const { id = '', name = id, vcpus = 0, ram = 0, disk = 0 } = present;
   const flavor = isAsAsked ? wanted : { id, name, vcpus, ram, disk };
-  const steps = [confirmation(flavor)];
+  const staying = isAsAsked && !diff.isEdited('zone') ? stayingIn(diff, zoneOf(intent.spec.zone)) : {};
+  // The resize is made already, so its step only notices the move.
+  const hasMoved = staying.zone !== undefined && staying.zone !== server.zone;
+  const steps = [
+    ...(hasMoved ? [resizing({ flavor: flavorRef(flavor), ...staying })] : []),
+    confirmation(flavor),
+  ];
   diff.change({
     field: 'machineType.confirmation',
     to: flavor.name,
@@ -131,16 +164,12 @@ export function comparePlacement(diff: VmDiff): void {
   }
 }
 
-/** Nova saves only the boot disk of a server that it shelves. */
 export function checkShelving(
   diff: Pick<VmDiff, 'intent' | 'unsupported'>,
   ephemeralGiB: number | undefined,
 ): void {
-  const { powerState, dataDisks = [] } = diff.intent.spec;
-  const hasLocalData = dataDisks.some(
-    ({ openstack }) => openstack?.local && openstack.guestFormat !== 'swap',
-  );
-  if (powerState === 'Shelved' && (hasLocalData || (ephemeralGiB ?? 0) > 0)) {
+  const { spec } = diff.intent;
+  if (spec.powerState === 'Shelved' && losesDataIfShelved(spec, ephemeralGiB)) {
     diff.unsupported('powerState', "shelving would erase the VM's ephemeral disks. Use Stopped.");
   }
 }

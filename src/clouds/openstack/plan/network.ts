@@ -7,15 +7,8 @@ import { IMPACTS } from '../impacts.ts';
 import { type Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
 import type { VmDiff } from './diff.ts';
-import {
-  checkGroupsApply,
-  checkNic,
-  fits,
-  isUnresolved,
-  readdressed,
-  takesGroups,
-  type Matching,
-} from './nics.ts';
+import { needsReaddressing, readdressed } from './fixed-ips.ts';
+import { checkGroupsApply, checkNic, takesGroups, type Matching } from './nics.ts';
 import { addressesOn, detaching, Wiring } from './ports.ts';
 import { moving, publicIpField, publicIpOn } from './public-ips.ts';
 
@@ -80,18 +73,23 @@ function compareAddresses(wiring: Wiring, nic: NicTarget, port: Port): void {
   const { field } = nic;
   const handOver = wiring.handOver(nic, port);
   if (handOver.length > 0) diff.change({ field, to: port.id, impact: 'Live', steps: handOver });
-  if (isUnresolved(nic) || fits(nic, port)) return;
+  if (!needsReaddressing(nic, port)) return;
 
   checkNic(diff, nic, port);
   const ref = { id: port.id };
   const change = updatePort.step(
-    { port: ref, fixedIps: readdressed(nic, port) },
+    { port: ref, fixedIps: readdressed(diff.observed, nic, port) },
     { summary: `change the address of the port ${port.id}` },
   );
   // A floating address is tied to the fixed one.
-  const present = publicIpOn(diff.observed, port);
+  const tied = publicIps.tiedTo(nic, port);
   const stays = nic.spec.publicIP ? publicIps.isInPlace(nic, port) : !wiring.droppedPublicIp(nic, port);
-  const steps = present ? [moving(present), change, ...(stays ? [moving(present, ref)] : [])] : [change];
+  const returning = tied.filter((address) => stays || address !== publicIpOn(diff.observed, port));
+  const steps = [
+    ...tied.map((address) => moving(address)),
+    change,
+    ...returning.map((address) => publicIps.rebind(address, ref, port, nic)),
+  ];
   const to = [nic.spec.ipv4, nic.spec.ipv6].filter(Boolean).join(', ') || nic.spec.subnet;
   diff.change({
     field,

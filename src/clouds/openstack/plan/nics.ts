@@ -1,10 +1,10 @@
 /** Which port stands for which interface of the spec. Position never matters. */
-import ipaddr from 'ipaddr.js';
 import { found } from '../../../plan/lookup.ts';
 import { attachedPorts, heldBy, isOwn, type Observed } from '../observe.ts';
-import { hasFixedIps, type FixedIp, type Port } from '../ports.ts';
+import { hasFixedIps, type Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
 import type { Diff } from './diff.ts';
+import { addressesOf, fits, isUnresolved, liesIn } from './fixed-ips.ts';
 import { publicIpField, publicIpOn, suits } from './public-ips.ts';
 
 export interface Matching {
@@ -15,44 +15,6 @@ export interface Matching {
   /** Attached ports that were never in the spec. */
   others: Port[];
 }
-
-function liesIn(address: string, cidr: string): boolean {
-  const [parsed, range] = [ipaddr.parse(address), ipaddr.parseCIDR(cidr)];
-  return parsed.kind() === range[0].kind() && parsed.match(range);
-}
-
-const addressesOf = ({ spec }: NicTarget) =>
-  [spec.ipv4, spec.ipv6].filter((address) => address !== undefined);
-
-export function fixedIpsOf(nic: NicTarget): FixedIp[] {
-  const subnet = found(nic.subnet);
-  const addresses = addressesOf(nic);
-  const isServed = !subnet || addresses.some((address) => liesIn(address, subnet.cidr));
-  return [
-    ...addresses.map((ip_address) => ({ ip_address })),
-    ...(isServed ? [] : [{ subnet_id: subnet.id }]),
-  ];
-}
-
-/** The interface's addresses, and those of the port that are of the other IP version. */
-export function readdressed(nic: NicTarget, port: Port): FixedIp[] {
-  const versions = [...addressesOf(nic), found(nic.subnet)?.cidr].flatMap(
-    (text) => text?.includes(':') ?? [],
-  );
-  return [
-    ...fixedIpsOf(nic),
-    ...port.fixed_ips.filter(({ ip_address }) => !versions.includes(ip_address.includes(':'))),
-  ];
-}
-
-export function fits(nic: NicTarget, port: Port): boolean {
-  if (nic.given) return found(nic.given)?.id === port.id;
-  return found(nic.network)?.id === port.network_id && hasFixedIps(port, fixedIpsOf(nic));
-}
-
-/** A name that no longer resolves, as after a rename, leaves the interface with the port that it had. */
-export const isUnresolved = (nic: NicTarget) =>
-  [nic.given, nic.network, nic.subnet].some((lookup) => lookup && !found<object>(lookup));
 
 const isUnique = (nic: NicTarget) => nic.given !== undefined || addressesOf(nic).length > 0;
 

@@ -11,7 +11,8 @@ import { isIdle, isOwn, type Dependents } from '../observe.ts';
 import type { Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
 import type { Diff } from './diff.ts';
-import { checkRepeats, fixedIpsOf, isUnresolved, matchNics, takesGroups, type Matching } from './nics.ts';
+import { fixedIpsOf, isUnresolved } from './fixed-ips.ts';
+import { checkRepeats, matchNics, takesGroups, type Matching } from './nics.ts';
 import { PublicIps, publicIpField, releasing } from './public-ips.ts';
 
 export const addressesOn = ({ fixed_ips }: Port) => fixed_ips.map(({ ip_address }) => ip_address).join(', ');

@@ -7,10 +7,11 @@ import { hasBootSource } from '../../../plan/inherit.ts';
 import { withoutMarker } from '../../shared/markers.ts';
 import { hasTag } from '../actions/settings.ts';
 import { PASSWORD_KEY } from '../markers.ts';
-import type { Port } from '../ports.ts';
+import { ipv4sOf, type Port } from '../ports.ts';
 import { construct } from './create.ts';
 import type { VmDiff } from './diff.ts';
 import { matchNics } from './nics.ts';
+import { guestOrder, orderWarning } from './order.ts';
 import { remarking } from './take-over.ts';
 import { provisionerOf } from './volumes.ts';
 
@@ -53,8 +54,7 @@ export function successorSpec(diff: VmDiff): InstanceSpec {
 /** Nova deletes a port that it made along with the server, so then only its addresses can be asked for again. */
 function interfaceLike(port: Port): NetworkInterface {
   if (port.name) return { port: port.id };
-  const addresses = port.fixed_ips.map(({ ip_address }) => ip_address);
-  return { network: port.network_id, ipv4: addresses.find((address) => !address.includes(':')) };
+  return { network: port.network_id, ipv4: ipv4sOf(port)[0] };
 }
 
 /** `diff` is for the successor's spec. The obstacles and demands of the new VM end up on it. */
@@ -63,8 +63,10 @@ export function replacement(diff: VmDiff): Replacement {
   const { flavor } = observed;
   diff.demand({ field: 'machineType', instances: -1, cores: -(flavor.vcpus ?? 0), ram: -(flavor.ram ?? 0) });
   const others = intent.spec.openstack?.networkMode === 'none' ? [] : matchNics(observed).others;
-  return planReplacement(provisionerOf(diff, true), (disks) => construct(diff, disks), {
+  const plan = planReplacement(provisionerOf(diff, true), (disks) => construct(diff, disks), {
     marking: remarking(observed),
     networkInterfaces: others.map(interfaceLike),
   });
+  const inherited = { ...plan.inherited, order: guestOrder(observed) };
+  return { ...plan, inherited, warning: orderWarning(observed, others) };
 }

@@ -6,8 +6,8 @@ import { SERVICES, type Service } from './services.ts';
 
 export type VersionedService = 'compute' | 'volume';
 
-/** The newest microversions that Drover is written for: those of the Zed release. */
-const KNOWN = { compute: { major: 2, minor: 93 }, volume: { major: 3, minor: 70 } };
+/** The newest microversions that Drover is written for. Nova's later ones add nothing that it uses. */
+const KNOWN = { compute: { major: 2, minor: 94 }, volume: { major: 3, minor: 70 } };
 
 /**
  * The highest minor version that both sides know, by a version document or a list of them: 0 for a cloud that

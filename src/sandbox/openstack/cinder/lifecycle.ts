@@ -1,11 +1,12 @@
 import type { Cloud } from '../cloud.ts';
 import { refuse } from '../errors.ts';
+import type { Image } from '../glance/images.ts';
 import { volumeStatus, type Snapshot, type Volume } from './storage.ts';
 
 type NewVolume = Partial<Volume> & Pick<Volume, 'projectId' | 'userId' | 'sizeGiB'>;
 
 /** As on a server, `sandbox_fail` in the metadata names the steps that fail. */
-function fails(volume: Volume, step: 'create' | 'extend'): boolean {
+function fails(volume: Volume, step: 'create' | 'extend' | 'reimage'): boolean {
   return volume.metadata.get('sandbox_fail')?.split(',').includes(step) ?? false;
 }
 
@@ -70,6 +71,18 @@ export function extendVolume(cloud: Cloud, volume: Volume, sizeGiB: number): voi
     volume.sizeGiB = sizeGiB;
     setCondition(cloud, volume, undefined);
   });
+}
+
+/** Gives how long it takes until Nova is told, which after a failure is never. `sandbox_delay` slows it. */
+export function reimageVolume(cloud: Cloud, volume: Volume, image: Image): number {
+  const durationMs = (Number(volume.metadata.get('sandbox_delay')) || 0) * 1000;
+  const isFailing = fails(volume, 'reimage');
+  setCondition(cloud, volume, 'downloading');
+  cloud.timers.after(durationMs, () => {
+    if (!isFailing) volume.image = { ...image };
+    setCondition(cloud, volume, isFailing ? 'error' : undefined);
+  });
+  return isFailing ? Infinity : durationMs;
 }
 
 export function isDeletable(cloud: Cloud, volume: Volume, cascade = false): boolean {

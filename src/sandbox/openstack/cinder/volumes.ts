@@ -3,7 +3,7 @@ import { isRecord, type Reply } from '../../simulator/service.ts';
 import { ACCEPTED, ok, readBody, type Call } from '../call.ts';
 import { refuse } from '../errors.ts';
 import { sameText } from '../formats.ts';
-import type { Image } from '../glance/images.ts';
+import { listedSnapshots, type Image } from '../glance/images.ts';
 import { createVolume, deleteVolume, extendVolume, isDeletable, setCondition } from './lifecycle.ts';
 import { listStored } from './list.ts';
 import * as schemas from './schemas.ts';
@@ -80,7 +80,13 @@ function create(call: Call): Reply {
   const { cloud, projectId, userId } = call;
   const wanted = readBody(call, schemas.newVolume).volume;
   const type = wanted.volume_type ? cloud.storage.type(wanted.volume_type) : undefined;
-  const snapshot = wanted.snapshot_id ? cloud.storage.snapshot(projectId, wanted.snapshot_id) : undefined;
+  const imageId = wanted.imageRef ?? wanted.image_id;
+  // An image that lists a boot snapshot stands for that snapshot.
+  const listed = listedSnapshots(cloud.images.find(projectId, imageId ?? '')).find(
+    ({ boot_index }) => boot_index === 0,
+  );
+  const snapshotId = listed?.snapshot_id ?? wanted.snapshot_id;
+  const snapshot = snapshotId ? cloud.storage.snapshot(projectId, snapshotId) : undefined;
   const original = wanted.source_volid ? find(call, wanted.source_volid) : undefined;
   const source = snapshot ?? original;
   const sizeGiB = wanted.size ?? source?.sizeGiB;
@@ -100,7 +106,6 @@ function create(call: Call): Reply {
       `Volume size '${sizeGiB}'GB cannot be smaller than the ${kind} size ${source.sizeGiB}GB. ${rule}`,
     );
   }
-  const imageId = wanted.imageRef ?? wanted.image_id;
   const parent = snapshot?.volume ?? original;
   const volume = createVolume(cloud, {
     projectId,
@@ -110,7 +115,7 @@ function create(call: Call): Reply {
     description: wanted.description ?? null,
     metadata: wanted.metadata ?? new Map<string, string>(),
     type: type ?? parent?.type,
-    image: imageId ? sourceImage(call, imageId, sizeGiB) : parent?.image,
+    image: imageId && !listed ? sourceImage(call, imageId, sizeGiB) : parent?.image,
     bootable: parent?.bootable ?? false,
     snapshotId: snapshot?.id,
     sourceVolumeId: original?.id,

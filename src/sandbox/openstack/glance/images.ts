@@ -81,6 +81,20 @@ export class Images {
   }
 }
 
+export interface ListedSnapshot {
+  snapshot_id: string;
+  boot_index?: number | null;
+  volume_size?: number;
+  delete_on_termination?: boolean;
+}
+
+/** The image of a server on volumes holds no data, and only lists these. */
+export function listedSnapshots(image: Image | undefined): ListedSnapshot[] {
+  const mapping = image?.properties['block_device_mapping'];
+  const devices = typeof mapping === 'string' ? (JSON.parse(mapping) as Partial<ListedSnapshot>[]) : [];
+  return devices.filter((device): device is ListedSnapshot => Boolean(device.snapshot_id));
+}
+
 export function isVisible(image: Image, projectId: string): boolean {
   return image.owner === projectId || image.visibility === 'public' || image.visibility === 'community';
 }

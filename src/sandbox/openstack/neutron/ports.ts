@@ -144,5 +144,6 @@ function setAddresses(networking: Networking, port: Port, addresses: FixedIp[]):
   const poolOf = ({ subnet_id }: FixedIp) => networking.poolOf(networking.subnet(port.project_id, subnet_id));
   for (const old of port.fixed_ips) poolOf(old).release(old.ip_address);
   for (const next of addresses) poolOf(next).hold(next.ip_address, port.id);
-  port.fixed_ips = addresses;
+  // Neutron's database sorts them as text, so the order that was asked for is lost.
+  port.fixed_ips = addresses.toSorted((a, b) => (a.ip_address < b.ip_address ? -1 : 1));
 }

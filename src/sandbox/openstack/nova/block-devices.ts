@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Call } from '../call.ts';
 import { refuse } from '../errors.ts';
-import type { Image } from '../glance/images.ts';
+import { listedSnapshots, type Image } from '../glance/images.ts';
 import type { BlockDevice, Flavor } from './model.ts';
 import type { BlockDeviceRequest } from './schemas.ts';
 import { checkAttachable, freeDeviceName } from './volumes.ts';
@@ -10,6 +10,28 @@ const DISK_BUSES = ['fdc', 'ide', 'sata', 'scsi', 'usb', 'virtio', 'xen', 'lxc',
 
 function invalid(details: string): never {
   refuse(400, `Block Device Mapping is Invalid: ${details}`);
+}
+
+/** The snapshots that an image lists become volumes. The server shows that image, even if it boots from one of them. */
+export function withDevicesOfImage(
+  { cloud, projectId }: Call,
+  imageId: string,
+  requests: BlockDeviceRequest[],
+): BlockDeviceRequest[] {
+  const listed = listedSnapshots(cloud.images.find(projectId, imageId)).map(
+    ({ snapshot_id, boot_index, volume_size, delete_on_termination }): BlockDeviceRequest => ({
+      source_type: 'snapshot',
+      destination_type: 'volume',
+      uuid: snapshot_id,
+      boot_index,
+      volume_size,
+      delete_on_termination,
+    }),
+  );
+  const hasRoot = listed.some(({ boot_index }) => boot_index === 0);
+  const isDisplaced = ({ boot_index, source_type }: BlockDeviceRequest) =>
+    hasRoot && boot_index === 0 && source_type === 'image';
+  return [...listed, ...requests.filter((request) => !isDisplaced(request))];
 }
 
 /** Reads `block_device_mapping_v2`, refusing what is wrong on its face. */

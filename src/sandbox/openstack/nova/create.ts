@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Reply } from '../../simulator/service.ts';
 import { readBody, type Call } from '../call.ts';
 import { refuse, refuseByPolicy } from '../errors.ts';
-import { bootImage, checkBlockDevices, parseBlockDevices } from './block-devices.ts';
+import { bootImage, checkBlockDevices, parseBlockDevices, withDevicesOfImage } from './block-devices.ts';
 import { build } from './build.ts';
 import { findFlavor } from './flavors.ts';
 import { checkImage } from './image-fit.ts';
@@ -130,7 +130,8 @@ function checkPlacement({ cloud }: Call, wanted: schemas.NewServer): { zone?: st
 
 function checkDisks(call: Call, wanted: schemas.NewServer, flavor: Flavor) {
   const imageId = wanted.imageRef ?? '';
-  const blockDevices = parseBlockDevices(wanted.block_device_mapping_v2 ?? [], wanted.imageRef !== undefined);
+  const requests = withDevicesOfImage(call, imageId, wanted.block_device_mapping_v2 ?? []);
+  const blockDevices = parseBlockDevices(requests, wanted.imageRef !== undefined);
   if (!imageId && blockDevices.length === 0) refuse(400, 'Missing imageRef attribute');
   const root = rootVolume({ blockDevices });
   const image = imageId

@@ -1,6 +1,7 @@
 import type { Reply } from '../../simulator/service.ts';
 import type { Process } from '../../simulator/timers.ts';
 import { readBody, type Call } from '../call.ts';
+import { reimageVolume } from '../cinder/lifecycle.ts';
 import { volumeStatus } from '../cinder/storage.ts';
 import { refuse } from '../errors.ts';
 import type { Image } from '../glance/images.ts';
@@ -84,8 +85,16 @@ function* reinstall(task: Task, image: Image | undefined): Process {
   server.guestMissing = true;
   if (image) server.guest.diskErasures += 1;
   const bootVolume = volumeOf(cloud, rootVolume(server));
-  if (image && bootVolume) bootVolume.image = { ...image };
   setAttachments(cloud, server, 'reserved');
+  if (image && bootVolume) {
+    const { reimageTimeoutMs } = cloud.settings;
+    const durationMs = reimageVolume(cloud, bootVolume, image);
+    yield Math.min(durationMs, reimageTimeoutMs);
+    if (durationMs > reimageTimeoutMs) {
+      task.vanish();
+      return;
+    }
+  }
   yield* task.pass('rebuild_block_device_mapping');
   setAttachments(cloud, server, 'attached');
   yield* task.pass('rebuild_spawning');

@@ -47,6 +47,7 @@ const flavorRef: Check<string> = (value, place) =>
   typeof value === 'number' ? String(value) : text({ min: 1 })(value, place);
 const diskConfig = oneOf('AUTO', 'MANUAL');
 const hostname = text({ min: 2, max: 63, pattern: '^[a-zA-Z0-9]+[a-zA-Z0-9-]*[a-zA-Z0-9]+$' });
+const fqdn = text({ min: 1, max: 255, pattern: '^[a-zA-Z0-9-._]*$' });
 const description = formatted('description', (value) => !/\p{C}/u.test(value), text({ max: 255 }));
 
 const editable = {
@@ -55,7 +56,7 @@ const editable = {
   accessIPv4: formatted('ipv4', isIPv4),
   accessIPv6: formatted('ipv6', isIPv6),
   description: since(19, nullable(description)),
-  hostname: since(90, hostname),
+  hostname: since(90, changedAt(94, hostname, fqdn)),
 };
 
 const guestSetup = {

@@ -23,6 +23,7 @@ export class Task {
   readonly cloud: Cloud;
   readonly server: Server;
   readonly #action: InstanceAction;
+  #hasVanished = false;
 
   constructor({ cloud, requestId, userId }: Origin, server: Server, name: string) {
     const now = cloud.clock.now();
@@ -98,6 +99,12 @@ export class Task {
     this.set({ vmState: 'error', taskState: null });
   }
 
+  /** A timeout that Nova does not catch. The server comes to rest with no fault, and the event never ends. */
+  vanish(): void {
+    this.#hasVanished = true;
+    this.set({ taskState: null });
+  }
+
   markFailed(): void {
     this.#action.failed = true;
     this.finishEvent('Error');
@@ -105,7 +112,7 @@ export class Task {
 
   *#toEnd(process: Process): Process {
     yield* process;
-    this.finishEvent('Success');
+    if (!this.#hasVanished) this.finishEvent('Success');
   }
 
   finishEvent(result: ActionEvent['result']): void {

@@ -154,7 +154,8 @@ function flavorView(call: Call, { flavor }: Server) {
 
 export function addressesView(server: Server, withDetails: boolean) {
   const byNetwork = new Map<string, object[]>();
-  for (const { network, address, type, mac } of server.addresses) {
+  const fixedFirst = server.addresses.toSorted((a, b) => a.type.localeCompare(b.type));
+  for (const { network, address, type, mac } of fixedFirst) {
     const details = withDetails && { 'OS-EXT-IPS:type': type, 'OS-EXT-IPS-MAC:mac_addr': mac };
     const entry = { version: address.includes(':') ? 6 : 4, addr: address, ...details };
     byNetwork.set(network, [...(byNetwork.get(network) ?? []), entry]);

@@ -41,6 +41,30 @@ describe('OpenStack: live settings', () => {
     expect(propertiesOf(removed.server)).to.deep.equal(['two', null, 'web-2']);
   });
 
+  scenario('a hostname may have dots from 2.94', async (world) => {
+    const { nova, simulator, projectId } = world.cloud;
+    simulator?.configure({ maxMicroversion: '2.94' });
+    // The operator has agreed on a microversion already.
+    await world.stopOperator();
+    world.startOperator();
+    const { version } = await nova.at().read(nova.url.replace(projectId, ''));
+    if (Number(version.version.split('.')[1]) < 94) {
+      await create(world);
+      await refused(world, { hostname: 'web.example.com' }, 'Unsupported', /hostname: .*no dots.*2\.94/);
+      return;
+    }
+    expect(propertiesOf((await create(world, { hostname: 'web.example.com' })).server)[2]).to.equal(
+      'web.example.com',
+    );
+    expect(propertiesOf((await change(world, { hostname: 'w' })).server)[2]).to.equal('w');
+  });
+
+  scenario('before 2.94 a hostname is a short name', { simulator: {} }, async (world) => {
+    await create(world);
+    for (const hostname of ['web.example.com', 'w'])
+      await refused(world, { hostname }, 'Unsupported', /hostname: .*2 to 63 characters and no dots/);
+  });
+
   scenario("metadata is ours key by key, and others' keys stay", async (world) => {
     const { nova } = world.cloud;
     const { id, server } = await create(world, { metadata: { role: 'web', env: 'prod', empty: '' } });
@@ -117,8 +141,6 @@ describe('OpenStack: live settings', () => {
       [{ tags: Array.from({ length: 51 }, (_, index) => `t${index}`) }, /tags\[t50\]: .*50 tags/],
       [{ description: 'two\nlines' }, /description: .*line break/],
       [{ name: 'web 😀' }, /name: .*😀/],
-      [{ hostname: 'web.example.com' }, /hostname: .*no dots/],
-      [{ hostname: 'w' }, /hostname: .*2 to 63/],
     ];
     for (const [spec, words] of cases) {
       await world.apply('web', { ...BASIC, ...spec });

@@ -57,8 +57,9 @@ export async function makePort(world: World, network = names.network, fields: ob
 }
 
 /** A floating address of the user's. */
-export async function allocate(world: World, port_id?: string): Promise<string> {
-  const body = { floatingip: { floating_network_id: await networkId(world, names.publicNetwork), port_id } };
+export async function allocate(world: World, port_id?: string, fixed_ip_address?: string): Promise<string> {
+  const floating_network_id = await networkId(world, names.publicNetwork);
+  const body = { floatingip: { floating_network_id, port_id, fixed_ip_address } };
   const { floatingip } = await answers(201, world.cloud.neutron.post('/floatingips', body));
   world.cloud.keep('floatingips', floatingip.id);
   return floatingip.floating_ip_address;

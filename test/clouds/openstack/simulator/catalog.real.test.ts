@@ -15,11 +15,14 @@ describe('Keystone, Glance and what Nova offers', () => {
     expect(await answers(401, login({ project_name: 'fidelity-nowhere' }))).to.eql(user);
   });
 
-  it('gives an unscoped token an empty list of servers', async () => {
+  it('shows an unscoped token no server: an empty list on Zed, and 403 under the later policy', async () => {
     const answer = await login({ project_name: undefined });
     expect((await answers(201, answer)).token).not.to.have.any.keys('project', 'catalog');
     const nova = new Api(project.nova.url, answer.headers.get('x-subject-token')!);
-    expect(await nova.read('/servers')).to.eql({ servers: [] });
+    const { version } = await answers(200, send('GET', nova.url.replace(project.projectId, '')));
+    if (Number(version.version.split('.')[1]) <= 93)
+      expect(await nova.read('/servers')).to.eql({ servers: [] });
+    else await refuses(403, "Policy doesn't allow", nova.get('/servers'));
   });
 
   it('refuses a bad token in every service, but shows the microversions to anyone', async () => {

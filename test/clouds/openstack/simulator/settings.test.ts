@@ -20,7 +20,7 @@ describe('the simulator: settings and switches', () => {
 
   it('refuses a setting that it does not have, and a version that it cannot play', () => {
     expect(() => cloud.configure({ colour: 'red' } as object)).to.throw('no setting colour');
-    expect(() => cloud.configure({ maxMicroversion: '2.94' })).to.throw('from 2.1 to 2.93');
+    expect(() => cloud.configure({ maxMicroversion: '2.95' })).to.throw('from 2.1 to 2.94');
   });
 
   it('caps microversions, until the cap is unset', async () => {

@@ -1,9 +1,20 @@
 import { expect } from 'chai';
 import { names } from '../../../support/cloud-names.ts';
+import { eventually } from '../../../support/eventually.ts';
 import { scenario } from '../../../support/scenario.ts';
 import { BASIC, type World } from '../../../support/world.ts';
 import { makePort, marked, port } from '../network/support.ts';
-import { created, deleted, disksOf, edited, expectErased, REPLACING, settled } from './support.ts';
+import {
+  created,
+  deleted,
+  disksOf,
+  edited,
+  expectErased,
+  makeSnapshot,
+  markedVolumes,
+  REPLACING,
+  settled,
+} from './support.ts';
 
 const SOFT = { simulator: { softDeleteMs: 3_600_000 } };
 const dataDisks = [{ name: 'data', sizeGiB: 1, deleteWithInstance: true }];
@@ -71,6 +82,25 @@ describe('OpenStack: deletion', () => {
     again.remove();
     await world.gone('web');
     await expectErased(world, disksOf(status).data);
+  });
+
+  scenario("only the volume that has someone's snapshot waits for it", async (world) => {
+    const spec = { ...BASIC, bootDisk: { sizeGiB: 1 }, networkInterfaces, dataDisks };
+    const { boot } = disksOf(await created(world, spec));
+    const snapshotId = await makeSnapshot(world, boot);
+    await world.delete('web');
+    await eventually(async () => expect(await markedVolumes(world)).to.deep.equal([boot]));
+    await world.reason(
+      'web',
+      'OperationFailed',
+      new RegExp(`refused to delete the volume ${boot}.*snapshots`),
+    );
+    expect([await marked(world, 'ports'), await marked(world, 'floatingips')]).to.deep.equal([[], []]);
+
+    await world.cloud.remove('snapshots', snapshotId);
+    await world.annotate('web', 'reconcileAt', 'now');
+    await world.gone('web');
+    await expectErased(world, boot);
   });
 
   scenario('a soft-deleted VM counts as gone, unless forceDelete is set', SOFT, async (world) => {

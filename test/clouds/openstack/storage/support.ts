@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { answers } from '../member.ts';
 import type { Json } from '../../../support/json.ts';
 import { names } from '../../../support/cloud-names.ts';
+import { described } from '../../../support/described.ts';
 import { eventually } from '../../../support/eventually.ts';
 import type { World } from '../../../support/world.ts';
 
@@ -120,28 +121,49 @@ export async function networkId({ cloud }: World, name = names.network): Promise
 }
 
 /** A VM made by someone else, whose volumes Nova is to delete with it. It boots from the first. */
-export async function makeServer(
+export function makeServer(world: World, volumeIds: string[], version = 'compute 2.37'): Promise<string> {
+  const block_device_mapping_v2 = volumeIds.map((uuid, index) => ({
+    uuid,
+    source_type: 'volume',
+    destination_type: 'volume',
+    boot_index: index === 0 ? 0 : -1,
+    delete_on_termination: true,
+  }));
+  return makeServerWith(world, { imageRef: undefined, block_device_mapping_v2 }, version);
+}
+
+/** A small VM made by someone else, with these of Nova's fields. */
+export async function makeServerWith(
   world: World,
-  volumeIds: string[],
-  version = 'compute 2.37',
+  fields: object,
+  version = 'compute 2.93',
 ): Promise<string> {
   const { cloud } = world;
   const { flavors } = await cloud.nova.at().read('/flavors');
   const server = {
     name: `${world.namespace}-outsider`,
     flavorRef: flavors.find(({ name }) => name === names.small).id,
+    imageRef: await cloud.imageId(names.imageA),
     networks: [{ uuid: await networkId(world) }],
-    block_device_mapping_v2: volumeIds.map((uuid, index) => ({
-      uuid,
-      source_type: 'volume',
-      destination_type: 'volume',
-      boot_index: index === 0 ? 0 : -1,
-      delete_on_termination: true,
-    })),
+    ...fields,
   };
   const { id } = (await answers(202, cloud.nova.at(version).post('/servers', { server }))).server;
   await cloud.restingIn(cloud.keep('servers', id), 'ACTIVE');
   return id;
+}
+
+/** Adopts the VM under the manifest that `drover import` writes, with `changes` laid over it. */
+export async function imported(world: World, id: string, changes: object = {}) {
+  const { omissions, ...spec } = await described(world, id);
+  const status = await created(world, { ...spec, adopt: { id }, deletionPolicy: 'Delete', ...changes });
+  return { spec, omissions, status };
+}
+
+/** Makes an edit that takes a new VM, and approves it. */
+export async function replaced(world: World, changes: object = { openstack: { configDrive: true } }) {
+  await world.edit('web', changes);
+  expect((await world.approve('web')).impact).to.equal('Replace');
+  return settled(world);
 }
 
 /** What the last create call asked Nova for. */
