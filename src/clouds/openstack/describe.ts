@@ -23,7 +23,7 @@ import { takesGroups } from './plan/nics.ts';
 import { publicIpOn, publicIpsOn } from './plan/public-ips.ts';
 import { ipv4sOf, isSelfAssigned, type Port } from './ports.ts';
 import type { Sources } from './resolve.ts';
-import type { Server } from './server.ts';
+import { hasConfigDrive, type Server } from './server.ts';
 
 const ASKS_NOTHING: Intent = {
   spec: {},
@@ -94,7 +94,7 @@ export async function describe(sources: Sources, server: Server): Promise<Descri
     metadata,
     tags: unlessEmpty(server.tags),
     openstack: unlessEmpty({
-      configDrive: /^(true|1)$/i.test(raw.config_drive ?? '') || undefined,
+      configDrive: hasConfigDrive(raw) || undefined,
       schedulerHints: group === undefined ? undefined : { group },
     }),
   };

@@ -23,6 +23,8 @@ const imageSchema = is.shape({
   status: is.text,
   'min_disk?': is.number,
   'min_ram?': is.number,
+  'size?': is.number,
+  'virtual_size?': is.number,
   'block_device_mapping?': is.text,
   'disk_format?': is.text,
   'hw_disk_bus?': is.text,
@@ -30,10 +32,15 @@ const imageSchema = is.shape({
 });
 export type Image = is.Static<typeof imageSchema>;
 
+/** The smallest disk that can take the image. */
+export const leastGiBFor = ({ min_disk = 0, size = 0, virtual_size = 0 }: Image) =>
+  Math.max(min_disk, Math.ceil(Math.max(size, virtual_size) / 2 ** 30));
+
 const networkSchema = is.shape({
   ...named,
   'tenant_id?': is.text,
   'shared?': is.flag,
+  'subnets?': is.texts,
   'admin_state_up?': is.flag,
   'router:external?': is.flag,
   'port_security_enabled?': is.flag,
@@ -65,9 +72,16 @@ export class Directory extends BaseDirectory<OpenStackClient> {
     const byId = isUuid(text) ? await this.imageById(text) : undefined;
     if (byId) return byId;
     // An image may have hundreds of properties, which the cache need not hold.
-    const essentials = ({ id, name, status, min_disk, min_ram, block_device_mapping }: Image) => [
-      { id, name, status, min_disk, min_ram, block_device_mapping },
-    ];
+    const essentials = ({
+      id,
+      name,
+      status,
+      min_disk,
+      min_ram,
+      size,
+      virtual_size,
+      block_device_mapping,
+    }: Image) => [{ id, name, status, min_disk, min_ram, size, virtual_size, block_device_mapping }];
     const list = (query: Query) =>
       this.api.listAs('image', '/images', 'images', imageSchema, essentials, {
         query: { ...query, status: 'active', limit: 1000 },
@@ -93,8 +107,10 @@ export class Directory extends BaseDirectory<OpenStackClient> {
     return this.cache.pick('key pair', name, load);
   }
 
-  zone(name: string): Promise<Lookup<Named>> {
-    return this.cache.pick('zone', name, () => this.#zones('compute'));
+  async zone(name: string): Promise<Lookup<Named>> {
+    const zone = await this.cache.pick('zone', name, () => this.#zones('compute'));
+    if (zone instanceof Miss || zone.isAvailable) return zone;
+    return new Miss('ReferenceNotFound', `the zone ${name} is not available. Name another, or wait.`);
   }
 
   /** Many clouds attach a volume only within its zone, and many others have but one zone for all volumes. */
@@ -193,10 +209,14 @@ export class Directory extends BaseDirectory<OpenStackClient> {
     return groups.filter((group) => group.tenant_id === projectId || !ownNames.has(group.name));
   }
 
-  #zones(service: Service): Promise<Named[]> {
-    const zone = is.shape({ zoneName: is.text });
-    return this.api.listAs(service, '/os-availability-zone', 'availabilityZoneInfo', zone, ({ zoneName }) => [
-      byName(zoneName),
-    ]);
+  #zones(service: Service): Promise<(Named & { isAvailable: boolean })[]> {
+    const zone = is.shape({ zoneName: is.text, 'zoneState?': is.partial({ available: is.flag }) });
+    return this.api.listAs(
+      service,
+      '/os-availability-zone',
+      'availabilityZoneInfo',
+      zone,
+      ({ zoneName, zoneState }) => [{ ...byName(zoneName), isAvailable: zoneState?.available !== false }],
+    );
   }
 }

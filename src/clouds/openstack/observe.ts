@@ -2,7 +2,6 @@
 import type { Intent } from '../../plan/cloud.ts';
 import { BOOT_DISK } from '../../plan/disks/model.ts';
 import { namedDiskIds } from '../../plan/disks/ownership.ts';
-import { isEdited } from '../../plan/fields.ts';
 import { found } from '../../plan/lookup.ts';
 import { DISK_KEY, isMarkedBy, ownersOf } from '../shared/markers.ts';
 import { type Named } from '../shared/names.ts';
@@ -14,7 +13,7 @@ import { listFloatingIps, portSchema, type FloatingIp, type Port } from './ports
 import { bootsFromVolume, type Sources, type Target } from './resolve.ts';
 import { readRawServer, type RawServer, type Server } from './server.ts';
 import { path, type OpenStackClient } from './session/client.ts';
-import { isRootBehindImage, listedSnapshots } from './shown-image.ts';
+import { isRootBehindImage } from './shown-image.ts';
 import { listMarkedVolumes, otherUsersOf, readVolume, type Volume } from './volumes.ts';
 
 /** The VM, what is attached to it, and what else carries its marker. */
@@ -29,10 +28,8 @@ export interface Dependents {
   volumes: Volume[];
   /** Device names by volume id, if it takes them to tell the boot volume, or if they were asked for. */
   devices: Record<string, string | null | undefined>;
-  /** The boot volume of a server that shows an image. */
-  hiddenRootId?: string;
-  /** The image that the boot volume stands for, if Cinder names another. */
-  rootImageId?: string;
+  /** The boot volume of a server that shows an image, and that image for as long as the volume stands for it. */
+  hiddenRoot?: { id: string; imageId: string | undefined };
   /** Former VMs of this object that still hold some of these things. */
   softDeleted: RawServer[];
 }
@@ -112,7 +109,7 @@ export async function readDependents<S extends Server | undefined>(
     devices,
     softDeleted: server ? [] : await readSoftDeleted(api, intent, ports, volumes),
   };
-  return withListedSnapshot(sources, await withHiddenRoot(sources, dependents));
+  return withHiddenRoot(sources, dependents);
 }
 
 async function withHiddenRoot<D extends Dependents>({ directory }: Sources, dependents: D): Promise<D> {
@@ -124,19 +121,8 @@ async function withHiddenRoot<D extends Dependents>({ directory }: Sources, depe
   const root = candidates.find((volume) => isRootBehindImage(volume, devices[volume.id], imageId, image));
   if (!root) return dependents;
   // Nova goes on showing that image after a rebuild.
-  const rootImageId = server.builtBy === undefined ? imageId : undefined;
-  return { ...dependents, server: { ...server, imageId: undefined }, hiddenRootId: root.id, rootImageId };
-}
-
-/** From an image that lists snapshots, Cinder makes a volume that names the snapshot, and the image before that. */
-async function withListedSnapshot<D extends Dependents>({ directory }: Sources, dependents: D): Promise<D> {
-  const { spec, pins } = dependents.intent;
-  const snapshotId = rootVolume(dependents)?.snapshot_id;
-  if (!snapshotId || spec.image === undefined || isEdited(dependents.intent, 'image')) return dependents;
-  const image = found(await directory.image(pins.image ?? spec.image));
-  return image && listedSnapshots(image)[0] === snapshotId
-    ? { ...dependents, rootImageId: image.id }
-    : dependents;
+  const hiddenRoot = { id: root.id, imageId: server.builtBy === undefined ? imageId : undefined };
+  return { ...dependents, server: { ...server, imageId: undefined }, hiddenRoot };
 }
 
 /** Adds the device names, which tell the order of the volumes. */
@@ -286,7 +272,7 @@ export function rootVolume(dependents: Dependents): Volume | undefined {
   if (!server || server.imageId !== undefined) return undefined;
   const rank = (volume: Volume) =>
     [
-      Number(volume.id !== dependents.hiddenRootId),
+      Number(volume.id !== dependents.hiddenRoot?.id),
       Number(!isBootable(volume)),
       deviceRank(devices[volume.id]),
       Number(intent.applied['bootDisk.diskId'] !== volume.id),
@@ -298,8 +284,8 @@ export function rootVolume(dependents: Dependents): Volume | undefined {
 }
 
 export function presentImageId(dependents: Dependents): string | undefined {
-  const { server, rootImageId } = dependents;
-  return server?.imageId ?? rootImageId ?? rootVolume(dependents)?.volume_image_metadata?.image_id;
+  const { server, hiddenRoot } = dependents;
+  return server?.imageId ?? hiddenRoot?.imageId ?? rootVolume(dependents)?.volume_image_metadata?.image_id;
 }
 
 /** What `spec.image` stands for. It is known even if that image is gone. */

@@ -20,6 +20,9 @@ export const portSchema = is.shape({
   'security_groups?': is.texts,
   'port_security_enabled?': is.flag,
   'allowed_address_pairs?': is.list(is.object),
+  'extra_dhcp_opts?': is.list(is.object),
+  'qos_policy_id?': is.text,
+  'ip_allocation?': is.text,
   'created_at?': is.text,
 });
 export type Port = is.Static<typeof portSchema>;

@@ -31,7 +31,8 @@ const rawServer = is.shape({
     disk: is.number,
     ephemeral: is.number,
   }),
-  'key_name?': is.text,
+  /** Null if it has none. */
+  'key_name?': is.nullable(is.text),
   'config_drive?': is.text,
   'locked?': is.flag,
   'locked_reason?': is.text,
@@ -84,6 +85,10 @@ const taskOf = (raw: RawServer) => raw['OS-EXT-STS:task_state'];
 const imageIdOf = ({ image }: RawServer) => (image ? image.id : undefined);
 export const volumesOf = (raw: RawServer) => raw['os-extended-volumes:volumes_attached'] ?? [];
 
+/** Undefined if Nova does not tell. */
+export const hasConfigDrive = ({ config_drive }: RawServer) =>
+  config_drive === undefined ? undefined : /^(true|1)$/i.test(config_drive);
+
 function activityOf(raw: RawServer): Activity {
   const task = taskOf(raw);
   if (task !== undefined) {
@@ -108,7 +113,7 @@ function fingerprintOf(raw: RawServer): string {
   const keys = Object.keys(metadata).filter((key) => key !== PASSWORD_KEY);
   return digest([
     [raw.status, taskOf(raw), raw.locked, raw.updated, raw['OS-EXT-AZ:availability_zone'] || undefined],
-    [raw.name, raw.description, raw['OS-EXT-SRV-ATTR:hostname'], raw.key_name],
+    [raw.name, raw.description, raw['OS-EXT-SRV-ATTR:hostname'], raw.key_name ?? undefined],
     [imageIdOf(raw), flavor?.original_name ?? flavor?.id, raw.accessIPv4, raw.accessIPv6],
     keys.sort().map((key) => [key, metadata[key]]),
     (raw.tags ?? []).toSorted(),

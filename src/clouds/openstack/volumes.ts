@@ -19,7 +19,7 @@ export const volumeSchema = is.shape({
   'multiattach?': is.flag,
   'bootable?': is.text,
   'metadata?': is.textMap,
-  'volume_image_metadata?': is.partial({ image_id: is.text, image_name: is.text }),
+  'volume_image_metadata?': is.partial({ image_id: is.text, image_name: is.text, min_ram: is.text }),
   'attachments?': is.list(attachment),
 });
 export type Volume = is.Static<typeof volumeSchema>;

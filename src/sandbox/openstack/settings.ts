@@ -36,6 +36,12 @@ export interface OpenStackSettings extends TrafficSettings {
   downCell: { zone: string; listsFail?: boolean } | undefined;
   /** Zones whose host has no room, so that scheduling there finds no valid host. Default none. */
   fullZones: string[];
+  /** Zones whose hosts are all disabled. Nova still lists them. Default none. */
+  unavailableZones: string[];
+  /** Keys that are left out of a server, as by the policies of an old Nova. Default none. */
+  hiddenServerFields: string[];
+  /** Lets members set addresses, address pairs and port security on a shared network. Default false, as in Neutron's own policy. */
+  allowChosenSharedAddress: boolean;
   /** Lets members choose a host, as in `zone:host:node`. Default false, as in Nova's own policy. */
   allowForcedHost: boolean;
   /** Lets members choose a floating IP's address. Default false, as in Neutron's own policy. */
@@ -57,6 +63,9 @@ const DEFAULTS: OpenStackSettings = {
   reimageTimeoutMs: 20_000,
   downCell: undefined,
   fullZones: [],
+  unavailableZones: [],
+  hiddenServerFields: [],
+  allowChosenSharedAddress: false,
   allowForcedHost: false,
   allowChosenFloatingIp: false,
   quotas: {},

@@ -7,7 +7,7 @@ import { startSimulatorServer, type ListenOptions, type SimulatorServer } from '
 import { cinder } from './cinder/api.ts';
 import { Cloud } from './cloud.ts';
 import { glance } from './glance/api.ts';
-import type { Image } from './glance/images.ts';
+import { ADMIN_PROJECT_ID, type Image } from './glance/images.ts';
 import { projectFacts, serverFacts, type ProjectFacts, type ServerFacts } from './inspect.ts';
 import { keystone, REGION } from './keystone/api.ts';
 import type { User } from './keystone/directory.ts';
@@ -134,6 +134,14 @@ export class OpenStackSimulator {
   /** Gives its id. Public and active unless the fields, which are Glance's own, say otherwise. Names may repeat. */
   addImage(image: Partial<Image> & { name: string }): string {
     return addImage(this.#cloud, image);
+  }
+
+  /** A network of the cloud's own that every project can use. Gives its id. */
+  addSharedNetwork(name: string, cidr: string): string {
+    const { networking } = this.#cloud;
+    const network = networking.addNetwork(ADMIN_PROJECT_ID, { name, shared: true });
+    networking.addSubnet(network, cidr, { name });
+    return network.id;
   }
 
   removeImage(id: string): void {

@@ -16,7 +16,7 @@ import { brokenBy, failureIn, isInMotion, notThereYet, readAction } from './outc
 import { shelvingAndBack } from './power.ts';
 
 /** Nova's default quota. */
-const MAX_METADATA_ITEMS = 128;
+export const MAX_METADATA_ITEMS = 128;
 
 const base64 = (data: Uint8Array | string) => Buffer.from(data).toString('base64');
 

@@ -1,4 +1,6 @@
-import type { Progress } from '../../../plan/cloud.ts';
+import type { Call, Progress, Receipt } from '../../../plan/cloud.ts';
+import { CloudError } from '../../../plan/errors.ts';
+import { sentence } from '../../../plan/verdict.ts';
 import { expectingId, idOf, unlessGone } from '../../shared/actions.ts';
 import { treating } from '../../shared/failures.ts';
 import { areSameGroups } from '../../shared/network.ts';
@@ -6,7 +8,8 @@ import { DONE, gone, PENDING, UNSENT, whenVisible } from '../../shared/progress.
 import * as is from '../../shared/schema.ts';
 import { descriptionMarker } from '../markers.ts';
 import { fixedIp, hasFixedIps, listPorts, readPort, type Port } from '../ports.ts';
-import { path } from '../session/client.ts';
+import type { Server } from '../server.ts';
+import { path, type OpenStackClient } from '../session/client.ts';
 import { action, serverAction, submit, type Context } from './action.ts';
 import { notThereYet } from './outcome.ts';
 
@@ -36,6 +39,23 @@ export const inheritedKey = (index: number) => `other-${index}`;
 
 export const isInherited = ({ name }: Port) => /^drover-\w+-other-\d+$/.test(name);
 
+function createPort(
+  api: OpenStackClient,
+  args: is.Static<typeof portArgs>,
+  call: Call<Server>,
+): Promise<Receipt> {
+  const { key, networkId, fixedIps, groups, settings } = args;
+  const port = {
+    ...settings,
+    name: nameOf(key, call),
+    description: descriptionMarker(call.owner),
+    network_id: networkId,
+    fixed_ips: fixedIps?.length ? fixedIps : undefined,
+    security_groups: groups,
+  };
+  return submit(api, call, 'network', 'POST', '/ports', { port });
+}
+
 export const providePort = action('providePort', portArgs, {
   async check(api, { key, reuse, formerServer }, context) {
     const done = (id: string): Progress => ({ state: 'done', made: { [madePort(key).made]: id } });
@@ -49,19 +69,25 @@ export const providePort = action('providePort', portArgs, {
     const [made] = await listPorts(api, { name: nameOf(key, context) });
     return made ? done(made.id) : UNSENT;
   },
-  send(api, { key, networkId, fixedIps, groups, settings }, call) {
-    const port = {
-      ...settings,
-      name: nameOf(key, call),
-      description: descriptionMarker(call.owner),
-      network_id: networkId,
-      fixed_ips: fixedIps?.length ? fixedIps : undefined,
-      security_groups: groups,
-    };
-    // A conflict here means that the address is taken, or that the subnet has none left.
-    return expectingId(
-      treating('conflict', 'invalid', submit(api, call, 'network', 'POST', '/ports', { port })),
-    );
+  // A conflict here means that the address is taken, or that the subnet has none left.
+  send: (api, args, call) => expectingId(treating('conflict', 'invalid', createPort(api, args, call))),
+});
+
+/** Asks for the copy while the original has its address. Neutron's policy comes first, so a conflict means that it allows it. */
+export const tryPort = action('tryPort', portArgs, {
+  check: (_api, _args, { acceptedForMs }) => (acceptedForMs === undefined ? UNSENT : DONE),
+  async send(api, args, call) {
+    try {
+      return await createPort(api, args, call);
+    } catch (error) {
+      if (!(error instanceof CloudError)) throw error;
+      if (error.kind === 'conflict' || error.kind === 'quota') return {};
+      if (error.kind !== 'forbidden') throw error;
+      const advice =
+        "A port that Nova made goes with the VM, and only the network's owner may choose a new one's addresses and security. To do without them, take ipv4 and ipv6 out of the spec, and the address pairs off the port.";
+      const message = `${sentence(error.message)} ${advice}`;
+      throw new CloudError('forbidden', message, { requestId: error.requestId, cause: error });
+    }
   },
 });
 

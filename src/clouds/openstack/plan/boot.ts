@@ -7,7 +7,7 @@ import { attachedBootDisk } from '../../../plan/disks/ownership.ts';
 import { UNSETTLED } from '../../../plan/fields.ts';
 import { found, type Lookup } from '../../../plan/lookup.ts';
 import { rebuild } from '../actions/build.ts';
-import { type Flavor, type Image } from '../directory.ts';
+import { leastGiBFor, type Flavor, type Image } from '../directory.ts';
 import { LAST_WITH_PERSONALITY } from '../features.ts';
 import { IMPACTS } from '../impacts.ts';
 import { rootVolume } from '../observe.ts';
@@ -19,15 +19,16 @@ const PERSONALITY = 'openstack.personality';
 
 /**
  * The snapshot of a VM on volumes is an empty image that lists volume snapshots. Nova would boot it from volumes of its own
- * making, which carry no marker, and a rebuild from it erases the disk and reports success.
+ * making, which carry no marker. Cinder makes an empty volume of it, so a rebuild erases the disk and reports success.
  */
-export function refuseVolumeSnapshot(diff: Diff, image: Image): void {
+export function refuseVolumeSnapshot(diff: Diff, image: Image, field = 'image'): void {
   const [snapshotId] = listedSnapshots(image);
   if (snapshotId === undefined) return;
-  diff.unsupported(
-    'image',
-    `${image.name} only lists snapshots of volumes. To boot from one, put it in bootDisk.snapshotId: ${snapshotId}.`,
-  );
+  const wayOut =
+    field === 'image'
+      ? 'To boot from one, put it in bootDisk.snapshotId'
+      : `To copy one, put it in ${field.replace(/image$/, 'snapshotId')}`;
+  diff.unsupported(field, `${image.name} only lists snapshots of volumes. ${wayOut}: ${snapshotId}.`);
 }
 
 export function checkImageFits(
@@ -36,7 +37,7 @@ export function checkImageFits(
   flavor: Partial<Flavor>,
   volumeGiB: number | undefined,
 ): void {
-  const { min_ram: ram = 0, min_disk: disk = 0 } = image;
+  const [ram, disk] = [image.min_ram ?? 0, leastGiBFor(image)];
   // A flavor with no disk size takes that of the image.
   const diskGiB = volumeGiB ?? (flavor.disk || Infinity);
   if (ram > (flavor.ram ?? Infinity) || disk > diskGiB) {
@@ -61,7 +62,8 @@ function imageDifference(provisioner: Provisioner): Difference[] {
 
 function guestDifferences(diff: VmDiff): Difference[] {
   const { server, intent } = diff.observed;
-  const heldKey = server.raw.key_name ?? undefined;
+  const { key_name: shownKey } = server.raw;
+  const heldKey = shownKey === undefined ? intent.applied.keyPair : (shownKey ?? undefined);
   const isKeyManaged = intent.spec.keyPair !== undefined || diff.isRemoved('keyPair');
   const isKeyWrong =
     (isKeyManaged && heldKey !== intent.spec.keyPair) || intent.applied.keyPair === UNSETTLED;

@@ -4,14 +4,15 @@ import type { Ref } from '../../../plan/cloud.ts';
 import { found } from '../../../plan/lookup.ts';
 import { ambiguous } from '../../shared/names.ts';
 import type { CreateArgs } from '../actions/build.ts';
-import { inheritedKey, isInherited, madePort, providePort, updatePort } from '../actions/ports.ts';
+import { inheritedKey, isInherited, updatePort } from '../actions/ports.ts';
 import type { Observed } from '../observe.ts';
 import { reordered } from '../order.ts';
-import { isSelfAssigned, type Port } from '../ports.ts';
+import type { Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
 import type { Diff } from './diff.ts';
 import { fixedIpsOf, isUnresolved, needsReaddressing, readdressed } from './fixed-ips.ts';
 import { checkGroupsApply, checkNic, takesGroups } from './nics.ts';
+import { keeping } from './kept-port.ts';
 import { guestOrder, placeOfPort } from './order.ts';
 import { isDeletable, Wiring } from './ports.ts';
 import { moving } from './public-ips.ts';
@@ -97,6 +98,9 @@ function withoutInterfaces(diff: Diff): 'auto' | 'none' | undefined {
 
 /** Nova's own port saves a call, but it takes no subnet, cannot be kept, and always gets some security group. */
 function leavesPortToNova(wiring: Wiring, nic: NicTarget): boolean {
+  const { server, projectId } = wiring.diff.observed;
+  // Neutron's refusal must come before the old VM is deleted. On others' networks only a kept port keeps its address.
+  if (server || (found(nic.network)?.tenant_id ?? projectId) !== projectId) return false;
   const needsOwnGroups = wiring.groups && (wiring.groups.length === 0 || !everyNetworkTakesGroups(wiring));
   return fixedIpsOf(nic).length === 0 && !nic.spec.publicIP && !needsOwnGroups;
 }
@@ -113,6 +117,12 @@ function plugFor(wiring: Wiring, nic: NicTarget): Plug {
   if (!port || !isUnresolved(nic)) checkNic(diff, nic, port);
   if (port) return existingPlug(wiring, nic, port);
 
+  const network = found(nic.network);
+  if (network?.subnets?.length === 0)
+    diff.unsupported(
+      nic.field,
+      `the network ${network.name} has no subnet, and Nova makes no VM on it. Add one.`,
+    );
   diff.demand({ field: nic.field, ports: 1 });
   if (leavesPortToNova(wiring, nic)) return { steps: [], network: { uuid: found(nic.network)?.id ?? '' } };
   const { ref, steps } = wiring.make(nic);
@@ -123,7 +133,7 @@ function plugFor(wiring: Wiring, nic: NicTarget): Plug {
 function existingPlug(wiring: Wiring, nic: NicTarget, port: Port): Plug {
   const { diff, publicIps } = wiring;
   const { observed } = diff;
-  const { ref, steps } = keeping(observed, wiring.keyOf(nic), port);
+  const { ref, steps } = keeping(diff, wiring.keyOf(nic), port, nic);
   const fixedIps = needsReaddressing(nic, port) ? readdressed(observed, nic, port) : undefined;
   const groups = takesGroups(port) ? wiring.groups : undefined;
   steps.unshift(...wiring.handOver(nic, port));
@@ -153,40 +163,13 @@ function existingPlug(wiring: Wiring, nic: NicTarget, port: Port): Plug {
   };
 }
 
-function inheritedPlug({ diff: { observed }, publicIps }: Wiring, key: string, port: Port): Plug {
-  const { ref, steps } = keeping(observed, key, port);
+function inheritedPlug({ diff, publicIps }: Wiring, key: string, port: Port): Plug {
+  const { ref, steps } = keeping(diff, key, port);
   const addressing = publicIps.remainingOn(port).map((address) => publicIps.rebind(address, ref, port));
-  return { steps: [...steps, ...lenient(observed, addressing)], network: { port: ref }, port };
+  return { steps: [...steps, ...lenient(diff.observed, addressing)], network: { port: ref }, port };
 }
 
 /** Once the old VM is gone, a public address is no reason to have none. Its loss is reported. */
 function lenient({ server }: Observed, steps: Step[]): Step[] {
   return server ? steps.map((step) => ({ ...step, optional: true, handsOn: true })) : steps;
-}
-
-/** Keeps a port. If Nova made it for the VM being replaced, it goes with that VM, and its like is made. */
-function keeping(
-  { server, networks, projectId }: Observed,
-  key: string,
-  port: Port,
-): { ref: Ref; steps: Step[] } {
-  if (port.device_id !== server?.id) return { ref: { id: port.id }, steps: [] };
-  const { mac_address, port_security_enabled, allowed_address_pairs } = port;
-  const isOwnNetwork = networks.some(
-    ({ id, tenant_id }) => id === port.network_id && tenant_id === projectId,
-  );
-  const args = {
-    key,
-    reuse: port.id,
-    formerServer: server.id,
-    networkId: port.network_id,
-    fixedIps: port.fixed_ips.map((held) =>
-      isSelfAssigned(held.ip_address) ? { subnet_id: held.subnet_id } : held,
-    ),
-    groups: takesGroups(port) ? port.security_groups : undefined,
-    // Neutron's policy leaves these to the network's owner.
-    settings: isOwnNetwork ? { mac_address, port_security_enabled, allowed_address_pairs } : undefined,
-  };
-  const step = providePort.step(args, { summary: `keep the port ${port.id}, or its addresses`, once: true });
-  return { ref: madePort(key), steps: [step] };
 }

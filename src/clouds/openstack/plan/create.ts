@@ -3,9 +3,12 @@ import type { SchedulerHints } from '../../../api/openstack.ts';
 import type { Construction, NewVmDisks } from '../../../plan/disks/creation.ts';
 import { entryField } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
+import { markerOf } from '../../../plan/owner.ts';
 import { creatingVm } from '../../shared/actions.ts';
-import { createServer } from '../actions/build.ts';
+import { OPERATION_KEY } from '../../shared/markers.ts';
+import { createServer, MAX_METADATA_ITEMS } from '../actions/build.ts';
 import { setTags } from '../actions/settings.ts';
+import type { Flavor } from '../directory.ts';
 import { LAST_WITH_PERSONALITY, SINCE } from '../features.ts';
 import { checkImageFits, refuseVolumeSnapshot } from './boot.ts';
 import { devicesOf } from './create-disks.ts';
@@ -51,7 +54,10 @@ export function construct(diff: Diff, disks: NewVmDisks): Construction {
     diff.pins.machineType = observed.microversion < SINCE.flavorDetails ? flavor.id : flavor.name;
     diff.demand({ field: 'machineType', instances: 1, cores: flavor.vcpus, ram: flavor.ram });
     checkShelving(diff, flavor['OS-FLV-EXT-DATA:ephemeral']);
+    checkFlavorBoots(diff, flavor, disks);
   }
+
+  demandRoomInRequest(diff);
 
   const devices = devicesOf(diff, disks);
   const network = planNetwork(diff);
@@ -87,6 +93,36 @@ export function construct(diff: Diff, disks: NewVmDisks): Construction {
     create: [...network.steps.filter((step) => !diff.independent.has(step)), create],
     after: tagsLater ? [setTags.step({ add: tags, remove: [] }, { summary: 'tag the VM' })] : [],
   };
+}
+
+function checkFlavorBoots(diff: Diff, flavor: Flavor, { boot, reusedBootDisk }: NewVmDisks): void {
+  const { server, flavor: present, volumes, target } = diff.observed;
+  const volume = found(target.bootVolume?.given) ?? volumes.find(({ id }) => id === reusedBootDisk?.id);
+  const ram = Number(volume?.volume_image_metadata?.min_ram);
+  if (ram > flavor.ram)
+    diff.unsupported(
+      'machineType',
+      `the boot volume's image needs ${ram} MiB of RAM. Choose a larger flavor.`,
+    );
+
+  // Nova's policy leaves this to admins. A VM that is so already shows that this cloud's does not.
+  const isKnownToWork = server?.imageId !== undefined && !present.disk;
+  if (server && !boot && flavor.disk === 0 && !isKnownToWork)
+    diff.unsupported('machineType', `${flavor.name} has no disk to boot from. Set bootDisk.sizeGiB.`);
+}
+
+function demandRoomInRequest(diff: Diff): void {
+  const { spec, owner } = diff.intent;
+  const keys = Object.keys({
+    ...spec.metadata,
+    ...markerOf({ ...owner, attempt: '' }),
+    [OPERATION_KEY]: '',
+  }).length;
+  // One more key says what the VM was built from, if Nova's default quota has room for it.
+  diff.demand({ field: 'metadata', metadataKeys: keys < MAX_METADATA_ITEMS ? keys + 1 : keys });
+  const files = spec.openstack?.personality ?? [];
+  const sizes = files.map(({ content }) => Buffer.from(content).toString('base64').length);
+  diff.demand({ field: 'openstack.personality', files: files.length, fileBytes: Math.max(0, ...sizes) });
 }
 
 /** The manifest of an adopted VM may leave out what a new one needs. */

@@ -11,6 +11,9 @@ export class Diff<S extends Observed = Observed> extends BaseDiff<S> {
   /** Steps of a creation that need nothing which the VM being replaced holds. */
   readonly independent = new Set<Step>();
 
+  /** What the new VM may lack, in whole sentences. A replacement then needs approval. */
+  readonly warnings: string[] = [];
+
   has(feature: Feature): boolean {
     return this.observed.microversion >= SINCE[feature];
   }

@@ -12,6 +12,7 @@ import {
 import { SINCE } from '../features.ts';
 import { IMPACTS } from '../impacts.ts';
 import { zoneOf } from '../resolve.ts';
+import { hasConfigDrive } from '../server.ts';
 import type { VmDiff } from './diff.ts';
 
 const EPHEMERAL = 'OS-FLV-EXT-DATA:ephemeral';
@@ -143,7 +144,7 @@ export function comparePlacement(diff: VmDiff): void {
       (server.zone === undefined && formerZone !== undefined && zoneOf(formerZone) !== zone));
   if (isElsewhere || isMoved) diff.replace({ field: 'zone', from: server.zone ?? formerZone, to: zone });
 
-  const hasDrive = /^(true|1)$/i.test(server.raw.config_drive ?? '');
+  const hasDrive = hasConfigDrive(server.raw) ?? intent.applied['openstack.configDrive'] === 'true';
   // A cloud may force a drive on every server, so `false` is no promise that there is none.
   const isDriveWrong = openstack.configDrive
     ? !hasDrive

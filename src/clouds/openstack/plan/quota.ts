@@ -1,7 +1,9 @@
 /** Checks that the project has room, so that a VM is not stopped or deleted for a change that cannot be made. */
 import type { Obstacle } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
+import { ifFound } from '../../shared/failures.ts';
 import * as is from '../../shared/schema.ts';
+import { LAST_WITH_PERSONALITY } from '../features.ts';
 import type { Sources } from '../resolve.ts';
 import { path, type OpenStackClient } from '../session/client.ts';
 
@@ -14,6 +16,10 @@ const RESOURCES = {
   },
   cores: { service: 'compute', unit: 'cores', limit: 'maxTotalCores', used: 'totalCoresUsed' },
   ram: { service: 'compute', unit: 'MiB of RAM', limit: 'maxTotalRAMSize', used: 'totalRAMUsed' },
+  // These three are for each server.
+  metadataKeys: { service: 'compute', unit: "a VM's metadata keys", limit: 'maxServerMeta', used: '' },
+  files: { service: 'compute', unit: "a VM's files", limit: 'maxPersonality', used: '' },
+  fileBytes: { service: 'compute', unit: "a file's bytes in base64", limit: 'maxPersonalitySize', used: '' },
   volumes: { service: 'volume', unit: 'volumes', limit: 'maxTotalVolumes', used: 'totalVolumesUsed' },
   gigabytes: {
     service: 'volume',
@@ -42,10 +48,18 @@ async function readFigures(
 ): Promise<Figures> {
   try {
     if (service !== 'network') {
-      const keys = Object.values(RESOURCES).flatMap(({ limit, used }) => [limit, used]);
+      const keys = Object.values(RESOURCES).flatMap(({ limit, used }) => [limit, used].filter(Boolean));
       const absolute = is.partial(Object.fromEntries(keys.map((key) => [key, is.number])));
       const limits = is.partial({ absolute });
-      return (await api.find(service, '/limits', is.partial({ limits })))?.limits?.absolute ?? {};
+      // Later microversions leave out the limits on files.
+      const microversion =
+        service === 'compute'
+          ? Math.min((await api.identity()).microversion, LAST_WITH_PERSONALITY)
+          : undefined;
+      const reply = await ifFound(
+        api.request(service, 'GET', '/limits', is.partial({ limits }), { microversion }),
+      );
+      return reply?.body.limits?.absolute ?? {};
     }
     const { projectId } = await api.identity();
     const quota = is.map(is.partial({ limit: is.number, used: is.number }));
@@ -73,7 +87,10 @@ export async function quotaObstacles({ api, cache }: Sources, demands: Demand[])
       limit < 0 || used + amount <= limit;
     const figures = await cache.get(`${service} quota`, () => readFigures(api, service), hasRoom);
     if (hasRoom(figures)) return [];
-    const message = `the quota for ${unit} is ${figures[keys.limit] ?? 0}, with ${figures[keys.used] ?? 0} in use and ${amount} more needed. Free some, or have the quota raised.`;
+    const shortfall = keys.used
+      ? `with ${figures[keys.used] ?? 0} in use and ${amount} more needed. Free some`
+      : `and the new VM needs ${amount}. Ask for less`;
+    const message = `the quota for ${unit} is ${figures[keys.limit] ?? 0}, ${shortfall}, or have the quota raised.`;
     return demands
       .filter((demand) => (demand[resource] ?? 0) > 0)
       .map(({ field }) => ({ field, reason: 'QuotaExceeded', message }));

@@ -7,9 +7,12 @@ import { hasBootSource } from '../../../plan/inherit.ts';
 import { withoutMarker } from '../../shared/markers.ts';
 import { hasTag } from '../actions/settings.ts';
 import { PASSWORD_KEY } from '../markers.ts';
+import type { Observed } from '../observe.ts';
 import { ipv4sOf, type Port } from '../ports.ts';
+import { hasConfigDrive } from '../server.ts';
 import { construct } from './create.ts';
 import type { VmDiff } from './diff.ts';
+import { isOnOwnNetwork } from './kept-port.ts';
 import { matchNics } from './nics.ts';
 import { guestOrder, orderWarning } from './order.ts';
 import { remarking } from './take-over.ts';
@@ -44,7 +47,7 @@ export function successorSpec(diff: VmDiff): InstanceSpec {
     ],
     openstack: {
       zoneHint: server.zone,
-      configDrive: Boolean(raw.config_drive) || undefined,
+      configDrive: hasConfigDrive(raw) || undefined,
       schedulerHints: group === undefined ? undefined : { group },
       ...spec.openstack,
     },
@@ -52,9 +55,9 @@ export function successorSpec(diff: VmDiff): InstanceSpec {
 }
 
 /** Nova deletes a port that it made along with the server, so then only its addresses can be asked for again. */
-function interfaceLike(port: Port): NetworkInterface {
+function interfaceLike(observed: Observed, port: Port): NetworkInterface {
   if (port.name) return { port: port.id };
-  return { network: port.network_id, ipv4: ipv4sOf(port)[0] };
+  return { network: port.network_id, ipv4: isOnOwnNetwork(observed, port) ? ipv4sOf(port)[0] : undefined };
 }
 
 /** `diff` is for the successor's spec. The obstacles and demands of the new VM end up on it. */
@@ -65,8 +68,9 @@ export function replacement(diff: VmDiff): Replacement {
   const others = intent.spec.openstack?.networkMode === 'none' ? [] : matchNics(observed).others;
   const plan = planReplacement(provisionerOf(diff, true), (disks) => construct(diff, disks), {
     marking: remarking(observed),
-    networkInterfaces: others.map(interfaceLike),
+    networkInterfaces: others.map((port) => interfaceLike(observed, port)),
   });
   const inherited = { ...plan.inherited, order: guestOrder(observed) };
-  return { ...plan, inherited, warning: orderWarning(observed, others) };
+  const warnings = [...diff.warnings, orderWarning(observed, others) ?? []].flat();
+  return { ...plan, inherited, warning: warnings.join(' ') || undefined };
 }

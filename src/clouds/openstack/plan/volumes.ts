@@ -20,12 +20,13 @@ import {
   madeVolume,
   retypeVolume,
 } from '../actions/volumes.ts';
-import type { Image } from '../directory.ts';
+import { leastGiBFor, type Image } from '../directory.ts';
 import { EXTEND_ATTACHED_SINCE } from '../features.ts';
 import { heldBy, isAttached, isBootable, wantedImageId } from '../observe.ts';
 import type { DiskTarget } from '../resolve.ts';
 import { storageOf } from '../storage.ts';
 import { otherUsersOf, type Volume } from '../volumes.ts';
+import { refuseVolumeSnapshot } from './boot.ts';
 import { Diff } from './diff.ts';
 
 /** States that end in `available` with no help. */
@@ -44,13 +45,19 @@ function create(diff: Diff, entry: DiskEntry, predecessor: Disk | undefined): Pr
   const target = targetOf(diff, entry);
   const isBoot = role === BOOT_DISK;
   const type = diff.need(`${field}.type`, target.type);
-  const image = diff.need(isBoot ? 'image' : `${field}.openstack.image`, target.image);
+  const imageField = isBoot ? 'image' : `${field}.openstack.image`;
+  const image = diff.need(imageField, target.image);
+  if (image) refuseVolumeSnapshot(diff, image, imageField);
   const snapshot = diff.need(
     isBoot ? `${field}.snapshotId` : `${field}.openstack.snapshotId`,
     target.snapshot,
   );
   const inherited = snapshot ? undefined : predecessor;
-  const size = Math.max(entry.sizeGiB ?? inherited?.sizeGiB ?? 1, image?.min_disk ?? 0, snapshot?.size ?? 0);
+  const size = Math.max(
+    entry.sizeGiB ?? inherited?.sizeGiB ?? 1,
+    image ? leastGiBFor(image) : 0,
+    snapshot?.size ?? 0,
+  );
   diff.demand({ field: isBoot ? `${field}.sizeGiB` : field, volumes: 1, gigabytes: size });
 
   const volume = {

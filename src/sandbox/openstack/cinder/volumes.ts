@@ -81,9 +81,9 @@ function create(call: Call): Reply {
   const wanted = readBody(call, schemas.newVolume).volume;
   const type = wanted.volume_type ? cloud.storage.type(wanted.volume_type) : undefined;
   const imageId = wanted.imageRef ?? wanted.image_id;
-  // An image that lists a boot snapshot stands for that snapshot.
+  // From 3.46 an image that lists a boot snapshot stands for it. Before, the volume gets the image's data, which is none.
   const listed = listedSnapshots(cloud.images.find(projectId, imageId ?? '')).find(
-    ({ boot_index }) => boot_index === 0,
+    ({ boot_index }) => boot_index === 0 && call.version >= 46,
   );
   const snapshotId = listed?.snapshot_id ?? wanted.snapshot_id;
   const snapshot = snapshotId ? cloud.storage.snapshot(projectId, snapshotId) : undefined;

@@ -7,7 +7,7 @@ import { NO_SUCH_RESOURCE, refuse, type ApiError } from '../errors.ts';
 import { collectionRoutes } from './collection.ts';
 import { associate, createFloatingIp, deleteFloatingIp, floatingIpView } from './floating-ips.ts';
 import type { FloatingIp, Network, Port, Resource, SecurityGroup, Subnet } from './model.ts';
-import { createPort, deletePort, updatePort } from './ports.ts';
+import { checkPortPolicy, createPort, deletePort, updatePort } from './ports.ts';
 import * as schemas from './schemas.ts';
 
 const ports = collectionRoutes<Port>({
@@ -36,7 +36,12 @@ const ports = collectionRoutes<Port>({
       fields,
     );
   },
-  update: (call, port) => updatePort(call.cloud.networking, port, readBody(call, schemas.portChanges)),
+  update(call, port) {
+    const { cloud, projectId } = call;
+    const fields = readBody(call, schemas.portChanges);
+    checkPortPolicy(cloud, 'update', cloud.networking.network(projectId, port.network_id), fields);
+    updatePort(cloud.networking, port, fields);
+  },
   remove({ cloud }, port) {
     if (port.device_owner === 'network:router_interface') {
       const message = `Port ${port.id} cannot be deleted directly via the port API: has device owner ${port.device_owner}.`;
@@ -104,7 +109,10 @@ const subnets = collectionRoutes<Subnet>({
   path: '/v2.0/subnets',
   key: 'subnet',
   filters: ['name', 'network_id', 'ip_version', 'cidr', 'gateway_ip', 'enable_dhcp'],
-  candidates: ({ cloud, projectId }) => cloud.networking.subnets.ownedBy(projectId),
+  candidates: ({ cloud, projectId }) => [
+    ...cloud.networking.sharedSubnets(),
+    ...cloud.networking.subnets.ownedBy(projectId),
+  ],
   find: ({ cloud, projectId }, id) => cloud.networking.subnet(projectId, id),
   create(call) {
     const { networking } = call.cloud;

@@ -111,7 +111,7 @@ export class Networking {
     return network.subnets.flatMap((id) => this.subnets.get(id) ?? []);
   }
 
-  /** A project sees its own networks and the external ones. */
+  /** A project sees its own networks, and the external and shared ones. */
   visibleNetworks(projectId: string): Network[] {
     return [...this.networks.ownedBy(ADMIN_PROJECT_ID), ...this.networks.ownedBy(projectId)];
   }
@@ -126,9 +126,16 @@ export class Networking {
     );
   }
 
+  sharedSubnets(): Subnet[] {
+    return this.networks
+      .ownedBy(ADMIN_PROJECT_ID)
+      .flatMap((network) => (network.shared ? this.subnetsOf(network) : []));
+  }
+
   subnet(projectId: string, id: string): Subnet {
     return (
       this.subnets.getOwned(projectId, id) ??
+      this.sharedSubnets().find((subnet) => subnet.id === id) ??
       refuse(404, `Subnet ${id} could not be found.`, 'SubnetNotFound')
     );
   }

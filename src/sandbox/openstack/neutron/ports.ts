@@ -7,9 +7,29 @@ import type { Networking } from './networking.ts';
 
 export type PortFields = Partial<Omit<Port, 'fixed_ips'>> & { fixed_ips?: Partial<FixedIp>[] };
 
+/** Neutron's policy leaves some fields to a network's owner. It is asked before any address is looked at. */
+export function checkPortPolicy(
+  cloud: Cloud,
+  verb: 'create' | 'update',
+  network: Network,
+  fields: PortFields,
+): void {
+  if (!network.shared || cloud.settings.allowChosenSharedAddress) return;
+  const reserved = fields.fixed_ips?.some(({ ip_address }) => ip_address)
+    ? 'fixed_ips:ip_address'
+    : ['mac_address', 'port_security_enabled', 'allowed_address_pairs'].find((key) => key in fields);
+  if (reserved === undefined) return;
+  refuse(
+    403,
+    `(rule:${verb}_port and rule:${verb}_port:${reserved}) is disallowed by policy`,
+    'PolicyNotAuthorized',
+  );
+}
+
 export function createPort(cloud: Cloud, projectId: string, network: Network, fields: PortFields): Port {
   const { networking } = cloud;
-  if (network.project_id !== projectId)
+  checkPortPolicy(cloud, 'create', network, fields);
+  if (network.project_id !== projectId && !network.shared)
     refuse(403, `Tenant ${projectId} not allowed to create port on this network`);
   checkQuota('port', networking.ports.countOwnedBy(projectId), cloud.quotasOf(projectId).ports);
   const secured = fields.port_security_enabled ?? network.port_security_enabled;

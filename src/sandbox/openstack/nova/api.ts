@@ -43,11 +43,11 @@ const route = createRouter<Call>({
   ...keyPairRoutes,
   ...serverGroupRoutes,
   ...limitRoutes,
-  'GET /os-availability-zone': () =>
+  'GET /os-availability-zone': ({ cloud }) =>
     ok({
       availabilityZoneInfo: HOSTS.map(({ zone }) => ({
         zoneName: zone,
-        zoneState: { available: true },
+        zoneState: { available: !cloud.settings.unavailableZones.includes(zone) },
         hosts: null,
       })),
     }),

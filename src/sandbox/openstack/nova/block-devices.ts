@@ -87,6 +87,12 @@ export function bootImage({ cloud, projectId }: Call, root: BlockDevice | undefi
         refuse(400, `Snapshot ${id} could not be found.`))
       : (cloud.storage.volumes.getOwned(projectId, id) ?? invalid(`failed to get volume ${id}.`));
   if (!volume.bootable) refuse(400, `Block Device ${volume.id} is not bootable.`);
+  if (listedSnapshots(volume.image).length > 0) {
+    refuse(
+      400,
+      'Invalid image metadata. Error: A list is required in field img_block_device_mapping, not a str',
+    );
+  }
   return volume.image;
 }
 

@@ -124,7 +124,7 @@ function checkPlacement({ cloud }: Call, wanted: schemas.NewServer): { zone?: st
     refuse(400, `Compute host ${requested} could not be found.`);
   }
   if (forced) return { zone: HOSTS.find(({ name }) => name === forced)?.zone, forcedHost: forced };
-  if (zone) requireZone(zone);
+  if (zone) requireZone(cloud, zone);
   return { zone: zone || undefined, forcedHost: requested };
 }
 

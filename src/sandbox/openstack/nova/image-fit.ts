@@ -8,6 +8,11 @@ const GIB = 2 ** 30;
 export function checkImage(image: Image, flavor: Flavor, root: BlockDevice | undefined): Server['minimum'] {
   if (image.status !== 'active') refuse(400, `Image ${image.id} is not active.`);
   checkFlavorFits({ diskGiB: image.min_disk, ramMiB: image.min_ram }, flavor, root);
+  const [sizeBytes, diskBytes] = [image.size ?? 0, flavor.diskGiB * GIB];
+  if (!root && sizeBytes > diskBytes) {
+    const figures = `Flavor disk is ${diskBytes} bytes, image is ${sizeBytes} bytes.`;
+    refuse(400, `Flavor's disk is too small for requested image. ${figures}`);
+  }
   return { diskGiB: Math.max(image.min_disk, flavor.diskGiB), ramMiB: image.min_ram };
 }
 

@@ -12,7 +12,7 @@ const LARGEST = { vcpus: 1000, ramMiB: 800_000, diskGiB: 600_000 };
  * a server that changes zone when it was not pinned to one.
  */
 export function pickHost(cloud: Cloud, server: Server, flavor: Flavor, forced?: string): Host | undefined {
-  const { fullZones, downCell } = cloud.settings;
+  const { fullZones, unavailableZones, downCell } = cloud.settings;
   if (flavor.vcpus > LARGEST.vcpus || flavor.ramMiB > LARGEST.ramMiB || flavor.diskGiB > LARGEST.diskGiB) {
     return undefined;
   }
@@ -21,7 +21,7 @@ export function pickHost(cloud: Cloud, server: Server, flavor: Flavor, forced?: 
       host.zone === (server.pinnedZone ?? host.zone) &&
       host.name === (forced ?? host.name) &&
       host.zone !== downCell?.zone &&
-      !fullZones.includes(host.zone) &&
+      ![...fullZones, ...unavailableZones].includes(host.zone) &&
       suitsGroup(server, host),
   );
   const elsewhere = fitting.filter((host) => host.zone !== server.cell);
@@ -34,8 +34,8 @@ export function place(server: Server, host: Host | undefined): void {
   server.cell = host?.zone ?? server.cell;
 }
 
-export function requireZone(zone: string): void {
-  if (!HOSTS.some((host) => host.zone === zone))
+export function requireZone({ settings }: Cloud, zone: string): void {
+  if (!HOSTS.some((host) => host.zone === zone) || settings.unavailableZones.includes(zone))
     refuse(400, 'The requested availability zone is not available');
 }
 

@@ -95,7 +95,7 @@ export function unshelve(call: Call, server: Server): Reply {
         'is not supported. The server status must be SHELVED_OFFLOADED.',
     );
   }
-  if (zone) requireZone(zone);
+  if (zone) requireZone(call.cloud, zone);
   if (zone !== undefined) server.pinnedZone = zone ?? undefined;
   new Task(call, server, 'unshelve').start((task) => wake(task, host));
   return ACCEPTED;

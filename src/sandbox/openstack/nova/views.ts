@@ -26,7 +26,8 @@ export function summaryView(call: Call, { id, name }: Server) {
 
 /** A row of `GET /servers/detail`. */
 export function listedView(call: Call, server: Server) {
-  return Object.assign(coreView(call, server, true), extendedView(call, server));
+  const hidden = Object.fromEntries(call.cloud.settings.hiddenServerFields.map((key) => [key, undefined]));
+  return Object.assign(coreView(call, server, true), extendedView(call, server), hidden as object);
 }
 
 export function shownView(call: Call, server: Server) {

@@ -127,9 +127,9 @@ describe('OpenStack: a replacement', () => {
     expect(await markedVolumes(world)).to.have.members(Object.values(disksOf(old)));
     expect(status.networkInterfaces[0]).to.include({ ipv4: next, publicIP: old.address });
     expect([
-      (await marked(world, 'ports')).length,
+      (await marked(world, 'ports')).map(({ device_id }) => device_id),
       (await marked(world, 'floatingips')).length,
-    ]).to.deep.equal([1, 1]);
+    ]).to.deep.equal([[status.id, status.id], 1]);
   });
 
   scenario('deletes nothing if Cinder refuses a new data disk', { simulator: {} }, async (world) => {

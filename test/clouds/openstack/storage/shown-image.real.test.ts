@@ -102,11 +102,19 @@ describe('OpenStack: a VM that shows an image and boots from a volume', () => {
   });
 
   scenario(
-    'a boot volume that is made from such an image has not drifted from it',
+    'no volume is made from an image that only lists snapshots, since it would be empty',
     withFixtures(async (world, fixtures) => {
       const image = await makeImageOfSnapshot(world, fixtures);
-      await created(world, { ...BASIC, image, bootDisk: { sizeGiB: 1 } });
-      await expectRefusal(world, { keyPair: names.keyPair }, 'Unsupported', 'only lists snapshots');
+      await created(world, BASIC);
+      const words = 'only lists snapshots of volumes.';
+      await expectRefusal(world, { image, bootDisk: { sizeGiB: 1 } }, 'Unsupported', words);
+      const dataDisks = [{ name: 'copy', sizeGiB: 1, openstack: { image } }];
+      await expectRefusal(
+        world,
+        { dataDisks },
+        'Unsupported',
+        'put it in dataDisks[copy].openstack.snapshotId',
+      );
     }),
   );
 });
