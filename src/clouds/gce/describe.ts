@@ -63,7 +63,6 @@ export function describe(vm: GceVm, bootDisk: Disk | undefined, project: string)
   const { metadata, omissions } = describeMetadata(vm.metadata);
   const dataDisks = vm.disks
     .filter(({ boot }) => !boot)
-    .sort((a, b) => (a.index ?? 0) - (b.index ?? 0))
     .map(({ source, mode, autoDelete, deviceName }, index) => ({
       name: dataDiskName(index),
       diskId: diskText(source, project),

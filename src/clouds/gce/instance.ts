@@ -20,7 +20,7 @@ export interface GceVm extends Vm {
   metadata: Record<string, string>;
   tags: string[];
   nics: Nic[];
-  /** Its persistent disks. Each `source` is a path. */
+  /** Its persistent disks, in the guest's order. Each `source` is a path. */
   disks: (Attachment & { source: string })[];
   localSsds: Attachment[];
 }
@@ -97,7 +97,9 @@ function vmOf(raw: Instance): GceVm {
     metadata,
     tags: raw.tags?.items ?? [],
     nics: raw.networkInterfaces ?? [],
-    disks: disks.flatMap(({ source, ...disk }) => (source ? [{ ...disk, source: pathOf(source) }] : [])),
+    disks: disks
+      .toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0))
+      .flatMap(({ source, ...disk }) => (source ? [{ ...disk, source: pathOf(source) }] : [])),
     localSsds: disks.filter(({ type }) => type === 'SCRATCH'),
   };
 }

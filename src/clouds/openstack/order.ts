@@ -1,17 +1,7 @@
 /** The order in which a guest sees its interfaces and volumes, as far as Nova shows it. */
+import { placeIn, reordered } from '../../plan/order.ts';
 import type { Port } from './ports.ts';
 import type { Server } from './server.ts';
-
-/** Sorts the items that have a rank among the places that they hold. The others stay where they are. */
-export function reordered<T>(items: T[], rankOf: (item: T) => number | undefined): T[] {
-  const ranked = items.filter((item) => rankOf(item) !== undefined);
-  const sorted = ranked.toSorted((a, b) => (rankOf(a) ?? 0) - (rankOf(b) ?? 0));
-  return items.map((item) => sorted[ranked.indexOf(item)] ?? item);
-}
-
-export function placeIn<T>(list: T[], item: T): number | undefined {
-  return list.includes(item) ? list.indexOf(item) : undefined;
-}
 
 /**
  * Only a server's `addresses` follow the guest's order: the networks by their first interface, and the interfaces within

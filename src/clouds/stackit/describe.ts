@@ -73,6 +73,9 @@ function omissionsOf(vm: StackitVm): string[] {
     ...(vm.userData ? [HAS_USER_DATA] : []),
     ...(vm.zone === undefined ? ['It shows no zone while it is deallocated.'] : []),
     ...(sharesGroups(vm) ? [] : ['Its NICs have different security groups.']),
+    ...(vm.nics.length > 1
+      ? ["STACKIT does not tell the order of its NICs. Put networkInterfaces in the guest's order."]
+      : []),
     ...unwritable,
   ];
 }

@@ -3,6 +3,7 @@
 import type { NetworkInterface } from '../../api/instance-spec.ts';
 import type { Step } from '../../api/operation.ts';
 import type { Ref, Replacement } from '../cloud.ts';
+import { inOrder } from '../order.ts';
 import { bootAutoDelete, bootDiskToReuse, prepareBootDisk } from './boot-disk.ts';
 import { deleteDisk, removeVm } from './deletion.ts';
 import { erasedAfterRetry, erasesBootDisk } from './erasure.ts';
@@ -34,7 +35,7 @@ export interface NewVmDisks {
   boot: DiskAttachment | undefined;
   /** The disk behind `boot`, if that exists already. */
   reusedBootDisk: Disk | undefined;
-  /** Those of the spec, and then others' that it inherits. */
+  /** Those of the spec and others' that it inherits, in the order of the old VM. */
   data: DiskAttachment[];
   /** The old boot disk, if that is gone once the steps in `after` begin. */
   erased: Disk | undefined;
@@ -111,7 +112,9 @@ function sequenceAround(
       autoDelete: bootAutoDelete(provisioner) && !isOthers,
     },
     reusedBootDisk,
-    data: data.map(({ attachment }) => attachment),
+    data: inOrder(data, provisioner.guestOrder(), ({ ref }) => ('id' in ref ? [ref.id] : [])).map(
+      ({ attachment }) => attachment,
+    ),
     erased,
   });
 
@@ -168,6 +171,7 @@ export function planReplacement(
     obstacles: [...removal.obstacles, ...diff.obstacles],
     inherited: {
       networkInterfaces,
+      order: provisioner.guestOrder(),
       bootDisk: old && {
         id: old.id,
         image: text !== undefined && old.imageId !== undefined ? { text, id: old.imageId } : undefined,

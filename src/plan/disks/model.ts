@@ -142,6 +142,8 @@ export type Mend = Difference & { steps: Step[] };
 
 /** Enough to compare a VM's disks, or to plan those of a new VM. */
 export interface Provisioner extends Storage {
+  /** The keys of the old VM's interfaces and the ids of its disks, as its guest saw them. See ../order.ts. */
+  guestOrder(): string[];
   /** Takes the changes and obstacles that are found. */
   diff: Diff;
   /** Where the VM is, or the new one is to be. */

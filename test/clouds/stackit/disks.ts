@@ -8,8 +8,10 @@ export function disksIn(cloud: StackitTestCloud): TestDisks {
     bootDisk: { bootDisk: { sizeGiB: 10 } },
     replacing: { stackit: { configDrive: true } },
     exists: async (id) => cloud.simulator.volumes().some((volume) => volume.id === id),
-    on: async (vmId) =>
-      cloud.simulator.volumes().flatMap(({ id, serverId }) => (serverId === vmId ? [id] : [])),
+    async on(vmId) {
+      const { bootVolume, volumes = [] } = await cloud.get(`/servers/${vmId}?details=true`);
+      return [...new Set([...(bootVolume ? [bootVolume.id] : []), ...volumes])];
+    },
     async overwriteMarker(id) {
       const removals = Object.keys(await markerOf(id)).map((key) => [key, null]);
       await cloud.change('PATCH', `/volumes/${id}`, {

@@ -1,28 +1,10 @@
 import { expect } from 'chai';
 import { gaps, names, provider } from '../../support/cloud-names.ts';
 import { testDisks } from '../../support/disks.ts';
-import { ERRORS } from '../../support/outages.ts';
 import { REPLACES_UNASKED, created, expectOnlyVm, stuckAt } from '../../support/instances.ts';
 import { scenario } from '../../support/scenario.ts';
-import type { World } from '../../support/world.ts';
+import { refuseSuccessor } from '../../support/successors.ts';
 import { diskScenario, idOf } from './support.ts';
-
-/** Has the cloud refuse the successor that `cause` asks for. Gives the function that has a new process try again. */
-async function refuseSuccessor(world: World, cause: () => Promise<unknown>) {
-  const reply = { status: 400, body: ERRORS[provider](400, 'No.') };
-  const refusal = world.cloud.faults.answer(world.cloud.calls.create, reply, { times: Infinity });
-  await cause();
-  await world.reason('web', 'OperationFailed', 'refused to create the VM');
-  await world.until('web', ({ operation }) => expect(operation).to.equal(undefined));
-  await world.stopOperator();
-  return async (edit: object = {}) => {
-    refusal.remove();
-    await world.edit('web', edit);
-    await world.annotate('web', 'reconcileAt', 'again');
-    world.startOperator();
-    return world.ready('web');
-  };
-}
 
 describe('a replacement whose first build fails', () => {
   diskScenario(
@@ -82,6 +64,37 @@ describe('a replacement whose first build fails', () => {
       const networksOf = ({ networkInterfaces }) => networkInterfaces.map(({ network }) => network);
       expect(networksOf(after)).to.deep.equal(networksOf(before));
       expect(networksOf(await world.expectQuiet('web'))).to.deep.equal(networksOf(before));
+    },
+  );
+});
+
+describe('a successor', () => {
+  // OpenStack shows the order by device names, which its own tests read.
+  if (provider === 'openstack') return;
+  diskScenario(
+    'has its disks in the order of the old VM, also after a failed build',
+    async (world, disks) => {
+      const [first, last] = ['first', 'last'].map((name) => ({
+        name,
+        sizeGiB: 10,
+        deleteWithInstance: true,
+      }));
+      const { id } = await created(world, { ...REPLACES_UNASKED, ...disks.bootDisk, dataDisks: [first] });
+      const theirs = await disks.attachNew(id);
+      await world.edit('web', { dataDisks: [last, first] });
+      const before = await world.ready('web');
+      const order = [idOf(before, 'first'), theirs, idOf(before, 'last')];
+      const orderOn = async (vm) => (await disks.on(vm.id)).filter((disk) => order.includes(disk));
+
+      await world.edit('web', disks.replacing);
+      const second = await world.ready('web');
+      expect(second.id).not.to.equal(id);
+      expect(await orderOn(second)).to.deep.equal(order);
+
+      const retry = await refuseSuccessor(world, () =>
+        world.edit('web', provider === 'gce' ? { name: 'third' } : { userData: { value: '#cloud-config' } }),
+      );
+      expect(await orderOn(await retry())).to.deep.equal(order);
     },
   );
 });

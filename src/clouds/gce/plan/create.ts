@@ -2,10 +2,12 @@
 import type { Construction, NewVmDisks } from '../../../plan/disks/creation.ts';
 import type { DiskAttachment } from '../../../plan/disks/model.ts';
 import { diskWithId } from '../../../plan/disks/ownership.ts';
+import { inOrder } from '../../../plan/order.ts';
 import { attachmentArgs, creatingVm } from '../../shared/actions.ts';
 import type { Inheritance } from '../../shared/guest-metadata/values.ts';
 import { createVm, type CreateArgs } from '../actions/lifecycle.ts';
 import type { Diff } from '../observe.ts';
+import { guestOrder, keysOf } from '../order.ts';
 import { locate, zonePath } from '../paths.ts';
 import type { Instance, NicSettings } from '../resources.ts';
 import { storageOf } from '../storage.ts';
@@ -40,7 +42,7 @@ function withoutPredecessor(diff: Diff): Inherited {
   }));
   const nics =
     listed.length > 0
-      ? listed
+      ? inOrder(listed, guestOrder(diff.observed), ({ settings }) => keysOf(settings))
       : [{ settings: { network: locate('networks', 'default', diff.observed.place) } }];
   return { settings: {}, labels: {}, tags: [], nics };
 }

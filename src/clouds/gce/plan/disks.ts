@@ -17,6 +17,7 @@ import { notFound, vmName } from '../../shared/names.ts';
 import { RUNNING_OR_STOPPED } from '../actions/action.ts';
 import { attachDisk, createDisk, growDisk, type NewDisk } from '../actions/disks.ts';
 import type { Diff } from '../observe.ts';
+import { guestOrder } from '../order.ts';
 import { locate, nameOf, pathOf, relocated, spelling, zoneOf, zonePath } from '../paths.ts';
 import type { EncryptionKey } from '../resources.ts';
 import { defaultDiskType, takesDiskType } from '../series.ts';
@@ -117,6 +118,7 @@ export function provisionerOf(diff: Diff): Provisioner {
     ...storage,
     diff,
     zone: place.zone,
+    guestOrder: () => guestOrder(observed),
     boot: {
       source:
         source?.path === undefined ? undefined : { id: source.path, name: spelling(source.path, place) },

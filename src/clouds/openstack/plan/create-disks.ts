@@ -5,8 +5,8 @@
 import type { NewVmDisks } from '../../../plan/disks/creation.ts';
 import type { DiskAttachment } from '../../../plan/disks/model.ts';
 import { found } from '../../../plan/lookup.ts';
+import { placeIn, reordered } from '../../../plan/order.ts';
 import type { CreateArgs } from '../actions/build.ts';
-import { placeIn, reordered } from '../order.ts';
 import type { DiskTarget } from '../resolve.ts';
 import type { Diff } from './diff.ts';
 import { checkDevices } from './disks.ts';

@@ -1,6 +1,7 @@
 /** A successor's guest sees its interfaces and volumes in the order that the old one did, whatever that of the spec. */
+import { placeIn } from '../../../plan/order.ts';
 import { attachedPorts, type Observed } from '../observe.ts';
-import { inGuestOrder, isOrderKnown, placeIn, volumesInGuestOrder } from '../order.ts';
+import { inGuestOrder, isOrderKnown, volumesInGuestOrder } from '../order.ts';
 import type { Port } from '../ports.ts';
 import { matchNics } from './nics.ts';
 

@@ -14,7 +14,7 @@ import { construct } from './create.ts';
 import type { VmDiff } from './diff.ts';
 import { isOnOwnNetwork } from './kept-port.ts';
 import { matchNics } from './nics.ts';
-import { guestOrder, orderWarning } from './order.ts';
+import { orderWarning } from './order.ts';
 import { remarking } from './take-over.ts';
 import { provisionerOf } from './volumes.ts';
 
@@ -70,7 +70,6 @@ export function replacement(diff: VmDiff): Replacement {
     marking: remarking(observed),
     networkInterfaces: others.map((port) => interfaceLike(observed, port)),
   });
-  const inherited = { ...plan.inherited, order: guestOrder(observed) };
   const warnings = [...diff.warnings, orderWarning(observed, others) ?? []].flat();
-  return { ...plan, inherited, warning: warnings.join(' ') || undefined };
+  return { ...plan, warning: warnings.join(' ') || undefined };
 }

@@ -28,6 +28,7 @@ import { storageOf } from '../storage.ts';
 import { otherUsersOf, type Volume } from '../volumes.ts';
 import { refuseVolumeSnapshot } from './boot.ts';
 import { Diff } from './diff.ts';
+import { guestOrder } from './order.ts';
 
 /** States that end in `available` with no help. */
 const PASSING_STATES = ['creating', 'downloading', 'detaching', 'extending', 'retyping'];
@@ -141,6 +142,7 @@ export function provisionerOf(diff: Diff, isForNewVm: boolean, presentImage?: Lo
   return {
     ...storage,
     diff,
+    guestOrder: () => guestOrder(diff.observed),
     zone: undefined,
     boot: {
       ...bootOptions(storage, wantedImageId(observed), found(presentImage)?.name),

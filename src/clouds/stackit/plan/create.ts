@@ -57,6 +57,18 @@ export function creation(diff: Diff): Creation {
   return diff.creation(planCreation(provisionerOfNewVm(diff), (disks) => construct(diff, disks)));
 }
 
+/** A new VM gets the spec's NICs in the spec's order, and then others'. STACKIT does not say that its list is the guest's order. */
+function orderWarning({ observed }: VmDiff): string | undefined {
+  const { wanted, others } = matchNics(observed);
+  const next = [...wanted.flatMap(({ nic }) => nic ?? []), ...others].map(({ id }) => id);
+  const listed = observed.vm.nics.map(({ nicId }) => nicId).filter((id) => next.includes(id));
+  const isAsListed = next.filter((id) => listed.includes(id)).every((id, index) => id === listed[index]);
+  const isGuessed = observed.intent.owner.adopted && others.length > 0 && listed.length > 1;
+  return isAsListed && !isGuessed
+    ? undefined
+    : "The new VM gets its NICs in the order of networkInterfaces, and others' after them. STACKIT does not tell whether the guest has them so now. Check that, and list them all in its order.";
+}
+
 export function replacement(diff: VmDiff): Replacement {
   const { observed } = diff;
   const networkInterfaces = matchNics(observed).others.map(({ networkId: network, ipv4, ipv6 }) => ({
@@ -64,8 +76,9 @@ export function replacement(diff: VmDiff): Replacement {
     ipv4,
     ipv6,
   }));
-  return planReplacement(provisionerOfNewVm(diff), (disks) => construct(diff, disks), {
+  const plan = planReplacement(provisionerOfNewVm(diff), (disks) => construct(diff, disks), {
     marking: remarking(observed),
     networkInterfaces,
   });
+  return { ...plan, warning: orderWarning(diff) };
 }

@@ -10,6 +10,7 @@ import {
   type Provisioner,
 } from '../../../plan/disks/model.ts';
 import { found } from '../../../plan/lookup.ts';
+import { formerOrder } from '../../../plan/order.ts';
 import { unlessEmpty } from '../../shared/describing.ts';
 import { bootOptions, neededImage } from '../../shared/images.ts';
 import { AWAKE } from '../actions/action.ts';
@@ -114,6 +115,7 @@ export function provisionerOf(diff: Diff, zone: string | undefined): Provisioner
     ...storage,
     diff,
     zone,
+    guestOrder: () => formerOrder(observed, observed.vm?.dataVolumeIds ?? []),
     boot: bootOptions(storage, imageId, found(presentImage)?.name),
     create: (entry, predecessor) => create(diff, zone, entry, predecessor),
     awaitFree(field, { id, attachment }, entry) {

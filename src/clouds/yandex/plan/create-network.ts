@@ -1,8 +1,10 @@
+import { inOrder } from '../../../plan/order.ts';
 import { addressSpecs, natOf, placeOf } from '../nic.ts';
 import type { Diff } from '../observe.ts';
+import { guestOrder, keysOf } from '../order.ts';
 import type { Nat } from '../resources.ts';
 import { checkNetwork, freeIndexes, groupsOf, natFor, placementOf } from './nic-targets.ts';
-import { matchNics } from './nics.ts';
+import { addressesOf, matchNics } from './nics.ts';
 
 /** The spec's interfaces, and those that others gave the predecessor. Each keeps its index. */
 export function nicsOfNewVm(diff: Diff, zone: string): object[] {
@@ -17,7 +19,7 @@ export function nicsOfNewVm(diff: Diff, zone: string): object[] {
   const handedOn = (nat: Nat | undefined) =>
     nat && { ...nat, address: keepsAddresses ? nat.address : undefined };
   const specs = [
-    ...wanted.map((entry) => {
+    ...inOrder(wanted, guestOrder(diff.observed), ({ spec }) => keysOf(addressesOf(spec))).map((entry) => {
       const { nic, spec } = entry;
       const nat = natFor(diff, entry);
       return {

@@ -20,6 +20,7 @@ import { vmName } from '../../shared/names.ts';
 import { attachDisk, createDisk, updateDisk, type Plug } from '../actions/disks.ts';
 import { IMPACTS } from '../impacts.ts';
 import { rawBootDisk, type Diff, type VmDiff } from '../observe.ts';
+import { guestOrder } from '../order.ts';
 import { inBytes, inGiB, type Disk as RawDisk } from '../resources.ts';
 import { storageOf } from '../storage.ts';
 
@@ -96,6 +97,7 @@ export function provisionerOf(diff: Diff, zone: string): Provisioner {
     ...storage,
     diff,
     zone,
+    guestOrder: () => guestOrder(observed),
     boot: bootOptions(storage, imageId, found(presentImage)?.name || undefined),
     roundSize,
     create: (entry, predecessor) => create(diff, zone, entry, predecessor),

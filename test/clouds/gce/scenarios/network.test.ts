@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { created } from '../../../support/instances.ts';
+import { refuseSuccessor } from '../../../support/successors.ts';
 import {
   AUTOMATIC,
   expectAtRest,
@@ -237,6 +238,22 @@ describe('GCE: network interfaces', () => {
     await walk(world, [
       [nics({ network: 'default' }), [], { [`${NIC}.subnetwork`]: link('subnetworks/default') }],
       [nics(), []],
+    ]);
+  });
+});
+
+describe('GCE: the order of interfaces', () => {
+  gceScenario("is the old VM's, not the spec's, also after a failed build", async (world) => {
+    const [front, back] = [{ network: 'default' }, { subnet: 'backend-a' }];
+    await created(world, { ...AUTOMATIC, ...nics(front, back) });
+    const retry = await refuseSuccessor(world, () =>
+      world.edit('web', { name: 'next', ...nics(back, front) }),
+    );
+    const { id } = await retry();
+    const { networkInterfaces } = await world.cloud.instance(id);
+    expect(networkInterfaces.map(({ subnetwork }) => subnetwork.split('/').at(-1))).to.deep.equal([
+      'default',
+      'backend-a',
     ]);
   });
 });

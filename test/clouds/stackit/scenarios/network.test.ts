@@ -261,3 +261,14 @@ describe('STACKIT: a public IP', () => {
     expectWrites(world, ['delete ip', 'delete nic']);
   });
 });
+
+describe('STACKIT: the order of NICs', () => {
+  simulated('is not changed by a replacement without a warning', async (world) => {
+    const backend = { network: 'backend' };
+    const { id } = await created(world, { ...REPLACES_UNASKED, ...interfaces(PRIVATE, backend) });
+    await world.edit('web', { stackit: { configDrive: true }, ...interfaces(backend, PRIVATE) });
+    await world.reason('web', 'AwaitingApproval', 'gets its NICs in the order of networkInterfaces');
+    await world.edit('web', interfaces(PRIVATE, backend));
+    expect((await world.ready('web')).id).not.to.equal(id);
+  });
+});

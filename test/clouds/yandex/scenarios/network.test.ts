@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { names } from '../../../support/cloud-names.ts';
 import { REPLACES_UNASKED } from '../../../support/instances.ts';
+import { refuseSuccessor } from '../../../support/successors.ts';
 import {
   created,
   edited,
@@ -219,5 +220,17 @@ describe('Yandex: interfaces', () => {
     await world.edit('web', { networkInterfaces: null });
     await world.reason('web', 'Unsupported', 'cannot do without an interface');
     expect(takeWrites(world)).to.deep.equal([]);
+  });
+});
+
+describe('Yandex: the order of interfaces', () => {
+  simulated("is the old VM's, not the spec's, also after a failed build", async (world) => {
+    const [front, back] = [{ subnet: subnets.dualStack }, { subnet: names.network }];
+    const before = await created(world, { ...REPLACES_UNASKED, networkInterfaces: [front, back] });
+    const retry = await refuseSuccessor(world, () =>
+      world.edit('web', { hostname: 'next', networkInterfaces: [back, front] }),
+    );
+    await retry();
+    expect(subnetsOf(await settled(world))).to.deep.equal(subnetsOf(before));
   });
 });
