@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { Client } from 'undici';
 import { connect } from '../../kube/client.ts';
+import { messageOf } from '../../kube/errors.ts';
 import { findBinaries, type Binaries } from './binaries.ts';
 import { apiServerFlags, controllerManagerFlags, etcdFlags } from './flags.ts';
 import { Programs } from './programs.ts';
@@ -46,6 +47,16 @@ const PROBE_TIMEOUT_MS = 5000;
 
 /** Starts a real etcd and kube-apiserver on free loopback ports, and resolves once they serve. */
 export async function startControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
+  try {
+    return await startOnFreePorts(options);
+  } catch (error) {
+    // A port that was free can be taken by any connection on the machine before the program binds it.
+    if (!messageOf(error).includes('address already in use')) throw error;
+    return startOnFreePorts(options);
+  }
+}
+
+async function startOnFreePorts(options: ControlPlaneOptions): Promise<ControlPlane> {
   const { dir, onProgress, signal } = options;
   signal?.throwIfAborted();
   const binaries = options.binaries ?? (await findBinaries({ onProgress, signal }));

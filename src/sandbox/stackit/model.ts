@@ -27,6 +27,8 @@ export interface Server {
     boots: number;
     listedFromMs: number;
     bootVolumeId?: string;
+    /** The ids of the volumes that were ever attached, in that order. */
+    attachOrder?: string[];
     /** In the order of attachment. */
     nicIds: string[];
     /** Whether the last reply had them the other way round. */

@@ -103,6 +103,7 @@ export function checkAttachable(cloud: Cloud, { id, status, availabilityZone }: 
 
 export function attach(volume: Volume, server: Server, deleteOnTermination = false): void {
   Object.assign(volume, { status: 'ATTACHED', serverId: server.id, hidden: { deleteOnTermination } });
+  (server.hidden.attachOrder ??= []).push(volume.id);
 }
 
 export function detach(volume: Volume): void {
@@ -110,8 +111,10 @@ export function detach(volume: Volume): void {
 }
 
 export function listedVolumes(cloud: Cloud, server: Server): Volume[] {
+  const { attachOrder = [] } = server.hidden;
   return cloud
     .volumesOf(server)
+    .sort((a, b) => attachOrder.lastIndexOf(a.id) - attachOrder.lastIndexOf(b.id))
     .filter(({ id }) => cloud.settings.listsBootVolume || id !== server.hidden.bootVolumeId);
 }
 

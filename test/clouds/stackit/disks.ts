@@ -1,5 +1,6 @@
 import type { TestDisks } from '../../support/disks.ts';
 import { memberOf } from './member.ts';
+import { memberOf } from './member.ts';
 import type { StackitTestCloud } from './test-cloud.ts';
 
 export function disksIn(cloud: StackitTestCloud): TestDisks {
@@ -9,7 +10,9 @@ export function disksIn(cloud: StackitTestCloud): TestDisks {
     replacing: { stackit: { configDrive: true } },
     exists: async (id) => cloud.simulator.volumes().some((volume) => volume.id === id),
     async on(vmId) {
-      const { bootVolume, volumes = [] } = await cloud.get(`/servers/${vmId}?details=true`);
+      const { bootVolume, volumes = [] } = await memberOf(cloud.simulator).get(
+        `/servers/${vmId}?details=true`,
+      );
       return [...new Set([...(bootVolume ? [bootVolume.id] : []), ...volumes])];
     },
     async overwriteMarker(id) {
