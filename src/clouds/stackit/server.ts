@@ -64,7 +64,7 @@ function vmOf({ userData, nics: unordered, volumes, ...raw }: Server): StackitVm
   const labels = raw.labels ?? {};
   const power = powerOf(raw);
   const bootVolumeId = raw.bootVolume?.id;
-  const dataVolumeIds = (volumes ?? []).filter((volumeId) => volumeId !== bootVolumeId).sort();
+  const dataVolumeIds = (volumes ?? []).filter((volumeId) => volumeId !== bootVolumeId);
   const nics = (unordered ?? [])
     .map((nic) => ({ ...nic, securityGroups: nic.securityGroups?.toSorted() }))
     .sort((a, b) => a.nicId.localeCompare(b.nicId));
@@ -87,7 +87,7 @@ function vmOf({ userData, nics: unordered, volumes, ...raw }: Server): StackitVm
         : undefined,
     neverBuilt:
       status === 'ERROR' && !launchedAt && Date.parse(updatedAt) - Date.parse(createdAt) < MAX_BUILD_MS,
-    fingerprint: digest([raw, nics, dataVolumeIds]),
+    fingerprint: digest([raw, nics, dataVolumeIds.toSorted()]),
     hasUnlistedDetail: bootVolumeId !== undefined || dataVolumeIds.length > 0,
     raw,
     labels,

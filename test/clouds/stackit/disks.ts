@@ -1,6 +1,5 @@
 import type { TestDisks } from '../../support/disks.ts';
 import { memberOf } from './member.ts';
-import { memberOf } from './member.ts';
 import type { StackitTestCloud } from './test-cloud.ts';
 
 export function disksIn(cloud: StackitTestCloud): TestDisks {

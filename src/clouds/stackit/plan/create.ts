@@ -57,16 +57,13 @@ export function creation(diff: Diff): Creation {
   return diff.creation(planCreation(provisionerOfNewVm(diff), (disks) => construct(diff, disks)));
 }
 
-/** A new VM gets the spec's NICs in the spec's order, and then others'. STACKIT does not say that its list is the guest's order. */
+/** STACKIT lists NICs in no order, so the spec tells it. On a VM that Drover made, those that it does not list came later. */
 function orderWarning({ observed }: VmDiff): string | undefined {
-  const { wanted, others } = matchNics(observed);
-  const next = [...wanted.flatMap(({ nic }) => nic ?? []), ...others].map(({ id }) => id);
-  const listed = observed.vm.nics.map(({ nicId }) => nicId).filter((id) => next.includes(id));
-  const isAsListed = next.filter((id) => listed.includes(id)).every((id, index) => id === listed[index]);
-  const isGuessed = observed.intent.owner.adopted && others.length > 0 && listed.length > 1;
-  return isAsListed && !isGuessed
-    ? undefined
-    : "The new VM gets its NICs in the order of networkInterfaces, and others' after them. STACKIT does not tell whether the guest has them so now. Check that, and list them all in its order.";
+  const isUnknown =
+    observed.intent.owner.adopted && observed.vm.nics.length > 1 && matchNics(observed).others.length > 0;
+  return isUnknown
+    ? "STACKIT does not tell the order of the VM's NICs, so the new VM may get them in another. To settle it, list them all in networkInterfaces as the guest has them."
+    : undefined;
 }
 
 export function replacement(diff: VmDiff): Replacement {

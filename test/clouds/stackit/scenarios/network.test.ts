@@ -262,13 +262,24 @@ describe('STACKIT: a public IP', () => {
   });
 });
 
-describe('STACKIT: the order of NICs', () => {
-  simulated('is not changed by a replacement without a warning', async (world) => {
-    const backend = { network: 'backend' };
-    const { id } = await created(world, { ...REPLACES_UNASKED, ...interfaces(PRIVATE, backend) });
-    await world.edit('web', { stackit: { configDrive: true }, ...interfaces(backend, PRIVATE) });
-    await world.reason('web', 'AwaitingApproval', 'gets its NICs in the order of networkInterfaces');
-    await world.edit('web', interfaces(PRIVATE, backend));
-    expect((await world.ready('web')).id).not.to.equal(id);
+describe('STACKIT: the order of NICs, which no reply tells', () => {
+  simulated("is the spec's, and a replacement warns while the spec does not list them all", async (world) => {
+    const { id } = await created(world, {
+      ...interfaces(PRIVATE, { network: 'backend' }),
+      deletionPolicy: 'Orphan',
+    });
+    await world.delete('web');
+    await world.gone('web');
+    await world.apply('web', { adopt: { id }, deletionPolicy: 'Delete' });
+    await world.ready('web');
+    await world.edit('web', { stackit: { configDrive: true } });
+    await world.reason('web', 'AwaitingApproval', 'may get them in another');
+
+    await world.edit('web', interfaces({ network: 'backend' }, PRIVATE));
+    const { conditions } = await world.reason('web', 'AwaitingApproval');
+    expect(JSON.stringify(conditions)).not.to.include('may get them in another');
+    await world.approve('web');
+    const { nicIds } = await settled(world);
+    expect(nicIds.map((nic) => nicOf(world, nic).networkId)).to.deep.equal(['backend', 'private'].map(idOf));
   });
 });
