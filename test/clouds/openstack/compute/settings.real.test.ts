@@ -128,8 +128,8 @@ describe('OpenStack: live settings', () => {
 
   scenario('what Nova would refuse or garble is Unsupported, naming the field', async (world) => {
     const cases: [spec: object, words: RegExp][] = [
-      [{ metadata: { 'drover-instance': 'mine' } }, /metadata\[drover-instance\]: .*marker/],
-      [{ metadata: { 'Drover-X': 'mine' } }, /metadata\[Drover-X\]: .*marker/],
+      [{ metadata: { 'drover-instance': 'mine' } }, /metadata\[drover-instance\]: .*Drover's own/],
+      [{ metadata: { 'Drover-X': 'mine' } }, /metadata\[Drover-X\]: .*Drover's own/],
       [{ metadata: { khóa: 'x' } }, /metadata\[khóa\]: .*Rename/],
       [{ metadata: { '..': 'x' } }, /metadata\[\.\.\]: .*Rename/],
       [{ metadata: { long: 'x'.repeat(256) } }, /metadata\[long\]: .*255/],
@@ -161,7 +161,7 @@ describe('OpenStack: live settings', () => {
       await world.gone('old');
       const adoption = { adopt: { id, takeOver: true }, deletionPolicy: 'Delete' };
       await world.apply('web', { ...adoption, metadata: { 'drover-instance': 'mine' } });
-      await world.reason('web', 'Unsupported', 'marker');
+      await world.reason('web', 'Unsupported', "Drover's own");
       const { calls } = await change(world, { metadata: null });
       expect(calls).not.to.include('DELETE /metadata/drover-instance');
     },
