@@ -1,7 +1,8 @@
 import type { Progress } from '../../../plan/cloud.ts';
 import { CloudError } from '../../../plan/errors.ts';
 import { expectingId, idOf, unlessGone } from '../../shared/actions.ts';
-import { DISK_KEY, diskMarker, OPERATION_KEY } from '../../shared/markers.ts';
+import { secretsIn } from '../../shared/edits.ts';
+import { DISK_KEY, diskMarker, OPERATION_KEY, withoutMarker } from '../../shared/markers.ts';
 import type { Named } from '../../shared/names.ts';
 import { DONE, gone, PENDING, STALE_READ_MS, UNSENT, whenVisible, within } from '../../shared/progress.ts';
 import * as is from '../../shared/schema.ts';
@@ -22,7 +23,12 @@ const failedIn = ({ id, status }: Volume, context: Context): Progress => ({
 });
 
 /** `volume` has Cinder's own fields. */
-const volumeArgs = is.shape({ disk: is.text, volume: is.open({ name: is.text, size: is.number }) });
+const volumeArgs = is.shape({
+  /** The volume whose metadata it gets. That is read at the call, since others' values may be secret. */
+  'predecessor?': is.text,
+  disk: is.text,
+  volume: is.open({ name: is.text, size: is.number }),
+});
 
 const formerlyHeld = is.shape({ id: is.text, 'formerServer?': is.text });
 
@@ -46,9 +52,27 @@ export const createVolume = action('createVolume', volumeArgs, {
       cleanup: [deleteVolume.step({ id: volume.id }, { summary: `delete the failed volume ${volume.id}` })],
     };
   },
-  send(api, { disk, volume }, call) {
-    const metadata = { ...diskMarker(call.owner), [DISK_KEY]: disk, [OPERATION_KEY]: call.operationId };
-    return expectingId(submit(api, call, 'volume', 'POST', '/volumes', { volume: { ...volume, metadata } }));
+  async send(api, { disk, volume, predecessor }, call) {
+    const old = predecessor === undefined ? undefined : await readVolume(api, predecessor);
+    // Cinder shows these two among the metadata, but they are its own.
+    const { readonly, attached_mode, ...inherited } = withoutMarker(old?.metadata ?? {});
+    const metadata = {
+      ...inherited,
+      ...diskMarker(call.owner),
+      [DISK_KEY]: disk,
+      [OPERATION_KEY]: call.operationId,
+    };
+    return expectingId(
+      submit(
+        api,
+        call,
+        'volume',
+        'POST',
+        '/volumes',
+        { volume: { ...volume, metadata } },
+        { secrets: secretsIn(inherited) },
+      ),
+    );
   },
 });
 

@@ -73,7 +73,7 @@ function create(diff: Diff, entry: DiskEntry, predecessor: Disk | undefined): Pr
   const summary = `create ${isBoot ? 'the boot volume' : `the volume ${role}`}`;
   return {
     ref: madeVolume(role),
-    steps: [createVolume.step({ disk: role, volume }, { summary, once: true })],
+    steps: [createVolume.step({ disk: role, volume, predecessor: predecessor?.id }, { summary, once: true })],
   };
 }
 

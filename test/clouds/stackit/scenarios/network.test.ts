@@ -264,14 +264,11 @@ describe('STACKIT: a public IP', () => {
 
 describe('STACKIT: the order of NICs, which no reply tells', () => {
   simulated("is the spec's, and a replacement warns while the spec does not list them all", async (world) => {
-    const { id } = await created(world, {
-      ...interfaces(PRIVATE, { network: 'backend' }),
-      deletionPolicy: 'Orphan',
-    });
-    await world.delete('web');
-    await world.gone('web');
-    await world.apply('web', { adopt: { id }, deletionPolicy: 'Delete' });
-    await world.ready('web');
+    const { id } = await adopted(world, {});
+    await world.cloud.change(
+      'PUT',
+      `/servers/${id}/nics/${world.cloud.keep(world.cloud.simulator.addNic('backend'))}`,
+    );
     await world.edit('web', { stackit: { configDrive: true } });
     await world.reason('web', 'AwaitingApproval', 'may get them in another');
 
