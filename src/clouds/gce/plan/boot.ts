@@ -34,7 +34,10 @@ function rebuild(
   const boot = bootOf(diff, bootEntry(provisioner).diskId);
   // An instance keeps the firmware that it was made with.
   const firmwares = [boot, old && bootOf(diff, old.id)].flatMap((each) => hasUefi(each) ?? []);
-  if (new Set(firmwares).size > 1) return differences.forEach((difference) => diff.replace(difference));
+  if (new Set(firmwares).size > 1) {
+    for (const difference of differences) diff.replace(difference);
+    return;
+  }
 
   const { disk, autoDelete, preparations, disposal, erases } = planSwap(provisioner, differences, old);
   diff.serving(
