@@ -255,7 +255,9 @@ export interface Removal {
 
 export interface Replacement extends Removal {
   /** The old boot disk, and the disks and interfaces that others gave the VM. */
-  inherited: Pick<Inherited, 'bootDisk' | 'disks' | 'order' | 'details'> & { networkInterfaces?: NetworkInterface[] };
+  inherited: Pick<Inherited, 'bootDisk' | 'disks' | 'order' | 'details'> & {
+    networkInterfaces?: NetworkInterface[];
+  };
   /** As that of a change. */
   warning?: string;
 }

@@ -108,6 +108,7 @@ function cloudWith(
     },
     create: ({ role }) => ({ ref: { made: role }, steps: [step('create', { role })] }),
     awaitFree: () => [],
+    guestOrder: () => [],
     attach: ({ disk }) => step('attach', disk),
     grow: (_entry, { id }) => step('grow', { id }),
   };
