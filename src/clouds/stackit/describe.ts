@@ -20,7 +20,7 @@ async function disksOf(directory: Directory, vm: StackitVm): Promise<InstanceSpe
   const autoDeleted = await readAutoDeleted(api, vm);
   const boot = vm.bootVolumeId === undefined ? undefined : await api.find('volumes', vm.bootVolumeId);
   const imageId = boot ? sourceOf(boot, 'image') : vm.raw.imageId;
-  const dataDisks = vm.dataVolumeIds.map((diskId, index) => ({
+  const dataDisks = vm.volumeOrder.map((diskId, index) => ({
     name: dataDiskName(index),
     diskId,
     deleteWithInstance: autoDeleted.includes(diskId) || undefined,

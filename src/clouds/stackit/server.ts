@@ -18,7 +18,10 @@ export interface StackitVm extends Vm {
   /** By id, since STACKIT keeps no order. */
   nics: ServerNic[];
   bootVolumeId: string | undefined;
+  /** Sorted, so that the status does not change with the order of a reply. */
   dataVolumeIds: string[];
+  /** The same as STACKIT lists them, which is taken for the guest's order. */
+  volumeOrder: string[];
   /** In base64. Only a direct read keeps it. */
   userData: string | undefined;
 }
@@ -64,7 +67,8 @@ function vmOf({ userData, nics: unordered, volumes, ...raw }: Server): StackitVm
   const labels = raw.labels ?? {};
   const power = powerOf(raw);
   const bootVolumeId = raw.bootVolume?.id;
-  const dataVolumeIds = (volumes ?? []).filter((volumeId) => volumeId !== bootVolumeId);
+  const volumeOrder = (volumes ?? []).filter((volumeId) => volumeId !== bootVolumeId);
+  const dataVolumeIds = volumeOrder.toSorted();
   const nics = (unordered ?? [])
     .map((nic) => ({ ...nic, securityGroups: nic.securityGroups?.toSorted() }))
     .sort((a, b) => a.nicId.localeCompare(b.nicId));
@@ -87,7 +91,7 @@ function vmOf({ userData, nics: unordered, volumes, ...raw }: Server): StackitVm
         : undefined,
     neverBuilt:
       status === 'ERROR' && !launchedAt && Date.parse(updatedAt) - Date.parse(createdAt) < MAX_BUILD_MS,
-    fingerprint: digest([raw, nics, dataVolumeIds.toSorted()]),
+    fingerprint: digest([raw, nics, dataVolumeIds]),
     hasUnlistedDetail: bootVolumeId !== undefined || dataVolumeIds.length > 0,
     raw,
     labels,
@@ -95,6 +99,7 @@ function vmOf({ userData, nics: unordered, volumes, ...raw }: Server): StackitVm
     nics,
     bootVolumeId,
     dataVolumeIds,
+    volumeOrder,
     userData,
   };
 }

@@ -115,7 +115,7 @@ export function provisionerOf(diff: Diff, zone: string | undefined): Provisioner
     ...storage,
     diff,
     zone,
-    guestOrder: () => formerOrder(observed, observed.vm?.dataVolumeIds ?? []),
+    guestOrder: () => formerOrder(observed, observed.vm?.volumeOrder ?? []),
     boot: bootOptions(storage, imageId, found(presentImage)?.name),
     create: (entry, predecessor) => create(diff, zone, entry, predecessor),
     awaitFree(field, { id, attachment }, entry) {
