@@ -5,7 +5,7 @@
 import type { NewVmDisks } from '../../../plan/disks/creation.ts';
 import type { DiskAttachment } from '../../../plan/disks/model.ts';
 import { found } from '../../../plan/lookup.ts';
-import { placeIn, reordered } from '../../../plan/order.ts';
+import { inOrder } from '../../../plan/order.ts';
 import type { CreateArgs } from '../actions/build.ts';
 import type { DiskTarget } from '../resolve.ts';
 import type { Diff } from './diff.ts';
@@ -35,9 +35,8 @@ export function devicesOf(diff: Diff, { boot, data }: NewVmDisks): Device[] {
     }),
     ...data.filter(({ entry }) => !entry).map((attachment) => volumeDevice(attachment)),
   ];
-  const order = guestOrder(diff.observed);
-  const devices = reordered(listed, ({ volume }) =>
-    volume && 'id' in volume ? placeIn(order, volume.id) : undefined,
+  const devices = inOrder(listed, guestOrder(diff.observed), ({ volume }) =>
+    volume && 'id' in volume ? [volume.id] : [],
   );
   checkDevices(diff);
   checkBootOrder(diff);

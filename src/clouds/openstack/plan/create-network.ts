@@ -2,7 +2,7 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Ref } from '../../../plan/cloud.ts';
 import { found } from '../../../plan/lookup.ts';
-import { reordered } from '../../../plan/order.ts';
+import { inOrder } from '../../../plan/order.ts';
 import { ambiguous } from '../../shared/names.ts';
 import type { CreateArgs } from '../actions/build.ts';
 import { inheritedKey, isInherited, updatePort } from '../actions/ports.ts';
@@ -13,7 +13,7 @@ import type { Diff } from './diff.ts';
 import { fixedIpsOf, isUnresolved, needsReaddressing, readdressed } from './fixed-ips.ts';
 import { keeping } from './kept-port.ts';
 import { checkGroupsApply, checkNic, takesGroups } from './nics.ts';
-import { guestOrder, placeOfPort } from './order.ts';
+import { guestOrder, keysOf } from './order.ts';
 import { isDeletable, Wiring } from './ports.ts';
 import { moving } from './public-ips.ts';
 
@@ -57,8 +57,7 @@ export function planNetwork(diff: Diff): NetworkPlan {
     ...plugs.flatMap((plug) => plug.steps),
   ];
 
-  const order = guestOrder(diff.observed);
-  const ordered = reordered(plugs, ({ port }) => port && placeOfPort(order, port));
+  const ordered = inOrder(plugs, guestOrder(diff.observed), ({ port }) => (port ? keysOf(port) : []));
   const networks = plugs.length > 0 ? ordered.map(({ network }) => network) : withoutInterfaces(diff);
   const novaMakesPorts = Array.isArray(networks)
     ? networks.some((each) => 'uuid' in each)

@@ -1,12 +1,11 @@
 /** A successor's guest sees its interfaces and volumes in the order that the old one did, whatever that of the spec. */
-import { placeIn } from '../../../plan/order.ts';
 import { attachedPorts, type Observed } from '../observe.ts';
 import { inGuestOrder, isOrderKnown, volumesInGuestOrder } from '../order.ts';
 import type { Port } from '../ports.ts';
 import { matchNics } from './nics.ts';
 
 /** The copy of a port has another id, and the same addresses. `status.inherited.order` stores these. */
-const keysOf = ({ network_id, fixed_ips }: Port) =>
+export const keysOf = ({ network_id, fixed_ips }: Port) =>
   fixed_ips.map(({ ip_address }) => `${network_id}/${ip_address}`);
 
 /** The addresses of the VM being replaced, and then the ids of its volumes. */
@@ -21,11 +20,6 @@ export function guestOrder(observed: Observed): string[] {
     ...volumesInGuestOrder(server, devices).map(({ id }) => id),
   ];
 }
-
-export const placeOfPort = (order: string[], port: Port) =>
-  keysOf(port)
-    .map((key) => placeIn(order, key))
-    .find((place) => place !== undefined);
 
 /** Where Nova does not tell, the spec does. On a VM that Drover made, the interfaces that it does not list came later. */
 export function orderWarning(observed: Observed, others: Port[]): string | undefined {
