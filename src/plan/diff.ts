@@ -127,8 +127,8 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
     this.obstruct(field, 'Unsupported', message);
   }
 
-  /** For what is wrong with a list as a whole. It holds back all its entries. */
-  unsupportedList(field: string, message: string): void {
+  /** For what is wrong with a list or an entry as a whole. It holds back all that is in it. */
+  unsupportedWhole(field: string, message: string): void {
     const entries = Object.keys(this.intent.asked).filter((each) => isWithin(each, field));
     this.serving(entries, () => this.unsupported(field, message));
   }

@@ -14,6 +14,7 @@ import { checkLimits } from './plan/limits.ts';
 import { checkShelving, compareFlavor, comparePlacement, compareUnconfirmedResize } from './plan/machine.ts';
 import { compareNetwork } from './plan/network.ts';
 import { matchNics } from './plan/nics.ts';
+import { forwardingObstacles } from './plan/port-forwardings.ts';
 import { quotaObstacles } from './plan/quota.ts';
 import { replacement, successorSpec } from './plan/replace.ts';
 import {
@@ -94,6 +95,9 @@ async function planReplacement(sources: Sources, present: VmDiff, server: Server
   const dependents = await readDependents(sources, { ...present.intent, spec }, server, true);
   const successor = await diffFor(sources, await withDevices(sources, dependents), zone);
   const { obstacles, ...plan } = replacement(successor);
-  const overQuota = await quotaObstacles(sources, successor.demands);
-  present.replaceBy({ ...plan, obstacles: [...obstacles, ...overQuota] });
+  const more = await Promise.all([
+    quotaObstacles(sources, successor.demands),
+    forwardingObstacles(sources.api, dependents),
+  ]);
+  present.replaceBy({ ...plan, obstacles: [...obstacles, ...more.flat()] });
 }

@@ -241,6 +241,10 @@ export function isOwn({ intent, server }: Dependents, { description }: Port | Fl
   return ownersOf(intent, server).some((owner) => descriptionMarker(owner) === description);
 }
 
+/** The ports that Nova makes, and deletes with the server, have no name. */
+export const outlivesServer = (dependents: Dependents, port: Port) =>
+  port.name !== '' || isOwn(dependents, port);
+
 export function isAttached({ server }: Dependents, { id }: Volume): boolean {
   return server?.volumes.some((volume) => volume.id === id) ?? false;
 }

@@ -53,8 +53,7 @@ function checkInterfaces(diff: Diff): void {
     }
     if ((ipv6 ?? gce.ipv6AccessConfig) !== undefined && (gce.stackType ?? 'IPV4_ONLY') === 'IPV4_ONLY') {
       const message = 'IPv6 needs gce.stackType IPV4_IPV6 or IPV6_ONLY on this interface.';
-      const blocks = Object.keys(diff.intent.asked).filter((recorded) => recorded.startsWith(field));
-      diff.obstacles.push({ field, reason: 'Unsupported', message, blocks });
+      diff.unsupportedWhole(field, message);
     }
   }
 }
@@ -80,7 +79,7 @@ function checkProjects(diff: Diff): void {
 function checkOsLogin(diff: Diff): void {
   if (!diff.observed.hasOsLogin) return;
   const message = `the guest ignores them, since it uses OS Login. Remove them, or set the metadata ${OS_LOGIN_KEY} to "FALSE".`;
-  diff.unsupportedList('sshKeys', message);
+  diff.unsupportedWhole('sshKeys', message);
 }
 
 export function checkLimits(diff: Diff, region: string | undefined): void {

@@ -2,7 +2,7 @@
 import type { Step } from '../../../api/operation.ts';
 import type { Ref } from '../../../plan/cloud.ts';
 import { madePort, providePort, tryPort } from '../actions/ports.ts';
-import { isOwn, type Observed } from '../observe.ts';
+import { outlivesServer, type Observed } from '../observe.ts';
 import { isSelfAssigned, type Port } from '../ports.ts';
 import type { NicTarget } from '../resolve.ts';
 import type { Diff } from './diff.ts';
@@ -63,8 +63,7 @@ export function keeping(diff: Diff, key: string, port: Port, nic?: NicTarget): {
   const step = providePort.step(copy, { summary: `keep the port ${port.id}, or its addresses`, once: true });
   if (isOnOwnNetwork(observed, port)) return { ref, steps: [step] };
 
-  // The ports that Nova makes have no name.
-  const survives = port.name !== '' || isOwn(observed, port);
+  const survives = outlivesServer(observed, port);
   const namesAddress = nic !== undefined && addressesOf(nic).length > 0;
   const needsPermission = survives
     ? namesAddress && needsReaddressing(nic, port)

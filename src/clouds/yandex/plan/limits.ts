@@ -39,7 +39,7 @@ function checkSshKeys(diff: Diff): void {
   if ((diff.intent.spec.sshKeys?.length ?? 0) < 2) return;
   const message =
     'on Yandex a guest takes only the first key. Give further ones to cloud-init, in spec.userData.';
-  diff.unsupportedList('sshKeys', message);
+  diff.unsupportedWhole('sshKeys', message);
 }
 
 /** `settings` are those that the VM would have, as a request spells them. */
@@ -53,7 +53,7 @@ export function checkDiskCount(
   const max = maxDisks(String(settings.platformId), cores, counts.interfaces, hardware);
   if (counts.disks <= max) return;
   const cause = `the VM would have ${counts.disks} disks, and Yandex takes ${max} with its image, cores and interfaces.`;
-  diff.unsupportedList('dataDisks', `${cause} Use fewer, or an image of hardware generation 2.`);
+  diff.unsupportedWhole('dataDisks', `${cause} Use fewer, or an image of hardware generation 2.`);
 }
 
 export function checkLimits(diff: Diff): void {

@@ -165,6 +165,20 @@ const route = createRouter<Call>({
   ...networks,
   ...subnets,
   ...securityGroups,
+  'POST /v2.0/floatingips/:id/port_forwardings': (call, id) => {
+    const { networking } = call.cloud;
+    const address = networking.floatingIp(call.projectId, id);
+    const wanted = readBody(call, schemas.newPortForwarding);
+    networking.port(call.projectId, wanted.internal_port_id);
+    const port_forwarding = { id: networking.newResource('port forwarding', call.projectId).id, ...wanted };
+    (address.port_forwardings ??= []).push(port_forwarding);
+    return { status: 201, body: { port_forwarding } };
+  },
+  'DELETE /v2.0/floatingips/:id/port_forwardings/:forwarding': (call, id, forwardingId) => {
+    const address = call.cloud.networking.floatingIp(call.projectId, id);
+    address.port_forwardings &&= address.port_forwardings.filter((each) => each.id !== forwardingId);
+    return { status: 204 };
+  },
   'GET /v2.0/quotas/:project': (call, projectId) => {
     const { port, floatingip } = quotaDetails(call, projectId);
     return ok({ quota: { port: port.limit, floatingip: floatingip.limit } });

@@ -63,6 +63,15 @@ export interface SecurityGroup extends Resource {
   security_group_rules: unknown[];
 }
 
+export interface PortForwarding {
+  id: string;
+  protocol: string;
+  external_port: number;
+  internal_port: number;
+  internal_port_id: string;
+  internal_ip_address: string;
+}
+
 export interface FloatingIp extends Resource {
   floating_ip_address: string;
   floating_network_id: string;
@@ -70,4 +79,5 @@ export interface FloatingIp extends Resource {
   port_id: string | null;
   fixed_ip_address: string | null;
   status: 'ACTIVE' | 'DOWN';
+  port_forwardings?: PortForwarding[];
 }

@@ -70,6 +70,8 @@ export function updatePort(networking: Networking, port: Port, { fixed_ips, ...f
 
 export function deletePort(networking: Networking, port: Port): void {
   for (const address of networking.floatingIpsByPort.ownedBy(port.id)) disassociate(networking, address);
+  for (const address of networking.floatingIps.ownedBy(port.project_id))
+    address.port_forwardings &&= address.port_forwardings.filter((each) => each.internal_port_id !== port.id);
   setAddresses(networking, port, []);
   networking.ports.delete(port);
   networking.portsByDevice.delete(port);
