@@ -234,7 +234,7 @@ spec:
                   description: "How often to list the account's VMs in search of drift. Default: 30s."
                   minLength: 1
                   maxLength: 32
-                  pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                  pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                 limits:
                   type: object
                   description: How hard Drover may press the cloud.
@@ -242,6 +242,11 @@ spec:
                     requestsPerSecond:
                       type: integer
                       description: 'For all of its services together. Default: 50.'
+                      minimum: 1
+                      maximum: 100000
+                    concurrentSnapshots:
+                      type: integer
+                      description: 'How many VMs may have a snapshot taken while they run, beside the other operations. Default: 5.'
                       minimum: 1
                       maximum: 100000
                     concurrentOperations:
@@ -311,7 +316,7 @@ spec:
                               description: How long it stays open.
                               minLength: 1
                               maxLength: 32
-                              pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                              pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                             timeZone:
                               type: string
                               description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
@@ -339,12 +344,57 @@ spec:
                               description: How long a member still counts as down after its change has ended.
                               minLength: 1
                               maxLength: 32
-                              pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                              pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                    snapshots:
+                      type: object
+                      description: The default for each key of `spec.snapshots`.
+                      properties:
+                        beforeErase:
+                          type: string
+                          description: 'When to take a snapshot before a change erases a disk: if the change needed approval (Approved), Always or Never. Default: Approved.'
+                          enum:
+                            - Never
+                            - Approved
+                            - Always
+                        keepFor:
+                          type: string
+                          description: 'How long such a snapshot is kept. Default: 7d.'
+                          minLength: 1
+                          maxLength: 32
+                          pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                        keepDeletedFor:
+                          type: string
+                          description: 'How long the snapshot that `deletionPolicy: Snapshot` takes is kept. Default: for ever.'
+                          minLength: 1
+                          maxLength: 32
+                          pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                        schedule:
+                          type: object
+                          required:
+                            - cron
+                          description: Regular snapshots of every disk in the manifest, taken while the guest runs.
+                          properties:
+                            cron:
+                              type: string
+                              description: 'When one is taken: minute, hour, day of month, month and day of week, such as `0 2 * * SAT`.'
+                              minLength: 1
+                              maxLength: 255
+                            timeZone:
+                              type: string
+                              description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
+                              minLength: 1
+                              maxLength: 64
+                            keep:
+                              type: integer
+                              description: 'How many complete ones are kept. Default: 7.'
+                              minimum: 1
+                              maximum: 1000
                     deletionPolicy:
                       type: string
-                      description: 'For VMs that Drover made. Default: Approve. Adopted VMs always default to Orphan.'
+                      description: 'For VMs that Drover made. Default: Snapshot. Adopted VMs always default to Orphan.'
                       enum:
                         - Delete
+                        - Snapshot
                         - Approve
                         - Orphan
                 allowedNamespaces:
@@ -445,7 +495,7 @@ spec:
                   description: The region in use.
                 leftovers:
                   type: integer
-                  description: How many VMs, disks, ports and addresses carry this cluster's marker and have no object. `drover leftovers` lists them.
+                  description: How many VMs, disks, ports, addresses and snapshots carry this cluster's marker and have no object. `drover leftovers` lists them.
               default:
                 observedGeneration: -1
 ---
@@ -1185,7 +1235,7 @@ spec:
                           description: How long it stays open.
                           minLength: 1
                           maxLength: 32
-                          pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                          pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                         timeZone:
                           type: string
                           description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
@@ -1213,7 +1263,7 @@ spec:
                           description: How long a member still counts as down after its change has ended.
                           minLength: 1
                           maxLength: 32
-                          pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                          pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                 timeouts:
                   type: object
                   description: When to report an operation as stuck. Drover keeps watching it.
@@ -1223,19 +1273,25 @@ spec:
                       description: 'For a creation or a replacement. Default: 30m.'
                       minLength: 1
                       maxLength: 32
-                      pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                     update:
                       type: string
                       description: 'For any other change. Default: 30m.'
                       minLength: 1
                       maxLength: 32
-                      pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                     delete:
                       type: string
                       description: 'For a deletion. Default: 30m.'
                       minLength: 1
                       maxLength: 32
-                      pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                    snapshot:
+                      type: string
+                      description: 'For a manual or scheduled snapshot, which is then given up. Default: 6h.'
+                      minLength: 1
+                      maxLength: 32
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                 adopt:
                   type: object
                   description: Take charge of an existing VM instead of making one.
@@ -1259,14 +1315,94 @@ spec:
                     - Observe
                 deletionPolicy:
                   type: string
-                  description: "What deleting this object does to the VM: Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Approve."
+                  description: "What deleting this object does to the VM: take a Snapshot and then delete it, just Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Snapshot."
                   enum:
                     - Delete
+                    - Snapshot
                     - Approve
                     - Orphan
                 deletionProtection:
                   type: boolean
                   description: Refuse deletion and every change that erases, even an approved one.
+                snapshots:
+                  type: object
+                  description: When snapshots are taken, and how long they are kept. Unset keys come from the account's defaults.
+                  properties:
+                    beforeErase:
+                      type: string
+                      description: 'When to take a snapshot before a change erases a disk: if the change needed approval (Approved), Always or Never. Default: Approved.'
+                      enum:
+                        - Never
+                        - Approved
+                        - Always
+                    keepFor:
+                      type: string
+                      description: 'How long such a snapshot is kept. Default: 7d.'
+                      minLength: 1
+                      maxLength: 32
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                    keepDeletedFor:
+                      type: string
+                      description: 'How long the snapshot that `deletionPolicy: Snapshot` takes is kept. Default: for ever.'
+                      minLength: 1
+                      maxLength: 32
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                    schedule:
+                      type: object
+                      required:
+                        - cron
+                      description: Regular snapshots of every disk in the manifest, taken while the guest runs.
+                      properties:
+                        cron:
+                          type: string
+                          description: 'When one is taken: minute, hour, day of month, month and day of week, such as `0 2 * * SAT`.'
+                          minLength: 1
+                          maxLength: 255
+                        timeZone:
+                          type: string
+                          description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
+                          minLength: 1
+                          maxLength: 64
+                        keep:
+                          type: integer
+                          description: 'How many complete ones are kept. Default: 7.'
+                          minimum: 1
+                          maximum: 1000
+                restoreFrom:
+                  type: object
+                  required:
+                    - snapshot
+                  description: Puts the data of a snapshot back. Each new value acts once, so it can stay in the manifest.
+                  properties:
+                    snapshot:
+                      type: string
+                      description: A ComputeInstanceSnapshot of this namespace and account. That of another VM makes a clone.
+                      minLength: 1
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    disks:
+                      type: array
+                      description: 'The disks to restore. Default: all that the snapshot has.'
+                      minItems: 1
+                      maxItems: 65
+                      items:
+                        type: string
+                        description: A name in `dataDisks`, or `boot`.
+                        minLength: 1
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      x-kubernetes-list-type: set
+                    requestedAt:
+                      type: string
+                      description: Any new value restores the same snapshot again.
+                      minLength: 1
+                      maxLength: 64
+                renamedFrom:
+                  type: string
+                  description: An object that has no VM yet takes that of this object in its namespace, with its disks, addresses and snapshots.
+                  minLength: 1
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 onExternalDeletion:
                   type: string
                   description: 'What to do when someone else deletes the VM. Default: Recreate, or Report for an adopted VM.'
@@ -1436,7 +1572,7 @@ spec:
                           description: End the VM this long after each start, from 30s to 2880h. Drover then leaves it so.
                           minLength: 1
                           maxLength: 32
-                          pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                          pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                         maintenanceInterval:
                           type: string
                           description: How often the host is maintained. It needs the beta API.
@@ -1707,7 +1843,7 @@ spec:
                       description: How long before maintenance the guest is told of it.
                       minLength: 1
                       maxLength: 32
-                      pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                     metadataOptions:
                       type: object
                       description: What the metadata server offers the guest.
@@ -2026,6 +2162,27 @@ spec:
                       items:
                         type: string
                         description: One disk.
+                    snapshot:
+                      type: object
+                      required:
+                        - saves
+                      description: The snapshot that is taken first.
+                      properties:
+                        saves:
+                          type: array
+                          description: The losses that it holds a copy of.
+                          items:
+                            type: string
+                            description: One loss.
+                        omits:
+                          type: array
+                          description: Those that cannot be saved.
+                          items:
+                            type: string
+                            description: One loss, and why.
+                        keepFor:
+                          type: string
+                          description: 'How long it is kept. Unset: until it is deleted.'
                     changes:
                       type: array
                       description: The changes.
@@ -2087,7 +2244,7 @@ spec:
                       description: Tells this operation from others.
                     goal:
                       type: string
-                      description: Create, Update, Reboot, Replace, Delete, or Discard (of a failed build or a late twin).
+                      description: Create, Update, Reboot, Replace, Delete, Snapshot, or Discard (of a failed build or a late twin).
                     summary:
                       type: string
                       description: What it changes.
@@ -2171,6 +2328,9 @@ spec:
                           erases:
                             type: boolean
                             description: It destroys data.
+                          copies:
+                            type: boolean
+                            description: It is part of taking the operation's snapshot.
                           optional:
                             type: boolean
                             description: The operation goes on if it fails.
@@ -2319,6 +2479,56 @@ spec:
                       additionalProperties:
                         type: string
                         description: The strictest value that still allows it.
+                    snapshot:
+                      type: object
+                      required:
+                        - id
+                        - name
+                        - cause
+                      description: The snapshot that it takes.
+                      properties:
+                        id:
+                          type: string
+                          description: The id in its copies' markers.
+                        name:
+                          type: string
+                          description: Its name.
+                        cause:
+                          type: string
+                          description: Manual, Schedule, BeforeErase or Deletion.
+                        keepFor:
+                          type: string
+                          description: How long it is kept.
+                        scheduledAt:
+                          type: string
+                          description: The firing of the schedule that it is for.
+                          format: date-time
+                        fingerprint:
+                          type: string
+                          description: A hash of the VM when the last copy was done. With another, the guest may have run since.
+                    restores:
+                      type: object
+                      required:
+                        - builtFrom
+                        - differs
+                      description: Set if it restores the boot disk.
+                      properties:
+                        builtFrom:
+                          type: object
+                          description: What the VM then counts as built from.
+                          properties:
+                            image:
+                              type: string
+                              description: The manifest's `image`, or a hash of it where the cloud has no room.
+                            userData:
+                              type: string
+                              description: A digest of its user data, or where that came from.
+                        differs:
+                          type: array
+                          description: In what the spec asks for something else.
+                          items:
+                            type: string
+                            description: image or userData.
                     approval:
                       type: object
                       required:
@@ -2389,6 +2599,9 @@ spec:
                         items:
                           type: string
                           description: A path below spec.
+                      snapshotId:
+                        type: string
+                        description: The snapshot that it took, or tried to.
                       startedAt:
                         type: string
                         description: When it began.
@@ -2475,7 +2688,7 @@ spec:
                       description: The plan id that the VM's marker names as used.
                     unverified:
                       type: array
-                      description: What the VM's marker did not confirm after a lost or older status. A change to it that erases needs approval.
+                      description: What the VM's marker did not confirm after a lost or older status, or what a restored snapshot had otherwise. A change to it that erases needs approval.
                       items:
                         type: string
                         description: image, userData or other.
@@ -2491,6 +2704,20 @@ spec:
                     takenFrom:
                       type: string
                       description: The owner that was taken over, until the VM carries our marker.
+                    renamed:
+                      type: object
+                      required:
+                        - from
+                        - at
+                      description: The VM came from `spec.renamedFrom`.
+                      properties:
+                        from:
+                          type: string
+                          description: The former object's name.
+                        at:
+                          type: string
+                          description: When. The snapshots from before came along.
+                          format: date-time
                 location:
                   type: object
                   required:
@@ -2632,9 +2859,245 @@ spec:
                   items:
                     type: string
                     description: An attempt id.
+                abandonedSnapshots:
+                  type: array
+                  description: Snapshots that were given up. Their copies are removed.
+                  items:
+                    type: string
+                    description: A snapshot's id.
+                lastScheduledSnapshotAt:
+                  type: string
+                  description: The last firing of `snapshots.schedule` that has been served.
+                  format: date-time
                 fingerprint:
                   type: string
                   description: A hash of the VM as last seen, so that a restart need not read it again.
+              default:
+                observedGeneration: -1
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: computeinstancesnapshots.compute.drover.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: compute.drover.dev
+  scope: Namespaced
+  names:
+    kind: ComputeInstanceSnapshot
+    listKind: ComputeInstanceSnapshotList
+    plural: computeinstancesnapshots
+    singular: computeinstancesnapshot
+    shortNames:
+      - cisnap
+    categories:
+      - drover
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Instance
+          type: string
+          jsonPath: .status.instance
+        - name: Cause
+          type: string
+          jsonPath: .status.cause
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Taken
+          type: date
+          jsonPath: .status.takenAt
+        - name: Expires
+          type: string
+          jsonPath: .status.expiresAt
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A copy of a VM's disks that outlives the VM and the cluster. Deleting this object deletes the copy.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+              description: compute.drover.dev/v1alpha1.
+            kind:
+              type: string
+              description: ComputeInstanceSnapshot.
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 63
+            spec:
+              type: object
+              required:
+                - instance
+              description: Which VM to copy. Only `keepFor` can be changed.
+              properties:
+                instance:
+                  type: string
+                  description: The ComputeInstance, in this namespace.
+                  minLength: 1
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                keepFor:
+                  type: string
+                  description: 'How long after it was taken it expires. Default: never.'
+                  minLength: 1
+                  maxLength: 32
+                  pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                consistency:
+                  type: string
+                  description: 'Crash copies the disks while the guest runs. Stopped shuts it down meanwhile. Default: Crash.'
+                  enum:
+                    - Crash
+                    - Stopped
+              x-kubernetes-validations:
+                - rule: '(has(self.instance) ? self.instance : "") == (has(oldSelf.instance) ? oldSelf.instance : "")'
+                  message: instance cannot be changed
+                - rule: '(has(self.consistency) ? self.consistency : "Crash") == (has(oldSelf.consistency) ? oldSelf.consistency : "Crash")'
+                  message: consistency cannot be changed
+            status:
+              type: object
+              description: The copies that the cloud holds.
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation of the spec that this status describes.
+                conditions:
+                  type: array
+                  description: Ready, and at most one of Reconciling and Stalled, whose reason Ready then repeats.
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    description: One aspect of the state, as kstatus defines it.
+                    properties:
+                      type:
+                        type: string
+                        description: 'Ready: all is as the spec says. Reconciling: Drover is working or waiting. Stalled: a person must act.'
+                      status:
+                        type: string
+                        description: Whether it holds.
+                        enum:
+                          - 'True'
+                          - 'False'
+                          - Unknown
+                      reason:
+                        type: string
+                        description: Why, in one word.
+                      message:
+                        type: string
+                        description: What is happening, and the way out.
+                      observedGeneration:
+                        type: integer
+                        description: The generation of the spec that this describes.
+                      lastTransitionTime:
+                        type: string
+                        description: When `status` last changed.
+                        format: date-time
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                id:
+                  type: string
+                  description: The id that the markers of the snapshot's copies share.
+                requested:
+                  type: boolean
+                  description: It waits for its ComputeInstance to take it.
+                instance:
+                  type: string
+                  description: The ComputeInstance that it belongs to, which a rename changes.
+                cause:
+                  type: string
+                  description: Manual, Schedule, BeforeErase or Deletion.
+                takenAt:
+                  type: string
+                  description: When it was begun.
+                  format: date-time
+                expiresAt:
+                  type: string
+                  description: When its copies are deleted.
+                  format: date-time
+                disks:
+                  type: array
+                  description: What it holds.
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - id
+                    description: The copy of one disk.
+                    properties:
+                      name:
+                        type: string
+                        description: '`boot`, or its name in `dataDisks`.'
+                      id:
+                        type: string
+                        description: The copy's id in the cloud.
+                      sizeGiB:
+                        type: integer
+                        description: The size of the disk.
+                omitted:
+                  type: array
+                  description: What the cloud could not copy.
+                  items:
+                    type: string
+                    description: One disk.
+                builtFrom:
+                  type: object
+                  description: What the VM was built from.
+                  properties:
+                    image:
+                      type: string
+                      description: The manifest's `image`, or a hash of it where the cloud has no room.
+                    userData:
+                      type: string
+                      description: A digest of its user data, or where that came from.
+                account:
+                  type: string
+                  description: The CloudAccount that holds it, with its namespace.
+                location:
+                  type: object
+                  required:
+                    - project
+                    - region
+                  description: Where the copies are.
+                  properties:
+                    project:
+                      type: string
+                      description: The project's id.
+                    region:
+                      type: string
+                      description: The region.
+                    account:
+                      type: string
+                      description: The CloudAccount, if that is another namespace's.
+                handled:
+                  type: object
+                  description: The annotation values that have had their effect.
+                  properties:
+                    reconcileAt:
+                      type: string
+                      description: The last reconcile-at.
               default:
                 observedGeneration: -1
 ---
@@ -2656,8 +3119,12 @@ rules:
   - apiGroups: ['']
     resources: [secrets]
     verbs: [get, list, watch, patch]
+  # It makes an object for each snapshot that it takes or finds, and deletes those that expire.
   - apiGroups: [compute.drover.dev]
-    resources: [computeinstances/status, cloudaccounts/status]
+    resources: [computeinstancesnapshots]
+    verbs: [get, list, watch, patch, create, delete]
+  - apiGroups: [compute.drover.dev]
+    resources: [computeinstances/status, computeinstancesnapshots/status, cloudaccounts/status]
     verbs: [update]
   # User data.
   - apiGroups: ['']
@@ -2678,12 +3145,14 @@ rules:
   # No VM is changed while a CRD is outdated, and none is deleted along with one.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    resourceNames: [computeinstances.compute.drover.dev, cloudaccounts.compute.drover.dev]
+    resourceNames:
+      - computeinstances.compute.drover.dev
+      - computeinstancesnapshots.compute.drover.dev
+      - cloudaccounts.compute.drover.dev
     verbs: [get]
-  # Its UID is the default cluster id.
+  # The UID of kube-system is the default cluster id. A snapshot's copies stay if its namespace is being deleted.
   - apiGroups: ['']
     resources: [namespaces]
-    resourceNames: [kube-system]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -2696,7 +3165,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: 'true'
 rules:
   - apiGroups: [compute.drover.dev]
-    resources: [computeinstances, cloudaccounts]
+    resources: [computeinstances, computeinstancesnapshots, cloudaccounts]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -2710,7 +3179,7 @@ metadata:
 rules:
   # Not the status: it names the VM and the steps that the operator will send.
   - apiGroups: [compute.drover.dev]
-    resources: [computeinstances, cloudaccounts]
+    resources: [computeinstances, computeinstancesnapshots, cloudaccounts]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

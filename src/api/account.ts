@@ -1,6 +1,6 @@
 import { conditions } from './conditions.ts';
 import { openStackAccount } from './openstack.ts';
-import { DELETION_POLICIES, updatePolicy } from './policies.ts';
+import { DELETION_POLICIES, snapshotPolicy, updatePolicy } from './policies.ts';
 import { allOf, anyOf, equals, exactlyOneOf, has, immutable, implies, not, rule } from './rules.ts';
 import {
   choice,
@@ -105,6 +105,15 @@ export const accountSpec = object(
         requestsPerSecond: optional(
           integer('For all of its services together. Default: 50.', { minimum: 1, maximum: 100_000 }),
         ),
+        concurrentSnapshots: optional(
+          integer(
+            'How many VMs may have a snapshot taken while they run, beside the other operations. Default: 5.',
+            {
+              minimum: 1,
+              maximum: 100_000,
+            },
+          ),
+        ),
         concurrentOperations: optional(
           integer('How many VMs may be changing at once. Default: 50, but 10 on Yandex.', {
             minimum: 1,
@@ -116,9 +125,10 @@ export const accountSpec = object(
     defaults: optional(
       object("Policies for the account's VMs that do not set their own.", {
         updatePolicy: optional(updatePolicy('The default for each key of `spec.updatePolicy`.')),
+        snapshots: optional(snapshotPolicy('The default for each key of `spec.snapshots`.')),
         deletionPolicy: optional(
           choice(
-            'For VMs that Drover made. Default: Approve. Adopted VMs always default to Orphan.',
+            'For VMs that Drover made. Default: Snapshot. Adopted VMs always default to Orphan.',
             DELETION_POLICIES,
           ),
         ),
@@ -164,7 +174,7 @@ export const accountStatus = object('Whether the account works.', {
   region: optional(reported('The region in use.')),
   leftovers: optional(
     integer(
-      "How many VMs, disks, ports and addresses carry this cluster's marker and have no object. `drover leftovers` lists them.",
+      "How many VMs, disks, ports, addresses and snapshots carry this cluster's marker and have no object. `drover leftovers` lists them.",
     ),
   ),
 });

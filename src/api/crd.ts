@@ -63,7 +63,12 @@ export function crdOf(kind: Kind) {
               properties: {
                 apiVersion: { type: 'string', description: `${GROUP}/${VERSION}.` },
                 kind: { type: 'string', description: `${kind.kind}.` },
-                metadata: { type: 'object' },
+                metadata: {
+                  type: 'object',
+                  ...(kind.maxNameLength && {
+                    properties: { name: { type: 'string', maxLength: kind.maxNameLength } },
+                  }),
+                },
                 spec: structural(kind.spec),
                 // kstatus takes an object that has no observedGeneration for done.
                 status: { ...structural(kind.status), default: { observedGeneration: -1 } },

@@ -1,7 +1,7 @@
 import { gceDataDisk, gceInstance, gceInterface } from './gce.ts';
 import { huaweiIecInstance } from './huawei-iec.ts';
 import { openStackBootDisk, openStackDataDisk, openStackInstance } from './openstack.ts';
-import { DELETION_POLICIES, updatePolicy } from './policies.ts';
+import { DELETION_POLICIES, snapshotPolicy, updatePolicy } from './policies.ts';
 import {
   allOf,
   anyOf,
@@ -133,6 +133,27 @@ const networkInterface = object(
   excludes('port', 'network', 'subnet', 'ipv4', 'ipv6'),
 );
 
+const restoreFrom = object(
+  'Puts the data of a snapshot back. Each new value acts once, so it can stay in the manifest.',
+  {
+    snapshot: objectName(
+      'A ComputeInstanceSnapshot of this namespace and account. That of another VM makes a clone.',
+    ),
+    disks: optional(
+      list(
+        'The disks to restore. Default: all that the snapshot has.',
+        label('A name in `dataDisks`, or `boot`.'),
+        {
+          minItems: 1,
+          maxItems: 65,
+          uniqueItems: true,
+        },
+      ),
+    ),
+    requestedAt: optional(text('Any new value restores the same snapshot again.', { maxLength: 64 })),
+  },
+);
+
 const describesExistingVm = anyOf(has('adopt'), equals('mode', 'Observe'));
 
 export const instanceSpec = object(
@@ -253,6 +274,9 @@ export const instanceSpec = object(
         create: optional(duration('For a creation or a replacement. Default: 30m.')),
         update: optional(duration('For any other change. Default: 30m.')),
         delete: optional(duration('For a deletion. Default: 30m.')),
+        snapshot: optional(
+          duration('For a manual or scheduled snapshot, which is then given up. Default: 6h.'),
+        ),
       }),
     ),
     adopt: optional(
@@ -275,11 +299,22 @@ export const instanceSpec = object(
     ),
     deletionPolicy: optional(
       choice(
-        "What deleting this object does to the VM: Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Approve.",
+        "What deleting this object does to the VM: take a Snapshot and then delete it, just Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Snapshot.",
         DELETION_POLICIES,
       ),
     ),
     deletionProtection: optional(flag('Refuse deletion and every change that erases, even an approved one.')),
+    snapshots: optional(
+      snapshotPolicy(
+        "When snapshots are taken, and how long they are kept. Unset keys come from the account's defaults.",
+      ),
+    ),
+    restoreFrom: optional(restoreFrom),
+    renamedFrom: optional(
+      objectName(
+        'An object that has no VM yet takes that of this object in its namespace, with its disks, addresses and snapshots.',
+      ),
+    ),
     onExternalDeletion: optional(
       choice('What to do when someone else deletes the VM. Default: Recreate, or Report for an adopted VM.', [
         'Recreate',
@@ -307,6 +342,7 @@ export const instanceSpec = object(
 );
 
 export type InstanceSpec = Static<typeof instanceSpec>;
+export type RestoreFrom = Static<typeof restoreFrom>;
 export type DataDisk = Static<typeof dataDisk>;
 export type NetworkInterface = Static<typeof networkInterface>;
 export type KeyRef = Static<ReturnType<typeof keyRef>>;

@@ -87,6 +87,13 @@ const plan = object('The changes that are not being made, and the id that approv
   impact: word<Impact>('The worst impact among the changes.'),
   erases: optional(list('Everything that would be lost.', reported('One loss.'))),
   keeps: optional(list('The disks that a deletion leaves in the cloud.', reported('One disk.'))),
+  snapshot: optional(
+    object('The snapshot that is taken first.', {
+      saves: list('The losses that it holds a copy of.', reported('One loss.')),
+      omits: optional(list('Those that cannot be saved.', reported('One loss, and why.'))),
+      keepFor: optional(reported('How long it is kept. Unset: until it is deleted.')),
+    }),
+  ),
   changes: list('The changes.', plannedChange),
 });
 
@@ -102,7 +109,7 @@ const binding = object('How this object came by its VM.', {
   approval: optional(reported("The plan id that the VM's marker names as used.")),
   unverified: optional(
     list(
-      "What the VM's marker did not confirm after a lost or older status. A change to it that erases needs approval.",
+      "What the VM's marker did not confirm after a lost or older status, or what a restored snapshot had otherwise. A change to it that erases needs approval.",
       word<BuildInput>('image, userData or other.'),
     ),
   ),
@@ -120,6 +127,12 @@ const binding = object('How this object came by its VM.', {
     ),
   ),
   takenFrom: optional(reported('The owner that was taken over, until the VM carries our marker.')),
+  renamed: optional(
+    object('The VM came from `spec.renamedFrom`.', {
+      from: reported("The former object's name."),
+      at: time('When. The snapshots from before came along.'),
+    }),
+  ),
 });
 
 const inherited = object('What a replacement hands on to the new VM. It is kept until that VM runs.', {
@@ -164,6 +177,7 @@ const historyEntry = object('One finished operation.', {
   outcome: word<Outcome>('Succeeded, Failed, Refused or Interrupted.'),
   message: optional(reported('Why it did not succeed.')),
   corrects: optional(fieldPaths('The drift that it undid.')),
+  snapshotId: optional(reported('The snapshot that it took, or tried to.')),
   startedAt: time('When it began.'),
   finishedAt: time('When it ended.'),
 });
@@ -242,6 +256,10 @@ export const instanceStatus = object('The VM as Drover last saw it, and the work
       reported('An attempt id.'),
     ),
   ),
+  abandonedSnapshots: optional(
+    list('Snapshots that were given up. Their copies are removed.', reported("A snapshot's id.")),
+  ),
+  lastScheduledSnapshotAt: optional(time('The last firing of `snapshots.schedule` that has been served.')),
   fingerprint: optional(reported('A hash of the VM as last seen, so that a restart need not read it again.')),
 });
 

@@ -2,6 +2,13 @@ import { accountSpec, accountStatus, type AccountSpec, type AccountStatus } from
 import { instanceSpec, type InstanceSpec } from './instance-spec.ts';
 import { instanceStatus, type InstanceStatus } from './instance-status.ts';
 import type { SchemaNode } from './schema.ts';
+import {
+  MAX_SNAPSHOT_NAME_LENGTH,
+  snapshotSpec,
+  snapshotStatus,
+  type SnapshotSpec,
+  type SnapshotStatus,
+} from './snapshot.ts';
 
 interface Metadata {
   name: string;
@@ -13,6 +20,7 @@ interface Metadata {
   annotations?: Record<string, string>;
   finalizers?: string[];
   deletionTimestamp?: string;
+  managedFields?: { manager?: string }[];
 }
 
 interface Stored<Spec, Status> {
@@ -24,6 +32,7 @@ interface Stored<Spec, Status> {
 }
 
 export type ComputeInstance = Stored<InstanceSpec, InstanceStatus>;
+export type ComputeInstanceSnapshot = Stored<SnapshotSpec, SnapshotStatus>;
 export type CloudAccount = Stored<AccountSpec, AccountStatus>;
 
 export interface Kind {
@@ -31,6 +40,8 @@ export interface Kind {
   plural: string;
   shortNames?: string[];
   description: string;
+  /** Where that is less than Kubernetes allows. */
+  maxNameLength?: number;
   spec: SchemaNode;
   status: SchemaNode;
   /** What `kubectl get` shows; `wide` ones only with `-o wide`. */
@@ -80,4 +91,24 @@ export const accountKind: Kind = {
   ],
 };
 
-export const KINDS = [accountKind, instanceKind];
+export const snapshotKind: Kind = {
+  kind: 'ComputeInstanceSnapshot',
+  plural: 'computeinstancesnapshots',
+  shortNames: ['cisnap'],
+  description:
+    "A copy of a VM's disks that outlives the VM and the cluster. Deleting this object deletes the copy.",
+  maxNameLength: MAX_SNAPSHOT_NAME_LENGTH,
+  spec: snapshotSpec as SchemaNode,
+  status: snapshotStatus as SchemaNode,
+  columns: [
+    { name: 'Instance', jsonPath: '.status.instance' },
+    { name: 'Cause', jsonPath: '.status.cause' },
+    { name: 'Ready', jsonPath: ready('status') },
+    { name: 'Reason', jsonPath: ready('reason') },
+    { name: 'Taken', jsonPath: '.status.takenAt', type: 'date' },
+    { name: 'Expires', jsonPath: '.status.expiresAt' },
+    message,
+  ],
+};
+
+export const KINDS = [accountKind, instanceKind, snapshotKind];

@@ -1,10 +1,10 @@
 /** A whole manifest, as it stands in a file: the checks that it will meet, and its schema for editors. */
 import type { AccountSpec } from './account.ts';
 import type { InstanceSpec } from './instance-spec.ts';
-import { accountKind, KINDS, type Kind } from './kinds.ts';
+import { accountKind, instanceKind, KINDS, type Kind } from './kinds.ts';
 import { ANNOTATIONS, API_VERSION } from './names.ts';
 import { choice, label, objectName, type SchemaNode } from './schema.ts';
-import { scheduleFaults, windowFaults } from './timing.ts';
+import { policyFaults, scheduleFaults } from './timing.ts';
 import type { Fault } from './fault.ts';
 import { validate, validateSpec } from './validate.ts';
 
@@ -22,20 +22,20 @@ const OTHER_METADATA = [
   ...['creationTimestamp', 'deletionTimestamp', 'deletionGracePeriodSeconds', 'managedFields'],
 ];
 
-const metadata: SchemaNode = {
+const metadataOf = (maxLength = 253): SchemaNode => ({
   type: 'object',
   required: ['name'],
   additionalProperties: false,
   properties: {
-    name: objectName("The object's name."),
+    name: { ...objectName("The object's name."), maxLength },
     namespace: label('Its namespace.'),
     labels: entries('Labels to select it by.', 'a-z', { pattern: `^(${SEGMENT})?$` }),
     annotations: entries('Annotations, such as an approval.', 'a-zA-Z', {}),
     ...Object.fromEntries(OTHER_METADATA.map((field) => [field, {}])),
   },
-};
+});
 
-const envelopeOf = ({ kind, description }: Kind): SchemaNode => ({
+const envelopeOf = ({ kind, description, maxNameLength }: Kind): SchemaNode => ({
   type: 'object',
   description,
   required: ['apiVersion', 'kind', 'metadata', 'spec'],
@@ -43,7 +43,7 @@ const envelopeOf = ({ kind, description }: Kind): SchemaNode => ({
   properties: {
     apiVersion: choice('The version of the API.', [API_VERSION]) as SchemaNode,
     kind: choice('The kind of object.', [kind]) as SchemaNode,
-    metadata,
+    metadata: metadataOf(maxNameLength),
     spec: {},
     status: { description: 'Written by Drover. Applying it has no effect.' },
   },
@@ -60,15 +60,12 @@ function wholeSchemaOf(kind: Kind): SchemaNode {
 export function specFaults(kind: Kind, spec: unknown, annotations: Record<string, string> = {}): Fault[] {
   const faults = validateSpec(kind, spec);
   if (faults.length > 0) return faults;
-  if (kind === accountKind)
-    return windowFaults(
-      'spec.defaults.updatePolicy.window',
-      (spec as AccountSpec).defaults?.updatePolicy?.window,
-    );
-  const { powerSchedule, updatePolicy } = spec as InstanceSpec;
+  if (kind === accountKind) return policyFaults('spec.defaults', (spec as AccountSpec).defaults);
+  if (kind !== instanceKind) return [];
+  const instance = spec as InstanceSpec;
   return [
-    ...scheduleFaults(powerSchedule, annotations[ANNOTATIONS.awakeUntil]),
-    ...windowFaults('spec.updatePolicy.window', updatePolicy?.window),
+    ...scheduleFaults(instance.powerSchedule, annotations[ANNOTATIONS.awakeUntil]),
+    ...policyFaults('spec', instance),
   ];
 }
 

@@ -18,9 +18,14 @@ export const ANNOTATIONS = {
 /** On a CloudAccount: which `drover run --shard` serves it and its VMs. */
 export const SHARD_LABEL = `${GROUP}/shard`;
 
+/** On a ComputeInstanceSnapshot that Drover made, which never takes a copy itself. */
+export const CAUSE_LABEL = `${GROUP}/cause`;
+
 export const FINALIZERS = {
   /** On a ComputeInstance, until its VM is gone or released. */
   vm: `${GROUP}/vm`,
+  /** On a ComputeInstanceSnapshot, until its copies are gone or released. */
+  copies: `${GROUP}/copies`,
   /** On a CloudAccount and its Secret, while a ComputeInstance needs them. */
   inUse: `${GROUP}/in-use`,
 } as const;

@@ -16,7 +16,9 @@ import {
 
 export type Power = 'Running' | 'Stopped' | 'Shelved' | 'Suspended' | 'Paused' | 'Error';
 export type Impact = 'Live' | 'Restart' | 'Rebuild' | 'Replace' | 'Delete';
-export type Goal = 'Create' | 'Update' | 'Reboot' | 'Replace' | 'Delete' | 'Discard';
+export type Goal = 'Create' | 'Update' | 'Reboot' | 'Replace' | 'Delete' | 'Discard' | 'Snapshot';
+export const CAUSES = ['Manual', 'Schedule', 'BeforeErase', 'Deletion'] as const;
+export type Cause = (typeof CAUSES)[number];
 export type GuestField = 'userData' | 'adminPassword';
 export type Outcome = 'Succeeded' | 'Failed' | 'Refused' | 'Interrupted';
 
@@ -49,6 +51,12 @@ export const location = (description: string) =>
     account: optional(reported("The CloudAccount, if that is another namespace's.")),
   });
 
+export const builtFromFields = (description: string) =>
+  object(description, {
+    image: optional(reported("The manifest's `image`, or a hash of it where the cloud has no room.")),
+    userData: optional(reported('A digest of its user data, or where that came from.')),
+  });
+
 export const failure = object('A failure that keeps a change from being repeated.', {
   reason: word<Reason>('The reason to report.'),
   message: reported("The step, and the cloud's own reason."),
@@ -77,6 +85,7 @@ const step = object('One call to the cloud, and the wait for its effect.', {
     flag('It makes or attaches something that takes no marker, so a deletion waits for it.'),
   ),
   erases: optional(flag('It destroys data.')),
+  copies: optional(flag("It is part of taking the operation's snapshot.")),
   optional: optional(flag('The operation goes on if it fails.')),
   handsOn: optional(
     flag(
@@ -117,7 +126,7 @@ export const operation = object(
   {
     id: reported('Tells this operation from others.'),
     goal: word<Goal>(
-      'Create, Update, Reboot, Replace, Delete, or Discard (of a failed build or a late twin).',
+      'Create, Update, Reboot, Replace, Delete, Snapshot, or Discard (of a failed build or a late twin).',
     ),
     summary: reported('What it changes.'),
     startedAt: time('When it began.'),
@@ -159,6 +168,29 @@ export const operation = object(
         reported('The strictest value that still allows it.'),
       ),
     ),
+    snapshot: optional(
+      object('The snapshot that it takes.', {
+        id: reported("The id in its copies' markers."),
+        name: reported('Its name.'),
+        cause: word<Cause>('Manual, Schedule, BeforeErase or Deletion.'),
+        keepFor: optional(reported('How long it is kept.')),
+        scheduledAt: optional(time('The firing of the schedule that it is for.')),
+        fingerprint: optional(
+          reported(
+            'A hash of the VM when the last copy was done. With another, the guest may have run since.',
+          ),
+        ),
+      }),
+    ),
+    restores: optional(
+      object('Set if it restores the boot disk.', {
+        builtFrom: builtFromFields('What the VM then counts as built from.'),
+        differs: list(
+          'In what the spec asks for something else.',
+          word<keyof BuiltFrom>('image or userData.'),
+        ),
+      }),
+    ),
     approval: optional(
       object('The approval that it spends.', {
         firstStep: integer('The first step that needs it. If that is never reached, it is given back.'),
@@ -182,3 +214,4 @@ export type Failure = Static<typeof failure>;
 export type Step = Static<typeof step>;
 export type Attempt = Static<typeof attempt>;
 export type Operation = Static<typeof operation>;
+export type BuiltFrom = Static<ReturnType<typeof builtFromFields>>;

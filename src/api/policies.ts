@@ -1,9 +1,10 @@
-import { choice, object, optional, set, text, type Static } from './schema.ts';
-import { disruptionGroup, maintenanceWindow } from './timing.ts';
+import { choice, duration, object, optional, set, text, type Static } from './schema.ts';
+import { disruptionGroup, maintenanceWindow, snapshotSchedule } from './timing.ts';
 
+export const BEFORE_ERASE = ['Never', 'Approved', 'Always'] as const;
 export const CONSENTS = ['Automatic', 'Approve', 'Never'] as const;
 
-export const DELETION_POLICIES = ['Delete', 'Approve', 'Orphan'] as const;
+export const DELETION_POLICIES = ['Delete', 'Snapshot', 'Approve', 'Orphan'] as const;
 export type DeletionPolicy = (typeof DELETION_POLICIES)[number];
 
 export function updatePolicy(description: string) {
@@ -37,3 +38,21 @@ export function updatePolicy(description: string) {
 }
 
 export type UpdatePolicy = Static<ReturnType<typeof updatePolicy>>;
+
+export function snapshotPolicy(description: string) {
+  return object(description, {
+    beforeErase: optional(
+      choice(
+        'When to take a snapshot before a change erases a disk: if the change needed approval (Approved), Always or Never. Default: Approved.',
+        BEFORE_ERASE,
+      ),
+    ),
+    keepFor: optional(duration('How long such a snapshot is kept. Default: 7d.')),
+    keepDeletedFor: optional(
+      duration('How long the snapshot that `deletionPolicy: Snapshot` takes is kept. Default: for ever.'),
+    ),
+    schedule: optional(snapshotSchedule),
+  });
+}
+
+export type SnapshotPolicy = Static<ReturnType<typeof snapshotPolicy>>;

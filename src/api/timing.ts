@@ -45,6 +45,16 @@ export const powerSchedule = object(
   },
 );
 
+export const snapshotSchedule = object(
+  'Regular snapshots of every disk in the manifest, taken while the guest runs.',
+  {
+    cron: cron('one is taken'),
+    timeZone,
+    keep: optional(integer('How many complete ones are kept. Default: 7.', { minimum: 1, maximum: 1000 })),
+  },
+);
+
+export type SnapshotSchedule = Static<typeof snapshotSchedule>;
 export type MaintenanceWindow = Static<typeof maintenanceWindow>;
 export type DisruptionGroup = Static<typeof disruptionGroup>;
 export type PowerSchedule = Static<typeof powerSchedule>;
@@ -54,10 +64,23 @@ function check(field: string, value: string | undefined, problemOf: (value: stri
   return message === undefined ? [] : [{ field, message }];
 }
 
-export function windowFaults(field: string, window: MaintenanceWindow | undefined): Fault[] {
+type CronLine = Pick<MaintenanceWindow, 'cron' | 'timeZone'>;
+
+function cronFaults(field: string, line: CronLine | undefined): Fault[] {
   return [
-    ...check(`${field}.cron`, window?.cron, cronProblem),
-    ...check(`${field}.timeZone`, window?.timeZone, timeZoneProblem),
+    ...check(`${field}.cron`, line?.cron, cronProblem),
+    ...check(`${field}.timeZone`, line?.timeZone, timeZoneProblem),
+  ];
+}
+
+/** For a ComputeInstance's spec, or for an account's defaults. */
+export function policyFaults(
+  field: string,
+  policies: { updatePolicy?: { window?: CronLine }; snapshots?: { schedule?: CronLine } } = {},
+): Fault[] {
+  return [
+    ...cronFaults(`${field}.updatePolicy.window`, policies.updatePolicy?.window),
+    ...cronFaults(`${field}.snapshots.schedule`, policies.snapshots?.schedule),
   ];
 }
 

@@ -1,5 +1,5 @@
 /** A command's own connection to an account's cloud. */
-import type { CloudAccount } from '../api/kinds.ts';
+import type { CloudAccount, ComputeInstance } from '../api/kinds.ts';
 import { openCloud } from '../clouds/registry.ts';
 import { Absences } from '../controller/account/absences.ts';
 import { Listing } from '../controller/account/listing.ts';
@@ -8,6 +8,8 @@ import type { Sources } from '../controller/instance/context.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { secrets, type Ref } from '../kube/resources.ts';
 import type { Cloud, VmList } from '../plan/cloud.ts';
+import { snapshotsAmong, type Snapshot } from '../plan/snapshots/model.ts';
+import { snapshotsOfAccount } from '../plan/snapshots/placement.ts';
 import { systemClock } from '../runtime/clock.ts';
 import { createLogger } from '../runtime/log.ts';
 import { cloudSettingsOf, type CloudFlags } from './flags.ts';
@@ -56,4 +58,20 @@ export async function sourcesFrom(
   // A command changes nothing, so for it one list is proof enough.
   const inventory = { listing, after: () => listing, absences: new Absences(0) };
   return { cloud, location, inventory, clock: systemClock, isMassLoss: () => false };
+}
+
+/** One list of the copies serves all objects, and is made only if one of them asks. */
+export function snapshotSource(
+  cloud: Cloud,
+  account: CloudAccount,
+  clusterId: string,
+  objects: ComputeInstance[],
+): Sources['snapshots'] {
+  let listed: Promise<Snapshot[]> | undefined;
+  const list = async () =>
+    snapshotsOfAccount(snapshotsAmong(await cloud.listCopies()), account, clusterId, () => objects);
+  return (isNeeded) => {
+    listed ??= list();
+    return isNeeded ? listed : listed.catch(() => []);
+  };
 }

@@ -2,8 +2,10 @@
 import {
   accountKind,
   instanceKind,
+  snapshotKind,
   type CloudAccount,
   type ComputeInstance,
+  type ComputeInstanceSnapshot,
   type Kind,
 } from '../api/kinds.ts';
 import { GROUP, VERSION } from '../api/names.ts';
@@ -19,6 +21,7 @@ import type { Logger } from '../runtime/log.ts';
 const resourceOf = ({ kind, plural }: Kind) => ({ group: GROUP, version: VERSION, kind, plural });
 
 export const computeInstances: Resource<ComputeInstance> = resourceOf(instanceKind);
+export const instanceSnapshots: Resource<ComputeInstanceSnapshot> = resourceOf(snapshotKind);
 export const cloudAccounts: Resource<CloudAccount> = resourceOf(accountKind);
 
 export function accountRefOf({ metadata, spec }: ComputeInstance): Required<Ref> {
@@ -26,6 +29,16 @@ export function accountRefOf({ metadata, spec }: ComputeInstance): Required<Ref>
 }
 
 export const accountKeyOf = (instance: ComputeInstance) => keyOf(accountRefOf(instance));
+
+/** The keys of other objects in the same namespace. */
+export const keysIn = ({ namespace }: Ref, ...names: (string | undefined)[]) =>
+  [...new Set(names)].flatMap((name) => (name === undefined ? [] : [keyOf({ namespace, name })]));
+
+export const instanceKeyOf = ({ metadata, spec, status }: ComputeInstanceSnapshot) =>
+  keyOf({ namespace: metadata.namespace, name: status?.instance ?? spec.instance });
+
+export const formerKeysOf = ({ metadata, spec, status }: ComputeInstance) =>
+  keysIn(metadata, spec.renamedFrom, status?.binding?.renamed?.from);
 
 /** None if it logs in by workload identity. */
 export function secretKeysOf({ metadata: { namespace }, spec }: CloudAccount): string[] {
@@ -50,6 +63,7 @@ export class Cluster {
   readonly namespace: string | undefined;
   readonly instances: Informer<ComputeInstance>;
   readonly accounts: Informer<CloudAccount>;
+  readonly snapshots: Informer<ComputeInstanceSnapshot>;
   /** Metadata only. */
   readonly secrets: Informer<Secret>;
   readonly instancesOfAccount: Index;
@@ -58,12 +72,19 @@ export class Cluster {
   readonly instancesOfSecret: Index;
   readonly instancesOfVm: Index;
   readonly accountsOfSecret: Index;
+  readonly snapshotsOfInstance: Index;
+  readonly snapshotsOfAccount: Index;
+  /** By the key of the snapshot that `restoreFrom` names. */
+  readonly instancesOfSnapshot: Index;
+  /** By the key of the object that they are renamed from. */
+  readonly successorsOf: Index;
 
   constructor(options: { client: KubeClient; namespace?: string; clock: Clock; log: Logger }) {
     this.client = options.client;
     this.namespace = options.namespace;
     this.instances = new Informer({ ...options, resource: computeInstances });
     this.accounts = new Informer({ ...options, resource: cloudAccounts });
+    this.snapshots = new Informer({ ...options, resource: instanceSnapshots });
     this.secrets = new Informer({
       ...options,
       resource: secrets,
@@ -79,10 +100,18 @@ export class Cluster {
       status?.binding && status.id !== undefined ? [status.id] : [],
     );
     this.accountsOfSecret = indexBy(this.accounts, secretKeysOf);
+    this.snapshotsOfInstance = indexBy(this.snapshots, (snapshot) => [instanceKeyOf(snapshot)]);
+    this.snapshotsOfAccount = indexBy(this.snapshots, ({ status }) =>
+      status?.account ? [status.account] : [],
+    );
+    this.instancesOfSnapshot = indexBy(this.instances, ({ metadata, spec }) =>
+      keysIn(metadata, spec.restoreFrom?.snapshot),
+    );
+    this.successorsOf = indexBy(this.instances, formerKeysOf);
   }
 
   get #informers() {
-    return [this.instances, this.accounts, this.secrets];
+    return [this.instances, this.accounts, this.snapshots, this.secrets];
   }
 
   get isCurrent(): boolean {
@@ -97,9 +126,9 @@ export class Cluster {
 
   /** The objects that name the account, and that it admits. */
   admittedBy(account: CloudAccount): ComputeInstance[] {
-    return [...this.instancesOfAccount(keyOf(account.metadata))]
-      .flatMap((key) => this.instances.get(key) ?? [])
-      .filter((instance) => admits(account, instance));
+    return this.instancesAt(this.instancesOfAccount(keyOf(account.metadata))).filter((instance) =>
+      admits(account, instance),
+    );
   }
 
   /** Whether an object that it admits names the account. */
@@ -109,6 +138,14 @@ export class Cluster {
       if (instance && this.accountOf(instance)) return true;
     }
     return false;
+  }
+
+  instancesAt(keys: Iterable<string>): ComputeInstance[] {
+    return [...keys].flatMap((key) => this.instances.get(key) ?? []);
+  }
+
+  snapshotsOf(instanceKey: string): ComputeInstanceSnapshot[] {
+    return [...this.snapshotsOfInstance(instanceKey)].flatMap((key) => this.snapshots.get(key) ?? []);
   }
 
   secretOf(account: CloudAccount): Secret | undefined {

@@ -1,5 +1,5 @@
 import { crdName, fieldsMissingFrom } from '../api/crd.ts';
-import { instanceKind, KINDS, type Kind } from '../api/kinds.ts';
+import { KINDS, type Kind } from '../api/kinds.ts';
 import { VERSION } from '../api/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { messageOf } from '../kube/errors.ts';
@@ -49,8 +49,8 @@ export class InstalledCrds {
   }
 
   /** Read afresh: the CRD is marked before its objects are, and a cache could show them in either order. */
-  async isBeingDeleted(): Promise<boolean> {
-    const crd = await this.#client.get(customResourceDefinitions, { name: crdName(instanceKind) });
+  async isBeingDeleted(kind: Kind): Promise<boolean> {
+    const crd = await this.#client.get(customResourceDefinitions, { name: crdName(kind) });
     return !crd || crd.metadata.deletionTimestamp !== undefined;
   }
 

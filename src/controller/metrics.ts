@@ -1,6 +1,6 @@
-/** Prometheus metrics. Their names are a public contract, and no label names a single VM. */
+/** Prometheus metrics. Their names are a public contract, and only the age of snapshots has a series for each VM. */
 import { Counter, Gauge, Histogram, Registry, exponentialBuckets } from 'prom-client';
-import type { Goal, Outcome } from '../api/operation.ts';
+import { CAUSES, type Cause, type Goal, type Outcome } from '../api/operation.ts';
 import type { QueueObserver } from '../kube/queue.ts';
 
 /** What is counted when Prometheus asks, rather than as it happens. */
@@ -13,6 +13,7 @@ export interface GaugeValues {
     sweepAgeMs: number | undefined;
     leftovers: number | undefined;
   }[];
+  snapshotAges: { namespace: string; name: string; ageMs: number; maxAgeMs: number }[];
   queues: { name: string; depth: number; workers: number; runningForMs: number[] }[];
 }
 
@@ -112,9 +113,29 @@ export class Metrics {
 
   readonly #leftovers = this.#gauge(
     'drover_leftovers',
-    "VMs, disks, ports and addresses that carry this cluster's marker and have no object.",
+    "VMs, disks, ports, addresses and snapshots that carry this cluster's marker and have no object.",
     ['account_namespace', 'account'],
   );
+
+  readonly #snapshotAge = this.#gauge(
+    'drover_snapshot_age_seconds',
+    'For a VM with a schedule, the age of its newest complete snapshot, or of the VM if it has none.',
+    ['vm_namespace', 'vm'],
+  );
+  readonly #snapshotMaxAge = this.#gauge(
+    'drover_snapshot_max_age_seconds',
+    'For a VM with a schedule, the time since its last firing but one. An older snapshot means that one was missed.',
+    ['vm_namespace', 'vm'],
+  );
+  readonly #snapshotFailures = this.#counter(
+    'drover_snapshot_failures_total',
+    'Snapshots that could not be taken.',
+    ['cause'],
+  );
+
+  constructor() {
+    for (const cause of CAUSES) this.#snapshotFailures.inc({ cause }, 0);
+  }
 
   queueObserver(controller: string): QueueObserver {
     const queue = { name: controller, controller };
@@ -138,6 +159,10 @@ export class Metrics {
     this.#operations.observe({ goal, outcome }, tookMs / 1000);
   }
 
+  snapshotFailed(cause: Cause): void {
+    this.#snapshotFailures.inc({ cause });
+  }
+
   driftCorrected(): void {
     this.#drift.inc();
   }
@@ -152,8 +177,13 @@ export class Metrics {
   }
 
   /** The text that Prometheus scrapes. */
-  render({ instances, accounts, queues }: GaugeValues): Promise<string> {
+  render({ instances, accounts, snapshotAges, queues }: GaugeValues): Promise<string> {
     for (const gauge of [this.#instances, this.#accountReady, this.#sweepAge, this.#leftovers]) gauge.reset();
+    for (const gauge of [this.#snapshotAge, this.#snapshotMaxAge]) gauge.reset();
+    for (const { namespace, name, ageMs, maxAgeMs } of snapshotAges) {
+      this.#snapshotAge.set({ vm_namespace: namespace, vm: name }, ageMs / 1000);
+      this.#snapshotMaxAge.set({ vm_namespace: namespace, vm: name }, maxAgeMs / 1000);
+    }
     for (const labels of instances) this.#instances.inc(labels);
     for (const { namespace, name, isReady, sweepAgeMs, leftovers } of accounts) {
       const labels = { account_namespace: namespace, account: name };

@@ -13,8 +13,8 @@ import type { Logger } from '../runtime/log.ts';
 import type { Connection } from './account/connection.ts';
 import { syncSecretFinalizer } from './account/finalizers.ts';
 import type { Sweep } from './account/inventory.ts';
-import { AccountReconciler } from './account/reconciler.ts';
-import { accountKeyOf, Cluster, secretKeysOf } from './cluster.ts';
+import { AccountReconciler, leftoversIn } from './account/reconciler.ts';
+import { accountKeyOf, Cluster, formerKeysOf, secretKeysOf } from './cluster.ts';
 import { InstalledCrds } from './crds.ts';
 import { Groups } from './groups.ts';
 import { isHandingOver } from './instance/handover.ts';
@@ -22,6 +22,8 @@ import { InstanceReconciler } from './instance/reconciler.ts';
 import type { GaugeValues, Metrics } from './metrics.ts';
 import type { Services } from './services.ts';
 import { Controller, createQueue, WORKERS } from './shared/controller.ts';
+import { snapshotAges } from './snapshot/ages.ts';
+import { SnapshotController } from './snapshot/controller.ts';
 
 export interface OperatorOptions {
   client: KubeClient;
@@ -44,6 +46,7 @@ export class Operator {
   readonly #instances: InstanceReconciler;
   readonly #accountController: Controller<CloudAccount>;
   readonly #instanceController: Controller<ComputeInstance>;
+  readonly #snapshotController: SnapshotController;
   /** Secrets only get and lose a finalizer. */
   readonly #secretQueue: WorkQueue;
   #isLeading = false;
@@ -51,20 +54,30 @@ export class Operator {
   constructor(options: OperatorOptions) {
     const { client, clusterId, isLeading, metrics, clock, log } = options;
     const cluster = new Cluster({ ...options, clock: systemClock });
-    const crds = new InstalledCrds(client, log, () => this.#instanceController.enqueueAll());
+    const crds = new InstalledCrds(client, log, () => {
+      this.#instanceController.enqueueAll();
+      this.#snapshotController.enqueueAll();
+    });
     const events = new EventRecorder(options);
     const groups = new Groups(cluster, clock, (key) => this.#instanceController.enqueue([key]));
     const services = { cluster, clusterId, crds, events, groups, isLeading, metrics, clock, log };
     this.#services = services;
     this.#accounts = new AccountReconciler(services, {
       ...options,
-      onChange: (key) => this.#instanceController.enqueue(cluster.instancesOfAccount(key)),
+      onChange: (key) => {
+        this.#instanceController.enqueue(cluster.instancesOfAccount(key));
+        this.#snapshotController.onAccount(key);
+      },
+      onSnapshots: (...listings) => this.#snapshotController.onListing(...listings),
       onSweep: (key, connection, sweep) => this.#onSweep(key, connection, sweep),
       onDue: (keys) => this.#instanceController.enqueue(keys),
     });
     this.#instances = new InstanceReconciler(services, this.#accounts);
     this.#instanceController = new Controller(services, cluster.instances, this.#instances);
     this.#accountController = new Controller<CloudAccount>(services, cluster.accounts, this.#accounts);
+    this.#snapshotController = new SnapshotController(services, this.#accounts, (keys) =>
+      this.#instanceController.enqueue(keys, 'edit'),
+    );
     this.#secretQueue = createQueue(services, {
       name: 'secret',
       process: (key) => syncSecretFinalizer(cluster, key),
@@ -72,7 +85,12 @@ export class Operator {
   }
 
   get #queues(): WorkQueue[] {
-    return [this.#instanceController.queue, this.#accountController.queue, this.#secretQueue];
+    return [
+      this.#instanceController.queue,
+      this.#accountController.queue,
+      ...this.#snapshotController.queues,
+      this.#secretQueue,
+    ];
   }
 
   /** The caches are filled and following the cluster. True on a standby too. */
@@ -96,6 +114,7 @@ export class Operator {
     this.#isLeading = true;
     this.#accountController.start();
     this.#instanceController.start();
+    this.#snapshotController.start();
     cluster.instances.onChange((current, previous) => this.#onInstance(current, previous));
     cluster.accounts.onChange((current, previous) => this.#onAccount(current, previous));
     cluster.secrets.onChange((current, previous) => {
@@ -116,9 +135,12 @@ export class Operator {
   gaugeValues(): GaugeValues {
     const { cluster, clock } = this.#services;
     const isCounted = (instance: ComputeInstance) => this.#isLeading && this.#instances.isOurs(instance);
+    const instances = cluster.instances.values().filter(isCounted);
     return {
-      instances: cluster.instances.values().filter(isCounted).map(metricLabelsOf),
-      accounts: this.#accounts.entries().map(([key, { connection, leftovers }]) => {
+      instances: instances.map(metricLabelsOf),
+      snapshotAges: snapshotAges(cluster, instances, clock.wall()),
+      accounts: this.#accounts.entries().map(([key, state]) => {
+        const { connection } = state;
         const [namespace = '', name = ''] = key.split('/');
         const listing = connection?.inventory.listing;
         const isReady = connection?.health?.state === 'ready';
@@ -127,7 +149,7 @@ export class Operator {
           name,
           isReady,
           sweepAgeMs: listing && clock.now() - listing.startedAt,
-          leftovers: leftovers?.value,
+          leftovers: leftoversIn(state),
         };
       }),
       queues: this.#queues.map(({ name, depth, runningForMs }) => ({
@@ -141,6 +163,7 @@ export class Operator {
 
   #onInstance(current: ComputeInstance | undefined, previous: ComputeInstance | undefined): void {
     if (current && previous) this.#wakeWaiters(current, previous);
+    this.#wakeRenamed(current, previous);
     const [before, after] = [previous, current].map((version) => version && accountKeyOf(version));
     for (const accountKey of before === after ? [] : [before, after]) {
       if (accountKey === undefined) continue;
@@ -156,6 +179,20 @@ export class Operator {
     if (waiters.size === 0 || current.status?.operation) return;
     // The object itself is among them if it has only just begun to wait, and so may have missed the others' change.
     if (isHandingOver(current) || isHandingOver(previous)) this.#instanceController.enqueue(waiters);
+  }
+
+  /** The two objects of a rename each wait for the other. */
+  #wakeRenamed(current: ComputeInstance | undefined, previous: ComputeInstance | undefined): void {
+    const progressOf = (instance?: ComputeInstance) =>
+      instance && [instance.metadata.generation, instance.status?.binding, instance.status?.operation?.id];
+    for (const instance of [current, previous].flatMap((version) => version ?? [])) {
+      const keys = [
+        ...formerKeysOf(instance),
+        ...this.#services.cluster.successorsOf(keyOf(instance.metadata)),
+      ];
+      if (keys.length > 0 && !isDeepStrictEqual(progressOf(current), progressOf(previous)))
+        this.#instanceController.enqueue(keys, 'edit');
+    }
   }
 
   #onAccount(current: CloudAccount | undefined, previous: CloudAccount | undefined): void {
@@ -203,6 +240,7 @@ export class Operator {
     this.#instanceController.enqueue(due);
 
     if (!isScheduled) return;
+    this.#snapshotController.onScheduledSweep(accountKey);
     void this.#accounts
       .get(accountKey)
       ?.leftovers?.refresh(listing, accountKey)

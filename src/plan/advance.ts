@@ -1,11 +1,13 @@
 /** Given an operation in flight and what the cloud shows: its next move. */
 import type { Reason } from '../api/conditions.ts';
-import type { Attempt, Fields, Operation, Outcome, Step } from '../api/operation.ts';
+import type { Attempt, Operation, Step } from '../api/operation.ts';
 import { backoffMs } from '../runtime/backoff.ts';
-import type { Progress, Sequel, Vm } from './cloud.ts';
+import type { Progress } from './cloud.ts';
 import { jitterOf } from './digest.ts';
 import type { CloudError } from './errors.ts';
 import { editedFields, isDigest } from './fields.ts';
+import { interrupted, type Abort, type Moment, type Move } from './moves.ts';
+import { givingUpCopy, hasRunSinceCopy, withSnapshotAbandoned } from './snapshots/guards.ts';
 import { sentence } from './verdict.ts';
 
 /** A recorded call leaves within this time, or not at all. */
@@ -18,50 +20,6 @@ export const RETRY_BACKOFF = { firstMs: 500, longestMs: 120_000 };
 
 /** A conflict that outlasts this many tries on a resting VM is not going to pass by itself. */
 const MAX_CONFLICTS = 5;
-
-/** Ends an operation early. */
-export interface Abort {
-  kind: 'abort';
-  outcome: Exclude<Outcome, 'Succeeded'>;
-  reason: Reason;
-  message: string;
-  /** Steps that remove what the failed call left behind. */
-  cleanup?: Step[];
-  unmarked?: string[];
-  /** Someone else has acted on the VM, so it is not for us to put its power state back. */
-  handsOff?: boolean;
-  /** The cloud would refuse the same for at least this long. */
-  retryAfterMs?: number;
-}
-
-export type Move =
-  | { kind: 'send' }
-  | { kind: 'next'; made?: Record<string, string>; skipped?: string; sequel?: Sequel }
-  | { kind: 'retry'; retry: NonNullable<Operation['retry']>; unclear: boolean }
-  | { kind: 'wait'; for: 'effect' | 'arrival' | 'retry' }
-  | { kind: 'wait'; for: 'others'; doing: string }
-  | Abort;
-
-export interface Moment {
-  operation: Operation;
-  step: Step;
-  vm: Vm | undefined;
-  /** When the look at the cloud began. */
-  observedAt: number;
-  /** The object's generation now. */
-  generation: number;
-  /** What its spec asks for now. */
-  asked: Fields;
-  /** Its last call was another process's, and may be long past. */
-  isResumed?: boolean;
-  /** Why the operation has lost its consent, if it has. */
-  withdrawal?: string;
-  now: number;
-}
-
-export function interrupted(message: string, handsOff = false): Abort {
-  return { kind: 'abort', outcome: 'Interrupted', reason: 'Progressing', message, handsOff };
-}
 
 /** An edit has touched what a call takes from the spec, as opposed to from its frozen arguments. */
 function hasLostInput({ operation: { applied = {} }, step, asked }: Moment): boolean {
@@ -79,6 +37,7 @@ const concludes = ({ vm, step }: Moment) => vm?.activity.kind === 'awaiting' && 
 function yieldsToEdit(moment: Moment): boolean {
   const { operation, step, vm, generation } = moment;
   if (generation === operation.generation || operation.ending || concludes(moment)) return false;
+  if (operation.goal === 'Snapshot') return false;
   if (operation.retry !== undefined || step.erases) return true;
   // Once the old VM is gone, only this operation knows what its successor inherits.
   const isHandingOver = operation.goal === 'Replace' && !vm;
@@ -110,6 +69,7 @@ export function mayHideVm({ attempt, steps, cursor }: Operation): boolean {
 
 /** A deletion is never given up: that would leak what it is to remove. Nor is a VM left awaiting us. */
 function persists({ operation, step, vm }: Moment): boolean {
+  if (step.copies) return false;
   const isRemoval =
     step.effect === 'deletesVm' || operation.goal === 'Delete' || operation.goal === 'Discard';
   return isRemoval || vm?.activity.kind === 'awaiting';
@@ -167,6 +127,8 @@ function whenToSend(moment: Moment): Move {
     return { ...interrupted(`${moment.withdrawal} before Drover could ${step.summary}.`), cleanup };
   }
   if (yieldsToEdit(moment)) return interrupted(`The spec changed before Drover could ${step.summary}.`);
+  if (hasRunSinceCopy(moment))
+    return interrupted('The guest may have run since its snapshot was taken.', vm?.power === 'Running');
   if (operation.retry && Date.parse(operation.retry.at) > now) return { kind: 'wait', for: 'retry' };
   if (!vm || !step.allowedIn) return { kind: 'send' };
 
@@ -184,6 +146,13 @@ function whenToSend(moment: Moment): Move {
 }
 
 export function advance(moment: Moment, progress: Progress): Move {
+  const isCopying = moment.step.copies && (progress.state === 'pending' || progress.state === 'todo');
+  const move = (isCopying ? givingUpCopy(moment) : undefined) ?? moveAfter(moment, progress);
+  // A step that finds its work done or overtaken may be from a restored status, whose snapshot has long been relied on.
+  return progress.state === 'overtaken' && !moment.step.copies ? move : withSnapshotAbandoned(moment, move);
+}
+
+function moveAfter(moment: Moment, progress: Progress): Move {
   switch (progress.state) {
     case 'done':
       return { kind: 'next', made: progress.made, sequel: progress.sequel };
@@ -205,7 +174,10 @@ export function advance(moment: Moment, progress: Progress): Move {
 }
 
 /** The move after `send` has thrown. */
-export function afterError(moment: Moment, error: CloudError): Move {
+export const afterError = (moment: Moment, error: CloudError): Move =>
+  withSnapshotAbandoned(moment, moveAfterError(moment, error));
+
+function moveAfterError(moment: Moment, error: CloudError): Move {
   const { operation, step } = moment;
   const refusal = `The cloud refused to ${step.summary}: ${sentence(error.message)}`;
   const refused = (reason: Reason) => giveUp(moment, { outcome: 'Refused', reason, message: refusal });

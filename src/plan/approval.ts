@@ -3,6 +3,7 @@ import type { Impact, PlannedChange } from '../api/operation.ts';
 import type { Change } from './cloud.ts';
 import { digest } from './digest.ts';
 import { describeLoss } from './disks/losses.ts';
+import { snapshotPlan, type Taking } from './snapshots/taking.ts';
 import { annotateCommand, stalled, type Subject, type Verdict } from './verdict.ts';
 
 const IMPACTS: Impact[] = ['Live', 'Restart', 'Rebuild', 'Replace', 'Delete'];
@@ -32,6 +33,7 @@ export function planOf(
   changes: Change[],
   isDrift: (change: Change) => boolean,
   id?: string,
+  taking?: Taking,
 ): Plan | undefined {
   const impact = IMPACTS.findLast((worst) => changes.some((change) => change.impact === worst));
   if (!impact) return undefined;
@@ -40,6 +42,7 @@ export function planOf(
     id,
     impact,
     erases: erases.length > 0 ? erases : undefined,
+    snapshot: snapshotPlan(taking),
     changes: changes.map((change): PlannedChange => ({
       field: change.field,
       from: change.from?.slice(0, MAX_SHOWN_LENGTH),

@@ -2,7 +2,7 @@
 import type { InstanceSpec } from '../api/instance-spec.ts';
 import type { Binding, InstanceStatus } from '../api/instance-status.ts';
 import type { Vm } from './cloud.ts';
-import { HASHED, isSameCluster, isSameOwner, ownerKey, type Owner } from './owner.ts';
+import { HASHED, isSameCluster, isSameOwner, ownerKey, standsFor, type Owner } from './owner.ts';
 import { stalled, type Verdict } from './verdict.ts';
 
 export type Claim = { kind: 'claimed'; vm: Vm; binding: Binding } | { kind: 'refused'; verdict: Verdict };
@@ -40,12 +40,15 @@ export function otherOwner(vm: Vm, us: Owner, binding: Binding | undefined): Own
 }
 
 /**
- * Whether another owner has really taken the VM, which always marks it as adopted. Otherwise the marker is as it was, and it
+ * Whether another owner has really taken the VM, by a rename, or by an adoption, which marks it so. Otherwise the marker is as it was, and it
  * is this operator that has another cluster id or fleet.
  */
 export function isTakenOver({ owner }: Vm, status: InstanceStatus): boolean {
   const { binding } = status;
-  if (!binding || !owner?.adopted) return false;
+  if (!binding || !owner) return false;
+  // A rename stays within the cluster, and leaves the VM's origin as it is.
+  if (status.owner !== undefined && standsFor(owner.cluster, status.owner.replace(/\/.*/, ''))) return true;
+  if (!owner.adopted) return false;
   // 0.1.0 recorded no `owner`.
   return status.owner !== undefined || !binding.adopted || binding.attempt !== owner.attempt;
 }

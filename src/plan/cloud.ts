@@ -9,8 +9,10 @@ import type { Inherited, InstanceStatus, VmFacts } from '../api/instance-status.
 import type { Attempt, Fields, Impact, Location, Power, Step } from '../api/operation.ts';
 import type { Loss } from './disks/losses.ts';
 import type { Owner } from './owner.ts';
+import type { Copy, CopyMarker } from './snapshots/model.ts';
+import type { Restore } from './snapshots/restore.ts';
 
-/** Methods throw CloudError. Only `send` changes anything. */
+/** Methods throw CloudError. Only `send`, `deleteCopy` and `markCopy` change anything. */
 export interface Cloud<V extends Vm = Vm> {
   /** The most user data, before encoding, that the cloud takes. */
   readonly maxUserDataBytes: number;
@@ -49,6 +51,16 @@ export interface Cloud<V extends Vm = Vm> {
   /** Pure. The step that notes in the VM's marker that this plan id is used. */
   markApproval(id: string): Step;
 
+  /** Pure. The step that notes there the digest of the `restoreFrom` that has had its effect. */
+  markRestore(digest: string): Step;
+  /** The copies of every cluster's snapshots. */
+  listCopies(): Promise<Copy[]>;
+  /** Safe to repeat. A later list shows the effect, as with `markCopy`. */
+  deleteCopy(copy: Copy, attempt: Attempt): Promise<unknown>;
+  /** Unset on a cloud where the marker of a copy cannot be changed. */
+  markCopy?(copy: Copy, marker: CopyMarker, attempt: Attempt): Promise<unknown>;
+  /** Pure. How to delete it with the cloud's own CLI, if there is one. */
+  deleteCopyCommand?(copy: Copy): string[];
   /** The disks, ports and addresses whose marker has this cluster id. */
   listMarked(cluster: string): Promise<MarkedResource[]>;
   /** Of these ids from `status.unmarked`, those that exist and are unused. */
@@ -69,6 +81,8 @@ export interface Cloud<V extends Vm = Vm> {
 
   close(): Promise<void>;
 }
+
+export type CopyCalls = Pick<Cloud, 'listCopies' | 'deleteCopy' | 'markCopy' | 'deleteCopyCommand'>;
 
 /** Sends nothing. Throws a CloudError if the credentials cannot be used. `secret` is empty if the account names none. */
 export type OpenCloud = (
@@ -99,6 +113,8 @@ export interface Vm {
   builtFrom?: string;
   /** The last plan id that was used for a change which wrote no boot disk. */
   approval?: string;
+  /** The digest of the last `restoreFrom` that had its effect, if the marker had room for it. */
+  restored?: string;
   /** Others' values may be secret, so they stay in memory. */
   metadata?: Record<string, string>;
   /** Likewise, on a cloud that shows it and keeps it apart from the metadata. */
@@ -161,6 +177,10 @@ export interface Intent extends DiskRecord {
   /** The task that the VM is in may be one of ours whose record was lost. */
   foundBusy: boolean;
   inherited?: Inherited;
+  /** Set while `restoreFrom` has yet to have its effect. */
+  restore?: Restore;
+  /** That of `renamedFrom`, if it has left disks and no VM. */
+  formerOwner?: Owner;
 }
 
 /** Something that exists already, or that an earlier step of the operation makes. */
@@ -176,6 +196,8 @@ export interface Change {
   steps: Step[];
   /** Harmless steps that come before all others, so that their failure costs no downtime. */
   preparations?: Step[];
+  /** What takes those back, if the operation ends before the first of `steps`. */
+  undoPreparations?: Step[];
   erases?: Loss[];
   /** Why it needs approval whatever the policy, in whole sentences. deletionProtection refuses it. */
   warning?: string;
@@ -231,13 +253,22 @@ export interface Comparison {
   reboot: Step[];
   /** What is lost whenever the guest is taken down, as with disks on the host. */
   stopErases?: Loss[];
+  /** The disks of the manifest, for a manual or scheduled snapshot. */
+  contents: Loss[];
   diskRecord?: DiskRecord;
   /** Set if a change takes a new VM. */
   inherited?: Replacement['inherited'];
 }
 
-export interface Creation {
+export interface NewVm {
   steps: Step[];
+  /** The disks of an earlier VM that a restore replaces. */
+  erases?: Loss[];
+  /** Disks of an earlier VM of this name are still there. */
+  hasKeptDisks?: boolean;
+}
+
+export interface Creation extends NewVm {
   obstacles: Obstacle[];
   pins: Record<string, string>;
 }

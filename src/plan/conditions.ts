@@ -50,3 +50,12 @@ export function awaitingReference(
     ? working(missing.reason, missing.message, leftMs)
     : stalled(missing.reason, missing.message);
 }
+
+/** The verdict that these conditions stand for. */
+export function verdictIn(conditions: Condition[] | undefined): Verdict | undefined {
+  const ready = readyIn(conditions);
+  if (!ready) return undefined;
+  const isStalled = conditions?.some(({ type }) => type === 'Stalled');
+  const state = ready.status === 'True' ? 'ready' : isStalled ? 'stalled' : 'working';
+  return { state, reason: ready.reason, message: ready.message };
+}

@@ -1,6 +1,6 @@
 /** Whether the policy lets one change go ahead. */
 import type { Operation } from '../api/operation.ts';
-import { CONSENTS, DELETION_POLICIES } from '../api/policies.ts';
+import { BEFORE_ERASE, CONSENTS, DELETION_POLICIES } from '../api/policies.ts';
 import { isApproved } from './approval.ts';
 import { OWNER_FIELD, type Change } from './cloud.ts';
 import { isOwnBootDiskLoss } from './disks/losses.ts';
@@ -37,6 +37,7 @@ const STRICTNESS = {
   replace: CONSENTS,
   drift: ['Correct', 'Report'],
   deletion: DELETION_POLICIES,
+  beforeErase: BEFORE_ERASE,
 } satisfies Partial<Record<keyof Policy, readonly string[]>>;
 
 type PolicyKey = keyof typeof STRICTNESS;
@@ -65,7 +66,12 @@ export function isRevocable({ goal, steps, cursor, approval, ending }: Operation
     steps.findIndex(({ erases }) => erases),
     steps.findIndex(({ ifWithdrawn }) => ifWithdrawn),
   );
-  return goal !== 'Discard' && !ending && cursor <= (erasing >= 0 ? erasing : (approval?.firstStep ?? 0));
+  return (
+    goal !== 'Discard' &&
+    goal !== 'Snapshot' &&
+    !ending &&
+    cursor <= (erasing >= 0 ? erasing : (approval?.firstStep ?? 0))
+  );
 }
 
 /** Why the operation no longer has the consent that it was planned with, as the start of a sentence. */
@@ -73,8 +79,10 @@ export function withdrawal(
   { operation, handled }: Operating,
   policy: Policy,
   approvals: string | undefined,
+  successor?: string,
 ): string | undefined {
   if (!isRevocable(operation)) return undefined;
+  if (successor !== undefined && operation.goal === 'Delete') return `The object was renamed to ${successor}`;
   if (operation.approval && !isApproved(handled?.approve ?? '', approvals))
     return 'The approval was withdrawn';
   if (policy.deletionProtection && operation.steps.some(({ erases }) => erases))

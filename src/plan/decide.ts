@@ -2,16 +2,20 @@
 import type { Step } from '../api/operation.ts';
 import { planOf, summaryOf } from './approval.ts';
 import { OWNER_FIELD, type Change, type Comparison, type Vm } from './cloud.ts';
-import { reliedOn } from './consent.ts';
+import { isErasing, reliedOn } from './consent.ts';
+import { BOOT_DISK } from './disks/model.ts';
 import { explain } from './explain.ts';
 import { isCompared, isWithin, pinned, settled } from './fields.ts';
 import { expectations } from './record.ts';
 import { fieldsOf, stepsOf } from './sequence.ts';
 import type { Decision, Draft, Situation } from './situation.ts';
+import { manualSnapshot, scheduledSnapshot } from './snapshots/requests.ts';
+import { markingRestore, RESTORE_FIELD, restoredBuild } from './snapshots/restore.ts';
+import { withCopies } from './snapshots/taking.ts';
 import { blockedBy, isDrift, triage, type Triage } from './triage.ts';
 import { vmBusy, type Verdict } from './verdict.ts';
 import { disrupts, holdForTime } from './wait.ts';
-import { workFor, type Work } from './work.ts';
+import { snapshotBefore, workFor, type Work } from './work.ts';
 
 /** `status.applied` and `status.pins` once the changes in `made` are made. */
 function recordAfter({ intent, status }: Situation, comparison: Comparison, sorted: Triage, made: Change[]) {
@@ -40,8 +44,11 @@ function approvalFor({ gate }: Triage, { made, goal, steps }: Work): Draft['appr
 }
 
 /** The marker has to change with every approval that is used. A new boot disk changes it anyway. */
-function marking({ markApproval }: Situation, { made }: Work, approval: Draft['approval']): Step[] {
-  const builds = made.some(({ impact }) => impact === 'Rebuild' || impact === 'Replace');
+function marking({ markApproval, intent }: Situation, { made }: Work, approval: Draft['approval']): Step[] {
+  const keepsBootDisk = (field: string) => field === RESTORE_FIELD && !intent.restore?.copies[BOOT_DISK];
+  const builds = made.some(
+    ({ field, impact }) => impact === 'Replace' || (impact === 'Rebuild' && !keepsBootDisk(field)),
+  );
   return approval && !builds ? [{ ...markApproval(approval.id), optional: true }] : [];
 }
 
@@ -75,20 +82,38 @@ export function tooBusyToCompare({ activity }: Vm): Verdict | undefined {
   return activity.kind === 'busy' ? vmBusy(activity.doing) : undefined;
 }
 
+/** A person's snapshot goes first, since it may be meant as a way back from the edit beside it. A scheduled one goes last. */
 export function decide(situation: Situation, vm: Vm, comparison: Comparison): Decision {
+  const decision = decideChanges(situation, vm, comparison);
+  if (situation.policy.observeOnly || !['idle', 'held'].includes(vm.activity.kind)) return decision;
+
+  const manual = manualSnapshot(situation, vm, comparison.contents);
+  const groupHold = manual?.disrupts && situation.policy.group ? situation.groupHold() : undefined;
+  if (groupHold) return { ...decision, groupHold };
+  if (manual && (manual.disrupts || decision.next.kind === 'start'))
+    return { ...decision, next: { kind: 'start', start: manual }, spendsReboot: false };
+  if (decision.next.kind === 'start') return decision;
+  return { ...decision, snapshot: manual ?? scheduledSnapshot(situation, vm, comparison.contents) };
+}
+
+function decideChanges(situation: Situation, vm: Vm, comparison: Comparison): Decision {
   const { intent, policy } = situation;
   const sorted = triage(situation, vm, comparison);
   if (vm.activity.kind === 'awaiting') return decideAwaiting(situation, vm, sorted, vm.activity.doing);
 
   const asksReboot = intent.wantsReboot && !policy.observeOnly && comparison.reboot.length > 0;
   const wait = holdForTime(situation, vm, sorted, asksReboot);
-  const work = workFor(situation, vm, sorted);
+  const unsaved = workFor(situation, vm, sorted);
+  const work = {
+    ...unsaved,
+    ...withCopies(situation, vm, unsaved.steps, snapshotBefore(situation, sorted, unsaved.made)),
+  };
   for (const change of work.deferred) sorted.holds.set(change, 'deferred');
   const approval = approvalFor(sorted, work);
   const isReplaced = work.goal === 'Replace';
   const visible = sorted.changes.filter(({ field }) => field !== OWNER_FIELD);
   const planFor = (changes: Change[], id: string | undefined) =>
-    planOf(changes, (change) => isDrift(situation, change), id);
+    planOf(changes, (change) => isDrift(situation, change), id, snapshotBefore(situation, sorted, changes));
   const held = visible.filter((change) => sorted.holds.has(change));
   const verdict = explain(situation, vm, sorted, wait.verdict);
   const decision = {
@@ -121,15 +146,25 @@ export function decide(situation: Situation, vm: Vm, comparison: Comparison): De
   const corrects = work.made
     .filter((change) => visible.includes(change) && isDrift(situation, change))
     .map(({ field }) => field);
+  const restores = work.made.some(({ field }) => field === RESTORE_FIELD);
   const start: Draft = {
     goal: work.goal,
     summary: summaryOf(work.made),
     vmId: vm.id,
-    steps: [...work.steps, ...marking(situation, work, approval)],
+    steps: [
+      ...work.steps,
+      ...markingRestore(situation, restores, isReplaced),
+      ...marking(situation, work, approval),
+    ],
+    snapshot: work.snapshot,
+    restores: restores ? restoredBuild(intent) : undefined,
     disrupts: work.made.some(disrupts) || undefined,
     returnTo: work.returnTo,
     approval,
-    policy: reliedOn(work.made, sorted.gate?.changes ?? [], corrects.length > 0),
+    policy: {
+      ...reliedOn(work.made, sorted.gate?.changes ?? [], corrects.length > 0),
+      ...(work.made.some(isErasing) && { beforeErase: policy.beforeErase }),
+    },
     expects: work.made.some(disrupts) ? expectations(work.made) : undefined,
     corrects: corrects.length > 0 ? corrects : undefined,
     ...after,

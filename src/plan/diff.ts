@@ -6,9 +6,11 @@ import {
   type Creation,
   type DiskRecord,
   type Intent,
+  type NewVm,
   type Obstacle,
   type Replacement,
 } from './cloud.ts';
+import type { Loss } from './disks/losses.ts';
 import { isCompared, isEdited, isManaged, isWithin } from './fields.ts';
 import { Miss, type Lookup } from './lookup.ts';
 
@@ -25,6 +27,7 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
   readonly replacing: Difference[] = [];
   readonly pins: Record<string, string> = {};
   diskRecord: DiskRecord | undefined;
+  contents: Loss[] = [];
   #inherited: Comparison['inherited'];
 
   constructor(observed: Observed) {
@@ -39,13 +42,13 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
 
   /** All of a comparison but the facts and the reboot. */
   get result(): Omit<Comparison, 'facts' | 'reboot'> {
-    const { changes, obstacles, pins, diskRecord } = this;
-    return { changes, obstacles, pins, diskRecord, inherited: this.#inherited };
+    const { changes, obstacles, pins, diskRecord, contents } = this;
+    return { changes, obstacles, pins, diskRecord, contents, inherited: this.#inherited };
   }
 
   /** What `Cloud.planCreation` gives. */
-  creation(steps: Step[]): Creation {
-    return { steps, pins: this.pins, obstacles: this.obstacles };
+  creation(newVm: NewVm): Creation {
+    return { ...newVm, pins: this.pins, obstacles: this.obstacles };
   }
 
   isEdited(field: string): boolean {

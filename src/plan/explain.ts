@@ -7,8 +7,10 @@ import { OWNER_FIELD, type Change, type Vm } from './cloud.ts';
 import { isErasing, POLICY_KEYS } from './consent.ts';
 import { failureVerdict, isHolding, repeatedDrift } from './failures.ts';
 import type { Situation } from './situation.ts';
+import { snapshotNote, snapshotPlan } from './snapshots/taking.ts';
 import { isUnverified, type Hold, type Triage } from './triage.ts';
 import { annotateCommand, obstructed, ready, sentence, stalled, working, type Verdict } from './verdict.ts';
+import { snapshotBefore } from './work.ts';
 
 function inError({ subject }: Situation, vm: Vm): Verdict {
   const fault = sentence(vm.fault ?? 'it gives no reason');
@@ -18,7 +20,7 @@ function inError({ subject }: Situation, vm: Vm): Verdict {
 
 const warningsOf = (changes: Change[]) => [...new Set(changes.flatMap(({ warning }) => warning ?? []))];
 
-function deletionProtected(changes: Change[]): Verdict {
+export function deletionProtected(changes: Change[]): Verdict {
   const losses = lossesOf(changes).join(', ');
   const cost = losses ? `erase ${losses}` : 'delete the VM';
   const causes = [...(changes.some(isErasing) ? [`It would ${cost}.`] : []), ...warningsOf(changes)];
@@ -81,12 +83,8 @@ function scheduleNote({ nextPowerChange: next }: InstanceStatus): string {
   return next ? ` Its schedule makes it ${next.powerState} at ${next.at}.` : '';
 }
 
-export function explain(
-  situation: Situation,
-  vm: Vm,
-  { changes, holds, obstacles, failures, gate }: Triage,
-  waiting?: Verdict,
-): Verdict {
+export function explain(situation: Situation, vm: Vm, sorted: Triage, waiting?: Verdict): Verdict {
+  const { changes, holds, obstacles, failures, gate } = sorted;
   const { subject, status, now } = situation;
   const held = (...kinds: Hold[]) =>
     changes.filter((change) => kinds.some((kind) => holds.get(change) === kind));
@@ -99,10 +97,11 @@ export function explain(
   if (held('forbidden').length > 0) return forbidden(held('forbidden'));
   if (gate && !gate.approved) {
     const planned = held('needsApproval', 'sharesStop');
-    const notes = warningsOf(planned);
+    const saving = snapshotNote(snapshotPlan(snapshotBefore(situation, sorted, planned)));
+    const notes = [...(saving ? [saving] : []), ...warningsOf(planned)];
     if (planned.some((change) => isUnverified(situation, change)))
       notes.push(
-        "The status was lost or restored, and the VM's marker does not confirm that this is a new edit.",
+        "The status was lost or the VM was restored, and the VM's marker does not confirm that this is a new edit.",
       );
     return awaitingApproval(subject, gate.id, `change ${summaryOf(planned)}`, planned, notes.join(' '));
   }

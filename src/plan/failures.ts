@@ -69,7 +69,7 @@ export function repeatedDrift({ history = [] }: InstanceStatus, field: string, n
 
 /** How long to rest before beginning an operation that keeps being interrupted, or making a VM that keeps vanishing. */
 export function restMs({ history = [] }: InstanceStatus, draft: Draft, now: number): number {
-  const isAskedFor = ['Update', 'Replace', 'Reboot'].includes(draft.goal);
+  const isAskedFor = ['Update', 'Replace', 'Reboot', 'Snapshot'].includes(draft.goal);
   const isFutile = (outcome: Outcome) =>
     outcome === 'Interrupted' || (outcome === 'Succeeded' && !isAskedFor);
   const other = history.findIndex(

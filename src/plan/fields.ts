@@ -8,6 +8,7 @@ import {
   type InstanceSpec,
   type KeyRef,
   type NetworkInterface,
+  type RestoreFrom,
 } from '../api/instance-spec.ts';
 import type { Fields, Pins } from '../api/operation.ts';
 import type { Intent } from './cloud.ts';
@@ -80,6 +81,15 @@ function userDataText({
   return configMapKeyRef ? keyRefText('ConfigMap', configMapKeyRef) : digested(value);
 }
 
+export function restoreText({ snapshot, disks, requestedAt }: RestoreFrom): string {
+  const parts = [
+    snapshot,
+    disks && `disks ${disks.toSorted().join(' ')}`,
+    requestedAt && `requested at ${requestedAt}`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
 /** `passwordVersion` is the resourceVersion of the admin password's Secret, if that exists. */
 export function askedBy(spec: InstanceSpec, applied: Fields, passwordVersion: string | undefined): Fields {
   const { bootDisk = {}, adminPassword } = spec;
@@ -88,6 +98,7 @@ export function askedBy(spec: InstanceSpec, applied: Fields, passwordVersion: st
       ['name', 'description', 'hostname', 'zone', 'machineType', 'image', 'keyPair', 'powerState'] as const
     ).map((field): Entry => [field, spec[field]]),
     ['deletionProtection', spec.deletionProtection],
+    ['restoreFrom', spec.restoreFrom && restoreText(spec.restoreFrom)],
     ['securityGroups', spec.securityGroups?.toSorted()],
     ['userData', spec.userData && userDataText(spec.userData)],
     ['adminPassword', adminPassword && passwordText(adminPassword.secretKeyRef, passwordVersion, applied)],

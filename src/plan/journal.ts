@@ -1,13 +1,15 @@
 /** How the status changes as an operation goes on. Each function returns the next status. */
 import { VM_FACTS, type InstanceStatus } from '../api/instance-status.ts';
 import type { Attempt, Operation, Step } from '../api/operation.ts';
-import { RETRY_BACKOFF, SEND_WINDOW_MS, type Abort, type Move } from './advance.ts';
+import { RETRY_BACKOFF, SEND_WINDOW_MS } from './advance.ts';
 import type { Receipt, Vm } from './cloud.ts';
 import { jitterOf } from './digest.ts';
 import { FAILED_BUILD_BACKOFF, REFUSAL_BACKOFF, withFailure } from './failures.ts';
 import { isWithin, settled, UNSETTLED } from './fields.ts';
+import type { Abort, Move } from './moves.ts';
 import { ownerKey, type Owner } from './owner.ts';
 import type { Draft } from './situation.ts';
+import { recordOfRestore, RESTORE_FIELD } from './snapshots/restore.ts';
 
 export type Operating = InstanceStatus & { operation: Operation };
 
@@ -15,6 +17,7 @@ export const isOperating = (status: InstanceStatus): status is Operating => stat
 
 const HISTORY_LENGTH = 10;
 const MAX_ABANDONED_ATTEMPTS = 20;
+const MAX_ABANDONED_SNAPSHOTS = 10;
 const MAX_UNMARKED = 20;
 
 const currentStep = ({ steps, cursor }: Operation) => steps[cursor];
@@ -24,16 +27,17 @@ function withOperation(status: Operating, changes: Partial<Operation>): Operatin
 }
 
 /** The record as it stands while the steps from `cursor` on are not done. */
-function recordAt(status: Operating, cursor: number): Pick<InstanceStatus, 'applied' | 'pins'> {
-  const { steps, applied, pins = {} } = status.operation;
+function recordAt(status: Operating, cursor: number): Pick<InstanceStatus, 'applied' | 'pins' | 'binding'> {
+  const { steps, applied, pins = {}, restores } = status.operation;
   const ahead = steps.slice(cursor);
   if (!applied || ahead.some(({ effect }) => effect === 'createsVm')) return {};
   const fields = ahead.flatMap((step) => step.fields ?? []);
   const isBehind = (field: string) => fields.some((parent) => isWithin(field, parent));
-  return {
+  const record = {
     applied: settled(applied, status.applied ?? {}, isBehind),
     pins: settled(pins, status.pins ?? {}, isBehind),
   };
+  return restores && !isBehind(RESTORE_FIELD) ? recordOfRestore({ ...status, ...record }, restores) : record;
 }
 
 /** Notes a create call whose outcome stayed unknown, so that a VM which turns up late is known for a twin. */
@@ -192,9 +196,9 @@ function unusedAfter(
   return cursor < creation ? [...new Set([...unused, ...Object.values(made)])] : unused;
 }
 
-export function stepDone(status: Operating, made: Record<string, string> | undefined): Operating {
+export function stepDone(status: Operating, made: Record<string, string> | undefined, vm?: Vm): Operating {
   const { operation } = status;
-  const effect = currentStep(operation)?.effect;
+  const { effect, copies } = currentStep(operation) ?? {};
   const isDeletion = effect === 'deletesVm';
   const next = withOperation(
     {
@@ -208,6 +212,10 @@ export function stepDone(status: Operating, made: Record<string, string> | undef
       attempt: undefined,
       retry: undefined,
       made: made ? { ...operation.made, ...made } : operation.made,
+      snapshot:
+        copies && operation.snapshot
+          ? { ...operation.snapshot, fingerprint: vm?.fingerprint }
+          : operation.snapshot,
     },
   );
   if (!isDeletion || operation.vmId !== status.id) return next;
@@ -219,7 +227,8 @@ export function stepDone(status: Operating, made: Record<string, string> | undef
 export function skippedToDeletion(status: Operating): Operating | undefined {
   const { steps, cursor } = status.operation;
   const deletion = steps.findIndex(({ effect }) => effect === 'deletesVm');
-  if (deletion < cursor) return undefined;
+  // The disks that the VM has left are not erased unsaved.
+  if (deletion < cursor || steps.slice(cursor).some(({ copies }) => copies)) return undefined;
   return deletion === cursor
     ? status
     : withOperation(status, { cursor: deletion, attempt: undefined, retry: undefined });
@@ -252,9 +261,14 @@ function failuresAfter(
   if (outcome === 'Interrupted' || (!isCreation && fields.length === 0)) return status.failures;
 
   const mayPass = reason !== 'OperationFailed' || !isCostlyToRetry(status.operation);
-  const backoff =
+  const usual =
     outcome === 'Refused' && mayPass ? REFUSAL_BACKOFF : isCreation ? FAILED_BUILD_BACKOFF : undefined;
-  const prefix = fields.length > 0 ? `${fields.map((field) => `spec.${field}`).join(', ')}: ` : '';
+  // Each try of a copy takes the guest down.
+  const backoff = reason === 'SnapshotFailed' ? undefined : usual;
+  const prefix =
+    fields.length > 0 && status.operation.goal !== 'Delete'
+      ? `${fields.map((field) => `spec.${field}`).join(', ')}: `
+      : '';
   const failure = { reason, message: prefix + message, fields };
   return withFailure(
     status.failures ?? [],
@@ -313,6 +327,10 @@ export function aborted(status: Operating, abort: Abort, tidying: Step[], now: n
     ...(applied && { applied }),
     failures: failuresAfter(status, abort, now),
     unmarked: unmarkedAfter(status, abort),
+    abandonedSnapshots:
+      abort.abandonsSnapshot && operation.snapshot
+        ? [operation.snapshot.id, ...(status.abandonedSnapshots ?? [])].slice(0, MAX_ABANDONED_SNAPSHOTS)
+        : status.abandonedSnapshots,
     inherited: keepsOldVm ? undefined : status.inherited,
     // A VM that someone else deleted in mid-build may have run.
     unused:
@@ -324,13 +342,14 @@ export function aborted(status: Operating, abort: Abort, tidying: Step[], now: n
 }
 
 export function finished(status: Operating, now: number): InstanceStatus {
-  const { goal, summary, startedAt, steps, disrupts, corrects } = status.operation;
+  const { goal, summary, startedAt, steps, disrupts, corrects, snapshot } = status.operation;
   const entry = {
     goal,
     summary,
     outcome: 'Succeeded' as const,
     ...endingOf(status.operation),
     corrects,
+    snapshotId: snapshot?.id,
     startedAt,
     finishedAt: new Date(now).toISOString(),
   };
@@ -338,6 +357,8 @@ export function finished(status: Operating, now: number): InstanceStatus {
     ...status,
     ...recordAt(status, steps.length),
     operation: undefined,
+    lastScheduledSnapshotAt:
+      (entry.outcome === 'Interrupted' ? undefined : snapshot?.scheduledAt) ?? status.lastScheduledSnapshotAt,
     lastDisruption: disrupts ? { endedAt: entry.finishedAt, outcome: entry.outcome } : status.lastDisruption,
     history: [entry, ...(status.history ?? [])].slice(0, HISTORY_LENGTH),
   };

@@ -1,33 +1,83 @@
 /** The decisions at either end of a VM's life. */
+import type { Plan } from '../api/instance-status.ts';
 import { awaitingApproval, isApproved, lossesOf, planId, planOf } from './approval.ts';
 import type { Change, Creation, KeptDisk, Removal, Vm } from './cloud.ts';
+import { isErasing } from './consent.ts';
 import type { Loss } from './disks/losses.ts';
-import { failureVerdict, isHolding, stillAsked } from './failures.ts';
+import { deletionProtected } from './explain.ts';
+import { failureVerdict, isHolding } from './failures.ts';
 import { pinned } from './fields.ts';
 import type { Policy } from './policy.ts';
 import { powerSteps } from './sequence.ts';
 import type { Decision, Draft, Situation } from './situation.ts';
+import type { Snapshot } from './snapshots/model.ts';
+import { deletedBefore, markingRestore, restoredBuild, restoreOfNewVm } from './snapshots/restore.ts';
+import {
+  beforeDeleting,
+  beforeErasing,
+  savesAnything,
+  snapshotNote,
+  snapshotPlan,
+  unsavable,
+  withCopies,
+} from './snapshots/taking.ts';
+import { stillHolding } from './triage.ts';
 import { obstructed, stalled, type Verdict } from './verdict.ts';
 
-export function decideCreation(situation: Situation, creation: Creation): Decision {
-  const { intent, policy, status, subject, route, now } = situation;
-  const failures = stillAsked(status.failures, intent.asked).filter(({ fields }) => fields.length === 0);
-  const record = { failures, plan: undefined };
-
+/** `snapshots` are those of the object's namespace. */
+export function decideCreation(
+  situation: Situation,
+  creation: Creation,
+  snapshots: Snapshot[] = [],
+): Decision {
+  const { intent, policy, status, subject, route, approvals, now } = situation;
+  const failures = stillHolding(situation).filter(({ fields }) => fields.length === 0);
   const failure = failures.find((candidate) => isHolding(candidate, now));
-  const verdict = obstructed(creation.obstacles) ?? (failure && failureVerdict(failure, subject, now));
-  if (verdict) return { record, next: { kind: 'verdict', verdict } };
+  const held = (verdict: Verdict, plan?: Plan): Decision => ({
+    record: { failures, plan },
+    next: { kind: 'verdict', verdict },
+    outlook: plan && { plan, verdict },
+  });
+  const obstacle = obstructed(creation.obstacles) ?? (failure && failureVerdict(failure, subject, now));
+  if (obstacle) return held(obstacle);
+
+  const restore = restoreOfNewVm(intent, creation, snapshots);
+  const changes = restore ? [restore] : [];
+  const taking = beforeErasing(policy, creation.erases ?? [], true);
+  const id = restore && planId(undefined, changes, status.handled?.approve);
+  const plan = planOf(changes, () => false, id, taking);
+  if (policy.deletionProtection && changes.some(isErasing)) return held(deletionProtected(changes));
+  if (id !== undefined && !isApproved(id, approvals)) {
+    const note = [snapshotNote(plan?.snapshot), restore?.warning].filter(Boolean).join(' ');
+    return held(awaitingApproval(subject, id, 'make the VM from a snapshot', changes, note), plan);
+  }
 
   const returnTo = policy.power ?? 'Running';
-  const start = {
-    goal: 'Create' as const,
+  const { steps, snapshot } = withCopies(situation, undefined, creation.steps, taking);
+  const start: Draft = {
+    goal: 'Create',
     summary: `the VM ${intent.spec.name ?? intent.objectName}`,
-    steps: [...creation.steps, ...powerSteps(route, 'Running', returnTo)],
+    steps: [
+      ...steps,
+      ...markingRestore(situation, intent.restore !== undefined, true),
+      ...powerSteps(route, 'Running', returnTo),
+    ],
+    snapshot,
+    restores: restoredBuild(intent),
+    approval:
+      id === undefined
+        ? undefined
+        : { id, firstStep: steps.findIndex(({ effect }) => effect === 'createsVm') },
     returnTo,
     applied: intent.asked,
     pins: pinned(creation.pins, intent.asked),
   };
-  return { record, next: { kind: 'start', start }, spendsReboot: true };
+  return {
+    record: { failures, plan: undefined },
+    next: { kind: 'start', start },
+    spendsReboot: true,
+    note: intent.restore || status.binding ? undefined : deletedBefore(subject, intent.owner, snapshots),
+  };
 }
 
 /** A failed build and a late twin never held anyone's data, so removing them needs no consent. */
@@ -40,7 +90,7 @@ export function decideDiscard(vm: Vm, removal: Removal, what: string): Decision 
 /**
  * Disks that were made for a VM which never ran go with the object. That needs no consent for those in `witnessed`,
  * which this process made itself. Of the rest only the status tells, and that may be older than their data. So they go
- * only as part of a plan that a person approves anyway, and are kept otherwise.
+ * only with a person's approval, and are kept under a policy that never asks for one.
  */
 export function withUnusedDisks(
   removal: Removal,
@@ -53,7 +103,7 @@ export function withUnusedDisks(
     unused.includes(diskId) && witnessed.includes(diskId);
   const empty = keeps.filter(
     (disk) =>
-      disk.deletion && unused.includes(disk.diskId) && (isCertain(disk) || policy.deletion === 'Approve'),
+      disk.deletion && unused.includes(disk.diskId) && (isCertain(disk) || policy.deletion !== 'Delete'),
   );
   const doubtful = empty.filter((disk) => !isCertain(disk));
   return {
@@ -73,17 +123,25 @@ export function keptNote({ keeps = [] }: Removal): string | undefined {
   return keeps.length > 0 ? `It keeps ${keeps.map(describeKept).join(', ')}.` : undefined;
 }
 
+const DELETION_FIELD = 'vm';
+
 const NEWER_VM =
   "The VM is newer than the object's status, as after a restore. To keep it, set spec.deletionPolicy to Orphan.";
 
 export function decideDeletion(situation: Situation, vm: Vm | undefined, removal: Removal): Decision {
-  const { policy, status, subject, approvals } = situation;
+  const { policy, status, subject, approvals, now } = situation;
   const { steps, erases, keeps = [] } = removal;
-  const changes: Change[] = [{ field: 'vm', from: vm?.id, impact: 'Delete', steps, erases }];
+  const changes: Change[] = [{ field: DELETION_FIELD, from: vm?.id, impact: 'Delete', steps, erases }];
   const what = vm ? `the VM ${vm.id}` : 'what the VM left behind';
   const needsConsent = vm !== undefined || erases.length > 0;
+  const isNewer = status.binding?.isNewer === true;
+  const losesUnsaved = policy.deletion === 'Snapshot' && unsavable(erases).length > 0;
+  const needsApproval =
+    needsConsent &&
+    (policy.deletion === 'Approve' || losesUnsaved || isNewer || removal.needsApproval === true);
+  const taking = beforeDeleting(policy, erases, needsApproval);
   const planFor = (id: string | undefined) => {
-    const plan = planOf(changes, () => false, id);
+    const plan = planOf(changes, () => false, id, taking);
     return plan && { ...plan, keeps: keeps.length > 0 ? keeps.map(describeKept) : undefined };
   };
   const held = (verdict: Verdict, id?: string): Decision => {
@@ -99,21 +157,30 @@ export function decideDeletion(situation: Situation, vm: Vm | undefined, removal
   const obstacle = obstructed(removal.obstacles);
   if (obstacle) return held(obstacle);
 
-  const isNewer = status.binding?.isNewer === true;
-  const needsApproval = needsConsent && (policy.deletion === 'Approve' || isNewer || removal.needsApproval);
+  const failure = savesAnything(taking)
+    ? status.failures?.find(({ fields }) => fields.includes(DELETION_FIELD))
+    : undefined;
+  if (failure) return held(failureVerdict(failure, subject, now));
+
   const id = needsApproval ? planId(vm?.id, changes, status.handled?.approve) : undefined;
   if (id !== undefined && !isApproved(id, approvals)) {
-    const note = [keptNote(removal), isNewer && NEWER_VM].filter(Boolean).join(' ');
+    const note = [snapshotNote(snapshotPlan(taking)), keptNote(removal), isNewer && NEWER_VM]
+      .filter(Boolean)
+      .join(' ');
     return held(awaitingApproval(subject, id, `delete ${what}`, changes, note), id);
   }
+  const saving = withCopies(situation, vm, steps, taking);
   const start: Draft = {
     goal: 'Delete',
     summary: what,
     vmId: vm?.id,
-    steps,
+    steps: saving.steps.map((step) => (step.copies ? { ...step, fields: [DELETION_FIELD] } : step)),
+    snapshot: saving.snapshot,
     returnTo: vm?.power,
-    approval: id === undefined ? undefined : { id, firstStep: steps.findIndex((step) => step.erases) },
-    policy: needsConsent ? { deletion: needsApproval ? 'Approve' : 'Delete' } : {},
+    approval: id === undefined ? undefined : { id, firstStep: saving.steps.findIndex((step) => step.erases) },
+    policy: needsConsent
+      ? { deletion: needsApproval ? 'Approve' : policy.deletion, beforeErase: policy.beforeErase }
+      : {},
   };
   return {
     record: { ...removal.diskRecord, plan: undefined },

@@ -1,9 +1,10 @@
 /** How an operation in flight is shown, and how it is wound up after going wrong. */
 import type { InstanceSpec } from '../api/instance-spec.ts';
 import type { Goal, Operation, Power, Step } from '../api/operation.ts';
-import type { Abort, Moment } from './advance.ts';
+import type { Abort, Moment } from './moves.ts';
 import { timeoutOf } from './policy.ts';
 import { powerSteps, type Route } from './sequence.ts';
+import { wayPastCopy } from './snapshots/taking.ts';
 import { stalled, working, type Verdict } from './verdict.ts';
 
 const PHASES: Record<Goal, string> = {
@@ -13,6 +14,7 @@ const PHASES: Record<Goal, string> = {
   Replace: 'Replacing',
   Delete: 'Deleting',
   Discard: 'Discarding',
+  Snapshot: 'Saving',
 };
 
 export function phaseOf({ goal, steps, cursor }: Operation): string {
@@ -21,6 +23,7 @@ export function phaseOf({ goal, steps, cursor }: Operation): string {
 
 /** Such as "Updating machineType from small to medium". */
 export function titleOf({ goal, summary }: Pick<Operation, 'goal' | 'summary'>): string {
+  if (goal === 'Snapshot') return `Taking the snapshot ${summary}`;
   return goal === 'Replace' ? `Replacing the VM to change ${summary}` : `${PHASES[goal]} ${summary}`;
 }
 
@@ -46,9 +49,12 @@ export function inFlight(operation: Operation, spec: InstanceSpec, now: number, 
   const verdict = present(operation, blockedBy);
   const timeout = timeoutOf(spec, operation.goal);
   if (verdict.state === 'stalled' || !isOverdue(operation, spec, now)) return verdict;
+  const { snapshot, steps, cursor } = operation;
+  const wayOut =
+    snapshot && steps[cursor]?.copies ? ` Nothing is erased meanwhile. ${wayPastCopy(snapshot)}` : '';
   return stalled(
     'TimedOut',
-    `This has taken longer than ${timeout.field} (${timeout.text}), and Drover still watches it. ${verdict.message}`,
+    `This has taken longer than ${timeout.field} (${timeout.text}), and Drover still watches it. ${verdict.message}${wayOut}`,
   );
 }
 

@@ -3,6 +3,7 @@ import type { Fields, Operation } from '../api/operation.ts';
 import type { Change, Vm } from './cloud.ts';
 import { digest } from './digest.ts';
 import { isWithin, settled } from './fields.ts';
+import { RESTORE_FIELD, restoreDigest } from './snapshots/restore.ts';
 
 /**
  * A status can be lost, or come back older than its VM. The VM's marker then tells what the boot disk was built from
@@ -23,6 +24,8 @@ const READ_BACK = [
   'metadata',
   'sshKeys',
   'tags',
+  // It has a key of its own in the marker.
+  RESTORE_FIELD,
 ];
 
 /** Recorded for a field of which the marker tells only that it differs. It equals nothing that a spec can ask for. */
@@ -76,8 +79,9 @@ export function newRecord(
     vm.builtFrom === undefined ? [] : unverified.filter((input) => input !== 'other' && input in asked);
   // Each plan id follows from the last. Git may still bring ids that were used, so the chain starts where it has not been.
   const past = [vm.builtBy, vm.approval, approve];
+  const { [RESTORE_FIELD]: restoreFrom, ...rest } = asked;
   return {
-    applied: { ...asked, ...Object.fromEntries(differing.map((field) => [field, AS_BUILT])) },
+    applied: { ...rest, ...Object.fromEntries(differing.map((field) => [field, AS_BUILT])) },
     pins: undefined,
     failures: undefined,
     binding: {
@@ -113,9 +117,18 @@ export function caughtUp(
   };
 }
 
+/** A restore that the VM's marker knows of is not made again, whatever the status says. */
+export function restoredAlready({ applied }: InstanceStatus, vm: Vm, asked: Fields): InstanceStatus {
+  const value = asked[RESTORE_FIELD];
+  const isMade = value !== undefined && vm.restored === restoreDigest(value);
+  return isMade ? { applied: { ...applied, [RESTORE_FIELD]: value } } : {};
+}
+
 /** What `status.operation.expects` holds for these changes. */
 export function expectations(changes: Change[]): Fields {
-  const disruptive = changes.filter(({ field, impact }) => impact !== 'Live' && field !== 'powerState');
+  const disruptive = changes.filter(
+    ({ field, impact }) => impact !== 'Live' && field !== 'powerState' && field !== RESTORE_FIELD,
+  );
   return Object.fromEntries(disruptive.map(({ field, from }) => [field, digest(from ?? '', DIGEST_LENGTH)]));
 }
 

@@ -18,6 +18,10 @@ export interface Sequence {
   reboots: boolean;
 }
 
+export function withUndo(step: Step, undo: Step[]): Step {
+  return undo.length > 0 ? { ...step, undo: [...(step.undo ?? []), ...undo] } : step;
+}
+
 export function isAllowedIn(change: Change, power: Power): boolean {
   return change.steps.every(({ allowedIn }) => allowedIn?.includes(power) ?? true);
 }
@@ -31,13 +35,15 @@ export function powerSteps(route: Route, from: Power, to: Power): Step[] {
 }
 
 /** The states from `from` to `to`, with a detour through Stopped if changes need one or can share one. */
-function pathFor(changes: Change[], from: Power, to: Power, route: Route): Stop[] {
+function pathFor(changes: Change[], from: Power, to: Power, route: Route, saves: boolean): Stop[] {
   const direct = [{ power: from }, ...stopsOf(route(from, to), ['powerState'])];
   const passes = (power: Power) => direct.some((stop) => stop.power === power);
   if (passes('Stopped') || !passes('Running')) return direct;
 
   const stoppable = changes.filter((change) => isAllowedIn(change, 'Stopped'));
-  const needingStop = stoppable.filter((change) => !direct.some(({ power }) => isAllowedIn(change, power)));
+  const needingStop = stoppable.filter(
+    (change) => (saves && change.erases?.length) || !direct.some(({ power }) => isAllowedIn(change, power)),
+  );
   const restarting = stoppable.filter((change) => change.restartsGuest);
   const restarts = new Set(restarting.map((change) => change.steps)).size;
   if (needingStop.length === 0 && restarts < 2) return direct;
@@ -71,15 +77,28 @@ export function stepsOf(changes: Change[], power?: Power): Step[] {
   }));
 }
 
-export function sequence(changes: Change[], from: Power, to: Power, route: Route): Sequence {
-  const path = pathFor(changes, from, to, route);
+/** Until a change's own steps begin, an early end takes its preparations back. */
+function undoingPreparations(steps: Step[], changes: Change[]): Step[] {
+  return changes.reduce((all, { steps: [own], field, undoPreparations = [] }) => {
+    const begin = all.findIndex((step) => step.args === own?.args && step.fields?.includes(field));
+    return all.map((step, index) => (index < begin ? withUndo(step, undoPreparations) : step));
+  }, steps);
+}
+
+/** With `saves`, the changes that erase are made while the guest is down, so that its snapshot is whole. */
+export function sequence(changes: Change[], from: Power, to: Power, route: Route, saves = false): Sequence {
+  const path = pathFor(changes, from, to, route, saves);
   const places = new Map(changes.map((change) => [change, placeOf(change, path)]));
   const madeAt = (stop: Stop | undefined) => changes.filter((change) => places.get(change) === stop);
-  const preparing = path.flatMap(madeAt).map((change) => ({ ...change, steps: change.preparations ?? [] }));
+  const made = path.flatMap(madeAt);
+  const steps = path.flatMap((stop) => [
+    ...(stop.entry ? [stop.entry] : []),
+    ...stepsOf(madeAt(stop), stop.power),
+  ]);
   return {
     steps: [
-      ...stepsOf(preparing),
-      ...path.flatMap((stop) => [...(stop.entry ? [stop.entry] : []), ...stepsOf(madeAt(stop), stop.power)]),
+      ...stepsOf(made.map((change) => ({ ...change, steps: change.preparations ?? [] }))),
+      ...undoingPreparations(steps, made),
     ],
     deferred: madeAt(undefined),
     reboots: path.some(

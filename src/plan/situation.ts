@@ -4,6 +4,7 @@ import type { Cloud, Intent } from './cloud.ts';
 import type { GroupHold } from './group.ts';
 import type { Policy } from './policy.ts';
 import type { Route } from './sequence.ts';
+import type { SnapshotRequest } from './snapshots/requests.ts';
 import type { Subject, Verdict } from './verdict.ts';
 
 /** All that a decision depends on, apart from what the cloud says. */
@@ -17,7 +18,11 @@ export interface Situation {
   /** What keeps the VM's group from letting it go down now. Asked only if it would. */
   groupHold: () => GroupHold | undefined;
   route: Route;
+  /** Its stop erases nothing, whatever the spec allows. */
+  harmlessRoute: Route;
   markApproval: Cloud['markApproval'];
+  markRestore: Cloud['markRestore'];
+  snapshotRequests: SnapshotRequest[];
   now: number;
   wallTime: number;
 }
@@ -36,6 +41,9 @@ export interface Draft extends Pick<
   | 'expects'
   | 'corrects'
   | 'policy'
+  | 'snapshot'
+  | 'restores'
+  | 'ending'
 > {
   approval?: { id: string; firstStep: number };
   /** For `status.inherited`, if it replaces the VM. */
@@ -62,6 +70,10 @@ export interface Decision {
   /** What it waits out, if that is its group. */
   groupHold?: GroupHold;
   outlook?: Outlook;
+  /** To take once the verdict is stored. */
+  snapshot?: Draft;
+  /** For the plan, and for an Event once the operation begins. */
+  note?: string;
 }
 
 /** For a preview: all that the spec comes to, whether it is made now or later. */

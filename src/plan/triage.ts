@@ -8,6 +8,8 @@ import { isCompared, isEdited } from './fields.ts';
 import { inputOf } from './record.ts';
 import { isAllowedIn } from './sequence.ts';
 import type { Situation } from './situation.ts';
+import { asOneRestore } from './snapshots/restore.ts';
+import { isFailedCopy } from './snapshots/taking.ts';
 
 export type Hold =
   | Exclude<Consent, 'given'>
@@ -60,15 +62,21 @@ function withCostOfStop(change: Change, { stopErases = [] }: Comparison): Change
     : change;
 }
 
+export function stillHolding({ status, intent, policy }: Situation): Failure[] {
+  return stillAsked(status.failures, intent.asked).filter(
+    (failure) => !isFailedCopy(failure) || policy.beforeErase !== 'Never',
+  );
+}
+
 export function triage(situation: Situation, vm: Vm, comparison: Comparison): Triage {
   const { intent, policy, status, now } = situation;
-  const changes = [...comparison.changes, ...powerChange(situation, vm)]
+  const changes = [...asOneRestore(comparison.changes, intent.restore), ...powerChange(situation, vm)]
     .filter(({ field }) => (field === OWNER_FIELD ? !policy.observeOnly : isCompared(intent, field)))
     .map((change) => withCostOfStop(change, comparison));
   const obstacles = comparison.obstacles.filter((obstacle) =>
     blockedBy(obstacle).some((field) => isCompared(intent, field)),
   );
-  const failures = stillAsked(status.failures, intent.asked).filter(({ fields }) => {
+  const failures = stillHolding(situation).filter(({ fields }) => {
     const failedCalls = changes.filter(({ field }) => fields.includes(field)).map(({ steps }) => steps);
     const isJoinedByEdit = changes.some(
       ({ field, steps }) => failedCalls.includes(steps) && !fields.includes(field) && isEdited(intent, field),

@@ -50,8 +50,9 @@ export function annotateCommand(
   { namespace, name }: Subject,
   annotation: keyof typeof ANNOTATIONS,
   value = '$(date +%s)',
+  kind = 'ci',
 ): string {
-  return `kubectl -n ${namespace} annotate ci ${name} --overwrite ${ANNOTATIONS[annotation]}=${value}`;
+  return `kubectl -n ${namespace} annotate ${kind} ${name} --overwrite ${ANNOTATIONS[annotation]}=${value}`;
 }
 
 /** Ends a sentence that quotes a cloud, which may or may not have done so itself. */

@@ -3,12 +3,23 @@ import type { Power, Step } from '../api/operation.ts';
 import type { Change, Vm } from './cloud.ts';
 import { isAllowedIn, powerSteps, sequence, stepsOf, type Sequence } from './sequence.ts';
 import type { Situation } from './situation.ts';
+import { beforeErasing, savesAnything } from './snapshots/taking.ts';
 import type { Triage } from './triage.ts';
 
 export interface Work extends Sequence {
   goal: 'Update' | 'Replace';
   made: Change[];
   returnTo: Power;
+}
+
+/** The snapshot that comes before these changes. */
+export function snapshotBefore({ policy }: Situation, { gate }: Pick<Triage, 'gate'>, changes: Change[]) {
+  const neededApproval = changes.some((change) => change.erases?.length && gate?.changes.includes(change));
+  return beforeErasing(
+    policy,
+    changes.flatMap(({ erases = [] }) => erases),
+    neededApproval,
+  );
 }
 
 function replacement({ route, policy }: Situation, vm: Vm, allowed: Change[], to: Power): Work | undefined {
@@ -29,22 +40,26 @@ function replacement({ route, policy }: Situation, vm: Vm, allowed: Change[], to
 
 const takesDown = ({ leadsTo, allowedIn }: Step) => leadsTo !== undefined && allowedIn?.includes('Running');
 
-function update(
-  { route, policy }: Situation,
-  vm: Vm,
-  allowed: Change[],
-  to: Power,
-  isStopErasing: boolean,
-): Work {
+function update(situation: Situation, vm: Vm, allowed: Change[], to: Power, sorted: Triage): Work {
+  const { route, policy } = situation;
   // Of a broken VM only a rebuild makes sense. All else waits until it is mended.
   const isPossible = (change: Change) =>
     change.impact !== 'Replace' &&
     (vm.power !== 'Error' || (change.impact === 'Rebuild' && isAllowedIn(change, 'Error')));
-  const order = sequence(allowed.filter(isPossible), vm.power, to, route);
+  const possible = allowed.filter(isPossible);
+  const order = sequence(
+    possible,
+    vm.power,
+    to,
+    route,
+    savesAnything(snapshotBefore(situation, sorted, possible)),
+  );
   const deferred = allowed.filter((change) => !isPossible(change) || order.deferred.includes(change));
   return {
     ...order,
-    steps: order.steps.map((step) => (isStopErasing && takesDown(step) ? { ...step, erases: true } : step)),
+    steps: order.steps.map((step) =>
+      sorted.isStopErasing && takesDown(step) ? { ...step, erases: true } : step,
+    ),
     goal: 'Update',
     made: allowed.filter((change) => !deferred.includes(change)),
     deferred,
@@ -52,11 +67,12 @@ function update(
   };
 }
 
-export function workFor(situation: Situation, vm: Vm, { changes, holds, isStopErasing }: Triage): Work {
+export function workFor(situation: Situation, vm: Vm, sorted: Triage): Work {
+  const { changes, holds } = sorted;
   const allowed = changes.filter((change) => !holds.has(change));
   const changesPower = allowed.some(({ field }) => field === 'powerState');
   const to = (changesPower ? situation.policy.power : undefined) ?? vm.power;
-  return replacement(situation, vm, allowed, to) ?? update(situation, vm, allowed, to, isStopErasing);
+  return replacement(situation, vm, allowed, to) ?? update(situation, vm, allowed, to, sorted);
 }
 
 /** The allowed changes that cannot be made while the VM stays as it is. */

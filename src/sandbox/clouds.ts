@@ -6,6 +6,7 @@ import { startGce } from './gce/simulator.ts';
 import { startIec } from './huawei-iec/simulator.ts';
 import { POWER } from './openstack/nova/model.ts';
 import { startOpenStack } from './openstack/simulator.ts';
+import { Contents } from './simulator/contents.ts';
 import type { SimulatorServer, TrafficSettings } from './simulator/server.ts';
 import { startStackit } from './stackit/simulator.ts';
 import { startYandex } from './yandex/simulator.ts';
@@ -30,7 +31,10 @@ export interface SimulatedCloud {
   /** As a `poweroff` inside the guest would. */
   shutDown(id: string): void;
   /** What all simulators have in common. */
-  simulator: Omit<SimulatorServer, 'url'> & { configure(changes: Partial<TrafficSettings>): void };
+  simulator: Omit<SimulatorServer, 'url'> & {
+    contents: Contents;
+    configure(changes: Partial<TrafficSettings>): void;
+  };
 }
 
 /** `stepMs` is the length of each phase of the cloud's asynchronous work. */

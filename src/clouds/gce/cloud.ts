@@ -11,6 +11,7 @@ import { powerRoute } from './actions/power.ts';
 import { schedulingNeedsStop } from './actions/settings.ts';
 import { Compute } from './client.ts';
 import { compare } from './compare.ts';
+import { copyCalls } from './copies.ts';
 import { describe } from './describe.ts';
 import { IMPACTS } from './impacts.ts';
 import { listVms, readVm, type GceVm } from './instance.ts';
@@ -35,11 +36,13 @@ export const gce: Adapter<GceVm> = {
     const sources = freshSources();
     return {
       ...runner(session),
+      ...copyCalls(api),
       maxUserDataBytes: MAX_USER_DATA_BYTES,
       vmsPerPage: 500,
       equivalentPower: { Shelved: 'Stopped' },
       powerRoute,
       markApproval: entryActions.markApproval,
+      markRestore: entryActions.markRestore,
       // One login reaches every region, so a VM is never lost to a change of the account's.
       locate: () => api.logIn().then(() => ({ project, region: '' })),
       list: () => listVms(api),

@@ -58,4 +58,5 @@ export const IMPACTS = {
     'within a series, or between x86 series of the first two generations': 'Restart',
     'otherwise, and with local SSDs, on bare metal, or within A3 or A4': 'Replace',
   },
+  restoreFrom: { 'as a rule': 'Rebuild', 'beside a change that takes a new VM': 'Replace' },
 } as const satisfies Impacts;

@@ -6,7 +6,7 @@ import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
 import { isObject } from '../../runtime/objects.ts';
 import { USER_DATA_KEY } from '../shared/guest-metadata/values.ts';
-import { APPROVAL_KEY } from '../shared/markers.ts';
+import { APPROVAL_KEY, RESTORED_KEY } from '../shared/markers.ts';
 import * as is from '../shared/schema.ts';
 import type { Compute, Version } from './client.ts';
 import { isName, nameOf, pathOf, zonePath } from './paths.ts';
@@ -88,6 +88,7 @@ function vmOf(raw: Instance): GceVm {
     builtBy,
     builtFrom,
     approval: labels[APPROVAL_KEY],
+    restored: labels[RESTORED_KEY],
     fingerprint: fingerprintOf(raw, metadata),
     // The image is on the disk, and v1 hides maintenanceInterval.
     hasUnlistedDetail: true,

@@ -1,12 +1,14 @@
 /** Reads all that planning needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
 import type { Diff as BaseDiff } from '../../plan/diff.ts';
+import { BOOT_DISK } from '../../plan/disks/model.ts';
 import { namedDiskIds } from '../../plan/disks/ownership.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { entryField, isEdited, isManaged } from '../../plan/fields.ts';
 import { found, Miss, type Lookup } from '../../plan/lookup.ts';
 import { MARKER_KEYS } from '../../plan/owner.ts';
 import { sentence } from '../../plan/verdict.ts';
+import { restoredFrom } from '../shared/copies.ts';
 import { ifReadable } from '../shared/failures.ts';
 import { ownersOf } from '../shared/markers.ts';
 import { notFound, type NameCache } from '../shared/names.ts';
@@ -42,6 +44,8 @@ export interface Observed extends Dependents {
   /** Unset if it need not be looked up. */
   machineType?: Lookup<MachineType>;
   source?: BootSource;
+  /** The copies that are to be restored, by path. */
+  copies: Map<string, Lookup<DiskSource> | undefined>;
   /** What the interfaces name and GCE does not have, by field. */
   missing: [field: string, Miss][];
   /** Known only if the spec has `sshKeys`. */
@@ -66,7 +70,14 @@ async function orMiss<T>(read: Promise<T>): Promise<Lookup<T>> {
   }
 }
 
-const known = (disk: Disk): KnownDisk => ({ ...disk, path: pathOf(disk.selfLink) });
+function known(disk: Disk): KnownDisk {
+  const restored = restoredFrom(disk.labels, disk.sourceSnapshot && pathOf(disk.sourceSnapshot));
+  return {
+    ...disk,
+    ...(restored && { sourceImage: restored.imageId, sourceSnapshot: undefined }),
+    path: pathOf(disk.selfLink),
+  };
+}
 
 async function markedDisks(api: Compute, zone: string, instance: string): Promise<Disk[]> {
   const filter = `labels.${MARKER_KEYS.instance} = "${instance}"`;
@@ -161,6 +172,8 @@ function wantedSource(dependents: Dependents): { field: BootSource['field']; pat
   const { intent, place } = dependents;
   const { image, bootDisk: { diskId, snapshotId } = {} } = intent.spec;
   const { sourceImage, sourceSnapshot } = presentBootDisk(dependents) ?? {};
+  const restored = intent.restore?.copies[BOOT_DISK];
+  if (restored) return { field: 'bootDisk.snapshotId', path: restored.id };
   if (diskId !== undefined) return undefined;
   if (image !== undefined) {
     const path = locate('images', image, place);
@@ -210,13 +223,15 @@ export async function observe<H extends Dependents>(
   dependents: H,
   isForNewVm = false,
 ): Promise<Observed & H> {
-  const [missing, machineType, source, osLogin] = await Promise.all([
+  const paths = Object.values(dependents.intent.restore?.copies ?? {}).flatMap((copy) => copy?.id ?? []);
+  const [missing, machineType, source, osLogin, copies] = await Promise.all([
     findMissingReferences(sources, dependents, isForNewVm),
     readMachineType(sources, dependents),
     readSource(sources, dependents),
     hasOsLogin(sources, dependents),
+    Promise.all(paths.map(async (path) => [path, await lookUp(sources, path, diskSource)] as const)),
   ]);
-  return { ...dependents, missing, machineType, source, hasOsLogin: osLogin };
+  return { ...dependents, missing, machineType, source, hasOsLogin: osLogin, copies: new Map(copies) };
 }
 
 /** For a VM that is yet to be made, in place of `dependents.vm` if there is one. */

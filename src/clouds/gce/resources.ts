@@ -105,6 +105,16 @@ export type Instance = is.Static<typeof instanceSchema>;
 const encryptionKey = is.partial({ kmsKeyName: is.text, kmsKeyServiceAccount: is.text, sha256: is.text });
 export type EncryptionKey = is.Static<typeof encryptionKey>;
 
+export const kmsKey = is.shape({ kmsKeyName: is.text, 'kmsKeyServiceAccount?': is.text });
+
+/** As a request names it, which is without its version. */
+export function kmsKeyOf({ kmsKeyName, kmsKeyServiceAccount }: EncryptionKey = {}):
+  is.Static<typeof kmsKey> | undefined {
+  return kmsKeyName === undefined
+    ? undefined
+    : { kmsKeyName: kmsKeyName.replace(/\/cryptoKeyVersions\/.*/, ''), kmsKeyServiceAccount };
+}
+
 const bootable = {
   selfLink: is.text,
   'architecture?': is.text,

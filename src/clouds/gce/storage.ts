@@ -6,14 +6,16 @@ import type { Disk, Storage, VmRemoval } from '../../plan/disks/model.ts';
 import { bootDiskOf } from '../../plan/disks/ownership.ts';
 import { isManaged } from '../../plan/fields.ts';
 import { deletingVm } from '../shared/actions.ts';
+import { copyArgs } from '../shared/copies.ts';
 import { DISK_KEY, diskMarker, diskMarkerIn, OPERATION_KEY } from '../shared/markers.ts';
 import { AT_REST } from './actions/action.ts';
 import { attachmentOf, deleteDisk, detachDisk, labelDisk, setAutoDelete } from './actions/disks.ts';
 import { deleteVm } from './actions/lifecycle.ts';
 import { applySettings } from './actions/settings.ts';
+import { createSnapshot } from './copies.ts';
 import type { GceVm } from './instance.ts';
 import { locate, nameOf, pathOf, zoneOf, type Place } from './paths.ts';
-import type { Disk as RawDisk } from './resources.ts';
+import { kmsKeyOf, type Disk as RawDisk } from './resources.ts';
 
 export type KnownDisk = RawDisk & { path: string };
 
@@ -108,6 +110,13 @@ export function storageOf(dependents: Dependents): Storage {
         { path, edits: { ...operation, ...diskMarker(intent.owner), [DISK_KEY]: role } },
         { summary },
       );
+    },
+    copy({ id: path }) {
+      const held = diskAt(dependents, path)?.diskEncryptionKey;
+      const key = kmsKeyOf(held);
+      if (!key && held?.sha256 !== undefined)
+        return 'it has a customer-supplied key, which Drover does not hold';
+      return (marker, summary) => [createSnapshot.step({ ...copyArgs(path, marker), key }, { summary })];
     },
     delete: (disk, summary) =>
       deleteDisk.step(

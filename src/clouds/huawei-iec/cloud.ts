@@ -5,13 +5,14 @@ import { powerRoute } from './actions/power.ts';
 import { unboundIps } from './actions/public-ips.ts';
 import { Iec } from './client.ts';
 import { compare } from './compare.ts';
+import { copyCalls } from './copies.ts';
 import { describe } from './describe.ts';
 import { Directory } from './directory.ts';
 import { IMPACTS } from './impacts.ts';
 import { observe, readDependents, readSupply } from './observe.ts';
 import { creation } from './plan/create.ts';
 import { removal, vmDeletion } from './plan/delete.ts';
-import { markApproval } from './plan/identity.ts';
+import { markApproval, markRestore } from './plan/identity.ts';
 import { Servers, type IecVm } from './server.ts';
 
 export const huaweiIec: Adapter<IecVm> = {
@@ -23,12 +24,14 @@ export const huaweiIec: Adapter<IecVm> = {
     const directory = new Directory(api, http.clock);
     return {
       ...runner({ api, servers }),
+      ...copyCalls(api),
       // IEC states no limit. This is that of Huawei's other servers.
       maxUserDataBytes: 32 * 1024,
       requestsPerComparison: 13,
       showsVmWithinMs: SHOWS_WITHIN_MS,
       powerRoute,
       markApproval,
+      markRestore,
       // There is no login: the gateway checks the key and the account's id at each request.
       locate: () => Promise.resolve({ project: api.domainId, region: 'global' }),
       list: () => servers.list(),
@@ -39,7 +42,7 @@ export const huaweiIec: Adapter<IecVm> = {
       compare: (intent, vm) => compare(directory, intent, vm),
       async planCreation(intent) {
         const diff = new Diff(await observe(directory, intent, undefined));
-        return diff.creation(creation(diff, await readSupply(directory, diff.observed)));
+        return diff.creation({ steps: creation(diff, await readSupply(directory, diff.observed)) });
       },
       // Nothing outlives a VM.
       planDeletion: async (intent, vm) =>

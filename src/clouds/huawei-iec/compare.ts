@@ -6,6 +6,7 @@ import type { Directory } from './directory.ts';
 import { factsOf } from './facts.ts';
 import { observe, readSupply, readSystem, type VmDiff } from './observe.ts';
 import { replacement } from './plan/create.ts';
+import { contentsOf } from './plan/delete.ts';
 import { compareDisks } from './plan/disks.ts';
 import { compareIdentity } from './plan/identity.ts';
 import { checkLimits } from './plan/limits.ts';
@@ -28,7 +29,8 @@ async function planReplacement(directory: Directory, present: VmDiff): Promise<v
   present.replaceBy(replacement(successor, supply));
   const warning = [orderWarning(present), disksWarning(present)].filter(Boolean).join(' ');
   for (const change of present.changes) if (warning && change.impact === 'Replace') change.warning = warning;
-  if (!isShown && system.imageId !== undefined) present.pins.image = system.imageId;
+  if (!isShown && !observed.intent.restore && system.imageId !== undefined)
+    present.pins.image = system.imageId;
 }
 
 export async function compare(directory: Directory, intent: Intent, vm: IecVm): Promise<Comparison> {
@@ -38,6 +40,7 @@ export async function compare(directory: Directory, intent: Intent, vm: IecVm): 
   comparePlacement(diff);
   compareNetwork(diff);
   compareDisks(diff);
+  diff.contents = contentsOf(diff.observed);
   // Last, since IEC may end the stop that a rebuild shares with the others.
   compareSystem(diff);
   if (diff.replacing.length > 0) await planReplacement(directory, diff);

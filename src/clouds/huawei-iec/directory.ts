@@ -4,6 +4,7 @@ import { missingImage } from '../shared/images.ts';
 import { BaseDirectory, notFound, pick, type Named } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import type { Iec } from './client.ts';
+import { isCopyName } from './copy-name.ts';
 import {
   COLLECTIONS,
   hasCopy,
@@ -60,17 +61,22 @@ export class Directory extends BaseDirectory<Iec> {
     return this.cache.get(`flavors ${siteId ?? ''}`, () => this.api.list('flavors', { site_ids: siteId }));
   }
 
+  async imageOrCopy(id: string): Promise<Lookup<Image>> {
+    return (await this.api.find('images', id, COLLECTIONS.images)) ?? missingImage(id);
+  }
+
   image(text: string): Promise<Lookup<Image>> {
     return this.cache.get(`image ${text}`, async () => {
       if (isId(text)) {
-        return (await this.api.find('images', text, COLLECTIONS.images)) ?? missingImage(text);
+        const image = await this.imageOrCopy(text);
+        return isCopyName(found(image)?.name) ? missingImage(text) : image;
       }
       const named = await this.api.list('images', { name: text });
       const all = named.length > 0 ? named : await this.api.list('images');
       return pick(
         'image',
         text,
-        all.filter(({ status }) => status !== 'deleted'),
+        all.filter(({ status, name }) => status !== 'deleted' && !isCopyName(name)),
       );
     });
   }

@@ -2,6 +2,7 @@
 import type { VmFacts } from '../../api/instance-status.ts';
 import { found } from '../../plan/lookup.ts';
 import { networkFacts, timeOf } from '../shared/facts.ts';
+import { isCopyName } from './copy-name.ts';
 import type { ObservedVm } from './observe.ts';
 import type { Nic } from './place.ts';
 import { namesOfVolumes } from './plan/disks.ts';
@@ -48,14 +49,19 @@ function diskFacts(observed: ObservedVm): VmFacts['disks'] {
   }));
 }
 
+/** A restored VM shows its copy. */
+function shownImage({ vm: { raw, imageId }, intent }: ObservedVm): string | undefined {
+  const name = raw.metadata?.image_name;
+  return isCopyName(name) ? intent.applied.image : name || imageId;
+}
+
 export function factsOf(observed: ObservedVm): VmFacts {
   const { vm, presentSite } = observed;
   const { raw } = vm;
   const image = found(observed.image);
   return {
     machineType: raw.flavor?.name || raw.flavor?.id,
-    image:
-      image && image.id === observed.presentImageId ? image.name : raw.metadata?.image_name || vm.imageId,
+    image: image && image.id === observed.presentImageId ? image.name : shownImage(observed),
     zone: presentSite?.name,
     cloudState: raw.status,
     ...interfaceFacts(observed),

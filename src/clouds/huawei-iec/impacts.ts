@@ -32,4 +32,5 @@ export const IMPACTS = {
   'huaweiIec.coverage.operator': 'Replace',
   'huaweiIec.coverage.level': 'None',
   'huaweiIec.coverage.policy': 'Replace',
+  restoreFrom: { 'on a VM with a key pair': 'Rebuild', 'on any other': 'Replace' },
 } as const satisfies Impacts;

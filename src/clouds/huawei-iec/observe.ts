@@ -1,12 +1,14 @@
 /** All the reading that a plan needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
 import type { Diff as BaseDiff } from '../../plan/diff.ts';
+import { BOOT_DISK } from '../../plan/disks/model.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { isCompared, isEdited } from '../../plan/fields.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
-import { type Named } from '../shared/names.ts';
+import type { Named } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import type { Iec } from './client.ts';
+import { isCopyName } from './copy-name.ts';
 import type { Catalog, Directory } from './directory.ts';
 import { placeOf, type Place } from './place.ts';
 import {
@@ -87,12 +89,21 @@ export async function readDependents(api: Iec, intent: Intent, vm: IecVm | undef
 
 /** A name that has not been edited stands for the image that the VM has, unless a pin says otherwise. */
 async function readImage(directory: Directory, intent: Intent, vm: IecVm | undefined) {
+  const restored = intent.restore?.copies[BOOT_DISK];
+  if (restored)
+    return {
+      image: await directory.imageOrCopy(restored.id),
+      imageId: restored.id,
+      presentImageId: undefined,
+    };
   const text = intent.spec.image;
   const standsForPresent = text === undefined || (!isId(text) && !isEdited(intent, 'image'));
   const pin = text === undefined ? undefined : intent.pins.image;
   const presentImageId = vm && (await directory.imageIdOf(vm, pin, text));
-  const id = pin ?? (standsForPresent ? (presentImageId ?? vm?.imageId) : undefined);
-  const reference = id ?? text ?? (vm?.raw.metadata?.image_name || undefined);
+  // A VM that was restored shows its copy, which no later build may use.
+  const shown = isCopyName(vm?.raw.metadata?.image_name) ? undefined : vm;
+  const id = pin ?? (standsForPresent ? (presentImageId ?? shown?.imageId) : undefined);
+  const reference = id ?? text ?? (shown?.raw.metadata?.image_name || undefined);
   const image = reference === undefined ? undefined : await directory.image(reference);
   return {
     image,

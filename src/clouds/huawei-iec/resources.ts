@@ -87,6 +87,7 @@ const image = is.shape({
   ...named,
   'status?': is.text,
   'min_disk?': is.number,
+  'created_at?': is.text,
   /** Its copies, each under an id of its own. Only a read by id has them. */
   'edge_region_info?': is.list(is.partial({ image_id: is.text })),
 });

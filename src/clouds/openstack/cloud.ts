@@ -5,6 +5,7 @@ import { refuseOtherEndpoints } from '../shared/endpoints.ts';
 import { runner } from './actions/action.ts';
 import { powerRoute } from './actions/power.ts';
 import { compare } from './compare.ts';
+import { copyCalls } from './copies.ts';
 import { describe } from './describe.ts';
 import { Directory } from './directory.ts';
 import { IMPACTS } from './impacts.ts';
@@ -15,7 +16,7 @@ import { construct } from './plan/create.ts';
 import { networkCleanup } from './plan/delete.ts';
 import { Diff } from './plan/diff.ts';
 import { quotaObstacles } from './plan/quota.ts';
-import { markApproval } from './plan/settings.ts';
+import { markApproval, markRestore } from './plan/settings.ts';
 import { remarking } from './plan/take-over.ts';
 import { provisionerOf } from './plan/volumes.ts';
 import { batchedLists } from './ports.ts';
@@ -46,11 +47,13 @@ export const openstack: Adapter<Server> = {
     const sources = freshSources();
     return {
       ...runner(api),
+      ...copyCalls(api),
       // Nova takes 65,535 characters of base64.
       maxUserDataBytes: 49_149,
       requestsPerComparison: 10,
       powerRoute,
       markApproval,
+      markRestore,
       deleteCommand,
       locate: () => api.identity().then(({ projectId, region }) => ({ project: projectId, region })),
       list: () => listServers(api, { background: true }),
@@ -65,9 +68,9 @@ export const openstack: Adapter<Server> = {
           resolve(sources, intent),
         ]);
         const diff = new Diff(await observe(sources, dependents, target, zone));
-        const steps = planCreation(provisionerOf(diff, true), (disks) => construct(diff, disks));
+        const newVm = planCreation(provisionerOf(diff, true), (disks) => construct(diff, disks));
         diff.obstacles.push(...(await quotaObstacles(sources, diff.demands)));
-        return diff.creation(steps);
+        return diff.creation(newVm);
       },
       async planDeletion(intent, server) {
         const dependents = await withGiven(sources, await readDependents(sources, intent, server, true));

@@ -1,5 +1,6 @@
 /** Looks up what a manifest may name. */
 import { Miss, type Lookup } from '../../plan/lookup.ts';
+import { copyMarkerIn } from '../shared/copies.ts';
 import { ambiguous, BaseDirectory, byName, notFound, pick, type Named } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import { listFloatingIps, listPorts, readPort, type FloatingIp, type Port } from './ports.ts';
@@ -18,7 +19,7 @@ const flavor = is.shape({
 });
 export type Flavor = is.Static<typeof flavor>;
 
-const imageSchema = is.shape({
+const imageSchema = is.open({
   ...named,
   status: is.text,
   'min_disk?': is.number,
@@ -31,6 +32,9 @@ const imageSchema = is.shape({
   'root_device_name?': is.text,
 });
 export type Image = is.Static<typeof imageSchema>;
+
+/** Only `restoreFrom` reaches one, which keeps a tenant from booting another's disk. */
+const isCopy = (image: Image) => copyMarkerIn(image, image.name) !== undefined;
 
 /** The smallest disk that can take the image. */
 export const leastGiBFor = ({ min_disk = 0, size = 0, virtual_size = 0 }: Image) =>
@@ -83,9 +87,16 @@ export class Directory extends BaseDirectory<OpenStackClient> {
       block_device_mapping,
     }: Image) => [{ id, name, status, min_disk, min_ram, size, virtual_size, block_device_mapping }];
     const list = (query: Query) =>
-      this.api.listAs('image', '/images', 'images', imageSchema, essentials, {
-        query: { ...query, status: 'active', limit: 1000 },
-      });
+      this.api.listAs(
+        'image',
+        '/images',
+        'images',
+        imageSchema,
+        (each) => (isCopy(each) ? [] : essentials(each)),
+        {
+          query: { ...query, status: 'active', limit: 1000 },
+        },
+      );
     const image = await this.cache.pick(
       'image',
       text,
@@ -96,7 +107,12 @@ export class Directory extends BaseDirectory<OpenStackClient> {
     return notFound('active image', text, await this.cache.get('all images', () => list({})));
   }
 
-  imageById(id: string): Promise<Image | undefined> {
+  async imageById(id: string): Promise<Image | undefined> {
+    const image = await this.imageOrCopy(id);
+    return image && !isCopy(image) ? image : undefined;
+  }
+
+  imageOrCopy(id: string): Promise<Image | undefined> {
     return this.cache.get(`image ${id}`, () => this.api.find('image', path`/images/${id}`, imageSchema));
   }
 

@@ -43,4 +43,5 @@ export const IMPACTS = {
   'openstack.stopBeforeDelete': 'None',
   'openstack.detachPortsBeforeDelete': 'None',
   'openstack.forceDelete': 'None',
+  restoreFrom: { 'of data disks, or of a boot disk on the host': 'Rebuild', 'of a boot volume': 'Replace' },
 } as const satisfies Impacts;

@@ -4,7 +4,7 @@ import { BOOT_DISK } from '../../plan/disks/model.ts';
 import { namedDiskIds } from '../../plan/disks/ownership.ts';
 import { found } from '../../plan/lookup.ts';
 import { DISK_KEY, isMarkedBy, ownersOf } from '../shared/markers.ts';
-import { type Named } from '../shared/names.ts';
+import type { Named } from '../shared/names.ts';
 import * as is from '../shared/schema.ts';
 import { isUuid, type Flavor, type Network } from './directory.ts';
 import { descriptionMarker } from './markers.ts';
@@ -14,7 +14,7 @@ import { bootsFromVolume, type Sources, type Target } from './resolve.ts';
 import { readRawServer, type RawServer, type Server } from './server.ts';
 import { path, type OpenStackClient } from './session/client.ts';
 import { isRootBehindImage } from './shown-image.ts';
-import { listMarkedVolumes, otherUsersOf, readVolume, type Volume } from './volumes.ts';
+import { imageIdOfVolume, listMarkedVolumes, otherUsersOf, readVolume, type Volume } from './volumes.ts';
 
 /** The VM, what is attached to it, and what else carries its marker. */
 export interface Dependents {
@@ -68,7 +68,10 @@ export async function readDependents<S extends Server | undefined>(
   const isThoroughAnyway = isThorough || owners.length > 1;
   const mayOwnPorts = isThoroughAnyway || !server || mentions(/^networkInterfaces/);
   const mayOwnVolumes =
-    (isThoroughAnyway || bootsFromVolume(spec) || intent.inherited !== undefined || mentions(/^dataDisks/)) &&
+    (isThoroughAnyway ||
+      bootsFromVolume(spec) ||
+      (intent.inherited ?? intent.restore) !== undefined ||
+      mentions(/^dataDisks/)) &&
     (await api.hasService('volume'));
 
   const [attachedPorts, ownPorts, attachedVolumes, ownVolumes] = await Promise.all([
@@ -289,7 +292,8 @@ export function rootVolume(dependents: Dependents): Volume | undefined {
 
 export function presentImageId(dependents: Dependents): string | undefined {
   const { server, hiddenRoot } = dependents;
-  return server?.imageId ?? hiddenRoot?.imageId ?? rootVolume(dependents)?.volume_image_metadata?.image_id;
+  const root = rootVolume(dependents);
+  return server?.imageId ?? hiddenRoot?.imageId ?? (root && imageIdOfVolume(root));
 }
 
 /** What `spec.image` stands for. It is known even if that image is gone. */

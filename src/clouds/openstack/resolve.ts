@@ -4,6 +4,8 @@ import type { Intent } from '../../plan/cloud.ts';
 import { BOOT_DISK } from '../../plan/disks/model.ts';
 import { entryField, interfaceFields, removedInterfaces } from '../../plan/fields.ts';
 import { found, Miss, type Lookup } from '../../plan/lookup.ts';
+import type { Copy } from '../../plan/snapshots/model.ts';
+import { missingImage } from '../shared/images.ts';
 import { notFound, type NameCache, type Named } from '../shared/names.ts';
 import {
   isUuid,
@@ -43,6 +45,7 @@ export interface NicTarget {
 
 export interface Target {
   flavor?: Lookup<Flavor>;
+  /** While the boot disk is to be restored, its copy, if that is an image. */
   image?: Lookup<Image>;
   keyPair?: Lookup<Named>;
   zone?: Lookup<Named>;
@@ -75,9 +78,12 @@ export const bootsFromVolume = ({ bootDisk }: InstanceSpec) =>
 export async function resolve(sources: Sources, intent: Intent): Promise<Target> {
   const { directory } = sources;
   const { spec, pins } = intent;
+  const restored = intent.restore?.copies[BOOT_DISK];
   const [flavor, image, keyPair, zone, serverGroup, groups, nics, former, dataDisks] = await Promise.all([
     ifSet(spec.machineType, (text) => directory.flavor(text)),
-    ifSet(spec.image, (text) => resolveImage(directory, text, pins.image)),
+    restored
+      ? restoredImage(directory, restored)
+      : ifSet(spec.image, (text) => resolveImage(directory, text, pins.image)),
     ifSet(spec.keyPair, (name) => directory.keyPair(name)),
     ifSet(zoneOf(spec.zone ?? spec.openstack?.zoneHint), (name) => directory.zone(name)),
     ifSet(spec.openstack?.schedulerHints?.group, (id) => directory.serverGroup(id)),
@@ -113,6 +119,10 @@ export async function resolve(sources: Sources, intent: Intent): Promise<Target>
     nics,
     formerNics: former,
   };
+}
+
+async function restoredImage(directory: Directory, { id, kind }: Copy): Promise<Lookup<Image> | undefined> {
+  return kind === 'image' ? ((await directory.imageOrCopy(id)) ?? missingImage(id)) : undefined;
 }
 
 async function resolveImage(

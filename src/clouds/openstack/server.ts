@@ -4,6 +4,7 @@ import { ANY_ZONE, type Activity, type Vm, type VmList } from '../../plan/cloud.
 import { digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { ownerIn } from '../../plan/owner.ts';
+import { restoredFrom } from '../shared/copies.ts';
 import { secretsIn } from '../shared/edits.ts';
 import { OPERATION_KEY, pastIn, withoutMarker } from '../shared/markers.ts';
 import * as is from '../shared/schema.ts';
@@ -60,7 +61,7 @@ export interface Server extends Vm {
   task: string | undefined;
   metadata: Record<string, string>;
   tags: string[];
-  /** Undefined if it boots from a volume. */
+  /** Undefined if it boots from a volume. After a restore, that of the original disk. */
   imageId: string | undefined;
   /** `autoDelete` is undefined before microversion 2.3. */
   volumes: { id: string; autoDelete: boolean | undefined }[];
@@ -160,7 +161,7 @@ function serverOf(raw: RawServer): Server {
     task: taskOf(raw),
     metadata: raw.metadata ?? {},
     tags: (raw.tags ?? []).toSorted(),
-    imageId: imageIdOf(raw),
+    imageId: restoredFrom(raw.metadata, imageIdOf(raw))?.imageId ?? imageIdOf(raw),
     volumes: volumesOf(raw).map(({ id, delete_on_termination }) => ({
       id,
       autoDelete: delete_on_termination,

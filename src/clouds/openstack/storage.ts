@@ -2,17 +2,20 @@
 
 import type { Ref } from '../../plan/cloud.ts';
 import type { Loss } from '../../plan/disks/losses.ts';
-import type { Disk, Storage } from '../../plan/disks/model.ts';
+import { BOOT_DISK, type Disk, type Storage } from '../../plan/disks/model.ts';
+import type { CopySource, Saving } from '../../plan/snapshots/model.ts';
+import { copyArgs } from '../shared/copies.ts';
 import { DISK_KEY, diskMarker, diskMarkerIn } from '../shared/markers.ts';
 import { HOT_PLUG_STATES } from './actions/action.ts';
+import { cloneVolume, createImage } from './actions/copies.ts';
 import { powerRoute } from './actions/power.ts';
 import { deleteVolume, detachVolume, keepVolume, markVolume } from './actions/volumes.ts';
 import type { Flavor } from './directory.ts';
 import { SINCE } from './features.ts';
 import { presentImageId, rootVolume, type Dependents } from './observe.ts';
 import { purgeFormer, serverDeletion } from './plan/delete.ts';
-import { volumesOf } from './server.ts';
-import { isRestoredCopy, otherUsersOf, type Volume } from './volumes.ts';
+import { volumesOf, type Server } from './server.ts';
+import { imageIdOfVolume, isRestoredCopy, otherUsersOf, type Volume } from './volumes.ts';
 
 function stateOf({ status }: Volume): Disk['state'] {
   if (status.startsWith('error')) return 'failed';
@@ -32,7 +35,7 @@ function diskOf(dependents: Dependents, volume: Volume, root: Volume | undefined
     type: volume.volume_type ?? undefined,
     createdAt: volume.created_at,
     state: stateOf(volume),
-    imageId: isBoot ? presentImageId(dependents) : volume.volume_image_metadata?.image_id,
+    imageId: isBoot ? presentImageId(dependents) : imageIdOfVolume(volume),
     snapshotId: volume.snapshot_id ?? undefined,
     marker: diskMarkerIn(volume.metadata),
     isCopy: isRestoredCopy(volume),
@@ -41,6 +44,17 @@ function diskOf(dependents: Dependents, volume: Volume, root: Volume | undefined
       (user) => !softDeleted.some((former) => former.id === user),
     ),
   };
+}
+
+function savingOfRoot({ id, power, imageId }: Server): Saving {
+  if (power === 'Shelved' || power === 'Error')
+    return {
+      whyUnsaved: `Nova makes no image of a VM that is ${power === 'Error' ? 'in error' : 'shelved'}`,
+    };
+  const steps: CopySource['steps'] = (marker, summary) => [
+    createImage.step(copyArgs(id, marker), { summary, once: true }),
+  ];
+  return { source: { disk: { role: BOOT_DISK, imageId }, steps } };
 }
 
 /** The disks on the hypervisor. They go with any rebuild or deletion. */
@@ -59,8 +73,14 @@ function localLosses({ server, intent }: Dependents, flavor: Partial<Flavor>): L
     noun: 'boot disk',
     vmId,
     isOurs: intent.owner.attempt !== undefined,
+    ...savingOfRoot(server),
   };
-  const ephemeral: Loss = { kind: 'localDisks', noun: 'ephemeral disks', vmId };
+  const ephemeral: Loss = {
+    kind: 'localDisks',
+    noun: 'ephemeral disks',
+    vmId,
+    whyUnsaved: 'Nova copies only the boot disk of a host',
+  };
   return [
     ...(server.imageId === undefined ? [] : [bootDisk]),
     ...(flavor['OS-FLV-EXT-DATA:ephemeral'] || hasLocalDisks ? [ephemeral] : []),
@@ -88,6 +108,12 @@ export function storageOf(dependents: Dependents, flavor: Partial<Flavor> = {}):
     localLosses: localLosses(dependents, flavor),
     mark: ({ id }, role, summary) =>
       markVolume.step({ id, metadata: { ...diskMarker(intent.owner), [DISK_KEY]: role } }, { summary }),
+    copy({ id }) {
+      const status = volumes.find((volume) => volume.id === id)?.status;
+      if (status === 'reserved')
+        return 'Cinder does not copy a volume that is reserved, as those of a shelved VM are';
+      return (marker, summary) => [cloneVolume.step(copyArgs(id, marker), { summary, once: true })];
+    },
     delete: (ref, summary) => deleteVolume.step({ ...ref, formerServer: formerServerOf(ref) }, { summary }),
     detach: ({ id }, summary) =>
       detachVolume.step({ id }, { summary, allowedIn: [...HOT_PLUG_STATES, 'Shelved'] }),

@@ -1,5 +1,6 @@
 /** Reading Cinder's volumes. */
 import { MARKER_KEYS, type Owner } from '../../plan/owner.ts';
+import { copyMarkerIn } from '../shared/copies.ts';
 import { isMarkedBy } from '../shared/markers.ts';
 import * as is from '../shared/schema.ts';
 import { path, type OpenStackClient } from './session/client.ts';
@@ -19,13 +20,19 @@ export const volumeSchema = is.shape({
   'multiattach?': is.flag,
   'bootable?': is.text,
   'metadata?': is.textMap,
-  'volume_image_metadata?': is.partial({ image_id: is.text, image_name: is.text, min_ram: is.text }),
+  'volume_image_metadata?': is.open({ 'image_id?': is.text, 'image_name?': is.text, 'min_ram?': is.text }),
   'attachments?': is.list(attachment),
 });
 export type Volume = is.Static<typeof volumeSchema>;
 
 export async function readVolume(api: OpenStackClient, id: string): Promise<Volume | undefined> {
   return (await api.find('volume', path`/volumes/${id}`, is.shape({ volume: volumeSchema })))?.volume;
+}
+
+/** A volume that was restored from an image counts as made from what the original disk was. */
+export function imageIdOfVolume({ volume_image_metadata: image }: Volume): string | undefined {
+  const restored = copyMarkerIn(image, image?.image_name);
+  return restored ? restored.disk.imageId : image?.image_id;
 }
 
 /** Restoring a backup into a new volume copies our marker too. */

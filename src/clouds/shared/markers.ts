@@ -13,6 +13,8 @@ export const OPERATION_KEY = `${MARKER_PREFIX}operation`;
 const BUILT_FROM_KEY = `${MARKER_PREFIX}built-from`;
 export const APPROVAL_KEY = `${MARKER_PREFIX}approval`;
 
+export const RESTORED_KEY = `${MARKER_PREFIX}restored`;
+export const MARKING_RESTORE = "note the restore in the VM's marker";
 export const MARKING_APPROVAL = "note the approval in the VM's marker";
 
 /** Adds what a new boot disk is built from, unless the user's own entries leave no room for it. */
@@ -25,8 +27,12 @@ export function withBuiltFrom(
   return Object.keys(marked).length <= maxEntries || BUILT_FROM_KEY in entries ? marked : entries;
 }
 
-export function pastIn(entries: Record<string, string>): Pick<Vm, 'builtFrom' | 'approval'> {
-  return { builtFrom: entries[BUILT_FROM_KEY], approval: entries[APPROVAL_KEY] };
+export function pastIn(entries: Record<string, string>): Pick<Vm, 'builtFrom' | 'approval' | 'restored'> {
+  return {
+    builtFrom: entries[BUILT_FROM_KEY],
+    approval: entries[APPROVAL_KEY],
+    restored: entries[RESTORED_KEY],
+  };
 }
 
 /** For a list of all that carry our marker. Gives nothing for a thing of another cluster's, or with no marker. */
@@ -77,6 +83,7 @@ export const isMarkedBy = (entries: Record<string, string> | undefined, owner: O
   isSameOwner(ownerIn(entries ?? {}), owner);
 
 /** A VM that is taken over brings along what its former owner made. */
-export function ownersOf({ owner }: Intent, vm: Vm | undefined): Owner[] {
-  return vm?.owner && !isSameOwner(vm.owner, owner) ? [owner, vm.owner] : [owner];
+export function ownersOf({ owner, formerOwner }: Intent, vm: Vm | undefined): Owner[] {
+  const former = vm?.owner ?? formerOwner;
+  return former && !isSameOwner(former, owner) ? [owner, former] : [owner];
 }

@@ -55,7 +55,10 @@ export class Iaas extends TokenApi {
   }
 
   /** Those that have all of these labels. */
-  async labelled<Kind extends 'volumes' | 'nics' | 'public-ips'>(kind: Kind, labels: Entries) {
+  async labelled<Kind extends 'volumes' | 'nics' | 'public-ips' | 'snapshots' | 'backups'>(
+    kind: Kind,
+    labels: Entries,
+  ) {
     const terms = Object.entries(labels);
     const items = await this.list(kind, { label_selector: terms.map((term) => term.join('=')).join() });
     // What is found here may come to be deleted, so the selector is not taken on trust.

@@ -7,6 +7,7 @@ import { runner } from './actions/action.ts';
 import { powerRoute } from './actions/power.ts';
 import { Iaas } from './client.ts';
 import { compare } from './compare.ts';
+import { copyCalls } from './copies.ts';
 import { readDependents } from './dependents.ts';
 import { describe } from './describe.ts';
 import { Directory } from './directory.ts';
@@ -16,7 +17,7 @@ import { deleteCommand, listMarked } from './marked.ts';
 import { observe } from './observe.ts';
 import { creation } from './plan/create.ts';
 import { deletion } from './plan/delete.ts';
-import { markApproval } from './plan/entries.ts';
+import { markApproval, markRestore } from './plan/entries.ts';
 import { listVms, readLog, readVm, type StackitVm } from './server.ts';
 import { storageOf } from './storage.ts';
 
@@ -31,10 +32,12 @@ export const stackit: Adapter<StackitVm> = {
     const unresizable = new LRUCache<string, true>({ max: 1000 });
     return {
       ...runner({ api, unresizable }),
+      ...copyCalls(api, location),
       // STACKIT publishes no limit. This is that of the OpenStack beneath it: 65,535 bytes of base64.
       maxUserDataBytes: 49_149,
       powerRoute,
       markApproval,
+      markRestore,
       locate: () => api.logIn().then(() => location),
       list: () => listVms(api),
       listMarked: (cluster) => listMarked(api, cluster),

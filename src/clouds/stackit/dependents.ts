@@ -2,9 +2,10 @@
 import type { Intent } from '../../plan/cloud.ts';
 import { mayOwnMoreDisks, namedDiskIds } from '../../plan/disks/ownership.ts';
 import { MARKER_KEYS } from '../../plan/owner.ts';
+import { restoredFrom } from '../shared/copies.ts';
 import { isMarkedBy, ownersOf } from '../shared/markers.ts';
 import type { Iaas } from './client.ts';
-import { type Labelled, type Nic, type PublicIp, type Volume } from './resources.ts';
+import type { Labelled, Nic, PublicIp, Volume } from './resources.ts';
 import { readAutoDeleted, volumeIdsOf, type StackitVm } from './server.ts';
 import { storageOf, type Volumes } from './storage.ts';
 
@@ -40,6 +41,15 @@ async function readMarked<Kind extends 'volumes' | 'nics'>(api: Iaas, subject: S
   return lists.flat();
 }
 
+function asOriginal(volume: Volume): Volume {
+  const restored = restoredFrom(volume.labels, volume.source?.id);
+  if (!restored) return volume;
+  return {
+    ...volume,
+    source: restored.imageId === undefined ? undefined : { type: 'image', id: restored.imageId },
+  };
+}
+
 async function readVolumes(api: Iaas, subject: Subject, isThorough: boolean): Promise<Volume[]> {
   const { intent, vm } = subject;
   const ids = [...new Set([...volumeIdsOf(vm), ...namedDiskIds(intent)])];
@@ -50,7 +60,7 @@ async function readVolumes(api: Iaas, subject: Subject, isThorough: boolean): Pr
     storageOf({ ...subject, volumes: known, autoDeleted: [], otherServers: [] }),
   );
   const marked = isThorough || lacksOne ? await readMarked(api, subject, 'volumes') : [];
-  return [...known, ...marked.filter(({ id }) => !ids.includes(id))];
+  return [...known, ...marked.filter(({ id }) => !ids.includes(id))].map(asOriginal);
 }
 
 /** Those of these servers that exist, but for the VM itself. */

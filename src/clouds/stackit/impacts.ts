@@ -39,4 +39,5 @@ export const IMPACTS = {
   'stackit.serviceAccount': 'Live',
   'stackit.configDrive': 'Replace',
   'stackit.agent': 'Replace',
+  restoreFrom: { 'of data disks': 'Rebuild', 'of the boot disk': 'Replace' },
 } as const satisfies Impacts;

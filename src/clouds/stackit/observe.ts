@@ -5,12 +5,13 @@ import { disksMadeFor, diskWithId, entries } from '../../plan/disks/ownership.ts
 import { interfaceFields } from '../../plan/fields.ts';
 import { found, Miss, type Lookup } from '../../plan/lookup.ts';
 import { readImages, type ObservedImages } from '../shared/images.ts';
-import { type Named } from '../shared/names.ts';
+import type { Named } from '../shared/names.ts';
 import { bootVolumeOf, readDependents, readOtherServers, volumeIn, type Dependents } from './dependents.ts';
 import type { Directory } from './directory.ts';
 import {
   isId,
   sourceOf,
+  type Backup,
   type Image,
   type MachineType,
   type Nic,
@@ -29,6 +30,8 @@ export interface Observed extends Dependents, ObservedImages<Image> {
   affinityGroup?: Lookup<Named>;
   /** By name, those that no volume at hand has. */
   performanceClasses: Map<string, Lookup<Named>>;
+  /** The copies that are to be restored, by id. */
+  backups: Map<string, Backup | undefined>;
   /** These three are read only for a VM that is to be made or resized. */
   machineType?: Lookup<MachineType>;
   presentMachineType?: MachineType;
@@ -151,17 +154,22 @@ export async function observe(
   const newTypes = [bootDisk, ...dataDisks]
     .flatMap((disk) => disk?.type ?? [])
     .filter((type) => !dependents.volumes.some(({ performanceClass }) => performanceClass === type));
-  const [images, interfaces, size, placement, securityGroups, performanceClasses] = await Promise.all([
-    readImages(directory, intent, presentImageId(dependents), isId),
-    readInterfaces(directory, dependents),
-    readSize(directory, dependents, isForNewVm),
-    readPlacement(directory, dependents, isForNewVm),
-    groups && Promise.all(groups.map((text) => directory.named('security-groups', text))),
-    readEach(
-      newTypes.map((type) => [type, type]),
-      (type) => directory.performanceClass(type),
-    ),
-  ]);
+  const [images, interfaces, size, placement, securityGroups, performanceClasses, backups] =
+    await Promise.all([
+      readImages(directory, intent, presentImageId(dependents), isId),
+      readInterfaces(directory, dependents),
+      readSize(directory, dependents, isForNewVm),
+      readPlacement(directory, dependents, isForNewVm),
+      groups && Promise.all(groups.map((text) => directory.named('security-groups', text))),
+      readEach(
+        newTypes.map((type) => [type, type]),
+        (type) => directory.performanceClass(type),
+      ),
+      readEach(
+        Object.values(intent.restore?.copies ?? {}).map((copy) => [copy?.id ?? '', copy?.id]),
+        (id) => directory.api.find('backups', id),
+      ),
+    ]);
   const portHolders = [...interfaces.ports.values()].map((port) => found(port)?.device);
   const otherServers = [
     ...dependents.otherServers,
@@ -175,6 +183,7 @@ export async function observe(
     ...placement,
     securityGroups,
     performanceClasses,
+    backups,
     otherServers,
   };
 }

@@ -64,12 +64,19 @@ const volume = is.shape({
 });
 export type Volume = is.Static<typeof volume>;
 
-const snapshot = is.shape({
+const copy = {
   id: is.text,
-  volumeId: is.text,
-  'availabilityZone?': is.text,
+  'name?': is.text,
+  'status?': is.text,
+  'labels?': is.textMap,
   'size?': is.number,
-});
+  'createdAt?': is.text,
+};
+
+const backup = is.shape({ ...copy, 'encrypted?': is.flag });
+export type Backup = is.Static<typeof backup>;
+
+const snapshot = is.shape({ ...copy, volumeId: is.text, 'availabilityZone?': is.text });
 export type Snapshot = is.Static<typeof snapshot>;
 
 export const attachmentSchema = is.shape({ volumeId: is.text, 'deleteOnTermination?': is.flag });
@@ -117,6 +124,7 @@ export const COLLECTIONS = {
   servers: server,
   volumes: volume,
   snapshots: snapshot,
+  backups: backup,
   nics: nic,
   'public-ips': publicIp,
   images: image,

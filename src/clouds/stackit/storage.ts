@@ -10,6 +10,7 @@ import { deleteServer } from './actions/lifecycle.ts';
 import { deletePart, relabel } from './actions/parts.ts';
 import { powerRoute } from './actions/power.ts';
 import { detachVolume, keepVolume } from './actions/volumes.ts';
+import { backingUp } from './copies.ts';
 import { labelOfRole, roleOfLabel } from './markers.ts';
 import { sourceOf, type Volume } from './resources.ts';
 import { volumeIdsOf, type StackitVm } from './server.ts';
@@ -74,13 +75,22 @@ export function storageOf(observed: Volumes): Storage {
     },
     localLosses:
       vm && !vm.bootVolumeId
-        ? [{ kind: 'localDisks', noun: 'ephemeral boot disk', vmId: vm.id, isOurs }]
+        ? [
+            {
+              kind: 'localDisks',
+              noun: 'ephemeral boot disk',
+              vmId: vm.id,
+              isOurs,
+              whyUnsaved: 'STACKIT has no call that copies one',
+            },
+          ]
         : [],
     mark: ({ id }, role, summary) =>
       relabel.step(
         { kind: 'volumes', id, edits: { ...diskMarker(intent.owner), [DISK_KEY]: labelOfRole(role) } },
         { summary },
       ),
+    copy: ({ id }) => backingUp(id),
     delete: (ref, summary) => deletePart.step({ kind: 'volumes', ref }, { summary }),
     detach: ({ id }, summary) => detachVolume.step({ id }, { summary, allowedIn: AWAKE }),
     setAutoDelete: ({ id }) =>

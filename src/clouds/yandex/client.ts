@@ -59,7 +59,7 @@ export class Compute extends TokenApi {
   }
 
   /** A name is unique within a folder. */
-  async named<Kind extends 'instances' | 'disks' | 'images'>(
+  async named<Kind extends 'instances' | 'disks' | 'images' | 'snapshots'>(
     kind: Kind,
     name: string,
     folderId = this.folderId,

@@ -9,6 +9,7 @@ import { powerRoute } from './actions/power.ts';
 import { entryActions } from './actions/settings.ts';
 import { Compute } from './client.ts';
 import { compare } from './compare.ts';
+import { copyCalls } from './copies.ts';
 import { describe } from './describe.ts';
 import { Directory } from './directory.ts';
 import { IMPACTS } from './impacts.ts';
@@ -29,12 +30,14 @@ export const yandex: Adapter<YandexVm> = {
     const directory = new Directory(api, settings.http.clock);
     return {
       ...runner({ api, instances }),
+      ...copyCalls(api),
       maxUserDataBytes: MAX_USER_DATA_BYTES,
       // A folder takes 15 by default, and others work in it too.
       concurrentOperations: 10,
       equivalentPower: { Shelved: 'Stopped' },
       powerRoute,
       markApproval: entryActions.markApproval,
+      markRestore: entryActions.markRestore,
       locate: () => api.logIn().then(() => ({ project: access.folderId, region: access.region })),
       list: () => instances.list(),
       listMarked: async (cluster) =>

@@ -41,4 +41,5 @@ export const IMPACTS = {
   'networkInterfaces[].publicIP': { 'as a rule': 'Live', ...WITH_ZONE },
   'networkInterfaces[].yandex.securityGroups': OF_THE_NETWORK,
   ...Object.fromEntries(SETTINGS.map(({ field, impact }) => [field, impact])),
+  restoreFrom: { 'of data disks': 'Rebuild', 'of the boot disk': 'Replace' },
 } as const satisfies Impacts;

@@ -14,8 +14,10 @@ export interface Observed extends Dependents, ObservedImages<Image> {
   /** These three are read only for a VM that is yet to be made. */
   zone?: Lookup<string>;
   snapshot?: Lookup<Snapshot>;
-  /** Those of the boot disk that it takes the place of. */
-  snapshotScheduleIds?: string[];
+  /** By id, those of the disks that new ones take the place of. */
+  snapshotScheduleIds: Map<string, string[]>;
+  /** The copies that are to be restored, by id. */
+  copies: Map<string, Lookup<Snapshot>>;
 }
 
 /** When a new VM is planned, the observed VM is the one that it replaces. */
@@ -37,6 +39,16 @@ async function namesake(
     : (await api.named(kind, name))?.id;
 }
 
+async function readEach<T>(
+  ids: (string | undefined)[],
+  read: (id: string) => Promise<T>,
+): Promise<Map<string, T>> {
+  const reads = [...new Set(ids)].flatMap((id) =>
+    id === undefined ? [] : [read(id).then((value) => [id, value] as const)],
+  );
+  return new Map(await Promise.all(reads));
+}
+
 export async function observe(
   directory: Directory,
   intent: Intent,
@@ -46,7 +58,12 @@ export async function observe(
   const { name = vm ? undefined : intent.objectName, zone = vm?.zone, bootDisk = {} } = intent.spec;
   const dependents = await readDependents(directory, intent, vm, isForNewVm);
   const oldBootId = vm?.raw.bootDisk?.diskId ?? intent.inherited?.bootDisk?.id;
-  const [images, vmNamesake, diskNamesake, place, snapshot, snapshotScheduleIds] = await Promise.all([
+  const copyIds = Object.values(intent.restore?.copies ?? {}).map((copy) => copy?.id);
+  const succeeded = [
+    isForNewVm ? oldBootId : undefined,
+    ...(intent.restore ? dependents.disks.map(({ id }) => id) : []),
+  ];
+  const [images, vmNamesake, diskNamesake, place, snapshot, snapshotScheduleIds, copies] = await Promise.all([
     readImages(directory, intent, rawBootDisk(dependents)?.sourceImageId || undefined, looksLikeId),
     namesake(directory, 'instances', name, vm?.raw.name),
     namesake(
@@ -57,7 +74,8 @@ export async function observe(
     ),
     isForNewVm && zone !== undefined ? directory.zone(zone) : undefined,
     isForNewVm && bootDisk.snapshotId !== undefined ? directory.snapshot(bootDisk.snapshotId) : undefined,
-    isForNewVm && oldBootId !== undefined ? directory.schedulesOf(oldBootId) : undefined,
+    readEach(succeeded, (id) => directory.schedulesOf(id)),
+    readEach(copyIds, (id) => directory.snapshot(id)),
   ]);
   return {
     ...dependents,
@@ -66,5 +84,6 @@ export async function observe(
     zone: place,
     snapshot,
     snapshotScheduleIds,
+    copies,
   };
 }

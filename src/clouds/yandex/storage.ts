@@ -5,10 +5,12 @@ import type { Disk, Storage } from '../../plan/disks/model.ts';
 import { diskWithId, mayOwnMoreDisks, namedDiskIds, roleOf } from '../../plan/disks/ownership.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';
 import { deletingVm } from '../shared/actions.ts';
+import { copyArgs, restoredFrom } from '../shared/copies.ts';
 import { DISK_KEY, diskMarker, diskMarkerIn } from '../shared/markers.ts';
 import { deleteDisk, detachDisk, updateDisk } from './actions/disks.ts';
 import { deleteVm } from './actions/lifecycle.ts';
 import { powerRoute } from './actions/power.ts';
+import { createSnapshot } from './copies.ts';
 import { Directory } from './directory.ts';
 import { attachmentOf, type YandexVm } from './instance.ts';
 import { inGiB, type Disk as RawDisk } from './resources.ts';
@@ -66,6 +68,9 @@ export function storageOf(dependents: Omit<Dependents, 'named'>): Storage {
         { disk: { id }, labels: { ...diskMarker(intent.owner), [DISK_KEY]: role } },
         { summary },
       ),
+    copy:
+      ({ id }) =>
+      (marker, summary) => [createSnapshot.step(copyArgs(id, marker), { summary, once: true })],
     delete: (disk, summary) => deleteDisk.step({ disk }, { summary }),
     detach: ({ id }, summary) => detachDisk.step({ diskId: id }, { summary }),
     stop: powerRoute('Running', 'Stopped').map(({ step }) => step),
@@ -74,6 +79,11 @@ export function storageOf(dependents: Omit<Dependents, 'named'>): Storage {
       obstacles: [],
     }),
   };
+}
+
+function asOriginal(disk: RawDisk): RawDisk {
+  const restored = restoredFrom(disk.labels, disk.sourceSnapshotId);
+  return restored ? { ...disk, sourceImageId: restored.imageId, sourceSnapshotId: undefined } : disk;
 }
 
 /** Unless `isThorough`, the folder is searched only if a disk of ours may lie there unattached. */
@@ -89,12 +99,14 @@ export async function readDependents(
     Promise.all(attachedIds.map((id) => directory.api.find('disks', id))),
     Promise.all(otherIds.map(async (id) => [id, await directory.disk(id)] as const)),
   ]);
-  const disks = [...attached, ...named.map(([, disk]) => found(disk))].filter((disk) => disk !== undefined);
+  const disks = [...attached, ...named.map(([, disk]) => found(disk))]
+    .filter((disk) => disk !== undefined)
+    .map(asOriginal);
 
   const known = storageOf({ intent, vm, disks });
   const listed = isThorough || mayOwnMoreDisks(known) ? await directory.allDisks() : [];
   const marked = listed.filter(
     (raw) => !diskWithId(known, raw.id) && roleOf(known, diskOf({ intent, vm }, raw)),
   );
-  return { intent, vm, disks: [...disks, ...marked], named: new Map(named) };
+  return { intent, vm, disks: [...disks, ...marked.map(asOriginal)], named: new Map(named) };
 }

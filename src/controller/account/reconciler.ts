@@ -1,4 +1,5 @@
 /** Reconciles CloudAccounts: keeps a connection for each, and reports on it. */
+import type { InstanceStatus } from '../../api/instance-status.ts';
 import { accountKind, type CloudAccount } from '../../api/kinds.ts';
 import { specFaults } from '../../api/manifest.ts';
 import { FINALIZERS, SHARD_LABEL } from '../../api/names.ts';
@@ -8,28 +9,35 @@ import type { OpenCloud } from '../../plan/cloud.ts';
 import { awaitingReference, readyIn } from '../../plan/conditions.ts';
 import { canonical, digest } from '../../plan/digest.ts';
 import { CloudError } from '../../plan/errors.ts';
+import type { Snapshot } from '../../plan/snapshots/model.ts';
+import { snapshotsOfAccount, type PlacedSnapshot } from '../../plan/snapshots/placement.ts';
 import { invalidSpec, stalled, type Verdict } from '../../plan/verdict.ts';
 import type { Services } from '../services.ts';
 import type { Reconciler } from '../shared/controller.ts';
 import { StatusWriter, type StatusOptions } from '../shared/status-writer.ts';
+import { SnapshotInventory, SnapshotListing } from '../snapshot/inventory.ts';
 import { accountFailure, Connection, syncIntervalMs } from './connection.ts';
 import { syncAccountFinalizer } from './finalizers.ts';
 import type { Sweep } from './inventory.ts';
 import { LeftoverCount } from './leftovers.ts';
-import { needsSlot, Slots } from './slots.ts';
+import { needsSlot, needsSnapshotSlot, Slots } from './slots.ts';
 
 const DEFAULT_CONCURRENT_OPERATIONS = 50;
+const DEFAULT_CONCURRENT_SNAPSHOTS = 5;
 
 /** What is kept in memory for an account. */
 export interface AccountState {
   /** Kept across connections, since operations in flight outlast a new login. */
   readonly slots: Slots;
+  /** For snapshots in the background, which must not take the slots of edits. */
+  readonly snapshotSlots: Slots;
   /** The versions of the account and its Secret that the rest was made from. */
   madeFrom?: string;
   /** A digest of all that a connection depends on. It never leaves memory. */
   settings?: string;
   connection?: Connection;
   leftovers?: LeftoverCount;
+  snapshots?: SnapshotInventory;
   /** When this process first saw the account. */
   readonly seenAt: number;
   /** Why there is no connection. */
@@ -38,10 +46,16 @@ export interface AccountState {
   lastSummary?: string;
 }
 
+/** Undefined until they have been counted. */
+export function leftoversIn({ leftovers, snapshots }: AccountState): number | undefined {
+  return leftovers?.value === undefined ? undefined : leftovers.value + (snapshots?.leftovers ?? 0);
+}
+
 export interface AccountListeners {
   /** Its health or its settings have changed, or it is gone. */
   onChange(accountKey: string): void;
   onSweep(accountKey: string, connection: Connection, sweep: Sweep): void;
+  onSnapshots(accountKey: string, current: SnapshotListing, previous: SnapshotListing | undefined): void;
   /** What these objects waited for has come: a slot, or the end of a task in the cloud. */
   onDue: (instanceKeys: string[]) => void;
 }
@@ -95,14 +109,20 @@ export class AccountReconciler implements Reconciler<CloudAccount> {
     const { key, object: account } = writer.copy;
     await syncAccountFinalizer(this.#services.cluster, writer);
 
-    const state = this.#states.get(key) ?? { slots: this.#slotsFor(key), seenAt: this.#services.clock.now() };
+    const state = this.#states.get(key) ?? {
+      slots: this.#slotsFor(key, needsSlot),
+      snapshotSlots: this.#slotsFor(key, needsSnapshotSlot),
+      seenAt: this.#services.clock.now(),
+    };
     this.#states.set(key, state);
-    state.slots.releaseAllBut(this.#services.cluster.instancesOfAccount(key));
+    for (const slots of [state.slots, state.snapshotSlots])
+      slots.releaseAllBut(this.#services.cluster.instancesOfAccount(key));
     const versions = this.#versionsOf(account);
     if (state.madeFrom !== versions) await this.#connect(account, state);
     state.madeFrom = versions;
     const limit = account.spec.limits?.concurrentOperations ?? state.connection?.cloud.concurrentOperations;
     state.slots.setLimit(limit ?? DEFAULT_CONCURRENT_OPERATIONS);
+    state.snapshotSlots.setLimit(account.spec.limits?.concurrentSnapshots ?? DEFAULT_CONCURRENT_SNAPSHOTS);
 
     if (state.refusal?.reason === 'SecretNotFound')
       state.refusal = awaitingReference(
@@ -130,11 +150,11 @@ export class AccountReconciler implements Reconciler<CloudAccount> {
   }
 
   /** Work that an earlier operator began is counted before any more can start. */
-  #slotsFor(accountKey: string): Slots {
+  #slotsFor(accountKey: string, isHolding: (status?: InstanceStatus) => boolean): Slots {
     const { cluster } = this.#services;
     const slots = new Slots((waiter) => this.#options.onDue([waiter]));
     for (const key of cluster.instancesOfAccount(accountKey)) {
-      if (needsSlot(cluster.instances.get(key)?.status)) slots.keep(key);
+      if (isHolding(cluster.instances.get(key)?.status)) slots.keep(key);
     }
     return slots;
   }
@@ -164,7 +184,13 @@ export class AccountReconciler implements Reconciler<CloudAccount> {
       ready?.status === 'True' &&
       ready.observedGeneration === metadata.generation;
     void state.connection?.close();
-    Object.assign(state, { settings, connection: undefined, leftovers: undefined, lastSummary: undefined });
+    Object.assign(state, {
+      settings,
+      connection: undefined,
+      leftovers: undefined,
+      snapshots: undefined,
+      lastSummary: undefined,
+    });
 
     state.refusal =
       secret || name === undefined
@@ -188,11 +214,23 @@ export class AccountReconciler implements Reconciler<CloudAccount> {
       });
       state.connection = connection;
       state.leftovers = new LeftoverCount(this.#services, connection.cloud);
+      state.snapshots = new SnapshotInventory({
+        cloud: connection.cloud,
+        clock,
+        place: (all) => this.#placeSnapshots(key, all),
+        onListing: (current, previous) => this.#options.onSnapshots(key, current, previous),
+      });
     } catch (error) {
       state.refusal = accountFailure(
         error instanceof CloudError ? error : new CloudError('credentials', 'Cannot read the credentials.'),
       );
     }
+  }
+
+  #placeSnapshots(key: string, all: Snapshot[]): PlacedSnapshot[] {
+    const { cluster, clusterId } = this.#services;
+    const account = cluster.accounts.get(key);
+    return account ? snapshotsOfAccount(all, account, clusterId, () => cluster.admittedBy(account)) : [];
   }
 
   async #report(writer: StatusWriter<CloudAccount>, state: AccountState, verdict: Verdict): Promise<void> {
@@ -204,7 +242,7 @@ export class AccountReconciler implements Reconciler<CloudAccount> {
     writer.copy.status = {
       conditions: latest.status?.conditions,
       clusterId,
-      leftovers: state.leftovers?.value ?? latest.status?.leftovers,
+      leftovers: leftoversIn(state) ?? latest.status?.leftovers,
       ...state.connection?.inventory.listing?.location,
     };
     await writer.save(verdict);

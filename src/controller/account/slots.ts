@@ -1,13 +1,19 @@
 import type { Reason } from '../../api/conditions.ts';
 import type { InstanceStatus } from '../../api/instance-status.ts';
 import { readyIn } from '../../plan/conditions.ts';
+import { isInBackground } from '../../plan/snapshots/requests.ts';
 
 /** An operation in these states goes on by itself. An outage must not hand its slot to another. */
 const UNDER_WAY: (Reason | undefined)[] = ['Progressing', 'CloudUnavailable', 'AccountNotReady'];
 
 export function needsSlot({ operation, conditions }: InstanceStatus = {}): boolean {
-  return operation !== undefined && UNDER_WAY.includes(readyIn(conditions)?.reason);
+  return (
+    operation !== undefined && !isInBackground(operation) && UNDER_WAY.includes(readyIn(conditions)?.reason)
+  );
 }
+
+export const needsSnapshotSlot = ({ operation }: InstanceStatus = {}) =>
+  operation !== undefined && isInBackground(operation);
 
 /** Limits how many of an account's VMs are changing at once. First come, first served. */
 export class Slots {

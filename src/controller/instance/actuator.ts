@@ -10,6 +10,7 @@ export interface Actuator {
   writer: StatusWriter<ComputeInstance>;
   cloud: Pick<Cloud, 'send'>;
   slots: Slots;
+  snapshotSlots: Slots;
   poll: Poll;
   metrics: Metrics;
 }

@@ -3,7 +3,7 @@ import type { Fault } from '../../api/fault.ts';
 import type { InstanceSpec } from '../../api/instance-spec.ts';
 import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
 import type { Location } from '../../api/operation.ts';
-import { scheduleFaults, windowFaults } from '../../api/timing.ts';
+import { policyFaults, scheduleFaults } from '../../api/timing.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import type { Cloud, Intent, Vm } from '../../plan/cloud.ts';
 import { askedBy, livePins } from '../../plan/fields.ts';
@@ -11,9 +11,12 @@ import type { GroupHold } from '../../plan/group.ts';
 import type { Peer } from '../../plan/handover/resources.ts';
 import { instanceHash, type Owner } from '../../plan/owner.ts';
 import { policyOf, type Policy } from '../../plan/policy.ts';
+import { isSuccessorOf } from '../../plan/rename.ts';
 import { timetableOf, type Timetable } from '../../plan/schedule.ts';
 import type { Route } from '../../plan/sequence.ts';
 import type { Situation } from '../../plan/situation.ts';
+import type { Snapshot } from '../../plan/snapshots/model.ts';
+import { nextScheduled, type SnapshotRequest } from '../../plan/snapshots/requests.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import type { Inventory } from '../account/inventory.ts';
 import { WorkingCopy } from '../shared/working-copy.ts';
@@ -33,7 +36,19 @@ export function policyFor(
   return policyOf(spec, account?.spec.defaults, isAdopted);
 }
 
-export type CloudReader = Omit<Cloud, 'send' | 'close'>;
+/** When its next scheduled snapshot is to begin. That may be past. */
+export function snapshotDueAt(
+  instance: WorkingCopy<ComputeInstance>,
+  account: CloudAccount | undefined,
+  now: number,
+): number {
+  const { snapshotSchedule: schedule, observeOnly } = policyFor(instance, account);
+  if (!schedule || observeOnly || policyFaults('spec', { snapshots: { schedule } }).length > 0)
+    return Infinity;
+  return nextScheduled(schedule, instance.status, markerHashOf(instance.object, account), now).dueAt;
+}
+
+export type CloudReader = Omit<Cloud, 'send' | 'deleteCopy' | 'markCopy' | 'close'>;
 
 /** All that is read on the way to a decision. Nothing here can change the cluster or the cloud. */
 export interface Sources {
@@ -53,6 +68,13 @@ export interface Sources {
   /** The objects of the account. */
   peers(): Peer[];
   groupHold(): GroupHold | undefined;
+  /** The account's. Unless `fresh`, they may be a few minutes old, and a cloud that does not list them has none. */
+  snapshots(fresh: boolean): Promise<Snapshot[]>;
+  snapshotRequests(): SnapshotRequest[];
+  /** The object of this name in the same namespace and account. */
+  neighbour(name: string): ComputeInstance | undefined;
+  /** The objects of the same account that are renamed from this one. */
+  renamedTo(): ComputeInstance[];
   /** Whether most of the account's VMs have vanished. */
   isMassLoss(): boolean;
 }
@@ -80,7 +102,7 @@ export class ReconcileContext {
     const { spec } = instance.object;
     const [schedule, awakeUntil] = [spec.powerSchedule, annotationOf(instance, 'awakeUntil')];
     const faults = scheduleFaults(schedule, awakeUntil);
-    this.faults = [...faults, ...windowFaults('spec.updatePolicy.window', spec.updatePolicy?.window)];
+    this.faults = [...faults, ...policyFaults('spec', spec)];
     if (schedule && faults.length === 0) this.timetable = timetableOf(schedule, awakeUntil, this.wallTime);
     this.spec = schedule ? { ...spec, powerState: this.timetable?.powerState ?? 'Unmanaged' } : spec;
   }
@@ -125,6 +147,28 @@ export class ReconcileContext {
     };
   }
 
+  /** The marker of another object of the namespace. */
+  ownerNamed(name: string): Owner {
+    const { namespace, cluster } = this.owner;
+    return {
+      instance: instanceHash(this.sources.account.spec.fleet ?? DEFAULT_FLEET, namespace, name),
+      namespace,
+      cluster,
+    };
+  }
+
+  /** The name of the object that is taking this one's VM over. */
+  get successor(): string | undefined {
+    const former = { name: this.instance.object.metadata.name, owner: this.owner };
+    return this.sources.renamedTo().find((other) => isSuccessorOf(other, former))?.metadata.name;
+  }
+
+  /** Those of its namespace, newest first. A tenant reaches no others. */
+  async snapshots(fresh: boolean): Promise<Snapshot[]> {
+    const { namespace } = this.owner;
+    return (await this.sources.snapshots(fresh)).filter(({ owner }) => owner.namespace === namespace);
+  }
+
   get intent(): Intent {
     const { object, status } = this.instance;
     const { applied = {}, pins = {} } = status;
@@ -160,7 +204,9 @@ export class ReconcileContext {
     const groupHold = () => this.sources.groupHold();
     const steps = {
       route: this.routeFor(this.spec),
+      harmlessRoute: this.routeFor(undefined),
       markApproval: (id: string) => this.cloud.markApproval(id),
+      markRestore: (value: string) => this.cloud.markRestore(value),
     };
     return {
       subject,
@@ -169,6 +215,7 @@ export class ReconcileContext {
       status: instance.status,
       approvals,
       groupHold,
+      snapshotRequests: this.sources.snapshotRequests(),
       ...steps,
       now,
       wallTime,

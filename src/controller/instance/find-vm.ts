@@ -16,11 +16,12 @@ import { editedFields } from '../../plan/fields.ts';
 import { withoutVm } from '../../plan/journal.ts';
 import { isReportedLost } from '../../plan/loss.ts';
 import { isSameOwner, ownerKey } from '../../plan/owner.ts';
-import { caughtUp, isOutdatedBy, newRecord } from '../../plan/record.ts';
+import { caughtUp, isOutdatedBy, newRecord, restoredAlready } from '../../plan/record.ts';
 import { annotateCommand, stalled, type Verdict } from '../../plan/verdict.ts';
 import { stop, type Stop } from '../shared/result.ts';
 import { annotationOf, isRequested } from './annotations.ts';
 import { ReconcileContext } from './context.ts';
+import { findRenamed } from './renaming.ts';
 import { awaitingNewVm, confirmMarked, lookUp, searchByMarker } from './vm-lookup.ts';
 
 export type Finding =
@@ -135,6 +136,7 @@ async function checkBound(context: ReconcileContext, vm: Vm): Promise<Finding> {
   if (isOutdated) dropOutdatedRecord(context, vm);
   else if (!instance.status.applied) startRecord(context, vm);
   else instance.update(caughtUp(instance.status, vm, context.intent.asked));
+  instance.update(restoredAlready(instance.status, vm, context.intent.asked));
 
   const listed = inventory.listing?.marked(owner.instance) ?? [];
   const otherIds = listed.filter((other) => other.id !== vm.id && isSameOwner(other.owner, owner));
@@ -160,7 +162,8 @@ async function findUnbound(context: ReconcileContext): Promise<Claim | Stop | un
   const candidates = originals.length > 0 ? originals : search.marked.slice(0, 1);
   const claim = claimMarked(candidates, owner, spec, mayTake);
   const adoptId = spec.adopt?.id;
-  if (claim || !mayAdopt || adoptId === undefined) return claim;
+  const found = claim ?? (await findRenamed(context));
+  if (found || !mayAdopt || adoptId === undefined) return found;
 
   return adopt(context, adoptId, mayTake);
 }
@@ -231,8 +234,11 @@ function bind(
   const isNew = !isSameOwner(vm.owner, context.owner);
   instance.addEvent({
     type: 'Normal',
-    reason: isNew ? 'Adopted' : 'Found',
-    message: isNew ? `Adopted the VM ${vm.id}.` : `Found the VM ${vm.id} by its marker.`,
+    ...(binding.renamed
+      ? { reason: 'Renamed', message: `Took the VM ${vm.id} over from ${binding.renamed.from}.` }
+      : isNew
+        ? { reason: 'Adopted', message: `Adopted the VM ${vm.id}.` }
+        : { reason: 'Found', message: `Found the VM ${vm.id} by its marker.` }),
   });
   return checkBound(context, vm);
 }

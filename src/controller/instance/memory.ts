@@ -4,6 +4,10 @@ import type { GroupHold } from '../../plan/group.ts';
 export interface Memory {
   /** When this process first saw the object. */
   seenAt?: number;
+  /** When it first saw that the object is being deleted. */
+  terminatingSince?: number;
+  /** A snapshot waits for a slot. */
+  awaitsSnapshotSlot?: boolean;
   /** The operation whose times are on this process's clock. */
   timedOperation?: string;
   /** The operation that this process has planned, or has checked against the VM. */

@@ -13,6 +13,7 @@ import {
   keptNote,
   withUnusedDisks,
 } from '../../plan/lifetime.ts';
+import { beingRenamed } from '../../plan/rename.ts';
 import type { Decision } from '../../plan/situation.ts';
 import { invalidSpec, stalled } from '../../plan/verdict.ts';
 import { stop, type Stop } from '../shared/result.ts';
@@ -20,13 +21,16 @@ import { ReconcileContext } from './context.ts';
 import { findVm } from './find-vm.ts';
 import { carriedBy, readGuestData } from './guest-data.ts';
 import { findHandover, selfOf } from './handover.ts';
+import { withFormerName } from './renaming.ts';
+import { intentWithRestore } from './restoring.ts';
 import { checkTenant } from './tenant.ts';
 
 export type NextAction =
   | { kind: 'decision'; decision: Decision }
   /** Nothing stands in the way of the object's deletion any more. */
   | { kind: 'release'; message: string }
-  | Stop;
+  /** `successor` is set if it stops for the object that it is being renamed to. */
+  | (Stop & { successor?: string });
 
 const decided = (decision: Decision): NextAction => ({ kind: 'decision', decision });
 const release = (message: string): NextAction => ({ kind: 'release', message });
@@ -39,6 +43,10 @@ export async function nextAction(context: ReconcileContext): Promise<NextAction>
   const invalid = instance.isTerminating ? undefined : invalidSpec(context.faults);
   const refusal = invalid ?? (await checkTenant(context));
   if (refusal) return stop(refusal);
+  const { successor } = context;
+  if (successor !== undefined && (instance.status.binding || instance.isTerminating))
+    return { ...stop(beingRenamed(successor)), successor };
+
   const finding = await findVm(context);
   if (finding.kind === 'stop') return finding;
   if (finding.kind === 'takenOver') {
@@ -61,8 +69,10 @@ export async function nextAction(context: ReconcileContext): Promise<NextAction>
 }
 
 async function planChanges(context: ReconcileContext, vm: Vm): Promise<Decision> {
-  const { instance, intent } = context;
-  const comparison = await compare(context, vm, intent);
+  const { instance } = context;
+  const { intent, obstacles } = await intentWithRestore(context, context.intent);
+  const compared = await compare(context, vm, intent);
+  const comparison = { ...compared, obstacles: [...obstacles, ...compared.obstacles] };
   const { facts } = comparison;
   const formerDisks = instance.status.disks;
   instance.update({
@@ -72,20 +82,15 @@ async function planChanges(context: ReconcileContext, vm: Vm): Promise<Decision>
   });
   instance.update({ disks: withFormerNames(selfOf(context), formerDisks) });
 
+  const situation = { ...context.situation, intent };
   const handover = findHandover(context);
-  if (!handover) return recordInheritance(context, vm, comparison, decide(context.situation, vm, comparison));
-  const next = decideHandover(context.situation, vm, comparison, handover);
+  if (!handover) return recordInheritance(context, vm, comparison, decide(situation, vm, comparison));
+  const next = decideHandover(situation, vm, comparison, handover);
   if (next.kind === 'decided') return recordInheritance(context, vm, comparison, next.decision);
   const reduced = releaseIntent(intent, handover);
-  return decideRelease(
-    { ...context.situation, intent: reduced },
-    vm,
-    await compare(context, vm, reduced),
-    next,
-  );
+  return decideRelease({ ...situation, intent: reduced }, vm, await compare(context, vm, reduced), next);
 }
 
-/** The adapter's comparison, with the obstacles of a Secret or ConfigMap that its steps would need. */
 /** A replacement that is about to begin records what the new VM inherits, since the old one will not be there to ask. */
 async function recordInheritance(
   { cloud, intent }: ReconcileContext,
@@ -99,6 +104,7 @@ async function recordInheritance(
   return { ...decision, next: { kind: 'start', start: { ...next.start, inherited } } };
 }
 
+/** The adapter's comparison, with the obstacles of a Secret or ConfigMap that its steps would need. */
 async function compare(context: ReconcileContext, vm: Vm, intent: Intent): Promise<Comparison> {
   const comparison = await context.cloud.compare(intent, vm);
   const { changes } = comparison;
@@ -120,7 +126,10 @@ async function planCreation(context: ReconcileContext): Promise<NextAction> {
     const message = "mode is Observe, and no VM carries this object's marker. Name one in spec.adopt.id.";
     return stop(stalled('ReferenceNotFound', message));
   }
-  const { cloud, intent, instance } = context;
+  const { cloud, instance } = context;
+  const renamed = await withFormerName(context, context.intent);
+  if (renamed.kind === 'stop') return renamed;
+  const { intent, obstacles: unrestorable } = await intentWithRestore(context, renamed.intent);
   let creation = await cloud.planCreation(withInheritance(intent));
   if (lacksInheritedInterface(intent, creation)) {
     creation = await cloud.planCreation(withInheritance(intent, { dropsInterfaces: true }));
@@ -131,7 +140,11 @@ async function planCreation(context: ReconcileContext): Promise<NextAction> {
   }
   const { obstacles } = await readGuestData(context, creation.steps);
   return decided(
-    decideCreation(context.situation, { ...creation, obstacles: [...creation.obstacles, ...obstacles] }),
+    decideCreation(
+      { ...context.situation, intent },
+      { ...creation, obstacles: [...unrestorable, ...creation.obstacles, ...obstacles] },
+      await context.snapshots(false),
+    ),
   );
 }
 

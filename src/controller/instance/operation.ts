@@ -3,19 +3,31 @@ import { restMs } from '../../plan/failures.ts';
 import { begun, endingOf, finished, isOperating, resumed, type Operating } from '../../plan/journal.ts';
 import { titleOf } from '../../plan/progress.ts';
 import type { Draft } from '../../plan/situation.ts';
+import { isInBackground } from '../../plan/snapshots/requests.ts';
 import { working, type Verdict } from '../../plan/verdict.ts';
+import { newId } from '../../runtime/ids.ts';
 import type { Result } from '../shared/result.ts';
 import type { Actuator } from './actuator.ts';
 import { ReconcileContext } from './context.ts';
-import { newId, StepRunner } from './step-runner.ts';
+import { StepRunner } from './step-runner.ts';
+
+/** One commit can rename an object, and its new name may arrive after the deletion of the old. */
+const RENAME_GRACE_MS = 15_000;
 
 /** Gives the reason, if the operation cannot begin yet. */
 export function beginOperation(
-  { instance, location, owner, memory, now }: ReconcileContext,
-  { writer, slots, metrics }: Actuator,
+  { instance, location, owner, policy, memory, now }: ReconcileContext,
+  { writer, slots, snapshotSlots, metrics }: Actuator,
   draft: Draft,
 ): Verdict | undefined {
   const title = titleOf(draft);
+  const graceMs = (memory.terminatingSince ?? now) + RENAME_GRACE_MS - now;
+  if (draft.goal === 'Delete' && draft.vmId !== undefined && policy.deletion === 'Snapshot' && graceMs > 0)
+    return working(
+      'Progressing',
+      `${title} begins in a moment, unless another object takes it over by renamedFrom.`,
+      graceMs,
+    );
   const pauseMs = restMs(instance.status, draft, now);
   if (pauseMs > 0) {
     return working(
@@ -24,11 +36,12 @@ export function beginOperation(
       pauseMs,
     );
   }
-  if (!slots.take(instance.key)) {
-    return working(
-      'WaitingForSlot',
-      `${title} waits its turn under the account's limits.concurrentOperations.`,
-    );
+  const [queue, limit] = isInBackground(draft)
+    ? [snapshotSlots, 'concurrentSnapshots']
+    : [slots, 'concurrentOperations'];
+  if (!queue.take(instance.key)) {
+    memory.awaitsSnapshotSlot = queue === snapshotSlots;
+    return working('WaitingForSlot', `${title} waits its turn under the account's limits.${limit}.`);
   }
 
   const { generation } = instance.object.metadata;
@@ -73,15 +86,20 @@ function finishOperation(
 ): void {
   const { operation } = status;
   const { outcome = 'Succeeded', message = 'done.' } = endingOf(operation) ?? {};
+  const { goal, snapshot } = operation;
+  const hasFailed = outcome === 'Failed' || outcome === 'Refused';
+  const isAbandoned = goal === 'Snapshot' || status.abandonedSnapshots?.some((id) => id === snapshot?.id);
+  const lostSnapshot = hasFailed && isAbandoned ? snapshot : undefined;
   instance.status = finished(status, now);
   memory.timedOperation = memory.verifiedOperation = undefined;
   instance.addEvent({
-    type: outcome === 'Failed' || outcome === 'Refused' ? 'Warning' : 'Normal',
+    type: hasFailed ? 'Warning' : 'Normal',
     reason: `Operation${outcome}`,
     message: `${titleOf(operation)}: ${message}`,
   });
   writer.afterSave(() => {
     if (writer.storedStatus.operation?.goal !== 'Replace') memory.formerMetadata = undefined;
+    if (lostSnapshot) metrics.snapshotFailed(lostSnapshot.cause);
     metrics.operationEnded(operation.goal, outcome, now - Date.parse(operation.startedAt));
   });
 }

@@ -16,6 +16,7 @@ import { accountRefOf } from '../cluster.ts';
 import type { Services } from '../services.ts';
 import { stop, unchanged, type Stop } from '../shared/result.ts';
 import { WorkingCopy } from '../shared/working-copy.ts';
+import { SnapshotInventory } from '../snapshot/inventory.ts';
 import { markerHashOf } from './context.ts';
 import type { Memory } from './memory.ts';
 
@@ -25,6 +26,8 @@ export interface Access {
   account: CloudAccount;
   connection: Connection;
   slots: Slots;
+  snapshotSlots: Slots;
+  snapshots: SnapshotInventory;
   location: Location;
 }
 
@@ -48,7 +51,8 @@ export function checkPreconditions(
   }
   // The account's controller queues the object again once it has the first list and the finalizers.
   const listing = state?.connection?.inventory.listing;
-  if (!state?.connection || !listing || !hasInUseFinalizers(cluster, account)) return stop(unchanged());
+  if (!state?.connection || !state.snapshots || !listing || !hasInUseFinalizers(cluster, account))
+    return stop(unchanged());
 
   const location = locationFor(object, account, listing.location);
   const us = {
@@ -58,7 +62,8 @@ export function checkPreconditions(
   };
   const moved = accountChanged(name, status, location) ?? ownerChanged(status, us);
   if (moved) return stop(moved);
-  return { kind: 'access', account, connection: state.connection, slots: state.slots, location };
+  const { connection, slots, snapshotSlots, snapshots } = state;
+  return { kind: 'access', account, connection, slots, snapshotSlots, snapshots, location };
 }
 
 export function noAccount(object: ComputeInstance): Verdict {

@@ -7,6 +7,7 @@ import { isApproved } from '../../plan/approval.ts';
 import { ownerChanged } from '../../plan/claim.ts';
 import { titleOf } from '../../plan/progress.ts';
 import type { Decision } from '../../plan/situation.ts';
+import { isInBackground } from '../../plan/snapshots/requests.ts';
 import type { Verdict } from '../../plan/verdict.ts';
 import { WorkingCopy } from '../shared/working-copy.ts';
 import { annotationOf, isRequested } from './annotations.ts';
@@ -19,6 +20,8 @@ export type Action =
   | 'none'
   | 'create'
   | 'adopt'
+  /** It takes the VM of `renamedFrom` over. */
+  | 'rename'
   | 'update'
   | 'replace'
   | 'reboot'
@@ -50,7 +53,7 @@ export function ofVerdict({ state, reason, message }: Verdict): Preview {
   return { action: state === 'stalled' ? 'stalled' : 'unknown', reason, message };
 }
 
-function ofDecision({ instance, intent }: ReconcileContext, { next, outlook }: Decision): Preview {
+function ofDecision({ instance, intent }: ReconcileContext, { next, outlook, note }: Decision): Preview {
   const start = next.kind === 'start' ? next.start : undefined;
   const verdict = outlook ? outlook.verdict : next.kind === 'verdict' ? next.verdict : undefined;
   const plan = outlook?.plan;
@@ -60,7 +63,9 @@ function ofDecision({ instance, intent }: ReconcileContext, { next, outlook }: D
 
   if (verdict?.state === 'stalled' && !PLAN_STANDS.includes(verdict.reason))
     return { action: 'stalled', ...details };
-  if (start?.goal === 'Create') return { action: 'create', fields: intent.asked };
+  if (start?.goal === 'Create') return { action: 'create', fields: intent.asked, message: note };
+  if (plan && instance.status.id === undefined && !instance.isTerminating)
+    return { action: 'create', fields: intent.asked, ...details };
   if (plan) {
     const action = plan.impact === 'Delete' ? 'delete' : plan.impact === 'Replace' ? 'replace' : 'update';
     return { action, ...details };
@@ -70,8 +75,10 @@ function ofDecision({ instance, intent }: ReconcileContext, { next, outlook }: D
   if (start?.goal === 'Reboot' || verdict?.reason === 'WaitingForGroup')
     return { action: 'reboot', ...details };
   if (!outlook) return verdict ? ofVerdict(verdict) : inTheMiddleOf(start ? titleOf(start) : 'Something');
-  const isAdopting = instance.status.binding?.adopted === true && !instance.object.status?.binding;
-  return { action: isAdopting ? 'adopt' : 'none' };
+  const { adopted, renamed } = (!instance.object.status?.binding && instance.status.binding) || {};
+  if (renamed)
+    return { action: 'rename', message: `It takes the VM over from ${renamed.from}, with no restart.` };
+  return { action: adopted ? 'adopt' : 'none' };
 }
 
 function inTheMiddleOf(title: string): Preview {
@@ -83,6 +90,8 @@ function inTheMiddleOf(title: string): Preview {
 export async function preview(object: ComputeInstance, sources: Sources): Promise<Preview> {
   const context = new ReconcileContext(new WorkingCopy(object), sources);
   const { instance, policy, timetable } = context;
+  if (instance.status.operation && isInBackground(instance.status.operation))
+    instance.update({ operation: undefined });
   const { operation } = instance.status;
   const isReleased = instance.isTerminating && (policy.observeOnly || policy.deletion === 'Orphan');
   if (isReleased)
@@ -107,7 +116,9 @@ export async function preview(object: ComputeInstance, sources: Sources): Promis
     case 'decision':
       return { ...ofDecision(context, action.decision), vmId };
     case 'stop': {
-      const { result } = action;
+      const { result, successor } = action;
+      if (successor !== undefined)
+        return { action: 'release', vmId, message: `The VM passes to ${successor}.` };
       return {
         ...(result.state === 'unchanged' ? inTheMiddleOf('A new list of the VMs') : ofVerdict(result)),
         vmId,

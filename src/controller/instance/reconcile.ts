@@ -1,15 +1,16 @@
 /** One reconcile of a ComputeInstance, from top to bottom. It sends at most one step's call, and never waits for it. */
-import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
+import { instanceKind, type CloudAccount, type ComputeInstance } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
 import type { Goal } from '../../api/operation.ts';
 import { readyIn } from '../../plan/conditions.ts';
 import { CloudError } from '../../plan/errors.ts';
-import { sentence, working } from '../../plan/verdict.ts';
+import type { Draft } from '../../plan/situation.ts';
+import { sentence, working, type Verdict } from '../../plan/verdict.ts';
 import { backoffMs } from '../../runtime/backoff.ts';
 import type { AccountState } from '../account/reconciler.ts';
 import type { Services } from '../services.ts';
 import { unchanged, type Result } from '../shared/result.ts';
-import type { StatusWriter } from '../shared/status-writer.ts';
+import { release, type StatusWriter } from '../shared/status-writer.ts';
 import type { WorkingCopy } from '../shared/working-copy.ts';
 import type { Actuator } from './actuator.ts';
 import { annotationOf, isRequested, markHandled } from './annotations.ts';
@@ -49,7 +50,7 @@ export async function reconcileInstance(services: Services, input: ReconcileInpu
   const isOrphaning = instance.isTerminating && policy.deletion === 'Orphan';
   if (instance.isTerminating) {
     if (policy.observeOnly) return release(writer, 'The VM was only observed, and is left as it is.');
-    if (!isProgressing(instance, 'Delete') && (await services.crds.isBeingDeleted()))
+    if (!isProgressing(instance, 'Delete') && (await services.crds.isBeingDeleted(instanceKind)))
       return release(writer, 'The CRD is being deleted, so the VM is left as it is.');
     // An update or a replacement is finished first: cut short, it could leave the VM stopped or deleted.
     if (isOrphaning && !isProgressing(instance, 'Update', 'Replace'))
@@ -75,7 +76,8 @@ export async function reconcileInstance(services: Services, input: ReconcileInpu
   if (isRequested(instance, 'reconcileAt')) clearBackoffs(instance);
 
   const { cloud, poll, inventory } = access.connection;
-  const actuator = { writer, cloud, poll, slots: access.slots, metrics: services.metrics };
+  const { slots, snapshotSlots } = access;
+  const actuator = { writer, cloud, poll, slots, snapshotSlots, metrics: services.metrics };
   try {
     const result = await reconcileVm(context, actuator);
     memory.failedReads = 0;
@@ -102,13 +104,15 @@ async function reconcileVm(context: ReconcileContext, actuator: Actuator): Promi
   if (action.kind === 'release') return release(actuator.writer, action.message);
 
   // Record the decision, with the steps of its operation if it has one.
-  const { record, next, groupHold, spendsReboot } = action.decision;
+  const { record, next, groupHold, spendsReboot, snapshot, note } = action.decision;
   instance.update(record);
   memory.groupHold = groupHold;
   const postponed = next.kind === 'start' ? beginOperation(context, actuator, next.start) : undefined;
   if (postponed) return postponed;
   if (spendsReboot) markHandled(instance, 'rebootAt');
-  if (next.kind === 'verdict') return next.verdict;
+  if (next.kind === 'verdict')
+    return snapshot ? takeInBackground(context, actuator, snapshot, next.verdict) : next.verdict;
+  if (note !== undefined) instance.addEvent({ type: 'Warning', reason: 'SnapshotAvailable', message: note });
 
   // Send the first call.
   const started = await continueOperation(context, actuator);
@@ -117,11 +121,16 @@ async function reconcileVm(context: ReconcileContext, actuator: Actuator): Promi
   return working('Progressing', 'Drover is taking another look at the VM.', DISAGREEMENT_PAUSE_MS);
 }
 
-/** Lets Kubernetes finish deleting the object. */
-async function release(writer: StatusWriter<ComputeInstance>, message: string): Promise<Result> {
-  writer.copy.addEvent({ type: 'Normal', reason: 'Released', message });
-  await writer.removeFinalizer();
-  return unchanged();
+/** The object goes on reporting what it would without the snapshot. */
+async function takeInBackground(
+  context: ReconcileContext,
+  actuator: Actuator,
+  draft: Draft,
+  verdict: Verdict,
+): Promise<Result> {
+  await actuator.writer.save(verdict);
+  if (beginOperation(context, actuator, draft)) return verdict;
+  return (await continueOperation(context, actuator)) ?? { ...verdict, lookAgain: 0 };
 }
 
 /** An operation with one of these goals is in flight, and is not stuck. */

@@ -5,11 +5,12 @@ import { FINALIZERS } from '../../api/names.ts';
 import type { WorkResult } from '../../kube/queue.ts';
 import { settlesAt } from '../../plan/group.ts';
 import { phaseOf } from '../../plan/progress.ts';
+import { isInBackground } from '../../plan/snapshots/requests.ts';
 import type { Verdict } from '../../plan/verdict.ts';
 import { syncIntervalMs } from '../account/connection.ts';
 import type { Listing } from '../account/listing.ts';
 import { AccountReconciler } from '../account/reconciler.ts';
-import { needsSlot, type Slots } from '../account/slots.ts';
+import { needsSlot, needsSnapshotSlot, type Slots } from '../account/slots.ts';
 import { accountKeyOf } from '../cluster.ts';
 import { groupOf } from '../groups.ts';
 import type { Services } from '../services.ts';
@@ -17,7 +18,7 @@ import type { Reconciler } from '../shared/controller.ts';
 import { requeueDelayMs, type Result } from '../shared/result.ts';
 import { StatusWriter, type StatusOptions } from '../shared/status-writer.ts';
 import { WorkingCopy } from '../shared/working-copy.ts';
-import { markerHashOf } from './context.ts';
+import { markerHashOf, snapshotDueAt } from './context.ts';
 import type { Memory } from './memory.ts';
 import { reconcileInstance } from './reconcile.ts';
 
@@ -27,11 +28,12 @@ interface Tracked extends Memory {
   markerHash?: string;
   /** Those of the account that it last used. */
   slots?: Slots;
+  snapshotSlots?: Slots;
   /** What `otherVmsIn` gave at its last reconcile. */
   otherVms?: string;
   /** The object's after its last reconcile. Another may mean that its status was restored. */
   resourceVersion?: string;
-  /** The wall time of its next window or scheduled power change. */
+  /** The wall time of its next window, scheduled power change or scheduled snapshot. */
   dueAt?: number;
 }
 
@@ -70,7 +72,8 @@ export class InstanceReconciler implements Reconciler<ComputeInstance> {
     const memory = this.#track(key, object, started.now);
     memory.markerHash = account && markerHashOf(object, account);
     memory.otherVms = listing && otherVmsIn(listing, object, memory);
-    memory.groupHold = undefined;
+    memory.groupHold = memory.awaitsSnapshotSlot = undefined;
+    if (writer.copy.isTerminating) memory.terminatingSince ??= started.now;
     accountState?.connection?.poll.leave(key);
 
     let result: Result | undefined;
@@ -84,7 +87,7 @@ export class InstanceReconciler implements Reconciler<ComputeInstance> {
     } finally {
       memory.resourceVersion = writer.storedVersion;
       memory.unused = memory.unused?.filter((id) => writer.storedStatus.unused?.includes(id));
-      updateSlot(writer, result, memory, accountState?.slots ?? memory.slots);
+      updateSlots(writer, result, memory, accountState ?? memory);
     }
     groups.settle(key, memory.groupHold);
     log.debug({ instance: key, ...result }, 'Reconciled');
@@ -95,6 +98,7 @@ export class InstanceReconciler implements Reconciler<ComputeInstance> {
       started.wall,
       Date.parse(status.nextWindowAt ?? ''),
       Date.parse(status.nextPowerChange?.at ?? ''),
+      snapshotDueAt(writer.copy, account, started.wall),
     );
     const delayMs = Math.min(
       requeueDelayMs(result, status.conditions, clock.wall(), account && syncIntervalMs(account.spec)) ??
@@ -128,7 +132,8 @@ export class InstanceReconciler implements Reconciler<ComputeInstance> {
   }
 
   forget(key: string): void {
-    this.#tracked.get(key)?.slots?.release(key);
+    const { slots, snapshotSlots } = this.#tracked.get(key) ?? {};
+    for (const each of [slots, snapshotSlots]) each?.release(key);
     if (this.#tracked.delete(key)) this.#services.groups.settle(key, undefined);
   }
 
@@ -148,7 +153,8 @@ function phaseFor(
   { object, status }: WorkingCopy<ComputeInstance>,
   verdict: Verdict,
 ): InstanceStatus['phase'] {
-  if (status.operation && object.spec.mode !== 'Observe') return phaseOf(status.operation);
+  if (status.operation && !isInBackground(status.operation) && object.spec.mode !== 'Observe')
+    return phaseOf(status.operation);
   return status.powerState ?? (verdict.reason === 'Lost' ? 'Lost' : 'Pending');
 }
 
@@ -165,14 +171,22 @@ function otherVmsIn(listing: Listing, { spec, status }: ComputeInstance, { marke
 }
 
 /** An operation that is stuck or paused gives its slot up, so that it cannot starve the account. */
-function updateSlot(
+function updateSlots(
   { copy: { key }, storedStatus }: StatusWriter<ComputeInstance>,
   result: Result | undefined,
   memory: Tracked,
-  slots: Slots | undefined,
+  account: Pick<Tracked, 'slots' | 'snapshotSlots'>,
 ): void {
-  if (memory.slots !== slots) memory.slots?.release(key);
-  memory.slots = slots;
-  if (needsSlot(storedStatus)) slots?.keep(key);
-  else if (result?.state !== 'working' || result.reason !== 'WaitingForSlot') slots?.release(key);
+  const isQueued = result?.state === 'working' && result.reason === 'WaitingForSlot';
+  const needs = [
+    ['slots', needsSlot(storedStatus), isQueued && !memory.awaitsSnapshotSlot],
+    ['snapshotSlots', needsSnapshotSlot(storedStatus), memory.awaitsSnapshotSlot],
+  ] as const;
+  for (const [kind, isHolding, isWaiting] of needs) {
+    const slots = account[kind];
+    if (memory[kind] !== slots) memory[kind]?.release(key);
+    memory[kind] = slots;
+    if (isHolding) slots?.keep(key);
+    else if (!isWaiting) slots?.release(key);
+  }
 }

@@ -1,10 +1,11 @@
 /** The operator's own `Sources`. Those of a command are made in src/cli/account.ts. */
-import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
+import type { CloudAccount, ComputeInstance, ComputeInstanceSnapshot } from '../../api/kinds.ts';
 import { keyOf } from '../../kube/resources.ts';
 import { isMassLoss } from '../../plan/loss.ts';
+import type { SnapshotRequest } from '../../plan/snapshots/requests.ts';
 import type { Inventory } from '../account/inventory.ts';
 import type { Listing } from '../account/listing.ts';
-import type { Cluster } from '../cluster.ts';
+import { accountKeyOf, keysIn, type Cluster } from '../cluster.ts';
 import type { Services } from '../services.ts';
 import { WorkingCopy } from '../shared/working-copy.ts';
 import type { Sources } from './context.ts';
@@ -32,14 +33,26 @@ function hasMassLoss(cluster: Cluster, account: CloudAccount, { listing, absence
   return massLosses.get(listing) === true;
 }
 
+function requestOf(
+  { metadata, spec, status }: ComputeInstanceSnapshot,
+  account: CloudAccount,
+): SnapshotRequest[] {
+  const { requested, id, account: holder } = status ?? {};
+  if (!requested || id === undefined || holder !== keyOf(account.metadata) || metadata.deletionTimestamp)
+    return [];
+  return [{ id, name: metadata.name, keepFor: spec.keepFor, consistency: spec.consistency ?? 'Crash' }];
+}
+
 export function liveSources(
   { cluster, clusterId, clock, groups }: Services,
   instance: WorkingCopy<ComputeInstance>,
-  { account, connection: { cloud, inventory }, location }: Access,
+  { account, connection: { cloud, inventory }, snapshots, location }: Access,
   memory: Memory,
 ): Sources {
   const { metadata, spec } = instance.object;
   const secretKey = spec.adminPassword && keyOf({ ...metadata, name: spec.adminPassword.secretKeyRef.name });
+  const ofAccount = (keys: Iterable<string>) =>
+    cluster.instancesAt(keys).filter((other) => accountKeyOf(other) === keyOf(account.metadata));
   return {
     account,
     cloud,
@@ -52,6 +65,10 @@ export function liveSources(
     passwordVersion: secretKey && cluster.secrets.get(secretKey)?.metadata.resourceVersion,
     holdersOf: cluster.instancesOfVm,
     peers: () => cluster.admittedBy(account).map((object) => peerOf(object, account)),
+    snapshots: async (fresh) => (await (fresh ? snapshots.fresh() : snapshots.latest()))?.snapshots ?? [],
+    snapshotRequests: () => cluster.snapshotsOf(instance.key).flatMap((object) => requestOf(object, account)),
+    neighbour: (name) => ofAccount(keysIn(metadata, name))[0],
+    renamedTo: () => ofAccount(cluster.successorsOf(instance.key)),
     isMassLoss: () => hasMassLoss(cluster, account, inventory),
     groupHold: () => groups.holdOn({ ...instance.object, status: instance.status }),
   };

@@ -1,9 +1,9 @@
 /** Checks that an operation is not from a restored status, and that the policies which it goes by are current. */
 import type { Operation } from '../../api/operation.ts';
-import { interrupted, type Move } from '../../plan/advance.ts';
 import type { Vm } from '../../plan/cloud.ts';
 import { tooBusyToCompare } from '../../plan/decide.ts';
 import { releaseIntent } from '../../plan/handover/decide.ts';
+import { interrupted, type Move } from '../../plan/moves.ts';
 import { movedFields, untouchedFields } from '../../plan/record.ts';
 import { cloudAccounts } from '../cluster.ts';
 import { unchanged, type Result, type Stop } from '../shared/result.ts';

@@ -1,27 +1,30 @@
 /** Checks the current step of an operation, and then sends its call, waits for it, or moves on. */
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Step } from '../../api/operation.ts';
 import {
   advance,
   afterError,
-  interrupted,
   mayHideVm,
   pollDelayMs,
   SEND_WINDOW_MS,
   unclearCall,
-  type Moment,
-  type Move,
 } from '../../plan/advance.ts';
+import { isApproved } from '../../plan/approval.ts';
 import { isTakenOver, otherOwner, ownedElsewhere } from '../../plan/claim.ts';
 import type { Activity, StepContext, Vm } from '../../plan/cloud.ts';
+import { verdictIn } from '../../plan/conditions.ts';
 import { isRevocable, withdrawal } from '../../plan/consent.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { secretsOf } from '../../plan/inherit.ts';
 import * as journal from '../../plan/journal.ts';
+import { interrupted, type Moment, type Move } from '../../plan/moves.ts';
 import { isSameOwner } from '../../plan/owner.ts';
 import { inFlight, isOverdue, tidying } from '../../plan/progress.ts';
 import { asDrift, builtFrom, isOutdatedBy } from '../../plan/record.ts';
+import { isInBackground } from '../../plan/snapshots/requests.ts';
+import { asRestored } from '../../plan/snapshots/restore.ts';
 import type { Verdict } from '../../plan/verdict.ts';
+import { newId } from '../../runtime/ids.ts';
 import type { Result } from '../shared/result.ts';
 import type { Actuator } from './actuator.ts';
 import { annotationOf } from './annotations.ts';
@@ -29,8 +32,6 @@ import { ReconcileContext } from './context.ts';
 import { readGuestData } from './guest-data.ts';
 import { awaitingAccount, unlessStale } from './staleness.ts';
 import { lookUp, searchByMarker } from './vm-lookup.ts';
-
-export const newId = () => randomBytes(6).toString('hex');
 
 const ARRIVAL_POLL_MS = 2000;
 /** In case the list does not show what a step waits for. */
@@ -73,7 +74,10 @@ export class StepRunner {
     const mayPreempt =
       (isPermitted && !mayHideVm(operation) && !this.#step.holdsUnmarked) ||
       isOverdue(operation, instance.object.spec, now);
-    return instance.isTerminating && mayPreempt && !isRemoval && !unclearCall(operation);
+    // A copy is given up only by its own step, which has it removed.
+    return (
+      instance.isTerminating && mayPreempt && !isRemoval && !unclearCall(operation) && !this.#step.copies
+    );
   }
 
   async #withVm(id: string): Promise<Result | undefined> {
@@ -160,7 +164,7 @@ export class StepRunner {
           this.#record(journal.extended(this.#status, move.sequel.steps));
         }
         if (move.made) memory.unused = [...(memory.unused ?? []), ...this.#justMade(move.made)];
-        this.#record(journal.stepDone(this.#status, move.made));
+        this.#record(journal.stepDone(this.#status, move.made, this.#vm));
         return undefined;
       case 'abort':
         this.#reportLostMetadata(journal.keysInTransit(this.#status.operation));
@@ -269,7 +273,14 @@ export class StepRunner {
 
   #verdict(lookAgain: number, blockedBy?: string): Verdict {
     const { instance, now } = this.#context;
-    return { ...inFlight(this.#status.operation, instance.object.spec, now, blockedBy), lookAgain };
+    const { operation, conditions, observedGeneration } = this.#status;
+    const { spec, metadata } = instance.object;
+    const standing =
+      isInBackground(operation) && observedGeneration === metadata.generation && verdictIn(conditions);
+    return {
+      ...(standing && standing.state !== 'working' ? standing : inFlight(operation, spec, now, blockedBy)),
+      lookAgain,
+    };
   }
 
   #reportLostMetadata(keys: string[] = []): void {
@@ -290,20 +301,23 @@ export class StepRunner {
 
   get #moment(): Moment {
     const { instance, intent, policy, now } = this.#context;
+    const { operation, plan } = this.#status;
+    const approvals = annotationOf(instance, 'approve');
     const present = {
       generation: instance.object.metadata.generation,
       asked: intent.asked,
       isResumed: this.#context.memory.verifiedOperation !== this.#status.operation.id,
-      withdrawal: withdrawal(this.#status, policy, annotationOf(instance, 'approve')),
+      withdrawal: withdrawal(this.#status, policy, approvals, this.#context.successor),
+      isOverdue: isOverdue(operation, instance.object.spec, now),
+      isAwaited: intent.wantsReboot || isApproved(plan?.id ?? '-', approvals),
       now,
     };
-    const { operation } = this.#status;
     return { operation, step: this.#step, vm: this.#vm, observedAt: this.#observedAt, ...present };
   }
 
   get #stepContext(): StepContext {
     const { owner, now } = this.#context;
-    const { id, vmId, attempt, made = {}, applied = {} } = this.#status.operation;
+    const { id, vmId, attempt, made = {}, applied = {}, restores } = this.#status.operation;
     const acceptedForMs =
       attempt?.acceptedAt === undefined ? undefined : now - Date.parse(attempt.acceptedAt);
     return {
@@ -314,7 +328,7 @@ export class StepRunner {
       attempt,
       acceptedForMs,
       made,
-      builtFrom: builtFrom(applied),
+      builtFrom: builtFrom(asRestored(applied, restores)),
     };
   }
 }

@@ -2,8 +2,14 @@ import { readyIn } from '../../plan/conditions.ts';
 import { canonical } from '../../plan/digest.ts';
 import { editedFields, isCompared } from '../../plan/fields.ts';
 import { isSameOwner } from '../../plan/owner.ts';
+import { outcomeOf } from '../../plan/snapshots/requests.ts';
 import { isRequested } from './annotations.ts';
-import { ReconcileContext } from './context.ts';
+import { ReconcileContext, snapshotDueAt } from './context.ts';
+
+function hasSnapshotDue({ instance, sources, wallTime }: ReconcileContext): boolean {
+  const isWanted = sources.snapshotRequests().some(({ id }) => !outcomeOf(instance.status, id));
+  return isWanted || snapshotDueAt(instance, sources.account, wallTime) <= wallTime;
+}
 
 /** The VM was found equal to this very spec, and the sweep shows that nothing has happened to it since. */
 export function isUpToDate(context: ReconcileContext): boolean {
@@ -16,6 +22,7 @@ export function isUpToDate(context: ReconcileContext): boolean {
   if (instance.isTerminating || isRequested(instance, 'reconcileAt') || isRequested(instance, 'rebootAt'))
     return false;
   if (faults.length > 0 || canonical(timetable?.next) !== canonical(status.nextPowerChange)) return false;
+  if (status.operation || hasSnapshotDue(context) || context.successor !== undefined) return false;
   // 0.1.0 recorded no owner, and showed others' metadata. One comparison mends both.
   if (status.binding && status.owner === undefined) return false;
   // The generation misses a Secret's new version, and starts again when an object is restored.

@@ -65,18 +65,24 @@ export async function lookUp(context: ReconcileContext, id: string, isExpected: 
 }
 
 /** Those of the listed VMs that, read directly, still carry this object's instance marker. */
-export async function confirmMarked(context: ReconcileContext, ids: string[]): Promise<Vm[]> {
-  const { instance } = context.owner;
+export async function confirmMarked(
+  context: ReconcileContext,
+  ids: string[],
+  instance = context.owner.instance,
+): Promise<Vm[]> {
   const vms = await Promise.all(ids.map((id) => context.read(id)));
   return vms.filter((vm): vm is Vm => vm?.owner?.instance === instance);
 }
 
 /** The VMs that carry this object's instance marker, under any cluster id. None means that there is none. */
-export async function searchByMarker(context: ReconcileContext): Promise<Search> {
+export async function searchByMarker(
+  context: ReconcileContext,
+  instance = context.owner.instance,
+): Promise<Search> {
   const listing = freshListing(context);
   if (!listing) return stop(unchanged());
-  const listed = listing.marked(context.owner.instance).map(({ id }) => id);
-  const marked = await confirmMarked(context, listed);
+  const listed = listing.marked(instance).map(({ id }) => id);
+  const marked = await confirmMarked(context, listed, instance);
   const readable = (await Promise.all(listed.map((id) => context.read(id)))).map((vm) => vm?.id);
   const found: Search = { kind: 'searched', marked, asOf: listing.startedAt };
   if (marked.length > 0) return found;
@@ -84,7 +90,7 @@ export async function searchByMarker(context: ReconcileContext): Promise<Search>
   // Listed, but not found by a read: the two disagree, so neither proves anything yet.
   const [unread] = listed.filter((id) => !readable.includes(id));
   if (unread !== undefined) return stillListed(context, unread);
-  for (const id of context.inventory.absences.marked(context.owner.instance)) {
+  for (const id of context.inventory.absences.marked(instance)) {
     const waiting = awaitingProof(context, id, listing);
     if (waiting) return waiting;
   }

@@ -5,6 +5,7 @@ import { conditionsFor, readyIn } from '../../plan/conditions.ts';
 import { canonical } from '../../plan/digest.ts';
 import type { Verdict } from '../../plan/verdict.ts';
 import type { Services } from '../services.ts';
+import { unchanged, type Result } from './result.ts';
 import { WorkingCopy, type Reconcilable, type StatusOf } from './working-copy.ts';
 
 /** What differs between kinds in how a status is written. */
@@ -148,4 +149,14 @@ export class StatusWriter<T extends Reconcilable> {
     }
     for (const action of this.#afterSave.splice(0)) action();
   }
+}
+
+/** Lets Kubernetes finish deleting the object. */
+export async function release<T extends Reconcilable>(
+  writer: StatusWriter<T>,
+  message: string,
+): Promise<Result> {
+  writer.copy.addEvent({ type: 'Normal', reason: 'Released', message });
+  await writer.removeFinalizer();
+  return unchanged();
 }

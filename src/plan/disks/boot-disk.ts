@@ -3,6 +3,7 @@
 import { OWNER_FIELD } from '../cloud.ts';
 import { Diff, type Difference } from '../diff.ts';
 import { digest } from '../digest.ts';
+import { RESTORE_FIELD, restoreDifference } from '../snapshots/restore.ts';
 import { bootDiskCannotStay, deleteDisk, localBootDiskCannotStay } from './deletion.ts';
 import {
   BOOT_FLAG,
@@ -94,7 +95,12 @@ function withRecordOfOldDisk({ diff, intent }: Provisioner, differences: Differe
 }
 
 export const needsNewBootDisk = (diff: Diff) =>
-  diff.isReplacing('image', 'bootDisk.diskId', 'bootDisk.snapshotId', 'bootDisk.type');
+  diff.isReplacing('image', 'bootDisk.diskId', 'bootDisk.snapshotId', 'bootDisk.type') ||
+  (diff.isReplacing(RESTORE_FIELD) && diff.intent.restore?.copies[BOOT_DISK] !== undefined);
+
+/** A cloud that writes images into a boot disk does so with a copy that is an image, and its adapter plans that. */
+export const restoresInPlace = (provisioner: Provisioner) =>
+  provisioner.boot.rewritesImage === true && bootEntry(provisioner).copy?.kind === 'image';
 
 /** `more` are further differences that take a new boot disk on this cloud. */
 export function compareBootDisk(provisioner: Provisioner, more: Difference[] = []): void {
@@ -103,7 +109,14 @@ export function compareBootDisk(provisioner: Provisioner, more: Difference[] = [
   const disk = bootDiskOf(provisioner);
   if (!disk && !provisioner.localBootDisk?.source) return;
 
-  const differences = [presentSourceDifference(provisioner), kindDifference(provisioner, disk), ...more]
+  const restoring =
+    entry.copy && !restoresInPlace(provisioner) ? restoreDifference(provisioner.intent) : undefined;
+  const differences = [
+    restoring,
+    presentSourceDifference(provisioner),
+    kindDifference(provisioner, disk),
+    ...more,
+  ]
     .filter((difference) => difference !== undefined)
     .filter(({ field }) => diff.isCompared(field) && !(field === 'image' && boot.rewritesImage));
   if (differences.length > 0) {
@@ -174,7 +187,8 @@ function survivorToReuse(provisioner: Provisioner): Disk | undefined {
 
 /** The disk that a new VM boots from as it is. Nothing means that one is made. */
 export function bootDiskToReuse(provisioner: Provisioner): Disk | undefined {
-  const { diskId } = bootEntry(provisioner);
+  const { diskId, copy } = bootEntry(provisioner);
+  if (copy) return undefined;
   if (diskId !== undefined) return diskWithId(provisioner, diskId);
   return provisioner.vm ? oldDiskToReuse(provisioner) : survivorToReuse(provisioner);
 }
@@ -193,7 +207,12 @@ export function prepareBootDisk(provisioner: Provisioner, reused: Disk | undefin
   }
 
   const predecessor = bootDiskOf(provisioner) ?? diskWithId(provisioner, intent.inherited?.bootDisk?.id);
-  if (!provisioner.localBootDisk || (entry.sizeGiB ?? intent.spec.bootDisk?.snapshotId) !== undefined)
+  const isFromDisk = entry.copy !== undefined && entry.copy.kind !== 'image';
+  if (
+    !provisioner.localBootDisk ||
+    isFromDisk ||
+    (entry.sizeGiB ?? intent.spec.bootDisk?.snapshotId) !== undefined
+  )
     return provisioner.create(entry, predecessor);
   // The successor of a VM on a volume gets one too, unless the same commit says otherwise.
   const leavesVolume = ['sizeGiB', 'diskId', 'snapshotId'].some((key) => diff.isRemoved(`bootDisk.${key}`));

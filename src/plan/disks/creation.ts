@@ -2,18 +2,21 @@
 
 import type { NetworkInterface } from '../../api/instance-spec.ts';
 import type { Step } from '../../api/operation.ts';
-import type { Ref, Replacement } from '../cloud.ts';
+import type { NewVm, Replacement } from '../cloud.ts';
 import { inOrder } from '../order.ts';
+import { withUndo } from '../sequence.ts';
 import { bootAutoDelete, bootDiskToReuse, prepareBootDisk } from './boot-disk.ts';
-import { deleteDisk, removeVm } from './deletion.ts';
-import { erasedAfterRetry, erasesBootDisk } from './erasure.ts';
+import { deleteDisk, deleteUnused, removeVm, retireDisks, sharedDiskObstacles } from './deletion.ts';
+import { erasedAfterRetry, erasedByRestore, erasesBootDisk, lossOf } from './erasure.ts';
 import {
   BOOT_DISK,
+  KEPT_DISK,
   PARKED_DISK,
   settingsOf,
   type Disk,
   type DiskAttachment,
   type Provisioner,
+  type Storage,
 } from './model.ts';
 import {
   bootDiskOf,
@@ -25,6 +28,7 @@ import {
   isOwn,
   markOwnDisks,
   othersDisks,
+  roleOf,
   setAside,
 } from './ownership.ts';
 import { attachmentFor, checkAmbiguous, checkDistinct, prepareDataDisk, type Prepared } from './provision.ts';
@@ -81,22 +85,26 @@ function eraseLast(provisioner: Provisioner, disk: Disk): Step {
   return { ...step, undo: [step] };
 }
 
+const replacedByRestore = (storage: Storage) =>
+  entries(storage).flatMap((entry) => erasedByRestore(storage, entry));
+
 /** All steps for a new VM, with `removal` of the old one between those that can be made beforehand and the rest. */
 function sequenceAround(
   provisioner: Provisioner,
   construct: Construct,
   reusedBootDisk: Disk | undefined,
   erased: Disk | undefined,
-  removal: (newBootDisk: Ref | undefined) => Step[],
+  removal: (undo: Step[]) => Step[],
 ): Step[] {
   checkDistinct(provisioner);
   const data = [
     ...dataEntries(provisioner).map((entry) => {
-      checkAmbiguous(provisioner, entry);
+      if (!entry.copy) checkAmbiguous(provisioner, entry);
       const prepared = prepareDataDisk(provisioner, entry);
       const present = diskFor(provisioner, entry)?.attachment;
       return {
         ...prepared,
+        isSpare: entry.copy !== undefined,
         attachment: attachmentFor(provisioner, entry, prepared.ref, present?.isBoot ? undefined : present),
       };
     }),
@@ -118,24 +126,36 @@ function sequenceAround(
     erased,
   });
 
-  const all: Prepared[] = boot ? [...data, boot] : data;
+  const all: (Prepared & { isSpare?: boolean })[] = boot
+    ? [...data, { ...boot, isSpare: 'made' in boot.ref }]
+    : data;
+  // While the old VM is there, a disk that stands in for one of its own is of no use after an early end.
+  const undoOf = (made: typeof all) =>
+    made.filter(({ isSpare }) => isSpare && provisioner.vm).map(({ ref }) => deleteUnused(provisioner, ref));
   return [
     ...before,
-    ...all.filter(({ waitsForVm }) => !waitsForVm).flatMap(({ steps }) => steps),
-    ...removal(boot && 'made' in boot.ref ? boot.ref : undefined),
+    ...all.flatMap(({ steps, waitsForVm }, index) =>
+      waitsForVm ? [] : steps.map((step) => withUndo(step, undoOf(all.slice(0, index)))),
+    ),
+    ...removal(undoOf(all)),
     ...all.filter(({ waitsForVm }) => waitsForVm).flatMap(({ steps }) => steps),
     ...create,
+    ...retireDisks(provisioner, replacedByRestore(provisioner)),
     ...(erased ? [eraseLast(provisioner, erased)] : []),
     ...after,
   ];
 }
 
-export function planCreation(provisioner: Provisioner, construct: Construct): Step[] {
+export function planCreation(provisioner: Provisioner, construct: Construct): NewVm {
   const reused = bootDiskToReuse(provisioner);
+  const replaced = replacedByRestore(provisioner);
   const old = erasedAfterRetry(provisioner);
-  return sequenceAround(provisioner, construct, reused, old === reused ? undefined : old, () =>
-    markOwnDisks(provisioner),
-  );
+  const erased = old === reused || replaced.some((disk) => disk === old) ? undefined : old;
+  return {
+    steps: sequenceAround(provisioner, construct, reused, erased, () => markOwnDisks(provisioner)),
+    erases: replaced.map((disk) => lossOf(provisioner, disk)),
+    hasKeptDisks: provisioner.disks.some((disk) => (roleOf(provisioner, disk) ?? KEPT_DISK) !== KEPT_DISK),
+  };
 }
 
 /**
@@ -155,20 +175,20 @@ export function planReplacement(
   const retired = old === reused ? undefined : old;
   const erased = retired && erasesBootDisk(provisioner, retired) ? retired : undefined;
   const isSetAside = retired && !erased && isOwn(provisioner, retired, BOOT_DISK);
+  const replaced = replacedByRestore(provisioner);
   const removal = removeVm(provisioner, erased ? [erased] : [], true);
 
-  const steps = sequenceAround(provisioner, construct, reused, erased, (newBootDisk) => {
-    const undo = newBootDisk && [provisioner.delete(newBootDisk, `delete the unused ${traits.noun}`)];
+  const steps = sequenceAround(provisioner, construct, reused, erased, (undo) => {
     const deletion = removal.steps.findIndex(({ effect }) => effect === 'deletesVm');
     return [
-      ...removal.steps.map((step, index) => (index <= deletion ? { ...step, undo } : step)),
+      ...removal.steps.map((step, index) => (index <= deletion ? withUndo(step, undo) : step)),
       ...(isSetAside ? [setAside(provisioner, retired)] : []),
     ];
   });
   return {
     steps: [...markOwnDisks(provisioner), ...marking, ...steps],
-    erases: removal.erases,
-    obstacles: [...removal.obstacles, ...diff.obstacles],
+    erases: [...removal.erases, ...replaced.map((disk) => lossOf(provisioner, disk))],
+    obstacles: [...removal.obstacles, ...sharedDiskObstacles(provisioner, replaced), ...diff.obstacles],
     inherited: {
       networkInterfaces,
       order: provisioner.guestOrder(),

@@ -1,17 +1,10 @@
 /** Compares the data disks of a VM that exists. */
 
-import type { Power, Step } from '../../api/operation.ts';
 import { entryField, isWithin, removedKeys } from '../fields.ts';
 import { needsNewBootDisk } from './boot-disk.ts';
-import { detachDisk } from './deletion.ts';
-import {
-  settingsOf,
-  type Attachment,
-  type Disk,
-  type DiskEntry,
-  type Provisioner,
-  type Storage,
-} from './model.ts';
+import { detachWhileDown } from './deletion.ts';
+import { contentsOf } from './erasure.ts';
+import type { Attachment, Disk, DiskEntry, Provisioner } from './model.ts';
 import { dataEntries, diskFor, diskRecord, formerDisk } from './ownership.ts';
 import {
   attachmentFor,
@@ -20,19 +13,17 @@ import {
   compareInPlace,
   labelOf,
   prepareDataDisk,
+  reattach,
 } from './provision.ts';
-
-/** A guest that runs may be writing to the disk, so it leaves only a VM that is down. */
-function detachWhileDown(storage: Storage, disk: Disk): Step {
-  const step = detachDisk(storage, disk);
-  const down: Power[] = ['Stopped', 'Shelved'];
-  return { ...step, allowedIn: (step.allowedIn ?? ['Stopped']).filter((power) => down.includes(power)) };
-}
+import { restoreDataDisks } from './restore.ts';
 
 /** An entry that this edit adds, and for which a blank disk would be made. */
 function isNewAndEmpty(provisioner: Provisioner, entry: DiskEntry): boolean {
   return (
-    !(entry.field in provisioner.intent.applied) && entry.diskId === undefined && !diskFor(provisioner, entry)
+    !(entry.field in provisioner.intent.applied) &&
+    entry.diskId === undefined &&
+    !entry.copy &&
+    !diskFor(provisioner, entry)
   );
 }
 
@@ -110,11 +101,6 @@ function attachInPlaceOf(provisioner: Provisioner, entry: DiskEntry, former: Dis
   return needsVmAwake ? { impact, steps: [...preparations, ...steps] } : { impact, preparations, steps };
 }
 
-function reattach(provisioner: Provisioner, { id, name, attachment }: Disk): Step {
-  const summary = `attach the ${provisioner.traits.noun} ${name} again`;
-  return provisioner.attach({ disk: { id }, ...settingsOf(attachment) }, summary);
-}
-
 function compareDataDisk(provisioner: Provisioner, entry: DiskEntry, warning: string | undefined): void {
   const { diff, traits } = provisioner;
   const { field } = entry;
@@ -150,6 +136,7 @@ function compareDataDisk(provisioner: Provisioner, entry: DiskEntry, warning: st
 export function compareDataDisks(provisioner: Provisioner): void {
   const { diff, intent } = provisioner;
   diff.diskRecord = diskRecord(provisioner);
+  diff.contents = contentsOf(provisioner);
   checkDistinct(provisioner);
   const dropped = removedKeys(intent, 'dataDisks').flatMap((name) => {
     const disk = formerDisk(provisioner, name);
@@ -164,5 +151,10 @@ export function compareDataDisks(provisioner: Provisioner): void {
       steps: [detachWhileDown(provisioner, disk)],
       warning,
     });
-  for (const entry of dataEntries(provisioner)) compareDataDisk(provisioner, entry, warning);
+  const entries = dataEntries(provisioner);
+  for (const entry of entries.filter(({ copy }) => !copy)) compareDataDisk(provisioner, entry, warning);
+  restoreDataDisks(
+    provisioner,
+    entries.filter(({ copy }) => copy),
+  );
 }

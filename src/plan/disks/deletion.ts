@@ -1,7 +1,7 @@
 /** The steps that remove a VM, and the disks that go with it. */
 
-import type { Step } from '../../api/operation.ts';
-import type { Obstacle, Removal } from '../cloud.ts';
+import type { Power, Step } from '../../api/operation.ts';
+import type { Obstacle, Ref, Removal } from '../cloud.ts';
 import { BOOT_FLAG, erasedByDeletion, erasedByDiscard, lossOf } from './erasure.ts';
 import { BOOT_DISK, KEPT_DISK, PARKED_DISK, type Disk, type Storage } from './model.ts';
 import { diskRecord, isGiven, isStrayCopy, markOwnDisks, roleOf, setAside } from './ownership.ts';
@@ -9,8 +9,30 @@ import { diskRecord, isGiven, isStrayCopy, markOwnDisks, roleOf, setAside } from
 export const deleteDisk = (storage: Storage, { id, name }: Disk): Step =>
   storage.delete({ id }, `delete the ${storage.traits.noun} ${name}`);
 
+export const deleteUnused = (storage: Storage, disk: Ref): Step =>
+  storage.delete(disk, `delete the unused ${storage.traits.noun}`);
+
+/**
+ * For the disks that a restore has replaced. Each is set aside first, so that one which the cloud will not delete is never
+ * taken for its successor. Consent is spent by now, so an interruption does not stop this.
+ */
+export function retireDisks(storage: Storage, disks: Disk[]): Step[] {
+  const steps = [
+    ...disks.map((disk) => setAside(storage, disk)),
+    ...disks.map((disk) => ({ ...deleteDisk(storage, disk), optional: true })),
+  ];
+  return steps.map((step, index) => ({ ...step, fields: [], undo: steps.slice(index) }));
+}
+
 export const detachDisk = (storage: Storage, disk: Disk): Step =>
   storage.detach(disk, `detach the ${storage.traits.noun} ${disk.name}`);
+
+/** A guest that runs may be writing to the disk, so it leaves only a VM that is down. */
+export function detachWhileDown(storage: Storage, disk: Disk): Step {
+  const step = detachDisk(storage, disk);
+  const down: Power[] = ['Stopped', 'Shelved'];
+  return { ...step, allowedIn: (step.allowedIn ?? ['Stopped']).filter((power) => down.includes(power)) };
+}
 
 export function bootDiskCannotStay({ traits: { cloud, noun } }: Storage, { name }: Disk): Obstacle {
   const message = `${cloud} is set to delete the boot ${noun} ${name} with the VM, and has no call to undo that. Set this to true, or keep the VM.`;
@@ -41,7 +63,7 @@ function protectDisks(storage: Storage, erased: Disk[]): { steps: Step[]; obstac
   };
 }
 
-function sharedDiskObstacles(storage: Storage, erased: Disk[]): Obstacle[] {
+export function sharedDiskObstacles(storage: Storage, erased: Disk[]): Obstacle[] {
   return erased.flatMap((disk) =>
     disk.otherVms.map((otherVm): Obstacle => {
       const loss = lossOf(storage, disk);

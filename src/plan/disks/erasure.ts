@@ -5,14 +5,17 @@
 
 import { digest } from '../digest.ts';
 import { isEdited } from '../fields.ts';
+import type { Saving } from '../snapshots/model.ts';
 import type { Loss } from './losses.ts';
 import { BOOT_DISK, KEPT_DISK, type Disk, type DiskEntry, type Storage } from './model.ts';
 import {
   appliedId,
   attachedBootDisk,
+  bootDiskOf,
   bootEntry,
   candidatesFor,
   dataEntries,
+  diskFor,
   disksMadeFor,
   diskWithId,
   isGiven,
@@ -97,9 +100,17 @@ function erasesDataDisk(storage: Storage, disk: Disk): boolean {
   return holdsOwn(storage, disk, entry.role) && !isSecondCopy;
 }
 
+/** Of several disks in one role, a snapshot gives the role's name to the first. */
+function inUseFirst({ intent: { ownDisks = {} } }: Storage) {
+  const isInUse = ({ id, attachment }: Disk) =>
+    Number(attachment !== undefined || Object.values(ownDisks).includes(id));
+  return (a: Disk, b: Disk) => isInUse(b) - isInUse(a);
+}
+
 export function erasedByDeletion(storage: Storage): Disk[] {
   const boot = storage.disks.filter((disk) => erasesBootDisk(storage, disk));
-  return [...boot, ...storage.disks.filter((disk) => erasesDataDisk(storage, disk))];
+  const data = storage.disks.filter((disk) => erasesDataDisk(storage, disk));
+  return [boot, data].flatMap((disks) => disks.sort(inUseFirst(storage)));
 }
 
 /** When a failed build or a late twin is removed. Only a boot disk that was made for that very VM has no data. */
@@ -133,16 +144,38 @@ export function erasedAfterRetry(storage: Storage): Disk | undefined {
   return isStillOurs && inherited?.askedDigest === digest(asked) ? disk : undefined;
 }
 
+/**
+ * What a restore of the entry puts out of use: its disk, and any that an interrupted restore has left. Only the boot disk
+ * of a VM that exists has rules of its own, above.
+ */
+export function erasedByRestore(storage: Storage, { role, copy }: DiskEntry): Disk[] {
+  if (!copy || (role === BOOT_DISK && storage.vm)) return [];
+  return disksMadeFor(storage, role)
+    .filter((disk) => holdsOwn(storage, disk, role) && (role !== BOOT_DISK || erasesBootDisk(storage, disk)))
+    .sort(inUseFirst(storage));
+}
+
+function savingOf(storage: Storage, disk: Disk, role: string): Saving {
+  const steps = disk.state === 'failed' ? 'it is in error' : storage.copy(disk);
+  if (typeof steps === 'string') return { whyUnsaved: steps };
+  return { source: { disk: { role, type: disk.type, imageId: disk.imageId }, steps } };
+}
+
 export function lossOf(storage: Storage, disk: Disk): Loss {
   const { noun, hasNamedDisks: isNamed } = storage.traits;
   const { id: diskId, name } = disk;
-  const field = disk.attachment?.isBoot ? undefined : dataEntryOf(storage, disk)?.field;
-  if (field !== undefined) return { kind: 'dataDisk', noun, name, diskId, field, isNamed };
-  return {
-    kind: 'bootDisk',
-    noun,
-    name,
-    diskId,
-    isOurs: isOwn(storage, disk, BOOT_DISK) && !storage.intent.owner.adopted,
-  };
+  const entry = disk.attachment?.isBoot ? undefined : dataEntryOf(storage, disk);
+  const saving = savingOf(storage, disk, entry?.role ?? BOOT_DISK);
+  if (entry) return { kind: 'dataDisk', noun, name, diskId, field: entry.field, isNamed, ...saving };
+  const isOurs = isOwn(storage, disk, BOOT_DISK) && !storage.intent.owner.adopted;
+  return { kind: 'bootDisk', noun, name, diskId, isOurs, ...saving };
+}
+
+/** Every disk of the manifest that exists, which is what a manual or scheduled snapshot holds. */
+export function contentsOf(storage: Storage): Loss[] {
+  const disks = [bootDiskOf(storage), ...dataEntries(storage).map((entry) => diskFor(storage, entry))];
+  return [
+    ...storage.localLosses,
+    ...disks.flatMap((disk) => (disk?.attachment ? [lossOf(storage, disk)] : [])),
+  ];
 }

@@ -1,6 +1,9 @@
 /** What an operation erases. The words are hashed into plan ids, so they are a stored format. */
+import type { Saving } from '../snapshots/model.ts';
 
-export type Loss =
+export type Loss = LostThing & Saving;
+
+type LostThing =
   /** `isOurs`: Drover made it, for a VM that was not adopted. */
   | { kind: 'bootDisk'; noun: string; name: string; diskId?: string; isOurs: boolean }
   | { kind: 'dataDisk'; noun: string; name?: string; diskId?: string; field?: string; isNamed?: true }
@@ -12,6 +15,10 @@ export type Loss =
 
 /** The only kind of loss that an Automatic policy covers. */
 export const isOwnBootDiskLoss = (loss: Loss) => 'isOurs' in loss && loss.isOurs === true;
+
+export const distinctLosses = (losses: Loss[]) => [
+  ...new Map(losses.map((loss) => [describeLoss(loss), loss])).values(),
+];
 
 export function describeLoss(loss: Loss): string {
   switch (loss.kind) {

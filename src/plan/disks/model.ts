@@ -7,6 +7,7 @@ import type { Power, Step } from '../../api/operation.ts';
 import type { Intent, Obstacle, Ref } from '../cloud.ts';
 import type { Diff, Difference } from '../diff.ts';
 import type { Owner } from '../owner.ts';
+import type { Copy, CopySource } from '../snapshots/model.ts';
 import type { Loss } from './losses.ts';
 
 /** A disk's role is its name in `dataDisks`, or one of these, which no data disk can be called. Markers store them. */
@@ -66,6 +67,8 @@ export interface DiskEntry {
   type?: string;
   readOnly?: boolean;
   deleteWithInstance?: boolean;
+  /** Set while it is to be restored. A new disk is then made from this, whatever else the spec says. */
+  copy?: Copy;
 }
 
 export interface Traits {
@@ -105,6 +108,8 @@ export interface Storage extends ObservedDisks {
   localLosses: Loss[];
   /** Writes the marker of the intent's owner, with this role. */
   mark(disk: Disk, role: string, summary: string): Step;
+  /** How to copy the disk as the VM is now, or why the cloud cannot. */
+  copy(disk: Disk): CopySource['steps'] | string;
   delete(disk: Ref, summary: string): Step;
   detach(disk: Disk, summary: string): Step;
   /** Unset if the cloud cannot change the flag of a disk that is attached. */
@@ -149,7 +154,7 @@ export interface Provisioner extends Storage {
   /** Where the VM is, or the new one is to be. */
   zone: string | undefined;
   boot: BootOptions;
-  /** `predecessor` is the boot disk that the new one stands in for. */
+  /** `predecessor` is the disk that the new one stands in for. */
   create(entry: DiskEntry, predecessor?: Disk): Provision;
   /** Reports on `field` why an existing disk cannot be attached, or gives the steps that wait until it can. */
   awaitFree(field: string, disk: Disk, entry?: DiskEntry): Step[];

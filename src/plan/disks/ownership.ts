@@ -37,7 +37,8 @@ const spelled = ({ idOf }: ObservedDisks, text: string | undefined) => (text && 
 export function bootEntry(observed: ObservedDisks): DiskEntry {
   const { bootDisk } = observed.intent.spec;
   const diskId = spelled(observed, bootDisk?.diskId);
-  return { ...bootDisk, role: BOOT_DISK, field: 'bootDisk', idField: 'bootDisk.diskId', diskId };
+  const copy = observed.intent.restore?.copies[BOOT_DISK];
+  return { ...bootDisk, role: BOOT_DISK, field: 'bootDisk', idField: 'bootDisk.diskId', diskId, copy };
 }
 
 export function dataEntries(observed: ObservedDisks): DiskEntry[] {
@@ -45,7 +46,15 @@ export function dataEntries(observed: ObservedDisks): DiskEntry[] {
     .filter(({ name }) => !observed.isLocal?.(name))
     .map((disk) => {
       const field = entryField('dataDisks', disk.name);
-      return { ...disk, role: disk.name, field, idField: field, diskId: spelled(observed, disk.diskId) };
+      const copy = observed.intent.restore?.copies[disk.name];
+      return {
+        ...disk,
+        role: disk.name,
+        field,
+        idField: field,
+        diskId: spelled(observed, disk.diskId),
+        copy,
+      };
     });
 }
 
@@ -71,13 +80,13 @@ function recordedRole({ intent: { ownDisks = {} } }: ObservedDisks, { id }: Disk
 
 /**
  * What Drover made the disk for, if it made it for this object. The marker tells, and where a tool has overwritten that,
- * the status. A VM that is being taken over brings along what its former owner made.
+ * the status. A VM that is being taken over, or a name that is, brings along what its former owner made.
  * The role may be KEPT_DISK, so having one does not make a disk ours.
  */
 export function roleOf(observed: ObservedDisks, disk: Disk): string | undefined {
   const { marker } = disk;
   if (!marker) return recordedRole(observed, disk);
-  const owners = [observed.intent.owner, observed.vm?.owner];
+  const owners = [observed.intent.owner, observed.vm?.owner, observed.intent.formerOwner];
   return owners.some((owner) => owner && isSameOwner(marker.owner, owner)) ? marker.role : undefined;
 }
 
@@ -120,6 +129,7 @@ export function mayOwnMoreDisks(observed: ObservedDisks): boolean {
   const isTakenOver = vm?.owner !== undefined && !isSameOwner(vm.owner, intent.owner);
   return (
     isTakenOver ||
+    intent.restore !== undefined ||
     dataEntries(observed).some((entry) => entry.diskId === undefined && !diskFor(observed, entry))
   );
 }

@@ -4,6 +4,7 @@ import type { Step } from '../../api/operation.ts';
 import type { Ref } from '../cloud.ts';
 import {
   BOOT_DISK,
+  settingsOf,
   type Attachment,
   type Disk,
   type DiskAttachment,
@@ -128,6 +129,15 @@ function checkAvailable(provisioner: Provisioner, field: string, disk: Disk, ent
   return [];
 }
 
+/** The size and type of a new disk. A restored one is no smaller than its copy, or than the disk that it replaces. */
+export function shapeOf({ sizeGiB, type, copy }: DiskEntry, predecessor: Disk | undefined) {
+  if (!copy) return { sizeGiB: sizeGiB ?? predecessor?.sizeGiB, type: type ?? predecessor?.type };
+  return {
+    sizeGiB: Math.max(sizeGiB ?? 0, predecessor?.sizeGiB ?? 0, copy.sizeGiB),
+    type: type ?? predecessor?.type ?? copy.marker.disk.type,
+  };
+}
+
 export interface Prepared extends Provision {
   /** The steps can be made only once the VM being replaced has let go of the disk. */
   waitsForVm?: boolean;
@@ -174,8 +184,10 @@ export function checkAmbiguous(provisioner: Provisioner, entry: DiskEntry): bool
 
 export function prepareDataDisk(provisioner: Provisioner, entry: DiskEntry): Prepared {
   if (entry.diskId !== undefined) return prepareGiven(provisioner, entry, entry.diskId);
-  const disk = diskFor(provisioner, entry);
-  return disk ? prepareDisk(provisioner, entry, disk) : provisioner.create(entry);
+  const disk = entry.copy ? undefined : diskFor(provisioner, entry);
+  return disk
+    ? prepareDisk(provisioner, entry, disk)
+    : provisioner.create(entry, entry.copy && diskFor(provisioner, entry));
 }
 
 /** How the entry's disk is to be attached. What the spec does not manage stays as `present` has it. */
@@ -187,6 +199,11 @@ export function attachmentFor(
 ): DiskAttachment {
   const readOnly = entry.readOnly ?? (diff.isRemoved(`${entry.field}.readOnly`) ? false : present?.readOnly);
   return { entry, disk, readOnly, deviceName: deviceNames?.of(entry, present?.deviceName) };
+}
+
+export function reattach(provisioner: Provisioner, { id, name, attachment }: Disk): Step {
+  const summary = `attach the ${provisioner.traits.noun} ${name} again`;
+  return provisioner.attach({ disk: { id }, ...settingsOf(attachment) }, summary);
 }
 
 /** No cloud takes a disk or a device name twice, and in a replacement its own refusal would come too late. */

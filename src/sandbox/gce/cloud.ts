@@ -1,4 +1,5 @@
 import type { Clock } from '../../runtime/clock.ts';
+import { Contents } from '../simulator/contents.ts';
 import type { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { Tokens } from './auth/tokens.ts';
@@ -12,6 +13,13 @@ export class Cloud {
   readonly clock: Clock;
   readonly settings: GceSettings;
   readonly timers: Timers;
+  /** A disk goes by its name, and a snapshot by its path. */
+  readonly contents = new Contents(() =>
+    [...this.projects.values()].flatMap(({ disks, snapshots }) => [
+      ...disks.all().map(({ name }) => name),
+      ...snapshots.all().map(({ path }) => path),
+    ]),
+  );
   readonly ids: Ids;
   readonly tokens: Tokens;
   readonly projects = new Map<string, Project>();

@@ -1,4 +1,5 @@
 import { systemClock, type Clock } from '../../runtime/clock.ts';
+import { Contents } from '../simulator/contents.ts';
 import type { Fault, FaultOptions, Faults } from '../simulator/faults.ts';
 import { Ids } from '../simulator/ids.ts';
 import { serviceAccountKey } from '../simulator/jwt.ts';
@@ -60,11 +61,13 @@ export class GceSimulator {
   /** The services are named `compute`, `oauth`, `sts`, `iamcredentials` and `metadata`. */
   readonly requests: RequestLog;
   readonly faults: Faults;
+  readonly contents: Contents;
   readonly close: () => Promise<void>;
   readonly #cloud: Cloud;
 
   constructor(cloud: Cloud, { url, requests, faults, close }: SimulatorServer) {
     this.#cloud = cloud;
+    this.contents = cloud.contents;
     this.url = url;
     this.endpoints = {
       compute: `${url}/compute/v1`,

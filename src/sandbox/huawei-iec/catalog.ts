@@ -24,7 +24,14 @@ export const catalogRoutes: Routes<Call> = {
   'GET /vpcs': (call) => listOf(call, 'vpcs', Object.values(VPCS)),
   'GET /subnets': (call) => listOf(call, 'subnets', Object.values(SUBNETS)),
   'GET /security-groups': (call) => listOf(call, 'security_groups', Object.values(GROUPS)),
-  'GET /images': (call) => listOf(call, 'images', [...call.cloud.images.values()]),
+  'GET /images': (call) =>
+    listOf(
+      call,
+      'images',
+      [...call.cloud.images.values()].filter((image) =>
+        passes(call, '__imagetype', image.__imagetype ?? 'gold'),
+      ),
+    ),
 
   'GET /images/:id'({ cloud }, id) {
     const image = existing(cloud.images.get(id), `image ${id}`, 404);

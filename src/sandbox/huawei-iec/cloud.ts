@@ -1,6 +1,7 @@
 /** The state of one account. */
 import { randomUUID } from 'node:crypto';
 import type { Clock } from '../../runtime/clock.ts';
+import { Contents } from '../simulator/contents.ts';
 import type { Ids } from '../simulator/ids.ts';
 import { Timers, type Process } from '../simulator/timers.ts';
 import { demand, existing } from './errors.ts';
@@ -91,6 +92,10 @@ export function usageOf(servers: Pick<Server, 'flavor' | 'volumes'>[]) {
 export class Cloud {
   readonly clock: Clock;
   readonly timers: Timers;
+  readonly contents = new Contents(() => [
+    ...this.living.flatMap(({ volumes }) => volumes.map(({ id }) => id)),
+    ...this.images.keys(),
+  ]);
   readonly ids: Ids;
   readonly settings: IecSettings;
   readonly domainId: string;
@@ -98,7 +103,7 @@ export class Cloud {
   readonly servers = new Map<string, Server>();
   readonly publicIps = new Map<string, PublicIp>();
   readonly edgeClouds = new Map<string, EdgeCloud>();
-  readonly images = new Map(IMAGES.map((image) => [image.id, image]));
+  readonly images = new Map<string, Image>(IMAGES.map((image) => [image.id, image]));
   readonly #work = new Map<Server, () => void>();
   #serial = 0;
 
@@ -114,8 +119,17 @@ export class Cloud {
     return [...this.servers.values()].filter((server) => !isDeleted(server));
   }
 
+  get privateImages(): Image[] {
+    return [...this.images.values()].filter((image) => image.__imagetype === 'private');
+  }
+
   get usage(): Record<QuotaType, number> {
-    return { ...usageOf(this.living), edgeclouds: this.edgeClouds.size, publicIp: this.publicIps.size };
+    return {
+      ...usageOf(this.living),
+      edgeclouds: this.edgeClouds.size,
+      publicIp: this.publicIps.size,
+      image: this.privateImages.length,
+    };
   }
 
   /** Refuses a call that would take more than is left. */

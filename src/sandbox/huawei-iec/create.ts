@@ -156,6 +156,7 @@ export function addServer(cloud: Cloud, request: Fields): Server {
     boots: 0,
   };
   cloud.servers.set(server.id, server);
+  cloud.contents.fill(volumes[0]?.id ?? '', image.id);
   cloud.edgeClouds.set(server.edgeCloud.id, server.edgeCloud);
   if (request.has('bandwidth')) cloud.newPublicIp(place.site.id, poolId, server.ports[0]?.id);
   return server;

@@ -84,4 +84,4 @@ export const KEY_PAIRS = ['ops', 'spare'];
 export type Site = ReturnType<typeof site>;
 export type Subnet = ReturnType<typeof subnet>;
 export type Flavor = ReturnType<typeof flavor>;
-export type Image = ReturnType<typeof image>;
+export type Image = ReturnType<typeof image> & { __imagetype?: 'private'; created_at?: string };

@@ -29,6 +29,7 @@ function* changingOs(cloud: Cloud, server: Server, system: Partial<Server>): Pro
     index === 0 ? { ...volume, id: cloud.ids.uuid('volume') } : volume,
   );
   Object.assign(server, system, { status: 'SHUTOFF', task: undefined, password: undefined });
+  cloud.contents.fill(server.volumes[0]?.id ?? '', server.image.id);
   if (settings.failing.includes('changeOs')) breakDown(server, 'The image did not reach the site');
   else if (settings.afterChangeOs === 'ACTIVE') boot(cloud, server);
 }

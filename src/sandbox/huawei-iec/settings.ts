@@ -1,6 +1,7 @@
 import { DEFAULT_TRAFFIC, type TrafficSettings } from '../simulator/server.ts';
 
-export type QuotaType = 'instance' | 'edgeclouds' | 'vcpu' | 'ram' | 'volume' | 'gigabyte' | 'publicIp';
+export type QuotaType =
+  'instance' | 'edgeclouds' | 'vcpu' | 'ram' | 'volume' | 'gigabyte' | 'publicIp' | 'image';
 
 /** Where Huawei's documents are silent, each plausible answer has a setting. All are read at every request. */
 export interface IecSettings extends TrafficSettings {

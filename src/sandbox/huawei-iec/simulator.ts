@@ -1,5 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { systemClock, type Clock } from '../../runtime/clock.ts';
+import { Contents } from '../simulator/contents.ts';
 import type { Faults } from '../simulator/faults.ts';
 import { Ids } from '../simulator/ids.ts';
 import type { RequestLog } from '../simulator/request-log.ts';
@@ -12,8 +13,9 @@ import { Cloud, type EdgeCloud, type PublicIp, type Server } from './cloud.ts';
 import { addServer, boot, breakDown, ipv4Pool, named } from './create.ts';
 import { fromGateway, Refusal } from './errors.ts';
 import { authenticate, gatewayTime } from './gateway.ts';
+import { imageRoutes } from './images.ts';
 import { networkRoutes } from './network.ts';
-import { FLAVORS, IMAGES, SITES, SUBNETS, VPCS } from './seed.ts';
+import { FLAVORS, type Image, IMAGES, SITES, SUBNETS, VPCS } from './seed.ts';
 import { serverRoutes } from './servers.ts';
 import { DEFAULT_SETTINGS, type IecSettings } from './settings.ts';
 
@@ -26,7 +28,7 @@ export interface IecOptions extends ListenOptions, Partial<IecSettings> {
 }
 
 /** The catalog's literal paths come first: they would pass for a server's or an edge cloud's id. */
-const route = createRouter({ ...catalogRoutes, ...serverRoutes, ...networkRoutes });
+const route = createRouter({ ...catalogRoutes, ...imageRoutes, ...serverRoutes, ...networkRoutes });
 
 function answer(cloud: Cloud, request: ServiceRequest): Reply {
   try {
@@ -86,11 +88,13 @@ export class IecSimulator {
   };
   readonly requests: RequestLog;
   readonly faults: Faults;
+  readonly contents: Contents;
   readonly close: () => Promise<void>;
   readonly #cloud: Cloud;
 
   constructor(cloud: Cloud, { url, requests, faults, close }: SimulatorServer) {
     this.#cloud = cloud;
+    this.contents = cloud.contents;
     this.endpoint = `${url}/v1`;
     this.domainId = cloud.domainId;
     this.requests = requests;
@@ -157,6 +161,10 @@ export class IecSimulator {
 
   alterPublicIp(address: string, changes: Partial<PublicIp>): void {
     for (const ip of this.#cloud.publicIps.values()) if (ip.address === address) Object.assign(ip, changes);
+  }
+
+  privateImages(): Image[] {
+    return structuredClone(this.#cloud.privateImages);
   }
 
   removeImage(id: string): void {

@@ -1,4 +1,5 @@
 import type { Clock } from '../../runtime/clock.ts';
+import { Contents } from '../simulator/contents.ts';
 import type { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { Storage } from './cinder/storage.ts';
@@ -13,6 +14,14 @@ export class Cloud {
   readonly clock: Clock;
   readonly settings: OpenStackSettings;
   readonly timers: Timers;
+  /** A disk on the host goes by its server's id. */
+  readonly contents = new Contents(() =>
+    [
+      ...this.compute.servers.all().filter(({ gone }) => !gone),
+      ...this.storage.volumes.all(),
+      ...this.images.table.all(),
+    ].map(({ id }) => id),
+  );
   readonly ids: Ids;
   readonly directory: Directory;
   readonly images: Images;

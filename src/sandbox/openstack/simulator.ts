@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import { systemClock, type Clock } from '../../runtime/clock.ts';
+import { Contents } from '../simulator/contents.ts';
 import type { Faults } from '../simulator/faults.ts';
 import { Ids } from '../simulator/ids.ts';
 import type { RequestLog } from '../simulator/request-log.ts';
@@ -55,11 +56,13 @@ export class OpenStackSimulator {
   readonly authUrl: string;
   readonly requests: RequestLog;
   readonly faults: Faults;
+  readonly contents: Contents;
   readonly close: () => Promise<void>;
   readonly #cloud: Cloud;
 
   constructor(cloud: Cloud, server: SimulatorServer) {
     this.#cloud = cloud;
+    this.contents = cloud.contents;
     this.url = server.url;
     this.authUrl = `${server.url}/identity/v3`;
     this.requests = server.requests;
@@ -155,8 +158,11 @@ export class OpenStackSimulator {
     return image.id;
   }
 
+  /** For the image of a server, that of the one that the server was built from. */
   imageName(id: string): string | undefined {
-    return this.#cloud.images.table.all().find((image) => image.id === id)?.name ?? undefined;
+    const { name, properties } = this.#cloud.images.table.all().find((image) => image.id === id) ?? {};
+    const base = properties?.base_image_ref;
+    return typeof base === 'string' ? this.imageName(base) : (name ?? undefined);
   }
 
   /** Undefined once the server is deleted. */

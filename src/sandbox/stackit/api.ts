@@ -2,6 +2,7 @@
 import { createRouter, type Routes } from '../simulator/router.ts';
 import { header, type Reply, type Service, type ServiceRequest } from '../simulator/service.ts';
 import { existing, ok, type Call } from './call.ts';
+import { copyRoutes } from './copies.ts';
 import { ApiError } from './errors.ts';
 import type { Cloud } from './cloud.ts';
 import { networkRoutes } from './networks.ts';
@@ -19,15 +20,17 @@ import {
 import { serverRoutes } from './servers.ts';
 import { volumeRoutes } from './volumes.ts';
 
-const TRACKED_QUOTAS = ['vcpu', 'ram', 'volumes', 'gigabytes', 'nics', 'publicIps'] as const;
-const OTHER_QUOTAS = [
+const TRACKED_QUOTAS = [
+  'vcpu',
+  'ram',
+  'volumes',
+  'gigabytes',
+  'nics',
+  'publicIps',
   'snapshots',
   'backups',
-  'backupGigabytes',
-  'networks',
-  'securityGroups',
-  'securityGroupRules',
-];
+] as const;
+const OTHER_QUOTAS = ['backupGigabytes', 'networks', 'securityGroups', 'securityGroupRules'];
 
 const lookUps: Routes<Call> = {
   'GET /machine-types': () => ok({ items: MACHINE_TYPES }),
@@ -58,6 +61,7 @@ const inProject = createRouter({
   ...serverRoutes,
   ...powerRoutes,
   ...volumeRoutes,
+  ...copyRoutes,
   ...networkRoutes,
 });
 

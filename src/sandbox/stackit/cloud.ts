@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Clock } from '../../runtime/clock.ts';
+import { Contents } from '../simulator/contents.ts';
 import type { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { ApiError } from './errors.ts';
-import type { Failure, Image, Job, Nic, PublicIp, Server, Snapshot, Volume, Work } from './model.ts';
+import type { Backup, Failure, Image, Job, Nic, PublicIp, Server, Snapshot, Volume, Work } from './model.ts';
 import { IMAGES, MACHINE_TYPES } from './seed.ts';
 import type { Quotas, StackitSettings } from './settings.ts';
 
@@ -22,6 +23,7 @@ export class Cloud {
   readonly servers = new Map<string, Server>();
   readonly volumes = new Map<string, Volume>();
   readonly snapshots = new Map<string, Snapshot>();
+  readonly backups = new Map<string, Backup>();
   readonly nics = new Map<string, Nic>();
   readonly publicIps = new Map<string, PublicIp>();
   readonly images = new Map<string, Image>(IMAGES.map((image) => [image.id, { ...image }]));
@@ -29,6 +31,10 @@ export class Cloud {
   readonly failures: Failure[] = [];
   readonly settings: StackitSettings;
   readonly timers: Timers;
+  /** An ephemeral disk goes by its server's id. */
+  readonly contents = new Contents(() =>
+    [this.servers, this.volumes, this.snapshots, this.backups].flatMap((rows) => [...rows.keys()]),
+  );
   readonly ids: Ids;
   readonly #clock: Clock;
   #serial = 0;
@@ -100,6 +106,8 @@ export class Cloud {
       ram: sum(types.map(({ ram }) => ram)),
       volumes: this.volumes.size,
       gigabytes: sum([...this.volumes.values()].map(({ size }) => size)),
+      snapshots: this.snapshots.size,
+      backups: this.backups.size,
       nics: this.nics.size,
       publicIps: this.publicIps.size,
     };

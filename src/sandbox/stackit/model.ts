@@ -61,6 +61,14 @@ export interface Snapshot {
   availabilityZone: string;
   size: number;
   status: string;
+  name?: string;
+  labels: Entries;
+  createdAt: string;
+}
+
+export interface Backup extends Snapshot {
+  snapshotId: string;
+  encrypted?: boolean;
 }
 
 export interface Nic {

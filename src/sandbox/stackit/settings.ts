@@ -1,6 +1,9 @@
 import { DEFAULT_TRAFFIC, type TrafficSettings } from '../simulator/server.ts';
 
-export type Quotas = Record<'vcpu' | 'ram' | 'volumes' | 'gigabytes' | 'nics' | 'publicIps', number>;
+export type Quotas = Record<
+  'vcpu' | 'ram' | 'volumes' | 'gigabytes' | 'nics' | 'publicIps' | 'snapshots' | 'backups',
+  number
+>;
 
 /** From `listLagMs` on, each stands for a question that STACKIT's documents leave open. */
 export interface StackitSettings extends TrafficSettings {

@@ -1,4 +1,5 @@
 import { systemClock, type Clock } from '../../runtime/clock.ts';
+import { Contents } from '../simulator/contents.ts';
 import type { Faults } from '../simulator/faults.ts';
 import { Ids } from '../simulator/ids.ts';
 import type { RequestLog } from '../simulator/request-log.ts';
@@ -15,12 +16,13 @@ import {
   tokenService,
 } from './logins.ts';
 import {
-  shown,
   type Entries,
   type Image,
   type Nic,
   type PublicIp,
   type Server,
+  shown,
+  type Snapshot,
   type Volume,
   type Work,
 } from './model.ts';
@@ -53,11 +55,13 @@ export class StackitSimulator {
   readonly projectId: string;
   readonly requests: RequestLog;
   readonly faults: Faults;
+  readonly contents: Contents;
   readonly close: () => Promise<void>;
   readonly #cloud: Cloud;
 
   constructor(cloud: Cloud, { url, requests, faults, close }: SimulatorServer) {
     this.#cloud = cloud;
+    this.contents = cloud.contents;
     this.endpoints = { compute: `${url}/v2`, token: url + TOKEN_PATH, federation: url + FEDERATION_PATH };
     this.projectId = cloud.projectId;
     this.requests = requests;
@@ -90,7 +94,7 @@ export class StackitSimulator {
     this.#cloud.tokens.clear();
   }
 
-  /** Oldest first, as are the three below. */
+  /** Oldest first, as are the four below. */
   servers() {
     return [...this.#cloud.servers.values()].map((server) => {
       const { boots, bootVolumeId, nicIds } = server.hidden;
@@ -100,6 +104,10 @@ export class StackitSimulator {
 
   volumes(): Volume[] {
     return structuredClone([...this.#cloud.volumes.values()]);
+  }
+
+  copies(): Snapshot[] {
+    return structuredClone([...this.#cloud.snapshots.values(), ...this.#cloud.backups.values()]);
   }
 
   nics(): Nic[] {

@@ -30,7 +30,8 @@ const CREATE = fields({
   performanceClass: NAME,
   labels: LABELS,
   encryptionParameters: Type.Object({}),
-  source: Type.Object({ type: Type.Enum(['image', 'snapshot']), id: UUID }),
+  bootable: Type.Boolean(),
+  source: Type.Object({ type: Type.Enum(['image', 'snapshot', 'backup']), id: UUID }),
 });
 const UPDATE = fields({ name: NAME, labels: LABELS });
 const RESIZE = fields({ size: SIZE });
@@ -48,10 +49,11 @@ export function checkZone(zone: string): string {
 function leastSize(cloud: Cloud, { source }: VolumeRequest): number {
   if (!source) return 1;
   if (source.type === 'image') return existing(cloud.images.get(source.id), `image ${source.id}`).minDiskSize;
-  return snapshotIn(cloud, source.id).size;
+  return (source.type === 'backup' ? backupIn : snapshotIn)(cloud, source.id).size;
 }
 
-const snapshotIn = (cloud: Cloud, id: string) => existing(cloud.snapshots.get(id), `snapshot ${id}`);
+export const snapshotIn = (cloud: Cloud, id: string) => existing(cloud.snapshots.get(id), `snapshot ${id}`);
+export const backupIn = (cloud: Cloud, id: string) => existing(cloud.backups.get(id), `backup ${id}`);
 
 /** A volume from a snapshot lies beside the one that the snapshot is of, and has its class and its key. */
 function originOf(
@@ -86,13 +88,14 @@ export function addVolume(cloud: Cloud, request: VolumeRequest): Volume {
     ...{ id: cloud.ids.uuid('volume'), name, size, performanceClass, source },
     availabilityZone: checkZone(required(request.availabilityZone, 'availabilityZone')),
     status: 'AVAILABLE',
-    bootable: origin?.bootable ?? source !== undefined,
+    bootable: request.bootable ?? origin?.bootable ?? source?.type === 'image',
     encrypted: origin?.encrypted ?? request.encryptionParameters !== undefined,
     labels: merged({}, labels),
     createdAt: cloud.time,
     hidden: { deleteOnTermination: false },
   };
   cloud.volumes.set(volume.id, volume);
+  cloud.contents.fill(volume.id, source?.id);
   return volume;
 }
 
@@ -151,29 +154,6 @@ export const volumeRoutes: Routes<Call> = {
       throw cloud.wrongState(`volume ${id} is in state ${volume.status}`);
     if (cloud.hasSnapshots(volume)) throw cloud.wrongState(`volume ${id} cannot be deleted in this state`);
     passing(cloud, volume, 'DELETING', () => cloud.volumes.delete(id));
-    return NO_CONTENT;
-  },
-  'GET /snapshots': ({ cloud }) => ok({ items: [...cloud.snapshots.values()] }),
-  'GET /snapshots/:id': ({ cloud }, id) => ok(snapshotIn(cloud, id)),
-  'POST /snapshots': (call) => {
-    const { cloud } = call;
-    const {
-      id: volumeId,
-      availabilityZone,
-      size,
-    } = volumeIn(cloud, required(bodyOf(call, fields({ volumeId: UUID })).volumeId, 'volumeId'));
-    const snapshot = {
-      id: cloud.ids.uuid('snapshot'),
-      volumeId,
-      availabilityZone,
-      size,
-      status: 'AVAILABLE',
-    };
-    cloud.snapshots.set(snapshot.id, snapshot);
-    return ok(snapshot, 201);
-  },
-  'DELETE /snapshots/:id': ({ cloud }, id) => {
-    cloud.snapshots.delete(snapshotIn(cloud, id).id);
     return NO_CONTENT;
   },
   'POST /volumes/:id/resize': (call, id) => {

@@ -1,4 +1,5 @@
 import type { Clock } from '../../runtime/clock.ts';
+import { Contents } from '../simulator/contents.ts';
 import type { Ids } from '../simulator/ids.ts';
 import { Timers } from '../simulator/timers.ts';
 import { Collection } from './collection.ts';
@@ -17,6 +18,11 @@ export class Cloud {
   readonly clock: Clock;
   readonly settings: YandexSettings;
   readonly timers: Timers;
+  readonly contents = new Contents(() =>
+    [...this.directory.folders.keys()].flatMap((folder) =>
+      [...this.disks.inFolder(folder), ...this.snapshots.inFolder(folder)].map(({ id }) => id),
+    ),
+  );
   readonly ids: Ids;
   readonly directory: Directory;
   readonly operations: Operations;

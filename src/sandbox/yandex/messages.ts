@@ -57,6 +57,7 @@ export const CreateDisk = message(
   { ...diskFields, labels, snapshotScheduleIds: texts, hardwareGeneration },
 );
 export const UpdateDisk = message({}, { updateMask: text, ...naming, size: int64, diskPlacementPolicy });
+export const UpdateSnapshot = message({}, { updateMask: text, ...naming });
 export const CreateSnapshot = message({ folderId: given, diskId: given }, { ...naming, hardwareGeneration });
 
 const attachedDiskSpec = message(

@@ -31,6 +31,7 @@ const DESCRIPTIONS = {
   UpdateDisk: 'Update disk',
   DeleteDisk: 'Delete disk',
   CreateSnapshot: 'Create snapshot',
+  UpdateSnapshot: 'Update snapshot',
   DeleteSnapshot: 'Delete snapshot',
 };
 

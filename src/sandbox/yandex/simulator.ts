@@ -1,4 +1,5 @@
 import { systemClock, type Clock } from '../../runtime/clock.ts';
+import { Contents } from '../simulator/contents.ts';
 import type { Faults } from '../simulator/faults.ts';
 import { Ids } from '../simulator/ids.ts';
 import type { RequestLog } from '../simulator/request-log.ts';
@@ -61,12 +62,14 @@ export class YandexSimulator {
   readonly endpoints: Record<'compute' | 'operation' | 'iam' | 'federation' | 'metadata', string>;
   readonly requests: RequestLog;
   readonly faults: Faults;
+  readonly contents: Contents;
   readonly close: () => Promise<void>;
   readonly #cloud: Cloud;
   readonly #facts = new Map<string, FolderFacts>();
 
   constructor(cloud: Cloud, { url, requests, faults, close }: SimulatorServer) {
     this.#cloud = cloud;
+    this.contents = cloud.contents;
     this.url = url;
     this.endpoints = {
       compute: `${url}/compute/v1`,

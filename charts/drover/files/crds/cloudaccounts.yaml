@@ -201,7 +201,7 @@ spec:
                   description: "How often to list the account's VMs in search of drift. Default: 30s."
                   minLength: 1
                   maxLength: 32
-                  pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                  pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                 limits:
                   type: object
                   description: How hard Drover may press the cloud.
@@ -209,6 +209,11 @@ spec:
                     requestsPerSecond:
                       type: integer
                       description: 'For all of its services together. Default: 50.'
+                      minimum: 1
+                      maximum: 100000
+                    concurrentSnapshots:
+                      type: integer
+                      description: 'How many VMs may have a snapshot taken while they run, beside the other operations. Default: 5.'
                       minimum: 1
                       maximum: 100000
                     concurrentOperations:
@@ -278,7 +283,7 @@ spec:
                               description: How long it stays open.
                               minLength: 1
                               maxLength: 32
-                              pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                              pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                             timeZone:
                               type: string
                               description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
@@ -306,12 +311,57 @@ spec:
                               description: How long a member still counts as down after its change has ended.
                               minLength: 1
                               maxLength: 32
-                              pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                              pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                    snapshots:
+                      type: object
+                      description: The default for each key of `spec.snapshots`.
+                      properties:
+                        beforeErase:
+                          type: string
+                          description: 'When to take a snapshot before a change erases a disk: if the change needed approval (Approved), Always or Never. Default: Approved.'
+                          enum:
+                            - Never
+                            - Approved
+                            - Always
+                        keepFor:
+                          type: string
+                          description: 'How long such a snapshot is kept. Default: 7d.'
+                          minLength: 1
+                          maxLength: 32
+                          pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                        keepDeletedFor:
+                          type: string
+                          description: 'How long the snapshot that `deletionPolicy: Snapshot` takes is kept. Default: for ever.'
+                          minLength: 1
+                          maxLength: 32
+                          pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                        schedule:
+                          type: object
+                          required:
+                            - cron
+                          description: Regular snapshots of every disk in the manifest, taken while the guest runs.
+                          properties:
+                            cron:
+                              type: string
+                              description: 'When one is taken: minute, hour, day of month, month and day of week, such as `0 2 * * SAT`.'
+                              minLength: 1
+                              maxLength: 255
+                            timeZone:
+                              type: string
+                              description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
+                              minLength: 1
+                              maxLength: 64
+                            keep:
+                              type: integer
+                              description: 'How many complete ones are kept. Default: 7.'
+                              minimum: 1
+                              maximum: 1000
                     deletionPolicy:
                       type: string
-                      description: 'For VMs that Drover made. Default: Approve. Adopted VMs always default to Orphan.'
+                      description: 'For VMs that Drover made. Default: Snapshot. Adopted VMs always default to Orphan.'
                       enum:
                         - Delete
+                        - Snapshot
                         - Approve
                         - Orphan
                 allowedNamespaces:
@@ -412,6 +462,6 @@ spec:
                   description: The region in use.
                 leftovers:
                   type: integer
-                  description: How many VMs, disks, ports and addresses carry this cluster's marker and have no object. `drover leftovers` lists them.
+                  description: How many VMs, disks, ports, addresses and snapshots carry this cluster's marker and have no object. `drover leftovers` lists them.
               default:
                 observedGeneration: -1

@@ -735,7 +735,7 @@ spec:
                           description: How long it stays open.
                           minLength: 1
                           maxLength: 32
-                          pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                          pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                         timeZone:
                           type: string
                           description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
@@ -763,7 +763,7 @@ spec:
                           description: How long a member still counts as down after its change has ended.
                           minLength: 1
                           maxLength: 32
-                          pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                          pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                 timeouts:
                   type: object
                   description: When to report an operation as stuck. Drover keeps watching it.
@@ -773,19 +773,25 @@ spec:
                       description: 'For a creation or a replacement. Default: 30m.'
                       minLength: 1
                       maxLength: 32
-                      pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                     update:
                       type: string
                       description: 'For any other change. Default: 30m.'
                       minLength: 1
                       maxLength: 32
-                      pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                     delete:
                       type: string
                       description: 'For a deletion. Default: 30m.'
                       minLength: 1
                       maxLength: 32
-                      pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                    snapshot:
+                      type: string
+                      description: 'For a manual or scheduled snapshot, which is then given up. Default: 6h.'
+                      minLength: 1
+                      maxLength: 32
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                 adopt:
                   type: object
                   description: Take charge of an existing VM instead of making one.
@@ -809,14 +815,94 @@ spec:
                     - Observe
                 deletionPolicy:
                   type: string
-                  description: "What deleting this object does to the VM: Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Approve."
+                  description: "What deleting this object does to the VM: take a Snapshot and then delete it, just Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Snapshot."
                   enum:
                     - Delete
+                    - Snapshot
                     - Approve
                     - Orphan
                 deletionProtection:
                   type: boolean
                   description: Refuse deletion and every change that erases, even an approved one.
+                snapshots:
+                  type: object
+                  description: When snapshots are taken, and how long they are kept. Unset keys come from the account's defaults.
+                  properties:
+                    beforeErase:
+                      type: string
+                      description: 'When to take a snapshot before a change erases a disk: if the change needed approval (Approved), Always or Never. Default: Approved.'
+                      enum:
+                        - Never
+                        - Approved
+                        - Always
+                    keepFor:
+                      type: string
+                      description: 'How long such a snapshot is kept. Default: 7d.'
+                      minLength: 1
+                      maxLength: 32
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                    keepDeletedFor:
+                      type: string
+                      description: 'How long the snapshot that `deletionPolicy: Snapshot` takes is kept. Default: for ever.'
+                      minLength: 1
+                      maxLength: 32
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                    schedule:
+                      type: object
+                      required:
+                        - cron
+                      description: Regular snapshots of every disk in the manifest, taken while the guest runs.
+                      properties:
+                        cron:
+                          type: string
+                          description: 'When one is taken: minute, hour, day of month, month and day of week, such as `0 2 * * SAT`.'
+                          minLength: 1
+                          maxLength: 255
+                        timeZone:
+                          type: string
+                          description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
+                          minLength: 1
+                          maxLength: 64
+                        keep:
+                          type: integer
+                          description: 'How many complete ones are kept. Default: 7.'
+                          minimum: 1
+                          maximum: 1000
+                restoreFrom:
+                  type: object
+                  required:
+                    - snapshot
+                  description: Puts the data of a snapshot back. Each new value acts once, so it can stay in the manifest.
+                  properties:
+                    snapshot:
+                      type: string
+                      description: A ComputeInstanceSnapshot of this namespace and account. That of another VM makes a clone.
+                      minLength: 1
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    disks:
+                      type: array
+                      description: 'The disks to restore. Default: all that the snapshot has.'
+                      minItems: 1
+                      maxItems: 65
+                      items:
+                        type: string
+                        description: A name in `dataDisks`, or `boot`.
+                        minLength: 1
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      x-kubernetes-list-type: set
+                    requestedAt:
+                      type: string
+                      description: Any new value restores the same snapshot again.
+                      minLength: 1
+                      maxLength: 64
+                renamedFrom:
+                  type: string
+                  description: An object that has no VM yet takes that of this object in its namespace, with its disks, addresses and snapshots.
+                  minLength: 1
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 onExternalDeletion:
                   type: string
                   description: 'What to do when someone else deletes the VM. Default: Recreate, or Report for an adopted VM.'
@@ -986,7 +1072,7 @@ spec:
                           description: End the VM this long after each start, from 30s to 2880h. Drover then leaves it so.
                           minLength: 1
                           maxLength: 32
-                          pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                          pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                         maintenanceInterval:
                           type: string
                           description: How often the host is maintained. It needs the beta API.
@@ -1257,7 +1343,7 @@ spec:
                       description: How long before maintenance the guest is told of it.
                       minLength: 1
                       maxLength: 32
-                      pattern: ^[1-9][0-9]{0,5}(h|m|s|ms)([0-9]{1,6}(m|s|ms))*$
+                      pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
                     metadataOptions:
                       type: object
                       description: What the metadata server offers the guest.
@@ -1576,6 +1662,27 @@ spec:
                       items:
                         type: string
                         description: One disk.
+                    snapshot:
+                      type: object
+                      required:
+                        - saves
+                      description: The snapshot that is taken first.
+                      properties:
+                        saves:
+                          type: array
+                          description: The losses that it holds a copy of.
+                          items:
+                            type: string
+                            description: One loss.
+                        omits:
+                          type: array
+                          description: Those that cannot be saved.
+                          items:
+                            type: string
+                            description: One loss, and why.
+                        keepFor:
+                          type: string
+                          description: 'How long it is kept. Unset: until it is deleted.'
                     changes:
                       type: array
                       description: The changes.
@@ -1637,7 +1744,7 @@ spec:
                       description: Tells this operation from others.
                     goal:
                       type: string
-                      description: Create, Update, Reboot, Replace, Delete, or Discard (of a failed build or a late twin).
+                      description: Create, Update, Reboot, Replace, Delete, Snapshot, or Discard (of a failed build or a late twin).
                     summary:
                       type: string
                       description: What it changes.
@@ -1721,6 +1828,9 @@ spec:
                           erases:
                             type: boolean
                             description: It destroys data.
+                          copies:
+                            type: boolean
+                            description: It is part of taking the operation's snapshot.
                           optional:
                             type: boolean
                             description: The operation goes on if it fails.
@@ -1869,6 +1979,56 @@ spec:
                       additionalProperties:
                         type: string
                         description: The strictest value that still allows it.
+                    snapshot:
+                      type: object
+                      required:
+                        - id
+                        - name
+                        - cause
+                      description: The snapshot that it takes.
+                      properties:
+                        id:
+                          type: string
+                          description: The id in its copies' markers.
+                        name:
+                          type: string
+                          description: Its name.
+                        cause:
+                          type: string
+                          description: Manual, Schedule, BeforeErase or Deletion.
+                        keepFor:
+                          type: string
+                          description: How long it is kept.
+                        scheduledAt:
+                          type: string
+                          description: The firing of the schedule that it is for.
+                          format: date-time
+                        fingerprint:
+                          type: string
+                          description: A hash of the VM when the last copy was done. With another, the guest may have run since.
+                    restores:
+                      type: object
+                      required:
+                        - builtFrom
+                        - differs
+                      description: Set if it restores the boot disk.
+                      properties:
+                        builtFrom:
+                          type: object
+                          description: What the VM then counts as built from.
+                          properties:
+                            image:
+                              type: string
+                              description: The manifest's `image`, or a hash of it where the cloud has no room.
+                            userData:
+                              type: string
+                              description: A digest of its user data, or where that came from.
+                        differs:
+                          type: array
+                          description: In what the spec asks for something else.
+                          items:
+                            type: string
+                            description: image or userData.
                     approval:
                       type: object
                       required:
@@ -1939,6 +2099,9 @@ spec:
                         items:
                           type: string
                           description: A path below spec.
+                      snapshotId:
+                        type: string
+                        description: The snapshot that it took, or tried to.
                       startedAt:
                         type: string
                         description: When it began.
@@ -2025,7 +2188,7 @@ spec:
                       description: The plan id that the VM's marker names as used.
                     unverified:
                       type: array
-                      description: What the VM's marker did not confirm after a lost or older status. A change to it that erases needs approval.
+                      description: What the VM's marker did not confirm after a lost or older status, or what a restored snapshot had otherwise. A change to it that erases needs approval.
                       items:
                         type: string
                         description: image, userData or other.
@@ -2041,6 +2204,20 @@ spec:
                     takenFrom:
                       type: string
                       description: The owner that was taken over, until the VM carries our marker.
+                    renamed:
+                      type: object
+                      required:
+                        - from
+                        - at
+                      description: The VM came from `spec.renamedFrom`.
+                      properties:
+                        from:
+                          type: string
+                          description: The former object's name.
+                        at:
+                          type: string
+                          description: When. The snapshots from before came along.
+                          format: date-time
                 location:
                   type: object
                   required:
@@ -2182,6 +2359,16 @@ spec:
                   items:
                     type: string
                     description: An attempt id.
+                abandonedSnapshots:
+                  type: array
+                  description: Snapshots that were given up. Their copies are removed.
+                  items:
+                    type: string
+                    description: A snapshot's id.
+                lastScheduledSnapshotAt:
+                  type: string
+                  description: The last firing of `snapshots.schedule` that has been served.
+                  format: date-time
                 fingerprint:
                   type: string
                   description: A hash of the VM as last seen, so that a restart need not read it again.

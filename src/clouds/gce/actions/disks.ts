@@ -9,7 +9,7 @@ import * as is from '../../shared/schema.ts';
 import type { Compute } from '../client.ts';
 import { bootDeviceName, type GceVm } from '../instance.ts';
 import { nameOf, zoneAbove } from '../paths.ts';
-import type { Disk } from '../resources.ts';
+import { kmsKey, type Disk } from '../resources.ts';
 import { action, vmAction } from './action.ts';
 
 export const newDisk = is.shape({
@@ -21,7 +21,7 @@ export const newDisk = is.shape({
   'type?': is.text,
   'sourceImage?': is.text,
   'sourceSnapshot?': is.text,
-  'diskEncryptionKey?': is.shape({ kmsKeyName: is.text, 'kmsKeyServiceAccount?': is.text }),
+  'diskEncryptionKey?': kmsKey,
   /** Beside the marker. */
   'labels?': is.textMap,
   'resourcePolicies?': is.texts,

@@ -10,7 +10,10 @@ import {
   type Provisioner,
 } from '../../../plan/disks/model.ts';
 import { bootDiskOf, dataEntries, diskFor } from '../../../plan/disks/ownership.ts';
+import { shapeOf } from '../../../plan/disks/provision.ts';
+import { RESTORE_FIELD } from '../../../plan/snapshots/restore.ts';
 import { attachmentArgs } from '../../shared/actions.ts';
+import { restoredLabels } from '../../shared/copies.ts';
 import { unlessEmpty } from '../../shared/describing.ts';
 import { withoutMarker } from '../../shared/markers.ts';
 import { notFound, vmName } from '../../shared/names.ts';
@@ -19,7 +22,7 @@ import { attachDisk, createDisk, growDisk, type NewDisk } from '../actions/disks
 import type { Diff } from '../observe.ts';
 import { guestOrder } from '../order.ts';
 import { locate, nameOf, pathOf, relocated, spelling, zoneOf, zonePath } from '../paths.ts';
-import type { EncryptionKey } from '../resources.ts';
+import { kmsKeyOf, type EncryptionKey } from '../resources.ts';
 import { defaultDiskType, takesDiskType } from '../series.ts';
 import { diskAt, storageOf, type KnownDisk } from '../storage.ts';
 import { checkDiskType, machineTypeOf } from './fit.ts';
@@ -42,19 +45,19 @@ function typeFor(diff: Diff, { field, type }: DiskEntry, predecessor: string | u
 }
 
 /** GCE gives a disk Google's own key unless it is told otherwise, whatever its source had. */
-function keyLike(diff: Diff, key: EncryptionKey | undefined): NewDisk['diskEncryptionKey'] {
-  if (key?.kmsKeyName !== undefined) {
-    const kmsKeyName = key.kmsKeyName.replace(/\/cryptoKeyVersions\/.*/, '');
-    return { kmsKeyName, kmsKeyServiceAccount: key.kmsKeyServiceAccount };
-  }
-  if (key?.sha256 !== undefined) {
-    const wayOut = 'Make the new disk yourself, and give it as bootDisk.diskId.';
+function keyLike(
+  diff: Diff,
+  { field, idField }: DiskEntry,
+  key: EncryptionKey | undefined,
+): NewDisk['diskEncryptionKey'] {
+  if (key?.kmsKeyName === undefined && key?.sha256 !== undefined) {
+    const wayOut = `Make the new disk yourself, and give it as ${idField === field ? `${field}.diskId` : idField}.`;
     diff.unsupported(
-      'bootDisk',
+      field,
       `it has a customer-supplied key, which Drover cannot give to a new one. ${wayOut}`,
     );
   }
-  return undefined;
+  return kmsKeyOf(key);
 }
 
 /** What no manifest speaks of. */
@@ -68,30 +71,41 @@ function inheritedBy(diff: Diff, old: KnownDisk, type: string): Partial<NewDisk>
   };
 }
 
-/** What the spec leaves open of a boot disk is taken from the one that it stands in for. */
-export function newDisk(diff: Diff, entry: DiskEntry, predecessor?: Disk): NewDisk {
-  const { role, sizeGiB } = entry;
-  const { place, source } = diff.observed;
+function stemOf(diff: Diff, role: string): string {
   const stem = vmName(diff.observed).slice(0, MAX_NAME_PART_LENGTH);
-  const typeName = typeFor(diff, entry, predecessor?.type);
-  const type = locate('diskTypes', typeName, place);
-  if (role !== BOOT_DISK) {
-    const suffix = role.length > MAX_NAME_PART_LENGTH ? digest(role) : role;
-    return { role, stem: `${stem}-${suffix}`, sizeGb: sizeGiB?.toString(), type };
-  }
+  return role === BOOT_DISK ? stem : `${stem}-${role.length > MAX_NAME_PART_LENGTH ? digest(role) : role}`;
+}
 
+/** What a new disk is made from, unless it is blank. */
+function originOf(diff: Diff, { role, copy }: DiskEntry) {
+  const { source, copies } = diff.observed;
+  if (copy)
+    return { from: { sourceSnapshot: copy.id }, origin: diff.need(RESTORE_FIELD, copies.get(copy.id)) };
+  if (role !== BOOT_DISK) return {};
   if (!source) diff.unsupported('image', 'a new boot disk needs one.');
-  const origin = source && diff.need(source.field, source.lookup);
-  const size = Math.max(sizeGiB ?? predecessor?.sizeGiB ?? 0, Number(origin?.diskSizeGb ?? 0));
+  return {
+    from: { [source?.field === 'image' ? 'sourceImage' : 'sourceSnapshot']: source?.path },
+    origin: source && diff.need(source.field, source.lookup),
+  };
+}
+
+/** What the spec leaves open is taken from the disk that it stands in for. */
+export function newDisk(diff: Diff, entry: DiskEntry, predecessor?: Disk): NewDisk {
+  const { role, copy } = entry;
+  const typeName = typeFor(diff, entry, predecessor?.type ?? copy?.marker.disk.type);
+  const { from, origin } = originOf(diff, entry);
+  const size = Math.max(shapeOf(entry, predecessor).sizeGiB ?? 0, Number(origin?.diskSizeGb ?? 0));
   const old = diskAt(diff.observed, predecessor?.id);
+  const inherited = old && inheritedBy(diff, old, typeName);
   return {
     role,
-    stem,
+    stem: stemOf(diff, role),
     sizeGb: size > 0 ? String(size) : undefined,
-    type,
-    [source?.field === 'image' ? 'sourceImage' : 'sourceSnapshot']: source?.path,
-    diskEncryptionKey: keyLike(diff, old?.diskEncryptionKey ?? origin?.snapshotEncryptionKey),
-    ...(old && inheritedBy(diff, old, typeName)),
+    type: locate('diskTypes', typeName, diff.observed.place),
+    ...from,
+    diskEncryptionKey: keyLike(diff, entry, old?.diskEncryptionKey ?? origin?.snapshotEncryptionKey),
+    ...inherited,
+    ...(copy && { labels: { ...inherited?.labels, ...restoredLabels(copy) } }),
   };
 }
 

@@ -5,6 +5,7 @@ import type { Loss } from '../../../plan/disks/losses.ts';
 import { entryField } from '../../../plan/fields.ts';
 import { deletingVm } from '../../shared/actions.ts';
 import { deleteEdgeCloud, deleteVm } from '../actions/delete.ts';
+import { savingOfSystemDisk } from '../copies.ts';
 import type { Dependents } from '../observe.ts';
 import { isBootDisk, type IecVm } from '../server.ts';
 import { dataVolumes, namesOfVolumes } from './disks.ts';
@@ -19,6 +20,7 @@ export function bootDiskLoss({ intent, vm, volumes }: Dependents): Loss {
     noun: 'disk',
     name: id,
     isOurs: !intent.owner.adopted && !bootDiskIsToStay(intent),
+    ...(vm && savingOfSystemDisk(vm)),
   };
 }
 
@@ -37,13 +39,24 @@ function dataDiskLosses(dependents: Dependents): { loss: Loss; isToStay: boolean
   const isToStay = (name: string | undefined) =>
     !dataDisks.find((disk) => disk.name === name)?.deleteWithInstance;
   const lost = (name: string | undefined, id?: string) => ({
-    loss: { kind: 'dataDisk', noun: 'disk', name: id, field: name && entryField('dataDisks', name) } as const,
+    loss: {
+      kind: 'dataDisk',
+      noun: 'disk',
+      name: id,
+      field: name && entryField('dataDisks', name),
+      whyUnsaved: 'IEC has no call that copies a data disk',
+    } as const,
     isToStay: isToStay(name),
   });
   if (dependents.volumes.length === 0) return dataDisks.map(({ name }) => lost(name));
   const names = namesOfVolumes(dependents);
   return dataVolumes(dependents).map((volume) => lost(names.get(volume), volume.id));
 }
+
+export const contentsOf = (dependents: Dependents): Loss[] => [
+  bootDiskLoss(dependents),
+  ...dataDiskLosses(dependents).map(({ loss }) => loss),
+];
 
 export function removal(dependents: Dependents, vm: IecVm): Removal {
   const { intent } = dependents;

@@ -1,7 +1,7 @@
 /** The name, the description, and the marker that lives in one or the other. */
 import type { Step } from '../../../api/operation.ts';
 import { OWNER_FIELD } from '../../../plan/cloud.ts';
-import { MARKING_APPROVAL } from '../../shared/markers.ts';
+import { MARKING_APPROVAL, MARKING_RESTORE } from '../../shared/markers.ts';
 import { update } from '../actions/update.ts';
 import { IMPACTS } from '../impacts.ts';
 import { isMarkerOf } from '../marker.ts';
@@ -50,6 +50,9 @@ export function compareIdentity(diff: VmDiff): void {
 
 /** The description has no room for a plan id. A new operation's id in the marker shows an older status just as well. */
 export const markApproval = (): Step => update.step({ stamps: true }, { summary: MARKING_APPROVAL });
+
+/** Nor has it room for a restore. After a lost status, one that is still in the spec asks for approval again. */
+export const markRestore = (): Step => update.step({ stamps: true }, { summary: MARKING_RESTORE });
 
 /** Follows a create call. What the spec leaves open comes from the VM that is replaced. */
 export function naming(diff: Diff): Step {

@@ -3,6 +3,7 @@ import type { Step } from '../../../api/operation.ts';
 import type { Difference } from '../../../plan/diff.ts';
 import { UNSETTLED } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
+import { RESTORE_FIELD, restoreDifference } from '../../../plan/snapshots/restore.ts';
 import { neededImage } from '../../shared/images.ts';
 import { SHOWS_WITHIN_MS } from '../actions/action.ts';
 import { changeOs } from '../actions/build.ts';
@@ -33,6 +34,7 @@ function differencesOf(diff: VmDiff): Difference[] {
   const differs = vm.raw.key_name ? keyPair !== vm.raw.key_name : diff.isEdited('keyPair');
   const hasOtherKey = keyPair !== undefined && (differs || intent.applied.keyPair === UNSETTLED);
   return [
+    ...(intent.restore ? [restoreDifference(intent)] : []),
     ...imageDifferences(diff),
     ...(hasOtherKey ? [{ field: 'keyPair', from: vm.raw.key_name, to: keyPair }] : []),
     ...(diff.isEdited('userData') ? [diff.edit('userData')] : []),
@@ -74,14 +76,17 @@ function rebuilding(diff: VmDiff): Step[] {
 
 export function compareSystem(diff: VmDiff): void {
   const { observed, intent } = diff;
-  if (intent.spec.image !== undefined && observed.imageId !== undefined) diff.pins.image = observed.imageId;
+  if (intent.spec.image !== undefined && !intent.restore && observed.imageId !== undefined)
+    diff.pins.image = observed.imageId;
   if (intent.spec.adminPassword && diff.isEdited('adminPassword')) diff.replace(diff.edit('adminPassword'));
 
   const differences = differencesOf(diff);
   if (differences.length === 0) return;
   const boot = observed.volumes.find(isBootDisk);
   const outgrowsDisk = (found(observed.image)?.min_disk ?? 0) > (boot?.size ?? Infinity);
-  const rebuilt = differences.filter(({ field }) => observed.keyPair && !(outgrowsDisk && field === 'image'));
+  const rebuilt = differences.filter(
+    ({ field }) => observed.keyPair && !(outgrowsDisk && ['image', RESTORE_FIELD].includes(field)),
+  );
   for (const difference of differences) if (!rebuilt.includes(difference)) diff.replace(difference);
   if (rebuilt.length === 0) return;
 

@@ -94,6 +94,8 @@ const rebuildArgs = is.shape({
   'keyName?': is.nullable(is.text),
   'setsUserData?': is.flag,
   'setsPersonality?': is.flag,
+  /** What a restore adds to the marker. */
+  'marker?': is.textMap,
 });
 
 /**
@@ -136,12 +138,16 @@ export const rebuild = serverAction('rebuild', rebuildArgs, {
     return latest?.power === vm.power && !isInMotion(latest) ? DONE : PENDING;
   },
 
-  send(api, { microversion, imageId, keyName, setsUserData, setsPersonality }, call) {
+  send(api, { microversion, imageId, keyName, setsUserData, setsPersonality, marker }, call) {
     const { vm, operationId, guest, spec } = call;
     const body = {
       imageRef: imageId,
       // This replaces the whole map.
-      metadata: withBuiltFrom({ ...vm.metadata, [OPERATION_KEY]: operationId }, call, MAX_METADATA_ITEMS),
+      metadata: withBuiltFrom(
+        { ...vm.metadata, ...marker, [OPERATION_KEY]: operationId },
+        call,
+        MAX_METADATA_ITEMS,
+      ),
       key_name: keyName,
       user_data: setsUserData ? (userDataOf(guest) ?? null) : undefined,
       personality: setsPersonality ? personalityOf(spec) : undefined,

@@ -1,11 +1,18 @@
 /** Compares what goes into the boot disk. Changing any of it takes a rebuild, or a new VM where Nova has no such rebuild. */
 import type { Difference } from '../../../plan/diff.ts';
-import { askedSource, presentSourceDifference } from '../../../plan/disks/boot-disk.ts';
+import {
+  askedSource,
+  needsNewBootDisk,
+  presentSourceDifference,
+  restoresInPlace,
+} from '../../../plan/disks/boot-disk.ts';
 import { lossOf } from '../../../plan/disks/erasure.ts';
 import type { Provisioner } from '../../../plan/disks/model.ts';
-import { attachedBootDisk } from '../../../plan/disks/ownership.ts';
+import { attachedBootDisk, bootEntry } from '../../../plan/disks/ownership.ts';
 import { UNSETTLED } from '../../../plan/fields.ts';
 import { found, type Lookup } from '../../../plan/lookup.ts';
+import { restoreDifference } from '../../../plan/snapshots/restore.ts';
+import { restoredLabels } from '../../shared/copies.ts';
 import { rebuild } from '../actions/build.ts';
 import { leastGiBFor, type Flavor, type Image } from '../directory.ts';
 import { LAST_WITH_PERSONALITY } from '../features.ts';
@@ -119,15 +126,20 @@ export function compareBootContent(
 ): void {
   const { observed, intent } = diff;
   const { spec } = intent;
-  const differences = [...imageDifference(provisioner), ...guestDifferences(diff)].filter(({ field }) =>
-    diff.isCompared(field),
+  const { copy } = bootEntry(provisioner);
+  const restoring = restoresInPlace(provisioner) ? [restoreDifference(intent)] : [];
+  const differences = [...restoring, ...imageDifference(provisioner), ...guestDifferences(diff)].filter(
+    ({ field }) => diff.isCompared(field),
   );
   const fields = differences.map(({ field }) => field);
   if (fields.length === 0) return;
 
   // A volume that the user gave, or a snapshot, holds more than its image did.
   const comesFromImage = spec.image !== undefined || observed.server.imageId !== undefined;
-  const microversion = rebuildVersion(diff, fields, comesFromImage);
+  const microversion =
+    needsNewBootDisk(diff) && copy
+      ? undefined
+      : rebuildVersion(diff, fields, comesFromImage || copy !== undefined);
   if (microversion === undefined) {
     for (const difference of differences) diff.replace(difference);
     return;
@@ -137,7 +149,7 @@ export function compareBootContent(
   const obstaclesBefore = diff.obstacles.length;
   const image = diff.need(
     'image',
-    fields.includes('image') ? observed.target.image : (present ?? observed.target.image),
+    fields.includes('image') || copy ? observed.target.image : (present ?? observed.target.image),
   );
   if (image && image.status !== 'active') {
     const message = `the VM's image ${image.id} is ${image.status}, and a rebuild needs one. Name another.`;
@@ -164,6 +176,7 @@ export function compareBootContent(
       keyName: fields.includes('keyPair') ? (spec.keyPair ?? null) : undefined,
       setsUserData,
       setsPersonality: hasFiles,
+      marker: copy && restoredLabels(copy),
     },
     {
       summary: `rebuild the VM from ${image?.name ?? 'its image'}`,

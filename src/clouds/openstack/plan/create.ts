@@ -1,10 +1,12 @@
 /** The steps that make a VM. */
 import type { SchedulerHints } from '../../../api/openstack.ts';
 import type { Construction, NewVmDisks } from '../../../plan/disks/creation.ts';
+import { BOOT_DISK } from '../../../plan/disks/model.ts';
 import { entryField } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
 import { markerOf } from '../../../plan/owner.ts';
 import { creatingVm } from '../../shared/actions.ts';
+import { restoredLabels } from '../../shared/copies.ts';
 import { OPERATION_KEY } from '../../shared/markers.ts';
 import { createServer, MAX_METADATA_ITEMS } from '../actions/build.ts';
 import { setTags } from '../actions/settings.ts';
@@ -39,6 +41,7 @@ export function construct(diff: Diff, disks: NewVmDisks): Construction {
   const { target } = observed;
   const { spec } = intent;
   const { openstack = {}, tags = [] } = spec;
+  const restored = intent.restore?.copies[BOOT_DISK];
   checkLimits(diff);
   checkComplete(diff, disks);
 
@@ -79,7 +82,10 @@ export function construct(diff: Diff, disks: NewVmDisks): Construction {
     availability_zone: spec.zone ?? openstack.zoneHint,
     key_name: spec.keyPair,
     config_drive: openstack.configDrive,
-    metadata: Object.fromEntries(entries.filter(([key]) => !inherits.includes(key))),
+    metadata: {
+      ...Object.fromEntries(entries.filter(([key]) => !inherits.includes(key))),
+      ...(restored && !disks.boot && restoredLabels(restored)),
+    },
     tags: tags.length > 0 && !tagsLater ? tags : undefined,
     security_groups: network.groups?.map((id) => ({ name: id })),
   };
@@ -129,7 +135,13 @@ function demandRoomInRequest(diff: Diff): void {
 function checkComplete(diff: Diff, { reusedBootDisk }: NewVmDisks): void {
   const { machineType, image, bootDisk } = diff.intent.spec;
   if (machineType === undefined) diff.unsupported('machineType', 'a new VM needs one. Set it.');
-  if ((image ?? bootDisk?.diskId ?? bootDisk?.snapshotId ?? reusedBootDisk) === undefined) {
+  if (
+    (image ??
+      bootDisk?.diskId ??
+      bootDisk?.snapshotId ??
+      reusedBootDisk ??
+      diff.intent.restore?.copies[BOOT_DISK]) === undefined
+  ) {
     diff.unsupported('image', 'a new VM needs something to boot. Set it, or bootDisk.diskId.');
   }
 }

@@ -3,7 +3,13 @@ import type { Power, Step } from '../../../api/operation.ts';
 import { markOwnDisks } from '../../../plan/disks/ownership.ts';
 import { edited, type Edits } from '../../shared/edits.ts';
 import { changeInBatches, compareMembers, entryDifferences, tagDifferences } from '../../shared/entries.ts';
-import { APPROVAL_KEY, compareMarkerLabels, MARKING_APPROVAL } from '../../shared/markers.ts';
+import {
+  APPROVAL_KEY,
+  compareMarkerLabels,
+  MARKING_APPROVAL,
+  MARKING_RESTORE,
+  RESTORED_KEY,
+} from '../../shared/markers.ts';
 import { isAlike, propertyOf, setMetadata, setPassword, setProperty, setTags } from '../actions/settings.ts';
 import { IMPACTS } from '../impacts.ts';
 import { PASSWORD_KEY } from '../markers.ts';
@@ -27,6 +33,9 @@ export function compareMarker(diff: VmDiff): void {
 }
 
 export const markApproval = (id: string): Step => metadataStep({ [APPROVAL_KEY]: id }, MARKING_APPROVAL);
+
+export const markRestore = (digest: string): Step =>
+  metadataStep({ [RESTORED_KEY]: digest }, MARKING_RESTORE);
 
 export function compareProperties(diff: VmDiff): void {
   const { server, intent } = diff.observed;

@@ -9,7 +9,10 @@ import {
   type Provision,
   type Provisioner,
 } from '../../../plan/disks/model.ts';
+import { shapeOf } from '../../../plan/disks/provision.ts';
 import { found, missOf, type Lookup } from '../../../plan/lookup.ts';
+import type { Copy } from '../../../plan/snapshots/model.ts';
+import { RESTORE_FIELD } from '../../../plan/snapshots/restore.ts';
 import { bootOptions } from '../../shared/images.ts';
 import { HOT_PLUG_STATES } from '../actions/action.ts';
 import {
@@ -40,8 +43,23 @@ export function targetOf({ observed: { target } }: Diff, { role, field }: DiskEn
   return resolved ?? { field, name: role, spec: {}, image: target.image };
 }
 
-function create(diff: Diff, entry: DiskEntry, predecessor: Disk | undefined): Provision {
-  const { intent, volumeZone } = diff.observed;
+/** A clone has the type of its source. The usual comparison then retypes it, but only to a type that the spec names. */
+function fromClone(diff: Diff, entry: DiskEntry, copy: Copy, predecessor: Disk | undefined) {
+  const saved = copy.marker.disk.type;
+  if (
+    entry.type === undefined &&
+    predecessor?.type !== undefined &&
+    saved !== undefined &&
+    predecessor.type !== saved
+  ) {
+    const cause = `the volume ${predecessor.id} has the type ${predecessor.type}, which may encrypt it, and its copy has ${saved}.`;
+    diff.unsupported(RESTORE_FIELD, `${cause} Set ${entry.field}.type to the one that you want.`);
+  }
+  return { size: shapeOf(entry, predecessor).sizeGiB ?? copy.sizeGiB, source_volid: copy.id };
+}
+
+function fromSpec(diff: Diff, entry: DiskEntry, predecessor: Disk | undefined) {
+  const { volumeZone } = diff.observed;
   const { field, role } = entry;
   const target = targetOf(diff, entry);
   const isBoot = role === BOOT_DISK;
@@ -49,20 +67,15 @@ function create(diff: Diff, entry: DiskEntry, predecessor: Disk | undefined): Pr
   const imageField = isBoot ? 'image' : `${field}.openstack.image`;
   const image = diff.need(imageField, target.image);
   if (image) refuseVolumeSnapshot(diff, image, imageField);
-  const snapshot = diff.need(
-    isBoot ? `${field}.snapshotId` : `${field}.openstack.snapshotId`,
-    target.snapshot,
-  );
+  const snapshotField = isBoot ? `${field}.snapshotId` : `${field}.openstack.snapshotId`;
+  const snapshot = entry.copy ? undefined : diff.need(snapshotField, target.snapshot);
   const inherited = snapshot ? undefined : predecessor;
   const size = Math.max(
     entry.sizeGiB ?? inherited?.sizeGiB ?? 1,
     image ? leastGiBFor(image) : 0,
     snapshot?.size ?? 0,
   );
-  diff.demand({ field: isBoot ? `${field}.sizeGiB` : field, volumes: 1, gigabytes: size });
-
-  const volume = {
-    name: `${(intent.spec.name ?? intent.objectName).slice(0, 190)}-${isBoot ? 'boot' : role}`,
+  return {
     size,
     volume_type: type?.id ?? inherited?.type,
     imageRef: image?.id,
@@ -70,6 +83,20 @@ function create(diff: Diff, entry: DiskEntry, predecessor: Disk | undefined): Pr
     // A copy of a snapshot has to be where the snapshot is.
     availability_zone: snapshot ? undefined : volumeZone,
   };
+}
+
+function create(diff: Diff, entry: DiskEntry, predecessor: Disk | undefined): Provision {
+  const { spec, objectName } = diff.intent;
+  const { field, role, copy } = entry;
+  const isBoot = role === BOOT_DISK;
+  const volume = {
+    name: `${(spec.name ?? objectName).slice(0, 190)}-${isBoot ? 'boot' : role}`,
+    ...(copy?.kind === 'volume'
+      ? fromClone(diff, entry, copy, predecessor)
+      : fromSpec(diff, entry, predecessor)),
+  };
+  const demander = copy ? RESTORE_FIELD : isBoot ? `${field}.sizeGiB` : field;
+  diff.demand({ field: demander, volumes: 1, gigabytes: volume.size });
   const summary = `create ${isBoot ? 'the boot volume' : `the volume ${role}`}`;
   return {
     ref: madeVolume(role),

@@ -37,6 +37,8 @@ export interface Identity {
 export interface RequestOptions extends Omit<RestOptions, 'headers' | 'onReply'> {
   /** The minor version. Default: the negotiated one for compute, the base version for volume. */
   microversion?: number;
+  /** Default: plain JSON. */
+  contentType?: string;
 }
 
 export type ListOptions = Pick<RequestOptions, 'query' | 'microversion' | 'background'>;
@@ -85,7 +87,10 @@ export class OpenStackClient {
     const { root } = await this.#urls(service);
     return this.#rest(service).request(method, root + path, schema, {
       ...options,
-      headers: microversionHeaders(service, microversion),
+      headers: {
+        ...microversionHeaders(service, microversion),
+        ...(options.contentType && { 'content-type': options.contentType }),
+      },
       secrets: [this.#loginSecret, ...secretsInBody(options.body), ...(options.secrets ?? [])],
       onReply: ({ status }) => {
         // The cloud was downgraded, or another server now answers for it.

@@ -5,7 +5,7 @@ import type { Call, StepContext, Vm } from '../../../plan/cloud.ts';
 import { digest } from '../../../plan/digest.ts';
 import type { OnVm, StepDetails } from '../actions.ts';
 import { editsSchema, entryOf, hasEdits, hasMembers, setEdits, type Edits, type SetEdits } from '../edits.ts';
-import { APPROVAL_KEY, MARKING_APPROVAL } from '../markers.ts';
+import { APPROVAL_KEY, MARKING_APPROVAL, MARKING_RESTORE, RESTORED_KEY } from '../markers.ts';
 import * as is from '../schema.ts';
 import { linesOf, SSH_KEYS_KEY, withSshKeys } from './values.ts';
 
@@ -54,6 +54,7 @@ export function entryActionsFor<V extends LabelledVm, Request>(
   return {
     labels,
     markApproval: (id: string) => labels({ [APPROVAL_KEY]: id }, MARKING_APPROVAL),
+    markRestore: (digest: string) => labels({ [RESTORED_KEY]: digest }, MARKING_RESTORE),
     metadata: (digests: Edits) =>
       setMetadata.step({ digests }, { summary: "change the VM's metadata", allowedIn }),
     sshKeys: (edits: SetEdits) => setSshKeys.step(edits, { summary: "change the VM's SSH keys", allowedIn }),

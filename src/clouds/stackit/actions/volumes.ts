@@ -13,7 +13,8 @@ const newVolume = is.shape({
   'availabilityZone?': is.text,
   'size?': is.number,
   'performanceClass?': is.text,
-  'source?': is.shape({ type: is.oneOf('image', 'snapshot'), id: is.text }),
+  'source?': is.shape({ type: is.oneOf('image', 'snapshot', 'backup'), id: is.text }),
+  'bootable?': is.flag,
   /** Beside the marker. */
   'labels?': is.textMap,
 });

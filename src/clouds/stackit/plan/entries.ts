@@ -8,6 +8,8 @@ import {
   diskMarker,
   isMarkedBy,
   MARKING_APPROVAL,
+  MARKING_RESTORE,
+  RESTORED_KEY,
   withoutMarker,
 } from '../../shared/markers.ts';
 import { AWAKE } from '../actions/action.ts';
@@ -49,6 +51,9 @@ export function unmarking(dependents: Dependents, kind: PartKind, part: Labelled
 
 export const markApproval = (id: string): Step =>
   update.step({ labels: { [APPROVAL_KEY]: id } }, { summary: MARKING_APPROVAL, allowedIn: AWAKE });
+
+export const markRestore = (digest: string): Step =>
+  update.step({ labels: { [RESTORED_KEY]: digest } }, { summary: MARKING_RESTORE, allowedIn: AWAKE });
 
 export function compareEntries(diff: VmDiff): void {
   const { intent, vm } = diff.observed;

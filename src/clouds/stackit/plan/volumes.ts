@@ -9,8 +9,12 @@ import {
   type Provision,
   type Provisioner,
 } from '../../../plan/disks/model.ts';
+import { shapeOf } from '../../../plan/disks/provision.ts';
 import { found } from '../../../plan/lookup.ts';
 import { formerOrder } from '../../../plan/order.ts';
+import type { Copy } from '../../../plan/snapshots/model.ts';
+import { RESTORE_FIELD } from '../../../plan/snapshots/restore.ts';
+import { restoredLabels } from '../../shared/copies.ts';
 import { unlessEmpty } from '../../shared/describing.ts';
 import { bootOptions, neededImage } from '../../shared/images.ts';
 import { AWAKE } from '../actions/action.ts';
@@ -18,7 +22,7 @@ import { attachVolume, createVolume, growVolume, type NewVolume } from '../actio
 import { volumeIn } from '../dependents.ts';
 import { labelOfRole } from '../markers.ts';
 import { type Diff, presentZone, type VmDiff } from '../observe.ts';
-import { type Image, type Volume } from '../resources.ts';
+import type { Image, Volume } from '../resources.ts';
 import { storageOf } from '../storage.ts';
 import { writableEntries } from './entries.ts';
 import { partName } from './limits.ts';
@@ -44,7 +48,7 @@ export function ephemeralImageId(diff: Diff): string | undefined {
   return image?.id;
 }
 
-type Content = Pick<NewVolume, 'size' | 'source' | 'performanceClass' | 'labels'>;
+type Content = Pick<NewVolume, 'size' | 'source' | 'performanceClass' | 'labels' | 'bootable'>;
 
 /** It is made beside the snapshot's own volume, with that one's class and key, and the call must name no class. */
 function fromSnapshot(diff: Diff, zone: string | undefined, { sizeGiB, type }: DiskEntry): Content {
@@ -64,11 +68,28 @@ function fromSnapshot(diff: Diff, zone: string | undefined, { sizeGiB, type }: D
   return { size: Math.max(sizeGiB ?? 0, size ?? 0) || undefined, source: { type: 'snapshot', id } };
 }
 
+function refuseEncrypted(diff: Diff, field: string, subject: string, entryField: string): void {
+  const cause = `${subject} is encrypted with a key that STACKIT does not tell, so a new volume would lack it.`;
+  diff.unsupported(field, `${cause} Make the new volume yourself, and give it as ${entryField}.diskId.`);
+}
+
+function fromBackup(diff: Diff, entry: DiskEntry, copy: Copy, predecessor: Disk | undefined): Content {
+  const old = volumeIn(diff.observed, predecessor?.id);
+  if (diff.observed.backups.get(copy.id)?.encrypted)
+    refuseEncrypted(diff, RESTORE_FIELD, `the backup ${copy.id}`, entry.field);
+  else if (old?.encrypted) refuseEncrypted(diff, RESTORE_FIELD, `the volume ${old.id}`, entry.field);
+  const { sizeGiB: size, type: performanceClass } = shapeOf(entry, predecessor);
+  return {
+    size,
+    performanceClass,
+    source: { type: 'backup', id: copy.id },
+    bootable: entry.role === BOOT_DISK || undefined,
+    labels: { ...writableEntries('labels', old?.labels), ...restoredLabels(copy) },
+  };
+}
+
 function fromImage(diff: Diff, { sizeGiB, type }: DiskEntry, old: Volume | undefined): Content {
-  if (old?.encrypted) {
-    const cause = `the volume ${old.id} is encrypted with a key that STACKIT does not tell, so a new one would lack it.`;
-    diff.unsupported('bootDisk', `${cause} Make the new volume yourself, and give it as bootDisk.diskId.`);
-  }
+  if (old?.encrypted) refuseEncrypted(diff, 'bootDisk', `the volume ${old.id}`, 'bootDisk');
   const image = fittingImage(diff);
   const size = Math.max(sizeGiB ?? old?.size ?? 0, image?.minDiskSize ?? 1);
   return {
@@ -95,7 +116,9 @@ function create(
   const role = labelOfRole(entry.role);
   const isBoot = entry.role === BOOT_DISK;
   if (type !== undefined) diff.need(`${field}.type`, diff.observed.performanceClasses.get(type));
-  const content = contentOf(diff, zone, entry, volumeIn(diff.observed, predecessor?.id));
+  const content = entry.copy
+    ? fromBackup(diff, entry, entry.copy, predecessor)
+    : contentOf(diff, zone, entry, volumeIn(diff.observed, predecessor?.id));
   const volume = { name: partName(diff, role.toLowerCase()), availabilityZone: zone, ...content };
   const summary = `create ${isBoot ? 'the boot volume' : `the volume ${role}`}`;
   // A deallocated server shows its zone only once it has woken.

@@ -1,5 +1,5 @@
 import { inOrder } from '../../../plan/order.ts';
-import { addressSpecs, natOf, placeOf } from '../nic.ts';
+import { addressSpecs, keepingAddresses, natOf, placeOf } from '../nic.ts';
 import type { Diff } from '../observe.ts';
 import { guestOrder, keysOf } from '../order.ts';
 import type { Nat } from '../resources.ts';
@@ -22,9 +22,12 @@ export function nicsOfNewVm(diff: Diff, zone: string): object[] {
     ...inOrder(wanted, guestOrder(diff.observed), ({ spec }) => keysOf(addressesOf(spec))).map((entry) => {
       const { nic, spec } = entry;
       const nat = natFor(diff, entry);
+      const asked = placementOf(diff, entry);
+      // A restored guest may have its address in its own files.
+      const placement = nic && diff.intent.restore ? keepingAddresses(asked, nic) : asked;
       return {
         index: nic?.index ?? free.shift(),
-        ...addressSpecs(placementOf(diff, entry), spec.publicIP?.address ? nat : handedOn(nat), nic),
+        ...addressSpecs(placement, spec.publicIP?.address ? nat : handedOn(nat), nic),
         securityGroupIds: groupsOf(diff, entry)?.ids ?? nic?.securityGroupIds,
       };
     }),

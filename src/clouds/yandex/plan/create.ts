@@ -55,11 +55,11 @@ function construct(
     networkInterfaceSpecs: nicsOfNewVm(diff, zoneId),
   };
   if (!boot) throw new Error('On Yandex every VM boots from a disk.');
-  const { snapshot, image } = diff.observed;
+  const { snapshot, image, copies } = diff.observed;
   const origin =
     'id' in boot.disk
       ? disks.find(({ id }) => id === reusedBootDisk?.id)
-      : found<Snapshot | Image>(snapshot ?? image);
+      : found<Snapshot | Image>(copies.get(boot.entry?.copy?.id ?? '') ?? snapshot ?? image);
   const counts = { disks: data.length + 1, interfaces: instance.networkInterfaceSpecs.length };
   checkDiskCount(diff, instance, counts, origin?.hardwareGeneration);
 

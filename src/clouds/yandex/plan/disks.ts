@@ -11,8 +11,11 @@ import {
   type Provision,
   type Provisioner,
 } from '../../../plan/disks/model.ts';
+import { shapeOf } from '../../../plan/disks/provision.ts';
 import { found, missOf } from '../../../plan/lookup.ts';
+import { RESTORE_FIELD } from '../../../plan/snapshots/restore.ts';
 import { attachmentArgs } from '../../shared/actions.ts';
+import { restoredLabels } from '../../shared/copies.ts';
 import { unlessEmpty } from '../../shared/describing.ts';
 import { bootOptions, neededImage } from '../../shared/images.ts';
 import { withoutMarker } from '../../shared/markers.ts';
@@ -39,21 +42,25 @@ function roundSize(sizeGiB: number, type = ''): number {
   return Math.ceil(sizeGiB / step) * step;
 }
 
-/** What a new boot disk is made from, the least size that this takes, and what it has of the old one. */
-function bootSource(diff: Diff, predecessor: Disk | undefined) {
+/** What a new disk is made from, the least size that this takes, and what it has of the old one. */
+function sourceOf(diff: Diff, { role, copy }: DiskEntry, predecessor: Disk | undefined) {
   const { observed } = diff;
-  const snapshot = diff.need('bootDisk.snapshotId', observed.snapshot);
-  const image = observed.snapshot ? undefined : neededImage(diff, observed, 'READY');
+  const snapshot = copy
+    ? diff.need(RESTORE_FIELD, observed.copies.get(copy.id))
+    : diff.need('bootDisk.snapshotId', observed.snapshot);
+  const image = (copy ?? observed.snapshot) ? undefined : neededImage(diff, observed, 'READY');
   if (snapshot && snapshot.status !== 'READY') {
     const message = `${snapshot.id} is ${snapshot.status ?? 'not ready'}. Wait for it, or name another.`;
     diff.obstruct('bootDisk.snapshotId', 'ReferenceNotFound', message);
   }
   const old = observed.disks.find(({ id }) => id === predecessor?.id);
-  const description = diff.wanted(
-    `${BOOT_BLOCK}.description`,
-    diff.intent.spec.bootDisk?.yandex?.description,
-    { otherwise: old?.description || undefined },
-  );
+  const otherwise = old?.description || undefined;
+  const description =
+    role === BOOT_DISK
+      ? diff.wanted(`${BOOT_BLOCK}.description`, diff.intent.spec.bootDisk?.yandex?.description, {
+          otherwise,
+        })
+      : otherwise;
   return {
     imageId: image?.id,
     snapshotId: snapshot?.id,
@@ -61,26 +68,22 @@ function bootSource(diff: Diff, predecessor: Disk | undefined) {
     // A disk must have the key of an encrypted source.
     kmsKeyId: (snapshot ?? image)?.kmsKey?.keyId || old?.kmsKey?.keyId || undefined,
     blockSize: Number(old?.blockSize) ? String(old?.blockSize) : undefined,
-    labels: unlessEmpty(withoutMarker(old?.labels ?? {})),
-    snapshotScheduleIds: unlessEmpty(observed.snapshotScheduleIds ?? []),
+    labels: unlessEmpty({ ...withoutMarker(old?.labels ?? {}), ...(copy && restoredLabels(copy)) }),
+    snapshotScheduleIds: unlessEmpty(observed.snapshotScheduleIds.get(predecessor?.id ?? '') ?? []),
     minGiB: inGiB(snapshot?.diskSize ?? image?.minDiskSize),
   };
 }
 
-function create(
-  diff: Diff,
-  zoneId: string,
-  { role, sizeGiB, type }: DiskEntry,
-  predecessor: Disk | undefined,
-): Provision {
+function create(diff: Diff, zoneId: string, entry: DiskEntry, predecessor: Disk | undefined): Provision {
+  const { role, copy } = entry;
   const isBoot = role === BOOT_DISK;
-  const { minGiB, ...source } = isBoot ? bootSource(diff, predecessor) : { minGiB: 0 };
+  const { minGiB, ...source } = isBoot || copy ? sourceOf(diff, entry, predecessor) : { minGiB: 0 };
   const stem = `${vmName(diff.observed)}-${isBoot ? 'boot' : role}`
     .replaceAll('.', '-')
     .replace(/^\d/, 'vm-$&')
     .slice(0, MAX_STEM_LENGTH);
-  const typeId = type ?? predecessor?.type;
-  const size = inBytes(roundSize(Math.max(sizeGiB ?? predecessor?.sizeGiB ?? 0, minGiB, 1), typeId));
+  const { sizeGiB = 0, type: typeId } = shapeOf(entry, predecessor);
+  const size = inBytes(roundSize(Math.max(sizeGiB, minGiB, 1), typeId));
   const summary = `create ${isBoot ? 'the boot disk' : `the disk ${role}`}`;
   return {
     ref: { made: role },

@@ -50,6 +50,7 @@ export function draftDisk(call: Call, body: schemas.DiskBody): Disk {
     const why = `Requested disk size cannot be smaller than the ${image ? 'image' : 'snapshot'} size (${source.sizeGb} GB)`;
     throw invalid('resource.sizeGb', sizeGb, why);
   }
+  if (!project.disks.get(scope, name)) cloud.contents.fill(name, snapshot?.path);
   return {
     ...cloud.newResource(project, scope, 'disks', name),
     project,
@@ -72,7 +73,7 @@ export function draftDisk(call: Call, body: schemas.DiskBody): Disk {
 }
 
 /** A key reads back with its version, which a request must not name. Without one, a disk has Google's, whatever its source had. */
-function keyOf({
+export function keyOf({
   kmsKeyName,
   kmsKeyServiceAccount,
   rawKey,

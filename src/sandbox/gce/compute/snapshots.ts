@@ -1,10 +1,17 @@
 import type { Disk, Snapshot } from '../model.ts';
-import { alreadyExists, notFound, notReady, required } from '../protocol/errors.ts';
+import {
+  alreadyExists,
+  checkFingerprint,
+  notFound,
+  notReady,
+  operationFailure,
+  required,
+} from '../protocol/errors.ts';
 import { checkLabels, checkName, fingerprint, link, timestamp } from '../protocol/formats.ts';
 import * as schemas from '../protocol/schemas.ts';
 import { find, reference, type Call, type ComputeRoutes } from './call.ts';
 import { featuresView } from './catalog.ts';
-import { findDisk } from './disks.ts';
+import { findDisk, keyOf } from './disks.ts';
 import { list } from './lists.ts';
 import { change } from './operations.ts';
 import type { Work } from './work.ts';
@@ -37,7 +44,9 @@ function draft({ cloud, project, bytes }: Call, disk: Disk): Snapshot {
   const resource = cloud.newResource(project, 'global', 'snapshots', name);
   if (project.snapshots.get('global', name)) throw alreadyExists(resource.path);
   if (disk.status !== 'READY') throw notReady(disk.path);
-  const { sizeGb, features, architecture, key } = disk;
+  const { sizeGb, features, architecture } = disk;
+  // Guides differ on whether it inherits the disk's key, so here it has only the one that is asked for.
+  const key = keyOf(body.snapshotEncryptionKey);
   const labels = checkLabels(body.labels);
   return {
     ...resource,
@@ -53,10 +62,14 @@ function draft({ cloud, project, bytes }: Call, disk: Disk): Snapshot {
   };
 }
 
-function take(snapshot: Snapshot): Work {
+function take({ cloud }: Call, snapshot: Snapshot): Work {
   return {
     needs: { snapshots: 1 },
     accept: () => snapshot.project.snapshots.add(snapshot),
+    *steps() {
+      if (yield* cloud.contents.copy(snapshot.path, snapshot.disk.name, cloud.settings.stepMs)) return;
+      throw operationFailure('INTERNAL_ERROR', 'Internal error. Please try again or contact Google Support.');
+    },
     finish: () => (snapshot.status = 'READY'),
     undo: () => snapshot.project.snapshots.delete(snapshot),
   };
@@ -64,7 +77,7 @@ function take(snapshot: Snapshot): Work {
 
 export function createSnapshot(call: Call, diskName: string): object {
   const disk = findDisk(call, diskName);
-  return change(call, 'createSnapshot', disk, () => take(draft(call, disk)));
+  return change(call, 'createSnapshot', disk, () => take(call, draft(call, disk)));
 }
 
 export const snapshotRoutes: ComputeRoutes = {
@@ -75,10 +88,19 @@ export const snapshotRoutes: ComputeRoutes = {
     const disk = project.disks.get(scope, name);
     if (!disk) throw notFound(path);
     const snapshot = draft(call, disk);
-    return change(call, 'insert', snapshot, () => take(snapshot));
+    return change(call, 'insert', snapshot, () => take(call, snapshot));
   },
   'GET /snapshots': (call) => list(call, 'snapshot', call.project.snapshots, snapshotView),
   'GET /snapshots/:name': (call, name) => snapshotView(call, findSnapshot(call, name)),
+  'POST /snapshots/:name/setLabels': (call, name) => {
+    const snapshot = findSnapshot(call, name);
+    return change(call, 'setLabels', snapshot, () => {
+      const body = schemas.parse(schemas.setLabels, call.bytes);
+      const labels = checkLabels(body.labels);
+      checkFingerprint('labels', body.labelFingerprint, fingerprint(snapshot.labels));
+      return { finish: () => (snapshot.labels = labels) };
+    });
+  },
   'DELETE /snapshots/:name': (call, name) => {
     const snapshot = findSnapshot(call, name);
     return change(call, 'delete', snapshot, () => {

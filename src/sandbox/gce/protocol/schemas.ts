@@ -207,8 +207,8 @@ export const disk = message(
 );
 
 export const snapshot = message(
-  { name: text, description: text, labels, sourceDisk: text },
-  `${RESOURCE} chainName guestFlush labelFingerprint snapshotEncryptionKey snapshotType sourceDiskEncryptionKey
+  { name: text, description: text, labels, sourceDisk: text, snapshotEncryptionKey: encryptionKey },
+  `${RESOURCE} chainName guestFlush labelFingerprint snapshotType sourceDiskEncryptionKey
    storageLocations`,
 );
 

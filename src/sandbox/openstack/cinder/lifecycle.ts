@@ -1,3 +1,4 @@
+import type { Process } from '../../simulator/timers.ts';
 import type { Cloud } from '../cloud.ts';
 import { refuse } from '../errors.ts';
 import type { Image } from '../glance/images.ts';
@@ -27,6 +28,21 @@ export function checkGigabytes(cloud: Cloud, projectId: string, requested: numbe
   );
 }
 
+function* filling(cloud: Cloud, volume: Volume): Process {
+  const { contents, settings, storage } = cloud;
+  const source = storage.volumes.get(volume.sourceVolumeId ?? '');
+  let isFilled = true;
+  // Only the clone of a volume that is in use is a copy in the sense of `contents`.
+  if (source?.attachments.size) isFilled = yield* contents.copy(volume.id, source.id, settings.stepMs);
+  else {
+    yield settings.stepMs;
+    contents.fill(volume.id, source?.id ?? volume.image?.id);
+  }
+  const hasFailed = !isFilled || fails(volume, 'create');
+  volume.bootable ||= !hasFailed && volume.image !== undefined;
+  setCondition(cloud, volume, hasFailed ? 'error' : undefined);
+}
+
 export function createVolume(cloud: Cloud, fields: NewVolume): Volume {
   const { storage } = cloud;
   const allowed = cloud.quotasOf(fields.projectId).volumes ?? Infinity;
@@ -49,14 +65,7 @@ export function createVolume(cloud: Cloud, fields: NewVolume): Volume {
     ...fields,
     type: fields.type ?? storage.defaultType,
   });
-  cloud.soon(() => {
-    if (fails(volume, 'create')) {
-      setCondition(cloud, volume, 'error');
-      return;
-    }
-    volume.bootable ||= volume.image !== undefined;
-    setCondition(cloud, volume, undefined);
-  });
+  cloud.timers.run(filling(cloud, volume));
   return volume;
 }
 

@@ -99,6 +99,10 @@ function create(call: Call): Reply {
   if (snapshot && snapshot.status !== 'available') {
     refuse(400, "Invalid snapshot: Originating snapshot status must be one of 'available' values");
   }
+  if (original && !['available', 'in-use'].includes(volumeStatus(original))) {
+    const rule = 'Source volume status must be available or in-use';
+    refuse(400, `Invalid volume: ${rule}, but current status is: ${volumeStatus(original)}.`);
+  }
   if (source && sizeGiB < source.sizeGiB) {
     const kind = snapshot ? 'snapshot' : 'volume';
     const rule = `They must be >= original ${kind} size.`;

@@ -23,11 +23,14 @@ const IMAGE_FIELDS = {
 };
 const newImage = object({}, IMAGE_FIELDS, { open: true });
 
+const patch = list(object({ op: oneOf('add', 'replace'), path: text(), value: text({ max: 255 }) }, {}));
+
 const route = createRouter<Call>({
   'GET /v2/images': (call) => ok(listImages(call)),
   'POST /v2/images': create,
   'GET /v2/images/:id': (call, id) => ok(imageView(visibleImage(call, id))),
   'PUT /v2/images/:id/file': upload,
+  'PATCH /v2/images/:id': update,
   'DELETE /v2/images/:id': remove,
   'POST /v2/images/:id/actions/deactivate': (call, id) => setAvailability(call, id, 'deactivate'),
   'POST /v2/images/:id/actions/reactivate': (call, id) => setAvailability(call, id, 'reactivate'),
@@ -97,6 +100,15 @@ function upload(call: Call, id: string): Reply {
   image.size = request.bytes.length;
   image.checksum = createHash('md5').update(request.bytes).digest('hex');
   return NO_CONTENT;
+}
+
+/** Only `add` and `replace` of a property. */
+function update(call: Call, id: string): Reply {
+  if (header(call.request, 'content-type') !== 'application/openstack-images-v2.1-json-patch')
+    refuse(415, 'Unsupported Content-Type');
+  const image = ownImage(call, id, 'modify_image');
+  for (const { path, value } of readBody(call, patch)) image.properties[path.slice(1)] = value;
+  return ok(imageView(image));
 }
 
 function remove(call: Call, id: string): Reply {

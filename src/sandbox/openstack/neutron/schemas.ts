@@ -71,13 +71,16 @@ export const newFloatingIp = wrapped(
 export const floatingIpChanges = wrapped('floatingip', object({}, association));
 export const newPortForwarding = wrapped(
   'port_forwarding',
-  object({
-    protocol: text(),
-    external_port: integer(1),
-    internal_port: integer(1),
-    internal_port_id: id,
-    internal_ip_address: address,
-  }),
+  object(
+    {
+      protocol: text(),
+      external_port: integer(1),
+      internal_port: integer(1),
+      internal_port_id: id,
+      internal_ip_address: address,
+    },
+    {},
+  ),
 );
 export const newNetwork = wrapped('network', object({}, networkFields));
 export const newSubnet = wrapped(

@@ -3,6 +3,7 @@ import { ACCEPTED, ok, readBody, type Call } from '../call.ts';
 import { refuse, refuseByPolicy } from '../errors.ts';
 import { updatePort } from '../neutron/ports.ts';
 import { integer, nullable, object, text, wrapped } from '../schema.ts';
+import { createImage } from './create-image.ts';
 import { forceDelete, restore } from './delete.ts';
 import { findServer, requireHost, requireState } from './guards.ts';
 import type { Server } from './model.ts';
@@ -34,6 +35,7 @@ const ACTIONS = new Map<string, (call: Call, server: Server) => Reply>(
     confirmResize,
     revertResize,
     rebuild,
+    createImage,
     shelve,
     unshelve,
     forceDelete,

@@ -75,6 +75,8 @@ export function createServer(call: Call): Reply {
     gone: false,
   });
   group?.members.add(server);
+  server.imageProperties = cloud.images.table.get(server.imageId)?.properties;
+  cloud.contents.fill(id, server.imageId);
   setAttachments(cloud, server, 'reserved');
   new Task(call, server, 'create').start((task) => build(task, { networks, securityGroups, forcedHost }));
   return accepted(call, server, wanted);

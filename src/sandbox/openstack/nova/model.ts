@@ -120,6 +120,8 @@ export interface Server extends State {
   flavor: Flavor;
   /** Empty when booted from a volume. */
   imageId: string;
+  /** Those of the image that it was built from, which an image of it inherits. */
+  imageProperties?: Record<string, unknown>;
   /** The least that a later flavor must offer, fixed at create and rebuild. */
   minimum: { diskGiB: number; ramMiB: number };
   keyName: string | null;

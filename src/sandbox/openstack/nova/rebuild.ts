@@ -85,6 +85,8 @@ function* reinstall(task: Task, image: Image | undefined): Process {
   server.guestMissing = true;
   if (image) server.guest.diskErasures += 1;
   const bootVolume = volumeOf(cloud, rootVolume(server));
+  if (image) cloud.contents.fill(bootVolume?.id ?? server.id, image.id);
+  server.imageProperties = image?.properties;
   setAttachments(cloud, server, 'reserved');
   if (image && bootVolume) {
     const { reimageTimeoutMs } = cloud.settings;

@@ -68,6 +68,7 @@ export function draftDisk(caller: Caller, request: DiskRequest): Disk {
   if (disk.size < least) invalid(`Disk size must be greater than or equal to its source's: ${least} bytes`);
   checkPlacement(caller, request);
   caller.cloud.disks.checkNameIsFree(disk);
+  caller.cloud.contents.fill(disk.id, disk.sourceSnapshotId);
   return disk;
 }
 

@@ -1,10 +1,11 @@
 import type { Routes } from '../../simulator/router.ts';
 import type { Call } from '../call.ts';
+import { CODE, refuse } from '../errors.ts';
 import { listFolder } from '../listing.ts';
-import { CreateSnapshot } from '../messages.ts';
+import { CreateSnapshot, UpdateSnapshot } from '../messages.ts';
 import type { Snapshot } from '../model.ts';
-import { NO_RESPONSE, responseOf, type Work } from '../operations.ts';
-import { newId } from '../wire.ts';
+import { NO_RESPONSE, responseOf, type OperationType, type Work } from '../operations.ts';
+import { applyMask, maskPaths, newId } from '../wire.ts';
 import { checkReady } from './disks.ts';
 import { checkQuota } from './limits.ts';
 
@@ -31,12 +32,43 @@ function planCreate(call: Call, id: string): Work {
   return {
     doom: checkQuota(cloud, folderId, [{ snapshots: 1 }]),
     begin: () => cloud.snapshots.add(snapshot),
-    finish() {
+    *finish() {
+      if (!(yield* cloud.contents.copy(id, diskId, cloud.settings.stepMs)))
+        refuse(CODE.internal, 'Internal error');
       snapshot.status = 'READY';
-      return { response: responseOf('Snapshot', snapshot) };
+      return responseOf('Snapshot', snapshot);
     },
     undo: () => cloud.snapshots.delete(snapshot),
   };
+}
+
+function planUpdate(call: Call, id: string): Work {
+  const snapshot = call.find(call.cloud.snapshots, id);
+  const sent = call.body(UpdateSnapshot);
+  const { name, description, labels } = snapshot;
+  const asked = applyMask({ name, description, labels }, sent, maskPaths(UpdateSnapshot, sent.updateMask));
+  return {
+    finish() {
+      call.cloud.snapshots.update(snapshot, { name: '', description: '', labels: {}, ...asked });
+      return { response: responseOf('Snapshot', snapshot) };
+    },
+  };
+}
+
+function operateOnSnapshot(
+  call: Call,
+  id: string,
+  type: OperationType,
+  plan: (call: Call, id: string) => Work,
+) {
+  const { folderId } = call.find(call.cloud.snapshots, id);
+  return call.operate({
+    type,
+    folderId,
+    metadata: { snapshotId: id },
+    locks: [id],
+    plan: () => plan(call, id),
+  });
 }
 
 function planDelete(call: Call, id: string): Work {
@@ -67,12 +99,6 @@ export const snapshotRoutes: Routes<Call> = {
       plan: () => planCreate(call, snapshotId),
     });
   },
-  'DELETE /snapshots/:id': (call, id) =>
-    call.operate({
-      type: 'DeleteSnapshot',
-      folderId: call.find(call.cloud.snapshots, id).folderId,
-      metadata: { snapshotId: id },
-      locks: [id],
-      plan: () => planDelete(call, id),
-    }),
+  'PATCH /snapshots/:id': (call, id) => operateOnSnapshot(call, id, 'UpdateSnapshot', planUpdate),
+  'DELETE /snapshots/:id': (call, id) => operateOnSnapshot(call, id, 'DeleteSnapshot', planDelete),
 };
