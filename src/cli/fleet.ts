@@ -1,9 +1,11 @@
 /** The cluster's ComputeInstances, as a command picks them and annotates them. */
-import type { ComputeInstance } from '../api/kinds.ts';
+import type { ComputeInstance, ComputeInstanceSnapshot } from '../api/kinds.ts';
 import { ANNOTATIONS, API_VERSION } from '../api/names.ts';
-import { computeInstances } from '../controller/cluster.ts';
+import { computeInstances, instanceKeyOf, instanceSnapshots } from '../controller/cluster.ts';
 import { connect, type KubeClient, type ListOptions } from '../kube/client.ts';
 import { KubeError } from '../kube/errors.ts';
+import type { KubeObject } from '../kube/resources.ts';
+import { newestOf } from '../plan/snapshots/retention.ts';
 import type { ClusterFlags, SelectionFlags } from './flags.ts';
 import { out, type DataFormat } from './output/terminal.ts';
 
@@ -33,12 +35,14 @@ export function scopeOf(client: KubeClient, flags: SelectionFlags): ListOptions 
 }
 
 /** Takes `web`, and `ci/web` as kubectl prints it. */
+export const bareName = (text: string) => text.replace(/^(ci|computeinstances?)(\.[\w.]+)?\//i, '');
+
 export async function instanceNamed(
   client: KubeClient,
   text: string,
   flags: ClusterFlags,
 ): Promise<ComputeInstance> {
-  const name = text.replace(/^(ci|computeinstances?)(\.[\w.]+)?\//i, '');
+  const name = bareName(text);
   const namespace = namespaceOf(client, flags);
   const instance = await client.get(computeInstances, { namespace, name });
   if (instance) return instance;
@@ -75,6 +79,19 @@ export async function pickTargets(
   throw new Error('No ComputeInstance matches.');
 }
 
+/** By the key of their ComputeInstance. */
+export async function newestSnapshots(
+  client: KubeClient,
+  namespace: string | undefined,
+): Promise<Map<string, ComputeInstanceSnapshot | undefined>> {
+  const byInstance = new Map<string, ComputeInstanceSnapshot | undefined>();
+  for (const object of await client.list(instanceSnapshots, { namespace })) {
+    const key = instanceKeyOf(object);
+    byInstance.set(key, newestOf([object, byInstance.get(key)].flatMap((each) => each ?? [])));
+  }
+  return byInstance;
+}
+
 export function annotate(
   client: KubeClient,
   { metadata }: ComputeInstance,
@@ -86,8 +103,8 @@ export function annotate(
   return client.patch(computeInstances, metadata, patch);
 }
 
-export function withoutManagedFields(instance: ComputeInstance): object {
-  return { ...instance, metadata: { ...instance.metadata, managedFields: undefined } };
+export function withoutManagedFields(object: KubeObject): object {
+  return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
 }
 
 /** As kubectl has it: one object for one name, and a List otherwise. */

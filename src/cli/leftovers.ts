@@ -2,13 +2,14 @@ import { DEFAULT_FLEET } from '../api/account.ts';
 import type { CloudAccount } from '../api/kinds.ts';
 import { claimsOf } from '../controller/account/leftovers.ts';
 import { unmarkedLeftovers } from '../controller/account/unmarked.ts';
-import { accountKeyOf, cloudAccounts, computeInstances } from '../controller/cluster.ts';
+import { accountKeyOf, cloudAccounts, computeInstances, instanceSnapshots } from '../controller/cluster.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { KubeError } from '../kube/errors.ts';
 import { keyOf } from '../kube/resources.ts';
 import type { Cloud, MarkedResource } from '../plan/cloud.ts';
 import { formerName, leftoversAmong } from '../plan/leftovers.ts';
 import { standsFor } from '../plan/owner.ts';
+import type { Snapshot } from '../plan/snapshots/model.ts';
 import { warn } from './output/terminal.ts';
 
 /** Finds an account's leftovers for a command. */
@@ -68,4 +69,21 @@ export async function leftoversOf(
       isUnmarked: true,
     })),
   ];
+}
+
+/** Those of other cluster ids too, since nothing else tells of them. Call it after they were listed. */
+export async function snapshotsWithNoObject(
+  client: KubeClient,
+  account: CloudAccount,
+  snapshots: Snapshot[],
+): Promise<Snapshot[]> {
+  if (snapshots.length === 0) return [];
+  const { objects, namespace } = await readClaims(client, account);
+  const known = new Set([
+    ...objects.map(({ status }) => status?.operation?.snapshot?.id),
+    ...(await client.list(instanceSnapshots, { namespace })).map(({ status }) => status?.id),
+  ]);
+  return snapshots.filter(
+    ({ id, owner }) => !known.has(id) && owner.namespace === (namespace ?? owner.namespace),
+  );
 }

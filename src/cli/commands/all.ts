@@ -33,6 +33,11 @@ const targetFlags = () => [
   outputFlag(),
 ];
 
+const durationValue = matching(
+  new RegExp(DURATION_PATTERN),
+  'Give days, hours, minutes or seconds, such as 7d or 1h30m.',
+);
+
 const definitions = (): Definition[] => [
   {
     usage: 'plan',
@@ -84,7 +89,7 @@ const definitions = (): Definition[] => [
   {
     usage: 'leftovers',
     summary:
-      "List the VMs, disks, ports and addresses that carry this cluster's marker and have no object. Writes nothing.",
+      "List the VMs, disks, ports, addresses and snapshots that carry this cluster's marker and have no object. Writes nothing.",
     flags: [
       new Option('--account <name>', 'only in this CloudAccount (default: all in the namespace)'),
       outputFlag(),
@@ -127,16 +132,41 @@ const definitions = (): Definition[] => [
     usage: 'wake [names...]',
     summary: 'Keep VMs running for a while, whatever their power schedule says.',
     flags: [
-      new Option('--for <duration>', 'how long, from now')
-        .argParser(
-          matching(new RegExp(DURATION_PATTERN), 'Give hours, minutes or seconds, such as 2h or 1h30m.'),
-        )
-        .makeOptionMandatory(),
+      new Option('--for <duration>', 'how long, from now').argParser(durationValue).makeOptionMandatory(),
       ...targetFlags(),
     ],
     examples: ['drover wake dev-1 --for 2h'],
     exitCodes: '0, or 1 if one of them cannot be woken so',
     load: async () => (await import('./requests.ts')).wake,
+  },
+  {
+    usage: 'snapshot <name>',
+    summary: "Take a snapshot of a VM's disks, and show its progress.",
+    flags: [
+      new Option('--name <name>', "the snapshot's name (default: the VM's, and the time)"),
+      new Option('--keep-for <duration>', 'when it expires (default: never)').argParser(durationValue),
+      new Option('--stopped', 'shut the guest down while its disks are copied'),
+      new Option('--no-wait', 'do not wait until it is complete'),
+      outputFlag(),
+      ...clusterFlags(),
+    ],
+    examples: ['drover snapshot db-1', 'drover snapshot db-1 --name before-upgrade --keep-for 30d --stopped'],
+    exitCodes: '0, or 1 if it could not be taken',
+    load: async () => (await import('./snapshot.ts')).snapshot,
+  },
+  {
+    usage: 'restore <name>',
+    summary: "Put a VM's disks back to a snapshot: show the plan, ask, approve it and show its progress.",
+    flags: [
+      new Option('--snapshot <name>', "this ComputeInstanceSnapshot (default: the VM's newest)"),
+      new Option('--disk <name...>', 'only these disks; the boot disk is `boot`').argParser(repeatable),
+      new Option('-y, --yes', 'do not ask'),
+      new Option('--dry-run', 'only print the lines to add to the manifest'),
+      ...clusterFlags(),
+    ],
+    examples: ['drover restore web-1', 'drover restore db-1 --snapshot before-upgrade --disk data --dry-run'],
+    exitCodes: '0, or 1 if it is not restored',
+    load: async () => (await import('./restore.ts')).restore,
   },
   {
     usage: 'console <name>',

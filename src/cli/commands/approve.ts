@@ -1,4 +1,4 @@
-import { createInterface } from 'node:readline';
+import { confirm } from '../input/confirm.ts';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Plan } from '../../api/instance-status.ts';
 import type { ComputeInstance } from '../../api/kinds.ts';
@@ -44,15 +44,6 @@ function planOf(instance: ComputeInstance): (Plan & { id: string }) | string {
   return isGiven
     ? `has its approval already. ${readyIn(conditions)?.message ?? ''}`
     : { ...plan, id: plan.id };
-}
-
-async function confirm(question: string): Promise<boolean> {
-  process.stderr.write(`${question} [y/N] `);
-  for await (const answer of createInterface({ input: process.stdin }))
-    return /^y(es)?$/i.test(answer.trim());
-  aside.line();
-  aside.line('There was no answer. To approve without being asked, add --yes.');
-  return false;
 }
 
 export function approve(names: string[], flags: ApproveFlags): Promise<number> {

@@ -139,6 +139,12 @@ export async function importVms(flags: ImportFlags): Promise<number> {
         ...(await sourcesFrom(cloud, list)),
         ...{ account, client, clusterId, passwordVersion: undefined },
         ...{ holdersOf: () => [], peers: () => [], groupHold: () => undefined },
+        ...{
+          snapshots: () => Promise.resolve([]),
+          snapshotRequests: () => [],
+          neighbour: () => undefined,
+          renamedTo: () => [],
+        },
       };
       const warnings = await severalAtATime(imports, ({ manifest }) => warningsAbout(manifest, sources));
       for (const [index, { manifest, omissions }] of imports.entries()) {

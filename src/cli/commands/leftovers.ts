@@ -4,12 +4,15 @@ import type { KubeClient } from '../../kube/client.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Cloud } from '../../plan/cloud.ts';
 import { markedVms } from '../../plan/leftovers.ts';
+import { standsFor } from '../../plan/owner.ts';
+import { type Snapshot, snapshotsAmong } from '../../plan/snapshots/model.ts';
 import { accountNamed, withCloud } from '../account.ts';
 import { readClusterId } from '../cluster-id.ts';
 import type { CloudFlags, ClusterFlags } from '../flags.ts';
 import { namespaceOf, withCluster } from '../fleet.ts';
-import { leftoversOf, type Leftover } from '../leftovers.ts';
+import { type Leftover, leftoversOf, snapshotsWithNoObject } from '../leftovers.ts';
 import { aside, out, warn, type DataFormat, type Span } from '../output/terminal.ts';
+import { ageText } from '../output/text.ts';
 import { shellLine } from '../shell.ts';
 
 export interface LeftoversFlags extends ClusterFlags, CloudFlags {
@@ -47,12 +50,34 @@ function entryOf(leftover: Leftover, account: CloudAccount, cloud: Cloud) {
   };
 }
 
-type Entry = ReturnType<typeof entryOf>;
+type Entry = Omit<ReturnType<typeof entryOf>, 'kind'> & { kind: Leftover['kind'] | 'snapshot' };
+
+function snapshotEntry(snapshot: Snapshot, account: CloudAccount, cloud: Cloud, clusterId: string): Entry {
+  const { id, name, takenAt, owner, instance, copies, surplus } = snapshot;
+  const commands = [...copies, ...surplus].flatMap((copy) => {
+    const command = cloud.deleteCopyCommand?.(copy);
+    return command ? [shellLine(command)] : [];
+  });
+  const ids = copies.map((copy) => `the ${copy.kind} ${copy.id}`).join(', ');
+  return {
+    ...{ account: account.metadata.name, kind: 'snapshot', id, name, createdAt: takenAt },
+    size: `${copies.reduce((sum, { sizeGiB }) => sum + Math.ceil(sizeGiB), 0)} GiB`,
+    formerObject: { namespace: owner.namespace || undefined, name: instance },
+    takeBack: standsFor(owner.cluster, clusterId)
+      ? `Create its namespace and its VM's object again, with restoreFrom: {snapshot: ${name}}`
+      : `It is of the cluster id ${owner.cluster}. An operator with that id makes its object again.`,
+    delete: commands.join(' && ') || `Delete ${ids} in the cloud's console.`,
+  };
+}
 
 function entriesOf(client: KubeClient, account: CloudAccount, flags: CloudFlags) {
   return withCloud(client, account, flags, async (cloud) => {
     const clusterId = account.status?.clusterId ?? (await readClusterId(client));
-    const [list, parts] = await Promise.all([cloud.list(), cloud.listMarked(clusterId)]);
+    const [list, parts, copies] = await Promise.all([
+      cloud.list(),
+      cloud.listMarked(clusterId),
+      cloud.listCopies(),
+    ]);
     if (list.unreachableZones.length > 0)
       warn(`Part of ${account.metadata.name}'s cloud does not answer, so some may be missing.`);
     const leftovers = await leftoversOf(
@@ -64,17 +89,14 @@ function entriesOf(client: KubeClient, account: CloudAccount, flags: CloudFlags)
     );
     const order = ({ owner, objectName, kind, id }: Leftover) =>
       [owner.namespace, objectName, owner.instance, KINDS.indexOf(kind), id].join(' ');
-    return leftovers
-      .sort((a, b) => order(a).localeCompare(order(b)))
-      .map((each) => entryOf(each, account, cloud));
+    const snapshots = await snapshotsWithNoObject(client, account, snapshotsAmong(copies));
+    return [
+      ...leftovers
+        .sort((a, b) => order(a).localeCompare(order(b)))
+        .map((each) => entryOf(each, account, cloud)),
+      ...snapshots.map((each) => snapshotEntry(each, account, cloud, clusterId)),
+    ];
   });
-}
-
-/** As kubectl shows an age, in its largest unit. */
-function ageText(time: string): string {
-  const minutes = Math.max(0, Math.floor((Date.now() - Date.parse(time)) / 60_000));
-  if (minutes >= 2880) return `${Math.floor(minutes / 1440)}d`;
-  return minutes >= 120 ? `${Math.floor(minutes / 60)}h` : `${minutes}m`;
 }
 
 function show(entries: Entry[]): void {

@@ -2,14 +2,22 @@ import { timeText } from '../../api/calendar.ts';
 import type { ComputeInstance } from '../../api/kinds.ts';
 import { computeInstances } from '../../controller/cluster.ts';
 import type { KubeClient } from '../../kube/client.ts';
+import { KubeError } from '../../kube/errors.ts';
 import { Informer } from '../../kube/informer.ts';
 import { keyOf } from '../../kube/resources.ts';
 import { canonical } from '../../plan/digest.ts';
 import { systemClock } from '../../runtime/clock.ts';
 import { createLogger } from '../../runtime/log.ts';
 import type { SelectionFlags } from '../flags.ts';
-import { pickInstances, printInstances, scopeOf, withCluster, withoutManagedFields } from '../fleet.ts';
-import { headerRow, progressOf, rowOf, showInstance, showTotals } from '../output/instances.ts';
+import {
+  newestSnapshots,
+  pickInstances,
+  printInstances,
+  scopeOf,
+  withCluster,
+  withoutManagedFields,
+} from '../fleet.ts';
+import { headerRow, type Newest, progressOf, rowOf, showInstance, showTotals } from '../output/instances.ts';
 import { aside, out, warn, type DataFormat } from '../output/terminal.ts';
 import { stopSignal } from '../signals.ts';
 
@@ -70,13 +78,26 @@ async function follow(
   await informer.run(stopSignal());
 }
 
+/** Someone who may read only ComputeInstances still gets their status. */
+async function newestIn(client: KubeClient, flags: StatusFlags): Promise<Newest> {
+  const snapshots = await newestSnapshots(client, scopeOf(client, flags).namespace).catch(
+    (error: unknown) => {
+      if (!(error instanceof KubeError) || ![403, 404].includes(error.status)) throw error;
+      warn('You cannot list ComputeInstanceSnapshots here, so no snapshot is shown.');
+      return undefined;
+    },
+  );
+  return ({ metadata }) => snapshots?.get(keyOf(metadata));
+}
+
 export function status(names: string[], flags: StatusFlags): Promise<number> {
   return withCluster(flags, async (client) => {
     const instances = await pickInstances(client, names, flags);
     const [only] = names.length === 1 ? instances : [];
+    const newest = flags.output ? () => undefined : await newestIn(client, flags);
     const [withNamespace, widths] = [flags.allNamespaces === true, [] as number[]];
     const rowView: View<ReturnType<typeof rowOf>> = {
-      lookOf: (instance, isGone) => rowOf(instance, withNamespace, isGone),
+      lookOf: (instance, isGone) => rowOf(instance, newest, withNamespace, isGone),
       print: (row) => out.table([row], '', widths),
     };
     const view: View<object> = flags.output ? dataView(flags.output) : only ? progressView : rowView;
@@ -84,11 +105,11 @@ export function status(names: string[], flags: StatusFlags): Promise<number> {
     if (flags.output && flags.watch)
       for (const instance of instances) view.print(view.lookOf(instance, false));
     else if (flags.output) printInstances(flags.output, instances, names);
-    else if (only) showInstance(out, only);
+    else if (only) showInstance(out, only, newest);
     else if (instances.length === 0 && !flags.watch) aside.line('No ComputeInstance was found.');
     else {
       out.table(
-        [headerRow(withNamespace), ...instances.map((each) => rowOf(each, withNamespace))],
+        [headerRow(withNamespace), ...instances.map((each) => rowOf(each, newest, withNamespace))],
         '',
         widths,
       );

@@ -20,6 +20,7 @@ import { VM_NAME, type Scene } from './story.ts';
 const SCENE_WITHIN_MS = 60_000;
 const LOOK_EVERY_MS = 20;
 const PLAN_HAS_CHANGES = 1;
+const DATA = 'the orders of this year';
 
 export class Stage {
   readonly #sandbox: Sandbox;
@@ -61,17 +62,23 @@ export class Stage {
   async #play(scene: Scene): Promise<void> {
     const forecast = scene.planned && (await this.#plan(scene.planned));
     const startedAt = Date.now();
+    if (scene.vm === 'gone') {
+      this.#screen.note(`# In the guest of ${VM_NAME}: echo '${DATA}' > orders.txt`);
+      this.#sandbox.clouds.openstack.simulator.contents.write(this.#status.id ?? '', DATA);
+    }
     if (scene.act === 'shutDown') {
       this.#screen.note(`# In the guest of ${VM_NAME}: sudo poweroff`);
       this.#sandbox.clouds.openstack.shutDown(this.#status.id ?? '');
     } else {
       await this.#run(scene.act);
     }
-    await this.#follow(scene, startedAt);
+    // A restore shows its own progress, and ends when the VM is at rest.
+    if (scene.act[1] !== 'restore') await this.#follow(scene, startedAt);
     this.#checkCloud(scene);
+    this.#checkData(scene);
     if (forecast !== undefined && !forecast.includes(`"${this.#status.plan?.id ?? ''}"`))
       throw new Error(`"${scene.title}" ended with another plan than the one that was shown.`);
-    await this.#run(['kubectl', 'get', 'ci']);
+    await this.#run(['kubectl', 'get', scene.vm === 'gone' ? 'cisnap' : 'ci']);
   }
 
   async #plan(edit: (example: string) => string): Promise<string> {
@@ -117,13 +124,22 @@ export class Stage {
   }
 
   #checkCloud({ title, vm }: Scene): void {
-    if (vm !== 'gone') this.#vm = { id: this.#status.id, ...this.#vm, ...vm };
+    const { id, ...rest } = this.#vm;
+    this.#vm = vm === 'gone' ? rest : { id: id ?? this.#status.id, ...rest, ...vm };
     const expected = vm === 'gone' ? [] : [this.#vm];
     const actual = this.#sandbox.clouds.openstack.vms();
     if (isDeepStrictEqual(actual, expected)) return;
     throw new Error(
       `After "${title}" the cloud has ${JSON.stringify(actual)}, not ${JSON.stringify(expected)}.`,
     );
+  }
+
+  #checkData({ title, hasData }: Scene): void {
+    if (hasData === undefined) return;
+    const text = this.#sandbox.clouds.openstack.simulator.contents.read(this.#status.id ?? '');
+    if ((text === DATA) !== hasData) throw new Error(`After "${title}" the disk holds ${text ?? 'nothing'}.`);
+    this.#screen.note(`# In the guest of ${VM_NAME}: cat orders.txt`);
+    this.#screen.plain(text ?? 'cat: orders.txt: No such file or directory');
   }
 
   async #run([program, ...args]: string[], expectedCode = 0): Promise<string> {

@@ -15,6 +15,8 @@ export interface Scene {
   reason?: Reason;
   /** How the cloud must then differ from the last scene's end. `gone`: it has no VM, and the cluster no object. */
   vm: Partial<SimulatedVm> | 'gone';
+  /** Whether its disk must then hold what the guest wrote before the VM was deleted. */
+  hasData?: boolean;
 }
 
 const edit = (field: string, value: string) => [
@@ -49,10 +51,20 @@ export const STORY: Scene[] = [
   { title: 'Wake it', act: edit('powerState', 'Running'), vm: { power: 'Running' } },
   { title: 'Someone stops it outside Kubernetes: Drover starts it again', act: 'shutDown', vm: {} },
   {
-    title: 'Delete it: a prune erases nothing until a person agrees',
+    title: 'A bad commit prunes it: Drover saves its disk before it deletes the VM',
     act: ['kubectl', 'delete', '-f', MANIFEST, '--wait=false'],
-    reason: 'AwaitingApproval',
-    vm: {},
+    vm: 'gone',
   },
-  { title: 'Approve the deletion', act: ['drover', 'approve', VM_NAME, '--yes'], vm: 'gone' },
+  {
+    title: 'The commit is reverted. That makes a new VM, with an empty disk',
+    act: ['kubectl', 'apply', '-f', MANIFEST],
+    vm: { machineType: 'small', image: 'debian-12' },
+    hasData: false,
+  },
+  {
+    title: 'Undo: the data comes back from the snapshot',
+    act: ['drover', 'restore', VM_NAME, '--yes'],
+    vm: { image: 'debian-13' },
+    hasData: true,
+  },
 ];

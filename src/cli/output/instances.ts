@@ -2,17 +2,21 @@
 import { timeText } from '../../api/calendar.ts';
 import { durationText } from '../../api/duration.ts';
 import type { InstanceStatus } from '../../api/instance-status.ts';
-import type { ComputeInstance } from '../../api/kinds.ts';
+import type { ComputeInstance, ComputeInstanceSnapshot } from '../../api/kinds.ts';
 import type { Operation } from '../../api/operation.ts';
 import { keyOf } from '../../kube/resources.ts';
 import { readyIn } from '../../plan/conditions.ts';
 import { titleOf } from '../../plan/progress.ts';
 import { showPlan } from './plans.ts';
 import { counted, type Span, type Terminal } from './terminal.ts';
+import { ageText } from './text.ts';
 
 const COLOURS = { ready: 'green', working: 'blue', stalled: 'red' } as const;
 
-function standingOf({ metadata, status }: ComputeInstance) {
+/** A VM's newest complete snapshot. */
+export type Newest = (instance: ComputeInstance) => ComputeInstanceSnapshot | undefined;
+
+export function standingOf({ metadata, status }: ComputeInstance | ComputeInstanceSnapshot) {
   const ready = readyIn(status?.conditions);
   if (!ready || status?.observedGeneration !== metadata.generation)
     return {
@@ -33,15 +37,31 @@ function noteOn(instance: ComputeInstance): string {
 }
 
 export function headerRow(withNamespace: boolean): Span[] {
-  return [...(withNamespace ? ['NAMESPACE'] : []), 'NAME', 'PHASE', 'REASON', 'TYPE', 'ADDRESS', 'NOTE'];
+  return [
+    ...(withNamespace ? ['NAMESPACE'] : []),
+    'NAME',
+    'PHASE',
+    'REASON',
+    'TYPE',
+    'ADDRESS',
+    'SNAPSHOT',
+    'NOTE',
+  ];
 }
 
-export function rowOf(instance: ComputeInstance, withNamespace: boolean, isGone = false): Span[] {
+export function rowOf(
+  instance: ComputeInstance,
+  newest: Newest,
+  withNamespace: boolean,
+  isGone = false,
+): Span[] {
   const { metadata, status: { phase = 'Pending', machineType = '-', address = '-' } = {} } = instance;
   const { state, reason } = standingOf(instance);
   const name = [...(withNamespace ? [metadata.namespace] : []), metadata.name];
   if (isGone) return [...name, 'Deleted'];
-  return [...name, phase, [COLOURS[state], reason], machineType, address, noteOn(instance)];
+  const takenAt = newest(instance)?.status?.takenAt;
+  const age = takenAt === undefined ? '-' : `${ageText(takenAt)} ago`;
+  return [...name, phase, [COLOURS[state], reason], machineType, address, age, noteOn(instance)];
 }
 
 export function showTotals(terminal: Terminal, instances: ComputeInstance[]): void {
@@ -87,7 +107,8 @@ function showHistory(terminal: Terminal, history: NonNullable<InstanceStatus['hi
   terminal.table(rows, '    ');
 }
 
-export function showInstance(terminal: Terminal, instance: ComputeInstance): void {
+export function showInstance(terminal: Terminal, instance: ComputeInstance, newest: Newest): void {
+  const snapshot = newest(instance);
   const { metadata, status = {} } = instance;
   const { plan, operation, history, nextPowerChange: next } = status;
   const { state, reason, message } = standingOf(instance);
@@ -101,6 +122,7 @@ export function showInstance(terminal: Terminal, instance: ComputeInstance): voi
     Image: status.image,
     Zone: status.zone,
     Address: status.address,
+    Snapshot: snapshot && `${snapshot.metadata.name}, taken at ${snapshot.status?.takenAt ?? ''}`,
     Window: status.nextWindowAt && `opens at ${status.nextWindowAt}`,
     Schedule: next && `${next.powerState} at ${next.at}`,
   };

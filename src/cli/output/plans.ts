@@ -1,6 +1,7 @@
 /** How a plan looks on a terminal, in every command that shows one. */
 import type { Plan } from '../../api/instance-status.ts';
 import type { Impact, PlannedChange } from '../../api/operation.ts';
+import { keptForText } from '../../plan/snapshots/taking.ts';
 import type { Span, Style, Terminal } from './terminal.ts';
 
 const COLOURS: Record<Impact, Style> = {
@@ -17,7 +18,19 @@ export function valueText(value: string | undefined): string {
 
 export const impactText = ({ impact, drift }: PlannedChange) => (drift ? `${impact} (drift)` : impact);
 
-export function showPlan(terminal: Terminal, { changes, erases = [], keeps = [] }: Plan): void {
+/** Each with whether it tells of something that is saved. `quote` is for the text from the plan. */
+export function savingLines(snapshot: Plan['snapshot'], quote = (text: string) => text): [boolean, string][] {
+  const { saves = [], omits = [], keepFor } = snapshot ?? {};
+  return [
+    ...saves.map((what): [boolean, string] => [
+      true,
+      `Saves ${quote(what)} first, and keeps that ${keptForText(keepFor)}`,
+    ]),
+    ...omits.map((what): [boolean, string] => [false, `Cannot save ${quote(what)}`]),
+  ];
+}
+
+export function showPlan(terminal: Terminal, { changes, erases = [], keeps = [], snapshot }: Plan): void {
   const rows = changes.map((change): Span[] => [
     [COLOURS[change.impact], impactText(change)],
     change.field,
@@ -25,5 +38,7 @@ export function showPlan(terminal: Terminal, { changes, erases = [], keeps = [] 
   ]);
   terminal.table(rows, '    ');
   for (const loss of erases) terminal.line('    ', [['bold', 'red'], `Erases ${loss}`]);
+  for (const [isSaved, line] of savingLines(snapshot))
+    terminal.line('    ', [isSaved ? 'green' : 'red', line]);
   for (const disk of keeps) terminal.line(`    Keeps ${disk}`);
 }

@@ -39,3 +39,10 @@ export function codeSpan(text: string, isInTable = false): string {
   const pad = /^[` ]|[` ]$|^$/.test(line) ? ' ' : '';
   return fence + pad + line + pad + fence;
 }
+
+/** As kubectl shows an age, in its largest unit. */
+export function ageText(time: string): string {
+  const minutes = Math.max(0, Math.floor((Date.now() - Date.parse(time)) / 60_000));
+  if (minutes >= 2880) return `${Math.floor(minutes / 1440)}d`;
+  return minutes >= 120 ? `${Math.floor(minutes / 60)}h` : `${minutes}m`;
+}

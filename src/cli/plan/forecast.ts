@@ -1,7 +1,7 @@
 /** Runs the operator's planner over objects as they would be, one account at a time. */
 import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
-import { accountKeyOf, cloudAccounts } from '../../controller/cluster.ts';
+import { accountKeyOf, cloudAccounts, formerKeysOf } from '../../controller/cluster.ts';
 import { peerOf } from '../../controller/instance/handover.ts';
 import { noAccount } from '../../controller/instance/preconditions.ts';
 import { ofVerdict, preview, type Preview } from '../../controller/instance/preview.ts';
@@ -9,8 +9,9 @@ import type { KubeClient } from '../../kube/client.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { keyOf, secrets } from '../../kube/resources.ts';
 import { canonical } from '../../plan/digest.ts';
+import { looksRenamed } from '../../plan/rename.ts';
 import { admits, locationFor } from '../../plan/tenants.ts';
-import { sourcesFrom, withCloud } from '../account.ts';
+import { snapshotSource, sourcesFrom, withCloud } from '../account.ts';
 import { readClusterId } from '../cluster-id.ts';
 import type { CloudFlags } from '../flags.ts';
 import { warn } from '../output/terminal.ts';
@@ -23,6 +24,8 @@ export interface Entry extends Omit<Preview, 'action'> {
   /** `error`: the manifest would stall its object, or nothing can be told. */
   action: Preview['action'] | 'error';
   paused?: true;
+  /** For a new object: one that is pruned and asked for the same VM. */
+  looksRenamedFrom?: string;
 }
 
 export interface Setting {
@@ -93,9 +96,11 @@ async function forecastAccount(setting: Setting, key: string, futures: Future[])
     ...futures.map(({ object }) => object),
   ];
   // After the merge, each object that swaps something will come to wait for the others.
-  const peers = [...new Map(objects.map((object) => [keyOf(object.metadata), object])).values()]
-    .filter((object) => admits(account, object))
-    .map((object) => ({ ...peerOf(object, account), isWaiting: true }));
+  const after = new Map(
+    objects.filter((object) => admits(account, object)).map((object) => [keyOf(object.metadata), object]),
+  );
+  const peers = [...after.values()].map((object) => ({ ...peerOf(object, account), isWaiting: true }));
+  const renamed = [...after.values()].filter(({ spec }) => spec.renamedFrom !== undefined);
   return withCloud(credentials, account, flags, async (cloud) => {
     const shared = {
       ...(await sourcesFrom(cloud, await cloud.list())),
@@ -105,6 +110,8 @@ async function forecastAccount(setting: Setting, key: string, futures: Future[])
           .filter(({ status }) => status?.binding && status.id === id)
           .map(({ metadata }) => keyOf(metadata)),
       peers: () => peers,
+      snapshots: snapshotSource(cloud, account, clusterId, [...after.values()]),
+      snapshotRequests: () => [],
       // Which members of a group are down will have changed by the time of the merge.
       groupHold: () => undefined,
     };
@@ -118,6 +125,8 @@ async function forecastAccount(setting: Setting, key: string, futures: Future[])
         ...shared,
         location,
         memory: {},
+        neighbour: (name: string) => after.get(keyOf({ ...metadata, name })),
+        renamedTo: () => renamed.filter((other) => formerKeysOf(other).includes(keyOf(metadata))),
         passwordVersion: password && versions.get(password),
       };
       const found = await preview(future.object, sources).catch(
@@ -126,6 +135,20 @@ async function forecastAccount(setting: Setting, key: string, futures: Future[])
       );
       return entryOf(future, found);
     });
+  });
+}
+
+function withRenames(entries: Entry[], futures: Future[]): Entry[] {
+  const specs = new Map(futures.map(({ object }) => [keyOf(object.metadata), object.spec]));
+  const deleted = new Set(entries.filter(({ action }) => action === 'delete'));
+  return entries.map((entry) => {
+    const spec = entry.action === 'create' ? specs.get(keyOf(entry)) : undefined;
+    const former = [...deleted].find((other) => {
+      const before = specs.get(keyOf(other));
+      return spec && before && other.namespace === entry.namespace && looksRenamed(before, spec);
+    });
+    if (former) deleted.delete(former);
+    return { ...entry, looksRenamedFrom: former?.name };
   });
 }
 
@@ -138,5 +161,6 @@ export async function forecast(setting: Setting, futures: Future[]): Promise<Ent
       return own.map((future) => entryOf(future, { action: 'error', reason: 'AccountNotReady', message }));
     });
   });
-  return (await Promise.all(byAccount)).flat().sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+  const entries = (await Promise.all(byAccount)).flat().sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+  return withRenames(entries, futures);
 }

@@ -1,7 +1,7 @@
 /** A forecast for people: on a terminal, or as a comment on a pull request. */
 import { ANNOTATIONS } from '../../api/names.ts';
 import { keyOf } from '../../kube/resources.ts';
-import { impactText, showPlan, valueText } from '../output/plans.ts';
+import { impactText, savingLines, showPlan, valueText } from '../output/plans.ts';
 import type { Style, Terminal } from '../output/terminal.ts';
 import { codeSpan } from '../output/text.ts';
 import type { Entry } from './forecast.ts';
@@ -9,6 +9,7 @@ import type { Entry } from './forecast.ts';
 const LOOKS: Record<Entry['action'], { sign: string; colour: Style; tally: string }> = {
   create: { sign: '+', colour: 'green', tally: 'to create' },
   adopt: { sign: '+', colour: 'green', tally: 'to adopt' },
+  rename: { sign: '~', colour: 'green', tally: 'to rename' },
   update: { sign: '~', colour: 'yellow', tally: 'to update' },
   reboot: { sign: '~', colour: 'yellow', tally: 'to reboot' },
   replace: { sign: '±', colour: 'red', tally: 'to replace' },
@@ -39,11 +40,16 @@ function summaryOf(entries: Entry[]): string {
 }
 
 /** The message of a plan that awaits approval only repeats the plan. */
-function notesOf({ reason, message, paused }: Entry): string[] {
+function notesOf({ reason, message, paused, looksRenamedFrom }: Entry): string[] {
   return [
     ...(message === undefined || reason === 'AwaitingApproval'
       ? []
       : [reason ? `${reason}: ${message}` : message]),
+    ...(looksRenamedFrom === undefined
+      ? []
+      : [
+          `This looks like ${looksRenamedFrom} under a new name. To keep its VM, add spec.renamedFrom: ${looksRenamedFrom}`,
+        ]),
     ...(paused ? ['The object is paused, so nothing happens until that ends.'] : []),
   ];
 }
@@ -84,6 +90,7 @@ function sectionOf(entry: Entry): string[] {
     ...(fields ? [tableOf(['Field', 'Value'], asked)] : []),
     ...(changes ? [tableOf(['Field', 'From', 'To', 'Impact'], changes)] : []),
     ...(plan?.erases ?? []).map((loss) => `**Erases** ${codeSpan(loss)}`),
+    ...savingLines(plan?.snapshot, codeSpan).map(([, line]) => line),
     ...(plan?.keeps ?? []).map((disk) => `Keeps ${codeSpan(disk)}`),
     ...notesOf(entry).map((note) => `> ${codeSpan(note)}`),
     ...(plan?.id && approved ? [`Plan ${codeSpan(plan.id)} is approved.`] : []),
