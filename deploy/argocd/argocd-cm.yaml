@@ -27,7 +27,8 @@ data:
       return { status = "Progressing", message = "Drover has not seen the approval yet." }
     end
     local retry = annotations["compute.drover.dev/reconcile-at"] or ""
-    if ready.reason == "OperationFailed" and retry ~= "" and retry ~= (status.handled or {}).reconcileAt then
+    local hasFailed = ready.reason == "OperationFailed" or ready.reason == "SnapshotFailed"
+    if hasFailed and retry ~= "" and retry ~= (status.handled or {}).reconcileAt then
       return { status = "Progressing", message = "Drover has not seen the request to try again yet." }
     end
 
@@ -42,6 +43,25 @@ data:
       WaitingForWindow = "Healthy",
     }
     local health = byReason[ready.reason] or "Progressing"
+    if conditions.Stalled and conditions.Stalled.status == "True" then
+      health = "Degraded"
+    elseif ready.status == "True" then
+      health = "Healthy"
+    end
+    return { status = health, message = ready.reason .. ": " .. ready.message }
+
+  # One that has expired is Healthy, since that is what its manifest asks for.
+  resource.customizations.health.compute.drover.dev_ComputeInstanceSnapshot: |
+    local status = obj.status or {}
+    local conditions = {}
+    for _, condition in ipairs(status.conditions or {}) do
+      conditions[condition.type] = condition
+    end
+    local ready = conditions.Ready
+    if ready == nil or status.observedGeneration ~= obj.metadata.generation then
+      return { status = "Progressing", message = "Drover has not seen this spec yet." }
+    end
+    local health = ready.reason == "Paused" and "Suspended" or "Progressing"
     if conditions.Stalled and conditions.Stalled.status == "True" then
       health = "Degraded"
     elseif ready.status == "True" then
@@ -110,6 +130,17 @@ data:
           -- Argo CD would read an empty table as no change.
           obj.metadata.annotations = next(annotations) and annotations or nil
           return obj
+      - name: reconcile
+        action.lua: |
+          local os = require("os")
+          obj.metadata.annotations = obj.metadata.annotations or {}
+          obj.metadata.annotations["compute.drover.dev/reconcile-at"] = os.date("!%Y-%m-%dT%H:%M:%SZ")
+          return obj
+
+  resource.customizations.actions.compute.drover.dev_ComputeInstanceSnapshot: |
+    discovery.lua: |
+      return { reconcile = {} }
+    definitions:
       - name: reconcile
         action.lua: |
           local os = require("os")

@@ -66,6 +66,23 @@ spec:
           annotations:
             summary: {{ `The CloudAccount {{ $labels.account_namespace }}/{{ $labels.account }} has {{ $value }} leftover(s).` }}
             description: They have no object, and may still be billed. List them with drover leftovers.
+        - alert: DroverSnapshotIsOld
+          expr: >-
+            max by (namespace, vm_namespace, vm) (drover_snapshot_age_seconds{ {{- $ours }}})
+            > max by (namespace, vm_namespace, vm) (drover_snapshot_max_age_seconds{ {{- $ours }}})
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: {{ `The newest complete snapshot of {{ $labels.vm_namespace }}/{{ $labels.vm }} is {{ $value | humanizeDuration }} old.` }}
+            description: Its schedule has missed one. The history in drover status says why.
+        - alert: DroverSnapshotsFail
+          expr: sum by (namespace, cause) (increase(drover_snapshot_failures_total{ {{- $ours }}}[1h])) > 0
+          labels:
+            severity: warning
+          annotations:
+            summary: {{ `A snapshot could not be taken. Its cause was {{ $labels.cause }}.` }}
+            description: Nothing was erased. The Warning Events of the ComputeInstances say why.
         - alert: DroverCloudRequestsFail
           expr: >-
             sum by (namespace, provider) (rate(drover_cloud_requests_total{ {{- $ours }}, status=~"0|429|5.."}[10m]))

@@ -26,8 +26,12 @@ rules:
   - apiGroups: ['']
     resources: [secrets]
     verbs: [get, list, watch, patch]
+  # It makes an object for each snapshot that it takes or finds, and deletes those that expire.
   - apiGroups: [compute.drover.dev]
-    resources: [computeinstances/status, cloudaccounts/status]
+    resources: [computeinstancesnapshots]
+    verbs: [get, list, watch, patch, create, delete]
+  - apiGroups: [compute.drover.dev]
+    resources: [computeinstances/status, computeinstancesnapshots/status, cloudaccounts/status]
     verbs: [update]
   # User data.
   - apiGroups: ['']
@@ -60,12 +64,17 @@ rules:
   # No VM is changed while a CRD is outdated, and none is deleted along with one.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    resourceNames: [computeinstances.compute.drover.dev, cloudaccounts.compute.drover.dev]
+    resourceNames:
+      - computeinstances.compute.drover.dev
+      - computeinstancesnapshots.compute.drover.dev
+      - cloudaccounts.compute.drover.dev
     verbs: [get]
-  # Its UID is the default cluster id.
+  # The UID of kube-system is the default cluster id. A snapshot's copies stay if its namespace is being deleted.
   - apiGroups: ['']
     resources: [namespaces]
-    resourceNames: [kube-system]
+    {{- with .Values.watchNamespace }}
+    resourceNames: [kube-system, {{ quote . }}]
+    {{- end }}
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
