@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { setStatus } from '../support/instances.ts';
 import { gaps, names, powerFor, provider } from '../support/cloud-names.ts';
 import { endLogin, hideVms } from '../support/outages.ts';
+import { expectReachable, write } from '../support/snapshots.ts';
 import { BASIC, type World } from '../support/world.ts';
 import { SEED } from '../support/seed.ts';
 import type { Wire } from '../support/wire.ts';
@@ -130,6 +131,7 @@ function live(events) {
     world.clock.set(-CLOCK_STEP_MS * events.filter(([{ act }]) => act === 'clock forward').length);
     await world.apply('web', START);
     const first = await world.ready('web');
+    const texts = write(world, 'precious');
     const player = new Player(world, wire);
     const { counts } = player;
     for (const [happening, pause, age] of events) {
@@ -158,6 +160,8 @@ function live(events) {
     if (!gaps.markedBuild || counts['lose status'] + counts['older status'] === 0)
       expect(vms[0].imageId).to.equal(await world.cloud.imageId(spec.image));
     if (!gaps.givenDisks) expect(dataDiskOf(status), 'the data disk').to.equal(dataDiskOf(first));
+    const mayLoseBootDisk = counts['delete outside'] > 0 || (gaps.basicCopies && counts.approve > 0);
+    expectReachable(world, texts.slice(mayLoseBootDisk ? 1 : 0));
     expect((await tally()).mostAtOnce, 'VMs at once').to.equal(1);
   });
 }

@@ -1,6 +1,7 @@
 /** Takes one journey in a world of its own, with at most one fault, and says what the cloud saw of it. */
 import { expect } from 'chai';
-import { names } from '../support/cloud-names.ts';
+import { gaps, names } from '../support/cloud-names.ts';
+import { expectReachable, read, settledSnapshots, write } from '../support/snapshots.ts';
 import type { World } from '../support/world.ts';
 import { dataDiskIds, type Journey } from '../support/journeys.ts';
 import type { Fault } from '../support/wire.ts';
@@ -16,7 +17,10 @@ async function endState(world: World, before) {
   const vms = await world.cloud.vms();
   // A simulator draws new ids each time it starts.
   const images = [await world.cloud.imageId(names.imageA), await world.cloud.imageId(names.imageB)];
+  const snapshots = await settledSnapshots(world);
   return {
+    snapshots: snapshots.map(({ status }) => [status.cause, status.disks?.map(({ name }) => name)]).sort(),
+    contents: status && read(world),
     vms: vms.map(({ name, labels, power, machineType, imageId, zone }) => ({
       name,
       labels,
@@ -38,6 +42,10 @@ export function replay(journey: Journey, target?: { name: string; fault: Fault }
     async (world, { wire, tally }) => {
       await journey.prepare?.(world);
       const before = world.get('web')?.status;
+      const texts = ['web', 'former'].flatMap((name) =>
+        world.get(name) ? write(world, 'precious', name) : [],
+      );
+      const isGivenUp = (text: string) => gaps.basicCopies && journey.erases && text.endsWith('boot');
       wire.arm(target);
       await journey.travel(world);
       const points = [...wire.points];
@@ -48,6 +56,10 @@ export function replay(journey: Journey, target?: { name: string; fault: Fault }
         end: await endState(world, before),
         ...(await tally()),
       };
+      expectReachable(
+        world,
+        texts.filter((text) => !isGivenUp(text)),
+      );
       await journey.epilogue?.(world, before);
       return run;
     },

@@ -33,7 +33,11 @@ export function brokenRules(object, previous): string[] {
     ),
     'the observed generation has existed': status.observedGeneration <= object.metadata.generation,
     'a Ready object has nothing left to do':
-      !isReady || object.spec.mode === 'Observe' || !(status.operation ?? status.plan),
+      !isReady ||
+      object.spec.mode === 'Observe' ||
+      !(
+        status.plan ?? (status.operation?.goal === 'Snapshot' ? status.operation.disrupts : status.operation)
+      ),
     'a Ready VM has the power state that was asked for':
       !isReady ||
       status.observedGeneration !== object.metadata.generation ||

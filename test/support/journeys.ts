@@ -2,11 +2,16 @@
 import { expect } from 'chai';
 import { DEMO_NETWORK } from '../../src/sandbox/yandex/seed.ts';
 import { gaps, names, provider } from './cloud-names.ts';
+import { eventually } from './eventually.ts';
+import { untilDone } from './instances.ts';
+import { askForSnapshot, read, SAVABLE, snapshotIs, takeSnapshot, withData, written } from './snapshots.ts';
 import { BASIC, type World } from './world.ts';
 
 export interface Journey {
   /** The core does nothing in it that other journeys lack, so only the calls that change the cloud are spoiled. */
   isAdaptersOnly?: boolean;
+  /** A person consents to the loss of the boot disk. That counts only on a cloud that cannot copy it. */
+  erases?: boolean;
   /** Leaves things at rest, before any fault. */
   prepare?(world: World): Promise<unknown>;
   /** Makes the change, and waits until the operator says that it is done. */
@@ -45,6 +50,7 @@ async function commit(world: World, changes: object, erases: boolean) {
 }
 
 const edit = (from: object, changes: object, erases = false): Journey => ({
+  erases,
   prepare: (world) => create(world, from),
   travel: (world) => commit(world, changes, erases),
 });
@@ -88,6 +94,7 @@ export const JOURNEYS: Record<string, Journey> = {
   rebuild: edit(RICH, { image: names.imageB }, true),
   'resize and rebuild': edit(BASIC, { machineType: names.medium, image: names.imageB }, true),
   replace: {
+    erases: true,
     prepare: (world) => create(world, { ...MOVABLE, ...world.cloud.replacing[0] }),
     travel: (world) => commit(world, world.cloud.replacing[1], true),
   },
@@ -110,11 +117,51 @@ export const JOURNEYS: Record<string, Journey> = {
     travel: async (world) => create(world, { adopt: { id: await world.cloud.makeVm('found') } }),
   },
   delete: {
+    erases: true,
     prepare: (world) => create(world, { ...RICH, deletionPolicy: 'Approve' }),
     async travel(world) {
       await world.delete('web');
       await world.approve('web');
       await world.gone('web');
+    },
+  },
+  snapshot: {
+    prepare: (world) => create(world, SAVABLE),
+    async travel(world) {
+      await takeSnapshot(world, 'mine', { consistency: 'Stopped' });
+      await untilDone(world, { goal: 'Snapshot', outcome: 'Succeeded' });
+      await world.ready('web');
+    },
+  },
+  restore: {
+    prepare: (world) => withData(world).then(() => takeSnapshot(world, 'mine')),
+    travel: (world) => commit(world, { restoreFrom: { snapshot: 'mine' } }, true),
+    epilogue: async (world) => expect(read(world)).to.deep.equal(written('old')),
+  },
+  expire: {
+    prepare: (world) => withData(world).then(() => takeSnapshot(world, 'mine')),
+    travel: (world) =>
+      askForSnapshot(world, 'mine', { keepFor: '1s' }).then(() => snapshotIs(world, 'mine', 'Expired')),
+  },
+  'delete under Snapshot': {
+    prepare: (world) => create(world, { ...SAVABLE, deletionPolicy: 'Snapshot' }),
+    async travel(world) {
+      await world.delete('web');
+      await world.gone('web');
+      await snapshotIs(world, 'Deletion');
+    },
+  },
+  rename: {
+    async prepare(world) {
+      await withData(world, { deletionPolicy: 'Snapshot' }, 'former');
+      await takeSnapshot(world, 'mine', { instance: 'former' });
+    },
+    async travel(world) {
+      await world.apply('web', { ...SAVABLE, renamedFrom: 'former' });
+      await world.delete('former');
+      await world.gone('former');
+      await world.ready('web');
+      await eventually(async () => expect((await snapshotIs(world, 'mine')).status.instance).to.equal('web'));
     },
   },
 };

@@ -59,6 +59,12 @@ export type Ability =
   | 'errorState'
   /** A spec can name a disk that exists. */
   | 'givenDisks'
+  /** A data disk can be copied. */
+  | 'dataDiskCopies'
+  /** The boot disk of the least spec can be copied. */
+  | 'basicCopies'
+  /** A copy's marker can be changed, and has room for `keepFor`. */
+  | 'copyLabels'
   /** A spec can name a port that exists. With it, the test cloud has `makePort`. */
   | 'givenPorts'
   /** A spec can name a fixed address. */

@@ -40,7 +40,7 @@ export async function tapAll(world: World, wire: Wire, syncInterval: string) {
     endpoints[service] = await wire.tap('cloud', endpoints[service]);
 
   await world.applySecret('cloud', world.cloud.secret);
-  await world.applyAccount('default', { endpoints, syncInterval });
+  await world.applyAccount('default', { endpoints, syncInterval, defaults: { snapshots: undefined } });
   // One that is still starting ends with the wire's refusal as its error.
   wire.onDeath = async () =>
     void (await world.stopOperator('SIGKILL').catch((error) => expect(error.status).to.equal(403)));

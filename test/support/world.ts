@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { ANNOTATIONS } from '../../src/api/names.ts';
-import { cloudAccounts, computeInstances } from '../../src/controller/cluster.ts';
+import { cloudAccounts, computeInstances, instanceSnapshots } from '../../src/controller/cluster.ts';
 import { Informer } from '../../src/kube/informer.ts';
 import { events, secrets } from '../../src/kube/resources.ts';
 import { systemClock } from '../../src/runtime/clock.ts';
@@ -37,6 +37,12 @@ export { BASIC } from './cloud-names.ts';
 const unhandled: string[] = [];
 process.on('unhandledRejection', (error: Error) => unhandled.push(error.stack ?? String(error)));
 
+const DISPOSABLE = { deletionPolicy: 'Delete', snapshots: { beforeErase: 'Never' } };
+/** An account with every default. */
+export const AS_SHIPPED = { defaults: { deletionPolicy: undefined, snapshots: undefined } };
+/** How long a deletion under Snapshot waits for a rename. */
+const RENAME_GRACE_MS = 15_000;
+
 const TEST_CLOUD = `../clouds/${provider}/test-cloud.ts`;
 
 /**
@@ -59,6 +65,8 @@ export class World {
   readonly secrets: string[];
   /** Lines of level error fail the test, unless they match this. */
   expectedErrors?: RegExp;
+  /** The test means its snapshots to stay. */
+  keepsSnapshots = false;
   operator?: RunningOperator;
   readonly #installation: Installation;
   readonly #violations: string[] = [];
@@ -127,7 +135,7 @@ export class World {
     return this.cluster.client.apply(secrets, { metadata: this.ref(name), data: Object.fromEntries(data) });
   }
 
-  /** Most tests are not about consent to a deletion, so the account gives it. `deletionPolicy: undefined` takes that back. */
+  /** Most tests are not about consent to a deletion or about copies, so the account declares its disks disposable. `AS_SHIPPED` takes that back. */
   applyAccount(name: string, overrides: Json = {}) {
     const base = { ...this.cloud.account, credentials: { secretRef: { name: 'cloud' } } };
     const pace = {
@@ -136,7 +144,7 @@ export class World {
     };
     return this.cluster.client.apply<Json>(cloudAccounts, {
       metadata: this.ref(name),
-      spec: { ...base, ...pace, ...overrides, defaults: { deletionPolicy: 'Delete', ...overrides.defaults } },
+      spec: { ...base, ...pace, ...overrides, defaults: { ...DISPOSABLE, ...overrides.defaults } },
     });
   }
 
@@ -163,6 +171,17 @@ export class World {
     await eventually(
       () => expect(!this.get(name) || this.get(name).metadata.deletionTimestamp, name).to.be.ok,
     );
+  }
+
+  /** Deletes it under `deletionPolicy: Snapshot`, and leaps over the wait for a rename. */
+  async prune(name: string) {
+    await this.delete(name);
+    await this.reason(name, 'Progressing', 'begins in a moment');
+    this.clock.skip(RENAME_GRACE_MS);
+  }
+
+  snapshots(): Promise<Json[]> {
+    return this.cluster.client.list(instanceSnapshots, { namespace: this.namespace });
   }
 
   get(name: string): Json {
@@ -285,9 +304,25 @@ export class World {
         const id = status?.plan?.impact === 'Delete' ? status.plan.id : undefined;
         if (id && metadata.annotations?.[ANNOTATIONS.approve] !== id)
           await this.annotate(name, 'approve', id);
+        if (conditionOf(this.get(name))?.message.includes('begins in a moment')) this.clock.skip(1000);
         expect(metadata, JSON.stringify(conditionOf(this.get(name)))).to.equal(undefined);
       }, 20);
     await Promise.all(left.map(goneOnceApproved));
+    if (!this.keepsSnapshots) await this.#deleteSnapshots();
+  }
+
+  /** A copy that no object comes to stand for is leaked. */
+  #deleteSnapshots() {
+    return eventually(async () => {
+      const [objects, copies] = [await this.snapshots(), await this.cloud.copies()];
+      if (objects.length + copies.length > 0 && !this.operator) this.startOperator();
+      for (const { metadata } of objects.filter((each) => !each.metadata.deletionTimestamp))
+        await this.cluster.client.delete(instanceSnapshots, metadata);
+      expect(
+        [...objects.map((each) => conditionOf(each)?.message), ...copies],
+        'snapshots left',
+      ).to.deep.equal([]);
+    }, 100);
   }
 
   /** So that what is awaited next cannot be met by an older version. */

@@ -174,6 +174,17 @@ export async function openTestCloud(namespace: string, options?: GceOptions, clo
     labelField: (label: string) => `labels[${label}]`,
     replacing: [{ zone: names.zoneA }, { zone: names.zoneB }],
 
+    contents: simulator?.contents,
+    bootDiskOf: ({ disks }: Json): string => disks.find(({ boot }) => boot).id,
+    async copies(): Promise<string[]> {
+      const { items = [] } = await api.get('global/snapshots');
+      return items
+        .filter(({ labels }) => labels?.['drover-snapshot-namespace'] === namespace)
+        .map(({ selfLink }) => pathOf(selfLink));
+    },
+    deleteCopy: (id: string) => api.change('DELETE', id),
+    fillCopyQuota: (isFull: boolean) => simulator!.configure({ quotas: isFull ? { snapshots: 0 } : {} }),
+
     // GCE's own.
     /** Undefined on the real service. */
     simulator,

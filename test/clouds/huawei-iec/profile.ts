@@ -34,6 +34,8 @@ export const huaweiIec: Profile = {
     promptVm: 'A new server answers 404 for a while.',
     toldFailure: 'No call reads a job.',
     givenDisks: 'No call attaches a disk.',
+    dataDiskCopies: 'The only copy is an image of the system disk.',
+    copyLabels: "An image's only marker is its name.",
     bootLog: 'The API has no such call.',
     givenPorts: 'No call attaches a port.',
     fixedAddresses: 'No call takes an address.',

@@ -149,6 +149,12 @@ export async function openTestCloud(namespace: string, options?: IecOptions, clo
       { zone: names.zoneB, networkInterfaces: [{ subnet: names.otherNetwork }] },
     ],
 
+    contents: simulator.contents,
+    bootDiskOf: ({ id }: { id: string }): string => simulator.server(id).volumes[0].id,
+    copies: async () => simulator.privateImages().map(({ id }) => id),
+    deleteCopy: async (id: string) => simulator.removeImage(id),
+    fillCopyQuota: (isFull: boolean) => simulator.configure({ quotas: isFull ? { image: 0 } : {} }),
+
     // IEC's own.
     simulator,
     /** Says that the test means this VM, edge cloud or address to outlive its objects. */

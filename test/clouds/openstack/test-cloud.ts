@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { readFile } from 'node:fs/promises';
 import { expect } from 'chai';
 import { parse } from 'yaml';
@@ -34,6 +36,7 @@ const COLLECTIONS = {
   ports: { service: 'neutron', list: '/ports' },
   snapshots: { service: 'cinder', list: '/snapshots/detail' },
   volumes: { service: 'cinder', list: '/volumes/detail' },
+  images: { service: 'glance', list: '/images?drover-snapshot-format=1&limit=1000' },
 };
 
 export type Collection = keyof typeof COLLECTIONS;
@@ -51,6 +54,17 @@ function viewOf(server: Json) {
     marker: Object.fromEntries(entries.filter(([key]) => key.startsWith('drover-'))),
   };
 }
+
+/** A real cloud with a pretend hypervisor may keep each disk's content in a file of this folder. */
+const diskFile = (id: string) => join(process.env.DROVER_TEST_DISKS ?? 'DROVER_TEST_DISKS is not set', id);
+const contentsInFiles = {
+  read: (id: string) => readFileSync(diskFile(id), 'utf8').trim() || undefined,
+  write: (id: string, text: string) => writeFileSync(diskFile(id), text),
+};
+
+/** An image has its labels among its own fields. */
+const isCopyIn = (namespace: string, item: Json) =>
+  item.name?.startsWith('drover-') && (item.metadata ?? item)['drover-snapshot-namespace'] === namespace;
 
 export async function realLogin() {
   const { OS_CLIENT_CONFIG_FILE: file, OS_CLOUD: name } = process.env;
@@ -200,6 +214,23 @@ export async function openTestCloud(namespace: string, options?: OpenStackOption
     /** Going from the first of these parts of a spec to the second takes a new VM. */
     replacing: [{ zone: names.zoneA }, { zone: names.zoneB }],
 
+    /** What is on each disk, as a guest would read and write it. */
+    contents: simulator?.contents ?? contentsInFiles,
+    /** Its id in `contents`. */
+    bootDiskOf: ({ id, disks }: Json): string => disks?.find(({ boot }) => boot)?.id ?? id,
+    /** The ids of the copies that Drover has made in this test, as the cloud itself lists them. */
+    async copies(): Promise<string[]> {
+      const { images } = await glance.read(COLLECTIONS.images.list);
+      const { volumes = [] } = (await cinder.get(COLLECTIONS.volumes.list)).body;
+      return [...images, ...volumes].filter((item) => isCopyIn(namespace, item)).map(({ id }) => id);
+    },
+    async deleteCopy(id: string) {
+      await cloud.remove('images', id);
+      await cloud.remove('volumes', id);
+    },
+    /** Simulated only: leaves no room for the copy of a disk that can outlive its VM, or lifts that. */
+    fillCopyQuota: (isFull: boolean) => simulator!.configure({ quotas: isFull ? { volumes: 0 } : {} }),
+
     // OpenStack's own.
     ...member,
     /** Undefined on a real cloud. */
@@ -238,7 +269,9 @@ export async function openTestCloud(namespace: string, options?: OpenStackOption
         const isMarked = ({ metadata, description }) =>
           metadata?.['drover-namespace'] === namespace ||
           description?.includes(`drover-cluster=${namespace}`);
-        const isOurs = (key: string) => kept.has(key) || (before ? !before.has(key) : isMarked(all.get(key)));
+        const isOurs = (key: string) =>
+          kept.has(key) ||
+          (before ? !before.has(key) : isMarked(all.get(key)) || isCopyIn(namespace, all.get(key)));
         const ours = [...all.keys()].filter(isOurs);
         for (const key of simulator ? [] : ours)
           await cloud.remove(...(key.split('/') as [Collection, string]));

@@ -22,6 +22,7 @@ export const stackit: Profile = {
     rebuild: 'The API has no such call, so a new image takes a new VM.',
     runningRebuild: 'There is no rebuild at all.',
     confirmedResize: 'Nothing confirms a resize.',
+    basicCopies: 'No call copies an ephemeral disk.',
     lock: 'The API has no locks.',
     lateTwins: 'Both calls name the same NIC, which serves one server only.',
   },

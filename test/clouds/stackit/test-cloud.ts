@@ -113,6 +113,13 @@ export async function openTestCloud(namespace: string, options?: StackitOptions,
     /** Going from the first of these parts of a spec to the second takes a new VM. */
     replacing: [{ zone: names.zoneA }, { zone: names.zoneB }],
 
+    contents: simulator.contents,
+    bootDiskOf: ({ id }: { id: string }): string => server(id).bootVolumeId ?? id,
+    copies: async () =>
+      simulator.copies().flatMap(({ id, labels }) => (labels['drover-snapshot-namespace'] ? id : [])),
+    deleteCopy: (id: string) => change('DELETE', `/backups/${id}`),
+    fillCopyQuota: (isFull: boolean) => simulator.configure({ quotas: isFull ? { backups: 0 } : {} }),
+
     // STACKIT's own.
     ...{ simulator, server, change },
     /** Says that the test means this server, volume, NIC or address to outlive its objects, with all that is on it. */

@@ -149,6 +149,15 @@ export async function openTestCloud(namespace: string, options?: YandexOptions, 
       { zone: names.zoneB, networkInterfaces: [{ subnet: names.otherNetwork }] },
     ],
 
+    contents: simulator?.contents,
+    bootDiskOf: ({ disks }: Json): string => disks.find(({ boot }) => boot).id,
+    copies: async (): Promise<string[]> =>
+      (simulator?.snapshots() ?? (await list('snapshots')))
+        .filter(({ labels }) => labels?.['drover-snapshot-namespace'] === namespace)
+        .map(({ id }) => id),
+    deleteCopy: (id: string) => change('DELETE', `/snapshots/${id}`),
+    fillCopyQuota: (isFull: boolean) => simulator!.configure({ quotas: isFull ? { snapshots: 0 } : {} }),
+
     // Yandex's own.
     /** Undefined on a real cloud. */
     simulator: simulator!,

@@ -1,12 +1,13 @@
 import { expect } from 'chai';
-import { cloudAccounts } from '../../../src/controller/cluster.ts';
+import { cloudAccounts, instanceSnapshots } from '../../../src/controller/cluster.ts';
 import { names } from '../../support/cloud-names.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { eventually } from '../../support/eventually.ts';
 import { scenario } from '../../support/scenario.ts';
+import { askForSnapshot, snapshotIs, withData } from '../../support/snapshots.ts';
 import { inMinutes } from '../../support/times.ts';
 import { BASIC, type World } from '../../support/world.ts';
-import { healthOf } from './argocd.ts';
+import { healthOf, patchOf } from './argocd.ts';
 
 /** Does `change`, and gives the healths that the object goes through from then on, without repeats. */
 async function healthsAfter(world: World, change: () => Promise<unknown>, end: () => Promise<unknown>) {
@@ -129,4 +130,25 @@ describe('Argo CD: the health of a CloudAccount', () => {
     await world.stopOperator();
     expect((await healthOf(await world.applyAccount('no-secret'))).status).to.equal('Progressing');
   });
+});
+
+describe('Argo CD: the health of a ComputeInstanceSnapshot', () => {
+  scenario(
+    'is Degraded if it fails, Healthy after its action has it taken, and still so when it expires',
+    async (world) => {
+      const healthWhen = async (reason: string) =>
+        (await healthOf(await snapshotIs(world, 'mine', reason))).status;
+      await withData(world);
+      world.cloud.fillCopyQuota(true);
+      expect((await healthOf(await askForSnapshot(world, 'mine'))).status).to.equal('Progressing');
+      expect(await healthWhen('SnapshotFailed')).to.equal('Degraded');
+
+      world.cloud.fillCopyQuota(false);
+      const patch = await patchOf('reconcile', await snapshotIs(world, 'mine', 'SnapshotFailed'));
+      await world.cluster.client.patch(instanceSnapshots, world.ref('mine'), patch);
+      expect(await healthWhen('Complete')).to.equal('Healthy');
+      await askForSnapshot(world, 'mine', { keepFor: '1s' });
+      expect(await healthWhen('Expired')).to.equal('Healthy');
+    },
+  );
 });

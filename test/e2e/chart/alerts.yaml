@@ -171,3 +171,37 @@ tests:
             exp_annotations:
               summary: The CloudAccount shop/prod has 2 leftover(s).
               description: They have no object, and may still be billed. List them with drover leftovers.
+
+  - interval: 1m
+    input_series:
+      - series: 'drover_snapshot_age_seconds{job="drover", namespace="drover-system", vm_namespace="shop", vm="db-1"}'
+        values: 172800x40
+      - series: 'drover_snapshot_age_seconds{job="drover", namespace="drover-system", vm_namespace="shop", vm="db-2"}'
+        values: 86400x40
+      - series: 'drover_snapshot_max_age_seconds{job="drover", namespace="drover-system", vm_namespace="shop", vm="db-1"}'
+        values: 90000x40
+      - series: 'drover_snapshot_max_age_seconds{job="drover", namespace="drover-system", vm_namespace="shop", vm="db-2"}'
+        values: 90000x40
+      - series: 'drover_snapshot_failures_total{job="drover", namespace="drover-system", cause="Deletion"}'
+        values: 0x10 1x80
+    alert_rule_test:
+      - alertname: DroverSnapshotIsOld
+        eval_time: 14m
+        exp_alerts: []
+      - alertname: DroverSnapshotIsOld
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { namespace: drover-system, severity: warning, vm_namespace: shop, vm: db-1 }
+            exp_annotations:
+              summary: The newest complete snapshot of shop/db-1 is 2d 0h 0m 0s old.
+              description: Its schedule has missed one. The history in drover status says why.
+      - alertname: DroverSnapshotsFail
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { namespace: drover-system, severity: warning, cause: Deletion }
+            exp_annotations:
+              summary: A snapshot could not be taken. Its cause was Deletion.
+              description: Nothing was erased. The Warning Events of the ComputeInstances say why.
+      - alertname: DroverSnapshotsFail
+        eval_time: 80m
+        exp_alerts: []

@@ -66,7 +66,7 @@ describe('monitoring', () => {
     { operator: false },
     async (world) => {
       const url = await world.spawnOperator().url;
-      await world.apply('web', BASIC);
+      await world.apply('web', { ...BASIC, snapshots: { schedule: { cron: '0 3 1 6 *', timeZone: 'UTC' } } });
       await world.ready('web');
       const scrape = await eventually(async () => {
         const text = await (await fetch(`${url}/metrics`)).text();

@@ -17,6 +17,7 @@ const reviews = {
 };
 const GROUPS = {
   computeinstances: GROUP,
+  computeinstancesnapshots: GROUP,
   cloudaccounts: GROUP,
   leases: 'coordination.k8s.io',
   customresourcedefinitions: 'apiextensions.k8s.io',
@@ -60,7 +61,8 @@ describe("the chart's roles", () => {
       'create pods': false,
       'create leases': false,
       'get namespaces kube-system': true,
-      'get namespaces default': false,
+      'list namespaces': false,
+      'delete namespaces default': false,
       [`get customresourcedefinitions computeinstances.${GROUP}`]: true,
       [`patch customresourcedefinitions computeinstances.${GROUP}`]: false,
       'list customresourcedefinitions': false,
@@ -75,6 +77,10 @@ describe("the chart's roles", () => {
   it('keep an operator for one namespace out of all others', async () => {
     const watchNamespace = await cluster.newNamespace();
     const { home, operator } = await install({ watchNamespace });
+    await expectRights(operator, undefined, {
+      [`get namespaces ${watchNamespace}`]: true,
+      'get namespaces default': false,
+    });
     for (const namespace of [watchNamespace, home, 'kube-system', undefined]) {
       const questions = ['get secrets', 'get configmaps', 'list computeinstances', 'create events'];
       const rights = questions.map((question) => [question, namespace === watchNamespace]);
@@ -100,6 +106,8 @@ describe("the chart's roles", () => {
           'get cloudaccounts': true,
           'patch computeinstances': role !== 'view',
           'create cloudaccounts': role !== 'view',
+          'create computeinstancesnapshots': role !== 'view',
+          'patch computeinstancesnapshots/status': false,
           'patch computeinstances/status': false,
           'update cloudaccounts/status': false,
         }),

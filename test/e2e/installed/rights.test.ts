@@ -5,6 +5,7 @@ import { configMaps, secrets } from '../../../src/kube/resources.ts';
 import { names } from '../../support/cloud-names.ts';
 import { eventually } from '../../support/eventually.ts';
 import { scenario } from '../../support/scenario.ts';
+import { expectSnapshots, snapshotIs, withData } from '../../support/snapshots.ts';
 import { BASIC } from '../../support/world.ts';
 
 describe("the chart's rights", () => {
@@ -16,6 +17,14 @@ describe("the chart's rights", () => {
     const [create] = world.cloud.requests.list(world.cloud.calls.create);
     expect(create.body).to.nested.include({ 'server.user_data': btoa('#cloud-config\n') });
     expect((await client.get(secrets, world.ref('cloud'))).metadata.finalizers).to.include(FINALIZERS.inUse);
+  });
+
+  scenario('cover making, expiring and deleting the object of a snapshot', async (world) => {
+    await withData(world, { deletionPolicy: 'Snapshot', snapshots: { keepDeletedFor: '1h' } });
+    await world.prune('web');
+    await snapshotIs(world, 'Deletion');
+    world.clock.set(3_600_000);
+    await expectSnapshots(world);
   });
 
   scenario('cover counting an Event that repeats', async (world) => {

@@ -1,7 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect } from 'chai';
+import { copyLabels, copyName } from '../../../src/clouds/shared/copies.ts';
 import { computeInstances } from '../../../src/controller/cluster.ts';
+import { BOOT_DISK } from '../../../src/plan/disks/model.ts';
+import { instanceHash } from '../../../src/plan/owner.ts';
 import { startApiProxy } from '../../support/api-proxy.ts';
+import { conditionOf } from '../../support/conditions.ts';
 import { kubeconfigWith } from '../../support/kube.ts';
 import type { Json } from '../../support/json.ts';
 import { eventually } from '../../support/eventually.ts';
@@ -9,6 +13,7 @@ import { scenario } from '../../support/scenario.ts';
 import { BASIC, type World } from '../../support/world.ts';
 
 const VMS = 100;
+const SNAPSHOTS = 1000;
 const LOGIN = { service: 'identity', method: 'POST' };
 
 /** Puts a proxy before the API server, so that writes count even if they fail or change nothing. */
@@ -76,14 +81,82 @@ describe('what an account costs', () => {
         await world.sweeps(4);
         expect(
           sent().filter((call) => call !== 'GET /servers/detail'),
-          'only the version document, and one look for leftovers',
-        ).to.have.members(['GET /', 'GET /volumes/detail', 'GET /ports', 'GET /floatingips']);
+          'only the version document, one look for leftovers and one for snapshots',
+        ).to.have.members([
+          'GET /',
+          'GET /volumes/detail',
+          'GET /ports',
+          'GET /floatingips',
+          'GET /images',
+          'GET /volumes/detail',
+        ]);
         expect(writes().slice(written)).to.deep.equal([]);
         expect(logins()).to.equal(2);
 
         // It is quiet, not asleep.
         await world.cloud.changePower(world.get('vm-7').status.id, 'stop');
         await world.ready('vm-7', ({ history }) => expect(history).to.have.length(2));
+      }),
+  );
+
+  scenario(
+    `${SNAPSHOTS} snapshots at rest take a list now and then, and no write`,
+    { simulator: {}, operator: false },
+    (world) =>
+      withCountedWrites(world, async (start, writes) => {
+        const { requests, calls, simulator } = world.cloud;
+        const { namespace } = world;
+        for (let index = 0; index < SNAPSHOTS; index++) {
+          const instance = `vm-${index % VMS}`;
+          const marker = {
+            ...{
+              id: `id${index}`,
+              name: `snapshot-${index}`,
+              instance,
+              cause: 'Deletion',
+              consistency: 'Stopped',
+            },
+            ...{
+              takenAt: new Date().toISOString(),
+              count: 1,
+              omitted: [],
+              builtFrom: {},
+              disk: { role: BOOT_DISK },
+            },
+            owner: { instance: instanceHash('default', namespace, instance), namespace, cluster: namespace },
+          };
+          const image = simulator!.addImage({
+            name: copyName(marker),
+            owner: world.cloud.projectId,
+            properties: copyLabels(marker),
+          });
+          world.cloud.keep('images', image);
+        }
+        start();
+        await eventually(async () => {
+          const complete = (await world.snapshots()).filter(
+            (each) => conditionOf(each)?.reason === 'Complete',
+          );
+          expect(complete.length).to.equal(SNAPSHOTS);
+        }, 2000);
+        await world.stopOperator();
+
+        const written = writes().length;
+        requests.clear();
+        start();
+        await world.sweeps(4);
+        const listsOfCopies = () => requests.count({ service: 'image' });
+        const atStart = listsOfCopies();
+        world.clock.skip(600_000);
+        await eventually(() => expect(listsOfCopies()).to.be.above(atStart));
+        await world.sweeps(3);
+        expect(
+          requests.count() - requests.count(calls.list),
+          'requests beside the lists of VMs',
+        ).to.be.at.most(15);
+        expect(writes().slice(written)).to.deep.equal([]);
+        // Deleting so many would only take time.
+        world.keepsSnapshots = true;
       }),
   );
 

@@ -1,7 +1,9 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect } from 'chai';
 import { names } from '../../support/cloud-names.ts';
 import { eventually } from '../../support/eventually.ts';
 import { scenario } from '../../support/scenario.ts';
+import { askForSnapshot, snapshotIs, takeSnapshot, withData } from '../../support/snapshots.ts';
 import { BASIC } from '../../support/world.ts';
 
 /** Each sample's value, by its name and labels as written. */
@@ -13,6 +15,32 @@ async function scrape(url: string) {
 }
 
 describe('metrics', () => {
+  scenario(
+    'tell the age of the newest snapshot, and count failures',
+    { operator: false, simulator: {} },
+    async (world) => {
+      const url = await world.spawnOperator().url;
+      await withData(world, { snapshots: { schedule: { cron: '0 3 1 6 *', timeZone: 'UTC' } } });
+      await delay(2000);
+      world.cloud.fillCopyQuota(true);
+      await askForSnapshot(world, 'refused');
+      await snapshotIs(world, 'refused', 'SnapshotFailed');
+      world.cloud.fillCopyQuota(false);
+      const takenAt = Date.parse((await takeSnapshot(world, 'taken')).status.takenAt);
+
+      const vm = `{vm_namespace="${world.namespace}",vm="web"}`;
+      await eventually(async () => {
+        const samples = await scrape(url);
+        expect(samples[`drover_snapshot_age_seconds${vm}`]).to.be.within(
+          0,
+          (Date.now() - takenAt) / 1000 + 0.5,
+        );
+        expect(samples[`drover_snapshot_max_age_seconds${vm}`] / 86_400).to.be.within(365, 732);
+        expect(samples['drover_snapshot_failures_total{cause="Manual"}']).to.equal(1);
+      });
+    },
+  );
+
   scenario(
     'count VMs, operations, drift and requests, and name no VM',
     { operator: false, simulator: {} },

@@ -91,6 +91,9 @@ function cloudWith(
     })),
     traits: { cloud: 'The cloud', noun: 'disk', ...traits },
     localLosses: [],
+    copy:
+      ({ id }) =>
+      () => [step('copy', { id })],
     mark: ({ id }, role) => step('mark', { id, role }),
     delete: (ref) => step('delete', ref),
     detach: ({ id }) => step('detach', { id }),

@@ -1,11 +1,13 @@
 /** VMs, statuses and Git hold these values, so a later release must arrive at the same. Never update one. */
 import { expect } from 'chai';
 import type { InstanceSpec } from '../../../src/api/instance-spec.ts';
+import { copyLabels, copyMarkerIn, copyName } from '../../../src/clouds/shared/copies.ts';
 import { planId } from '../../../src/plan/approval.ts';
 import type { Change } from '../../../src/plan/cloud.ts';
 import { withFailure } from '../../../src/plan/failures.ts';
 import { askedBy, UNSETTLED } from '../../../src/plan/fields.ts';
 import { instanceHash, markerOf, ownerIn } from '../../../src/plan/owner.ts';
+import type { CopyMarker } from '../../../src/plan/snapshots/model.ts';
 
 describe('stored formats', () => {
   it('the marker', () => {
@@ -20,6 +22,61 @@ describe('stored formats', () => {
     };
     expect(markerOf(owner)).to.deep.equal(marker);
     expect(ownerIn(marker)).to.deep.equal(owner);
+  });
+
+  describe("the marker of a snapshot's copy", () => {
+    const owner = { instance: '7a95b5e08a29ee3bd55b9a77', namespace: 'shop', cluster: 'prod' };
+    const marker: CopyMarker = {
+      ...{ id: '0123456789ab', name: 'before-upgrade', owner, instance: 'web-1', cause: 'Manual' },
+      ...{
+        consistency: 'Stopped',
+        takenAt: '2027-01-01T00:00:00.000Z',
+        keepFor: '30d',
+        count: 2,
+        omitted: [],
+      },
+      builtFrom: { image: 'Debian 12', userData: undefined },
+      disk: { role: 'data', type: 'fast', imageId: undefined },
+    };
+
+    it('as labels, which count only on a resource of the right name', () => {
+      const name = 'drover-web-1-data-7c0cf031c6cb';
+      const values = {
+        ...{
+          format: '1',
+          id: '0123456789ab',
+          name: 'before-upgrade',
+          owner: owner.instance,
+          namespace: 'shop',
+        },
+        ...{
+          cluster: 'prod',
+          instance: 'web-1',
+          cause: 'manual',
+          consistency: 'stopped',
+          'taken-at': '1798761600000',
+        },
+        ...{ 'keep-for': '30d', count: '2', omitted: '', image: 'parts_1', 'image-1': '44656269616e203132' },
+        ...{ 'user-data': '', disk: 'data', type: 'fast', 'image-id': '' },
+      };
+      const labels = Object.fromEntries(
+        Object.entries(values).map(([key, value]) => [`drover-snapshot-${key}`, value]),
+      );
+      expect([copyName(marker), copyLabels(marker)]).to.deep.equal([name, labels]);
+      expect(copyMarkerIn(labels, name)).to.deep.equal(marker);
+      expect(copyMarkerIn(labels, 'made-from-it')).to.equal(undefined);
+    });
+
+    it("as an image's name", () => {
+      const name = 'dv-epW14Iop7jvVW5p3QSC_DgEjRWeJq16c0FYAAAAAAQA-before-upgrade_web-1';
+      expect(imageNameOf(marker)).to.equal(name);
+      expect(markerInImageName(name)).to.include({
+        id: marker.id,
+        name: marker.name,
+        instance: 'web-1',
+        cause: 'Manual',
+      });
+    });
   });
 
   it('plan ids, whatever the order of the changes', () => {
