@@ -14,7 +14,7 @@ spec:
   keyPair: ops # or adminPassword, but not both
   bootDisk: { sizeGiB: 40, type: SAS }
   dataDisks:
-    # IEC cannot keep a disk. Without deleteWithInstance, deleting this object waits for your approval.
+    # IEC can neither keep nor copy a data disk, so deleting this object waits for your approval.
     - { name: cache, sizeGiB: 100, type: GPSSD, deleteWithInstance: true }
   networkInterfaces:
     - subnet: hangzhou-front

@@ -16,7 +16,7 @@ spec:
     namespace: vms
   syncPolicy:
     automated:
-      # Removing a manifest deletes its VM, unless its deletionPolicy is Approve or Orphan.
+      # Removing a manifest deletes its VM, by default after a snapshot. See deletionPolicy.
       prune: true
       selfHeal: true
     syncOptions:
