@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { names } from '../../../support/cloud-names.ts';
 import { created } from '../../../support/instances.ts';
+import { read, restoreFrom, takeSnapshot, withData } from '../../../support/snapshots.ts';
 import { AUTOMATIC, expectWrites, gceScenario, resource, type GceWorld } from './support.ts';
 
 const KEY = 'projects/demo/locations/us-central1/keyRings/disks/cryptoKeys/boot';
@@ -57,6 +58,22 @@ describe('GCE: a new boot disk', () => {
       await expectInherited();
     },
   );
+
+  gceScenario('that is restored has the key which the disk has got since the snapshot', async (world) => {
+    await withData(world, { dataDisks: undefined });
+    await takeSnapshot(world, 'plain');
+    await world.cloud.makeDisk('golden', { sourceImage: IMAGE, diskEncryptionKey: { kmsKeyName: KEY } });
+    await world.cloud.api.change('POST', 'disks/golden/createSnapshot', { name: 'golden' });
+    await world.edit('web', { image: null, bootDisk: { snapshotId: 'golden' } });
+    await world.approve('web');
+    await world.ready('web');
+
+    await restoreFrom(world, { snapshot: 'plain' }, { image: names.imageA, bootDisk: null });
+    expect((await bootDisk(world)).diskEncryptionKey).to.deep.equal(ENCRYPTED);
+    expect(read(world).boot).to.equal('old on boot');
+    const { status } = await takeSnapshot(world, 'encrypted');
+    expect((await world.cloud.api.get(status.disks[0].id)).snapshotEncryptionKey).to.deep.equal(ENCRYPTED);
+  });
 
   gceScenario('from a snapshot has the key of that', async (world) => {
     await world.cloud.makeDisk('golden', { sourceImage: IMAGE, diskEncryptionKey: { kmsKeyName: KEY } });

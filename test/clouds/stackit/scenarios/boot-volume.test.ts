@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { IMAGES } from '../../../../src/sandbox/stackit/seed.ts';
 import { names } from '../../../support/cloud-names.ts';
 import { eventually } from '../../../support/eventually.ts';
+import { takeSnapshot } from '../../../support/snapshots.ts';
 import { BASIC } from '../../../support/world.ts';
 import {
   adopted,
@@ -109,5 +110,10 @@ describe('STACKIT: a new boot volume', () => {
     await world.edit('web', { image: names.imageB });
     await world.reason('web', 'Unsupported', /is encrypted.*bootDisk.diskId/);
     expectWrites(world, []);
+
+    await world.edit('web', { image: names.imageA });
+    await takeSnapshot(world, 'encrypted');
+    await world.edit('web', { restoreFrom: { snapshot: 'encrypted' } });
+    await world.reason('web', 'Unsupported', /restoreFrom.* is encrypted.*bootDisk.diskId/);
   });
 });

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { REPLACES_UNASKED } from '../../../support/instances.ts';
+import { read, restoreFrom, takeSnapshot, write } from '../../../support/snapshots.ts';
 import { BASIC } from '../../../support/world.ts';
 import { created, REPLACEMENT, settled, simulated, subnets, takeWrites } from './support.ts';
 
@@ -94,5 +95,12 @@ describe('Yandex: a new boot disk', () => {
     expect((await get(`/snapshotSchedules/${schedule}/disks`)).disks.map((disk) => disk.id)).to.deep.equal([
       bootDisk.diskId,
     ]);
+
+    write(world, 'old');
+    await takeSnapshot(world, 'good');
+    await restoreFrom(world, { snapshot: 'good' });
+    const restored = simulator.disk(world.cloud.bootDiskOf(world.get('web').status));
+    expect(restored).to.deep.nested.include({ ...inherited, 'kmsKey.keyId': kmsKeyId });
+    expect(read(world).boot).to.equal('old on boot');
   });
 });
