@@ -884,10 +884,10 @@ spec:
                       maxItems: 65
                       items:
                         type: string
-                        description: A name in `dataDisks`, or `boot`.
+                        description: A name in `dataDisks`, or `boot`. A data disk of that name is `data.boot`.
                         minLength: 1
-                        maxLength: 63
-                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       x-kubernetes-list-type: set
                     requestedAt:
                       type: string

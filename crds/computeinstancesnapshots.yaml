@@ -214,10 +214,13 @@ spec:
                       description: The CloudAccount, if that is another namespace's.
                 handled:
                   type: object
-                  description: The annotation values that have had their effect.
+                  description: The values that have had their effect.
                   properties:
                     reconcileAt:
                       type: string
                       description: The last reconcile-at.
+                    keepFor:
+                      type: string
+                      description: The last `spec.keepFor`.
               default:
                 observedGeneration: -1

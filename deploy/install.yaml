@@ -1387,10 +1387,10 @@ spec:
                       maxItems: 65
                       items:
                         type: string
-                        description: A name in `dataDisks`, or `boot`.
+                        description: A name in `dataDisks`, or `boot`. A data disk of that name is `data.boot`.
                         minLength: 1
-                        maxLength: 63
-                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                       x-kubernetes-list-type: set
                     requestedAt:
                       type: string
@@ -3093,11 +3093,14 @@ spec:
                       description: The CloudAccount, if that is another namespace's.
                 handled:
                   type: object
-                  description: The annotation values that have had their effect.
+                  description: The values that have had their effect.
                   properties:
                     reconcileAt:
                       type: string
                       description: The last reconcile-at.
+                    keepFor:
+                      type: string
+                      description: The last `spec.keepFor`.
               default:
                 observedGeneration: -1
 ---

@@ -142,7 +142,7 @@ const restoreFrom = object(
     disks: optional(
       list(
         'The disks to restore. Default: all that the snapshot has.',
-        label('A name in `dataDisks`, or `boot`.'),
+        objectName('A name in `dataDisks`, or `boot`. A data disk of that name is `data.boot`.'),
         {
           minItems: 1,
           maxItems: 65,

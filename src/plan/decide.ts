@@ -10,7 +10,7 @@ import { expectations } from './record.ts';
 import { fieldsOf, stepsOf } from './sequence.ts';
 import type { Decision, Draft, Situation } from './situation.ts';
 import { manualSnapshot, scheduledSnapshot } from './snapshots/requests.ts';
-import { markingRestore, RESTORE_FIELD, restoredBuild } from './snapshots/restore.ts';
+import { RESTORE_FIELD, restoredBuild, withRestoreMarked } from './snapshots/restore.ts';
 import { withCopies } from './snapshots/taking.ts';
 import { blockedBy, isDrift, triage, type Triage } from './triage.ts';
 import { vmBusy, type Verdict } from './verdict.ts';
@@ -85,7 +85,7 @@ export function tooBusyToCompare({ activity }: Vm): Verdict | undefined {
 /** A person's snapshot goes first, since it may be meant as a way back from the edit beside it. A scheduled one goes last. */
 export function decide(situation: Situation, vm: Vm, comparison: Comparison): Decision {
   const decision = decideChanges(situation, vm, comparison);
-  if (situation.policy.observeOnly || !['idle', 'held'].includes(vm.activity.kind)) return decision;
+  if (situation.policy.observeOnly || vm.activity.kind !== 'idle') return decision;
 
   const manual = manualSnapshot(situation, vm, comparison.contents);
   const groupHold = manual?.disrupts && situation.policy.group ? situation.groupHold() : undefined;
@@ -151,11 +151,7 @@ function decideChanges(situation: Situation, vm: Vm, comparison: Comparison): De
     goal: work.goal,
     summary: summaryOf(work.made),
     vmId: vm.id,
-    steps: [
-      ...work.steps,
-      ...markingRestore(situation, restores, isReplaced),
-      ...marking(situation, work, approval),
-    ],
+    steps: [...withRestoreMarked(situation, work.steps, restores), ...marking(situation, work, approval)],
     snapshot: work.snapshot,
     restores: restores ? restoredBuild(intent) : undefined,
     disrupts: work.made.some(disrupts) || undefined,

@@ -11,7 +11,7 @@ import type { Policy } from './policy.ts';
 import { powerSteps } from './sequence.ts';
 import type { Decision, Draft, Situation } from './situation.ts';
 import type { Snapshot } from './snapshots/model.ts';
-import { deletedBefore, markingRestore, restoredBuild, restoreOfNewVm } from './snapshots/restore.ts';
+import { deletedBefore, restoredBuild, restoreOfNewVm, withRestoreMarked } from './snapshots/restore.ts';
 import {
   beforeDeleting,
   beforeErasing,
@@ -58,8 +58,7 @@ export function decideCreation(
     goal: 'Create',
     summary: `the VM ${intent.spec.name ?? intent.objectName}`,
     steps: [
-      ...steps,
-      ...markingRestore(situation, intent.restore !== undefined, true),
+      ...withRestoreMarked(situation, steps, intent.restore !== undefined),
       ...powerSteps(route, 'Running', returnTo),
     ],
     snapshot,

@@ -3,6 +3,7 @@ import type { Fields, Operation } from '../api/operation.ts';
 import type { Change, Vm } from './cloud.ts';
 import { digest } from './digest.ts';
 import { isWithin, settled } from './fields.ts';
+import { hashedName } from './owner.ts';
 import { RESTORE_FIELD, restoreDigest } from './snapshots/restore.ts';
 
 /**
@@ -104,8 +105,10 @@ export function caughtUp(
   asked: Fields,
 ): InstanceStatus {
   const { unverified = [] } = binding ?? {};
+  // A snapshot whose marker has little room leaves only a hash of what it was built from.
+  const isAsRestored = (input: BuildInput) => applied[input] === hashedName(asked[input] ?? '');
   const confirmed: string[] = unverified.filter(
-    (input) => input !== 'other' && isConfirmed(input, vm, asked),
+    (input) => input !== 'other' && (isConfirmed(input, vm, asked) || isAsRestored(input)),
   );
   if (confirmed.length === 0) return {};
   const isAsBefore = (field: string) => !confirmed.includes(field);

@@ -37,7 +37,7 @@ describe(`one fault at any call, on ${provider}`, () => {
         .flatMap((point) =>
           TRIED.filter((fault) => isTried(point, fault)).map((fault) => ({ ...point, fault })),
         )
-        .filter((target) => titleOf(target).includes(ONLY))
+        .filter((target) => new RegExp(ONLY).test(titleOf(target)))
         .sort((a, b) => lotOf(a).localeCompare(lotOf(b)))
         .slice(0, CASES === 'all' ? Infinity : Number(CASES));
 

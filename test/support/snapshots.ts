@@ -116,3 +116,11 @@ export async function restoreFrom(world: World, value: object, more: object = {}
   await world.ready(name);
   return plan;
 }
+
+/** Stops the operator, and loses the object with the cluster. */
+export async function loseSnapshot(world: World, name: string) {
+  const { client } = world.cluster;
+  await world.stopOperator();
+  await client.patch(instanceSnapshots, world.ref(name), { metadata: { finalizers: null } });
+  await client.delete(instanceSnapshots, world.ref(name));
+}

@@ -1,11 +1,11 @@
-import type { InstanceSpec, RestoreFrom } from '../../api/instance-spec.ts';
+import type { InstanceSpec } from '../../api/instance-spec.ts';
 import type { ComputeInstance, ComputeInstanceSnapshot } from '../../api/kinds.ts';
 import { computeInstances, instanceSnapshots } from '../../controller/cluster.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { keyOf, type Ref } from '../../kube/resources.ts';
 import { UNSETTLED } from '../../plan/fields.ts';
 import { HASHED, standsFor } from '../../plan/owner.ts';
-import { isRestoring, RESTORE_FIELD } from '../../plan/snapshots/restore.ts';
+import { isRestoring } from '../../plan/snapshots/restore.ts';
 import type { ClusterFlags } from '../flags.ts';
 import { annotate, bareName, namespaceOf, newestSnapshots, withCluster } from '../fleet.ts';
 import { confirm } from '../input/confirm.ts';
@@ -57,11 +57,10 @@ function editFor(
   { metadata, status }: ComputeInstanceSnapshot,
   disks: string[] | undefined,
 ): Edit {
-  const restoreFrom: RestoreFrom = { snapshot: metadata.name, disks };
-  const { spec, status: { applied } = {} } = instance ?? {};
-  const isRepeat =
-    applied?.[RESTORE_FIELD] !== undefined && applied[RESTORE_FIELD].split(',')[0] === metadata.name;
-  if (isRepeat) restoreFrom.requestedAt = new Date().toISOString();
+  // Only the VM's marker may know that the same value has had its effect before.
+  const requestedAt = instance && new Date().toISOString();
+  const restoreFrom = { snapshot: metadata.name, disks, requestedAt };
+  const spec = instance?.spec;
 
   const image = status?.builtFrom?.image;
   const restoresBootDisk = (disks ?? status?.disks?.map(({ name }) => name))?.includes('boot');

@@ -159,6 +159,9 @@ export class ReconcileContext {
 
   /** The name of the object that is taking this one's VM over. */
   get successor(): string | undefined {
+    const { id, history } = this.instance.status;
+    // It has come too late.
+    if (id === undefined && history?.[0]?.goal === 'Delete') return undefined;
     const former = { name: this.instance.object.metadata.name, owner: this.owner };
     return this.sources.renamedTo().find((other) => isSuccessorOf(other, former))?.metadata.name;
   }

@@ -5,6 +5,7 @@ import { WorkQueue, type WorkResult } from '../../kube/queue.ts';
 import { keyOf } from '../../kube/resources.ts';
 import { readyIn } from '../../plan/conditions.ts';
 import { CloudError } from '../../plan/errors.ts';
+import { deletionPollMs } from '../../plan/snapshots/decide.ts';
 import { objectNamesOf } from '../../plan/snapshots/model.ts';
 import { snapshotInFlight } from '../../plan/snapshots/placement.ts';
 import { RESTORE_FIELD } from '../../plan/snapshots/restore.ts';
@@ -15,9 +16,6 @@ import { Controller, createQueue } from '../shared/controller.ts';
 import { changedBetween, SnapshotListing } from './inventory.ts';
 import { mirrorSnapshots } from './mirror.ts';
 import { SnapshotReconciler } from './reconciler.ts';
-
-/** While copies are being removed. */
-const CLEANUP_POLL_MS = 2000;
 
 export class SnapshotController {
   readonly #services: Services;
@@ -102,15 +100,16 @@ export class SnapshotController {
     const { connection, snapshots } = this.#accounts.get(accountKey) ?? {};
     if (connection?.health?.state !== 'ready' || !snapshots || this.#services.crds.problem) return undefined;
     try {
-      if (!(await mirrorSnapshots(this.#services, accountKey, connection.cloud, snapshots))) return undefined;
-      snapshots.invalidate();
-      return { requeueAfterMs: CLEANUP_POLL_MS };
+      const isUntidy = await mirrorSnapshots(this.#services, accountKey, connection.cloud, snapshots);
+      const now = this.#services.clock.now();
+      snapshots.untidySince = isUntidy ? (snapshots.untidySince ?? now) : undefined;
+      if (snapshots.untidySince === undefined) return undefined;
+      const requeueAfterMs = deletionPollMs(now - snapshots.untidySince);
+      snapshots.invalidate(requeueAfterMs);
+      return { requeueAfterMs };
     } catch (error) {
       if (!(error instanceof CloudError)) throw error;
-      this.#services.log.warn(
-        { account: accountKey, error: error.message },
-        'Cannot list or tidy the snapshots',
-      );
+      this.#services.log.warn({ account: accountKey, error: error.message }, 'Cannot list the snapshots');
       // An account that may not see snapshots is not asked again at every sweep.
       if (error.kind !== 'forbidden') snapshots.invalidate();
       return undefined;

@@ -16,14 +16,12 @@ import type { Clock } from '../../runtime/clock.ts';
 const LIST_EVERY_MS = 600_000;
 
 export class SnapshotListing {
-  readonly startedAt: number;
   /** Those of this cluster and account, newest first. */
   readonly snapshots: PlacedSnapshot[];
   readonly #byKey = new Map<string, PlacedSnapshot[]>();
 
-  constructor(snapshots: PlacedSnapshot[], startedAt: number) {
+  constructor(snapshots: PlacedSnapshot[]) {
     this.snapshots = snapshots;
-    this.startedAt = startedAt;
     for (const snapshot of snapshots) {
       const { id, owner, instance } = snapshot;
       const names = objectNamesOf(snapshot).map((name) => `name ${owner.namespace}/${name}`);
@@ -54,12 +52,13 @@ export interface SnapshotInventoryOptions {
 export class SnapshotInventory {
   /** How many have no object. */
   leftovers = 0;
+  /** Since when there have been copies that are no part of one. */
+  untidySince: number | undefined;
   readonly #options: SnapshotInventoryOptions;
   /** What a marker with no room for it would say. */
   readonly #keepFor = new LRUCache<string, string>({ max: 1000 });
   #listing: SnapshotListing | undefined;
-  #triedAt = -Infinity;
-  #isStale = false;
+  #dueAt = -Infinity;
   #running: Promise<unknown> = Promise.resolve();
   #next: Promise<SnapshotListing> | undefined;
 
@@ -72,11 +71,11 @@ export class SnapshotInventory {
   }
 
   get isDue(): boolean {
-    return this.#isStale || this.#options.clock.now() >= this.#triedAt + LIST_EVERY_MS;
+    return this.#options.clock.now() >= this.#dueAt;
   }
 
-  invalidate(): void {
-    this.#isStale = true;
+  invalidate(afterMs = 0): void {
+    this.#dueAt = Math.min(this.#dueAt, this.#options.clock.now() + afterMs);
   }
 
   /** For a snapshot that this process has taken. */
@@ -102,14 +101,13 @@ export class SnapshotInventory {
 
   async #list(): Promise<SnapshotListing> {
     const { cloud, clock } = this.#options;
-    [this.#next, this.#isStale, this.#triedAt] = [undefined, false, clock.now()];
-    const startedAt = this.#triedAt;
+    [this.#next, this.#dueAt] = [undefined, clock.now() + LIST_EVERY_MS];
     const all = snapshotsAmong(await cloud.listCopies()).map((snapshot) => ({
       ...snapshot,
       keepFor: snapshot.keepFor ?? (cloud.markCopy ? undefined : this.#keepFor.get(snapshot.id)),
     }));
     const previous = this.#listing;
-    const listing = (this.#listing = new SnapshotListing(this.#options.place(all), startedAt));
+    const listing = (this.#listing = new SnapshotListing(this.#options.place(all)));
     this.#options.onListing(listing, previous);
     return listing;
   }

@@ -5,6 +5,7 @@ import { isAlreadyExists, KubeError } from '../../kube/errors.ts';
 import { keyOf } from '../../kube/resources.ts';
 import { SEND_WINDOW_MS } from '../../plan/advance.ts';
 import type { Cloud } from '../../plan/cloud.ts';
+import { CloudError } from '../../plan/errors.ts';
 import { objectNamesOf } from '../../plan/snapshots/model.ts';
 import {
   objectFor,
@@ -46,7 +47,7 @@ async function makeObject(
   return true;
 }
 
-/** Says whether it is to be called again soon, with a new list. */
+/** Says whether it is to be called again, with a new list. */
 export async function mirrorSnapshots(
   { cluster, clock, log }: Services,
   accountKey: string,
@@ -54,8 +55,8 @@ export async function mirrorSnapshots(
   inventory: SnapshotInventory,
 ): Promise<boolean> {
   // The statuses are read first. An operation that ends during the list must not have its partial snapshot taken for whole.
-  const statusesNow = () =>
-    cluster.instancesAt(cluster.instancesOfAccount(accountKey)).map(({ status }) => status);
+  // Another account may lead to the same project, so those of all objects count.
+  const statusesNow = () => cluster.instances.values().map(({ status }) => status);
   const before = statusesNow().map(snapshotInFlight);
   const listing = inventory.isDue || !inventory.listing ? await inventory.fresh() : inventory.listing;
   const statuses = statusesNow();
@@ -85,7 +86,10 @@ export async function mirrorSnapshots(
       { account: accountKey, copy: copy.id, snapshot: copy.marker.name },
       'Deleting a copy that is no part of a snapshot',
     );
-    await cloud.deleteCopy(copy, attemptNow(clock));
+    await cloud.deleteCopy(copy, attemptNow(clock)).catch((error: unknown) => {
+      if (!(error instanceof CloudError)) throw error;
+      log.warn({ account: accountKey, copy: copy.id, error: error.message }, 'Cannot delete the copy');
+    });
   }
   return surplus.some(({ state }) => state !== 'inUse');
 }

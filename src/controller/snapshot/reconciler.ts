@@ -1,4 +1,5 @@
 /** Reconciles ComputeInstanceSnapshots. Their instances take them, so this only reports, marks and deletes. */
+import { DEFAULT_FLEET } from '../../api/account.ts';
 import type { Reason } from '../../api/conditions.ts';
 import { snapshotKind, type CloudAccount, type ComputeInstanceSnapshot } from '../../api/kinds.ts';
 import { ANNOTATIONS, FINALIZERS } from '../../api/names.ts';
@@ -28,6 +29,10 @@ import { situationOf } from './situation.ts';
 const SETTLED: Reason[] = ['Expired', 'Lost', 'Incomplete', 'SnapshotFailed', 'Progressing'];
 
 const MAX_TIMER_MS = 86_400_000;
+
+/** Accounts that agree in this list the same snapshots. */
+const placeOf = ({ spec, status }: CloudAccount) =>
+  [status?.project, status?.region, spec.fleet ?? DEFAULT_FLEET].join();
 
 export class SnapshotReconciler implements Reconciler<ComputeInstanceSnapshot> {
   readonly status: StatusOptions<ComputeInstanceSnapshot> = {
@@ -172,14 +177,19 @@ export class SnapshotReconciler implements Reconciler<ComputeInstanceSnapshot> {
     }
   }
 
-  /** The one that it has recorded, else one that holds copies of its name, else that of its instance. */
+  /** The one that it has recorded. Else that of its instance, unless another place holds copies of its name. */
   #accountOf(object: ComputeInstanceSnapshot): CloudAccount | undefined {
     const { cluster } = this.#services;
-    const holder = () =>
-      this.#accounts.entries().find(([, { snapshots }]) => snapshots?.listing?.ofObject(object)[0]);
-    const key = object.status?.account ?? holder()?.[0];
-    const instance = cluster.instances.get(instanceKeyOf(object));
-    const account = key === undefined ? instance && cluster.accountOf(instance) : cluster.accounts.get(key);
+    const find = () => {
+      const instance = cluster.instances.get(instanceKeyOf(object));
+      const own = instance && cluster.accountOf(instance);
+      const [key = ''] =
+        this.#accounts.entries().find(([, { snapshots }]) => snapshots?.listing?.ofObject(object)[0]) ?? [];
+      const holder = cluster.accounts.get(key);
+      return holder && (!own || placeOf(own) !== placeOf(holder)) ? holder : own;
+    };
+    const recorded = object.status?.account;
+    const account = recorded === undefined ? find() : cluster.accounts.get(recorded);
     return account && admits(account, object) ? account : undefined;
   }
 

@@ -44,14 +44,33 @@ export interface SnapshotDecision {
   action?: SnapshotAction;
 }
 
-/** A later list shows the effect of a call. */
-const EFFECT_POLL_MS = 500;
+/** Each look at a deletion takes a list of all copies, so one that lasts is looked at less and less often. */
+export const deletionPollMs = (ageMs: number) => Math.min(Math.max(ageMs / 4, 500), 600_000);
 
 const isDrovers = ({ metadata }: ComputeInstanceSnapshot) => metadata.labels?.[CAUSE_LABEL] !== undefined;
 
-function statusOf({ object, status, snapshot, instance }: SnapshotSituation): SnapshotStatus {
+/** Someone has given it a `keepFor` that the markers do not all have yet. */
+function isKeepForEdited({ object, status, snapshot }: SnapshotSituation): boolean {
+  const { keepFor } = object.spec;
+  const handled = status.handled?.keepFor;
+  const isNew = handled === undefined ? object.metadata.generation > 1 : handled !== (keepFor ?? '');
+  return isNew && (snapshot?.copies.some(({ marker }) => marker.keepFor !== keepFor) ?? true);
+}
+
+/** Drover's own object may be back from a backup that is older than the markers, so those count unless it is edited. */
+function keepForOf(situation: SnapshotSituation): string | undefined {
+  const { object, snapshot, canMark } = situation;
+  const followsMarkers = snapshot && canMark && isDrovers(object) && !isKeepForEdited(situation);
+  return followsMarkers ? snapshot.keepFor : object.spec.keepFor;
+}
+
+function statusOf(situation: SnapshotSituation): SnapshotStatus {
+  const { object, status, snapshot, instance } = situation;
   const next: SnapshotStatus = {
     ...status,
+    handled: isKeepForEdited(situation)
+      ? status.handled
+      : { ...status.handled, keepFor: object.spec.keepFor ?? '' },
     instance: instance?.metadata.name ?? snapshot?.instance ?? status.instance ?? object.spec.instance,
     disks: snapshot?.copies.map(({ id, sizeGiB, marker }) => ({
       name: diskNameOf(marker.disk),
@@ -66,19 +85,20 @@ function statusOf({ object, status, snapshot, instance }: SnapshotSituation): Sn
       builtFrom: snapshot.builtFrom,
     }),
   };
-  const expiry = next.takenAt === undefined ? undefined : expiryOf(next.takenAt, object.spec.keepFor);
+  const expiry = next.takenAt === undefined ? undefined : expiryOf(next.takenAt, keepForOf(situation));
   return { ...next, expiresAt: expiry === undefined ? undefined : timeText(expiry) };
 }
 
 /** A `keepFor` on a scheduled snapshot takes it out of the rotation. */
 function hasExpired({ siblings, schedule, wallTime }: SnapshotSituation, status: SnapshotStatus): boolean {
-  const { expiresAt, cause, takenAt } = status;
-  if (expiresAt !== undefined) return Date.parse(expiresAt) <= wallTime;
-  return cause !== undefined && takenAt !== undefined && isSuperseded({ cause, takenAt }, siblings, schedule);
+  const { expiresAt } = status;
+  return expiresAt === undefined
+    ? isSuperseded(status, siblings, schedule)
+    : Date.parse(expiresAt) <= wallTime;
 }
 
 function deleting(
-  { snapshot, heldBy }: SnapshotSituation,
+  { snapshot, heldBy, wallTime }: SnapshotSituation,
   status: SnapshotStatus,
 ): SnapshotDecision | undefined {
   const all = snapshot ? [...snapshot.copies, ...snapshot.surplus] : [];
@@ -96,9 +116,11 @@ function deleting(
     const message = `The ${attached.kind} ${attached.id} is attached to a VM, and is not deleted before you detach it.`;
     return { status, verdict: stalled('InUse', message, 'later') };
   }
+  const ready = readyIn(status.conditions);
+  const ageMs = ready?.reason === 'Progressing' ? wallTime - Date.parse(ready.lastTransitionTime) : 0;
   return {
     status,
-    verdict: working('Progressing', 'Deleting its copies.', EFFECT_POLL_MS),
+    verdict: working('Progressing', 'Deleting its copies.', deletionPollMs(ageMs)),
     action: {
       kind: 'deleteCopies',
       copies: all.filter(({ state }) => state === 'ready' || state === 'failed'),
@@ -169,17 +191,14 @@ function verdictOn(snapshot: Snapshot, { expiresAt }: SnapshotStatus, wallTime: 
 }
 
 /** The cloud holds the truth, so a new `keepFor` or a new name goes into the markers. */
-function marking({
-  object,
-  snapshot,
-  instance,
-  owner,
-  canMark,
-}: SnapshotSituation): SnapshotAction | undefined {
+function marking(situation: SnapshotSituation): SnapshotAction | undefined {
+  const { snapshot, instance, owner, canMark } = situation;
   if (!snapshot || !canMark) return undefined;
+  const name = instance?.metadata.name ?? snapshot.instance;
   const changes = {
-    keepFor: object.spec.keepFor,
-    instance: instance?.metadata.name ?? snapshot.instance,
+    keepFor: keepForOf(situation),
+    instance: name,
+    formerInstance: snapshot.formerInstance ?? (name === snapshot.instance ? undefined : snapshot.instance),
     owner: owner ?? snapshot.owner,
   };
   const copies = snapshot.copies.filter(
@@ -239,5 +258,5 @@ export function decideSnapshot(situation: SnapshotSituation): SnapshotDecision {
   }
   const verdict = verdictOn(snapshot, isOver ? {} : taken, wallTime);
   const action = marking(situation);
-  return { status: taken, verdict: action ? { ...verdict, lookAgain: EFFECT_POLL_MS } : verdict, action };
+  return { status: taken, verdict: action ? { ...verdict, lookAgain: 'later' } : verdict, action };
 }

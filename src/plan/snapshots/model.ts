@@ -15,6 +15,8 @@ export interface SnapshotMarker {
   owner: Owner;
   /** The name of the ComputeInstance. Unset if the marker had no room for it. */
   instance: string | undefined;
+  /** The name that it had when the snapshot was taken, if it has been renamed since. */
+  formerInstance?: string;
   cause: Cause;
   consistency: NonNullable<SnapshotSpec['consistency']>;
   takenAt: string;
@@ -68,7 +70,9 @@ export interface Snapshot extends SnapshotMarker {
   surplus: Copy[];
 }
 
-export const diskNameOf = ({ role }: SavedDisk) => (role === BOOT_DISK ? 'boot' : role);
+/** A data disk may be called `boot` too, but has no dot in its name. */
+export const diskNameOf = ({ role }: SavedDisk) =>
+  role === BOOT_DISK ? 'boot' : role === 'boot' ? 'data.boot' : role;
 
 export const isUsable = ({ state }: Copy) => state === 'ready' || state === 'inUse';
 

@@ -54,7 +54,10 @@ export function standsForSnapshot(
 ): boolean {
   if (metadata.namespace !== snapshot.owner.namespace) return false;
   if (status?.id !== undefined) return status.id === snapshot.id;
-  return objectNamesOf(snapshot).includes(metadata.name) && spec.instance === snapshot.instance;
+  return (
+    objectNamesOf(snapshot).includes(metadata.name) &&
+    [snapshot.instance, snapshot.formerInstance].includes(spec.instance)
+  );
 }
 
 /** The object that mirrors a snapshot. It has no owner and none of the instance's labels, so no prune reaches it. */

@@ -194,11 +194,12 @@ export function restoreOfNewVm(
   { erases = [], hasKeptDisks }: Creation,
   snapshots: Snapshot[],
 ): Change | undefined {
-  const { restore, owner } = intent;
+  const { restore, owner, formerOwner = owner } = intent;
   if (!restore) return undefined;
   const newer = snapshots.find(
     (each) =>
-      isSameOwner(each.owner, owner) && Date.parse(each.takenAt) > Date.parse(restore.snapshot.takenAt),
+      [owner, formerOwner].some((one) => isSameOwner(each.owner, one)) &&
+      Date.parse(each.takenAt) > Date.parse(restore.snapshot.takenAt),
   );
   if (!newer && !hasKeptDisks && erases.length === 0) return undefined;
   const why = newer
@@ -209,18 +210,22 @@ export function restoreOfNewVm(
 }
 
 /**
- * The step that notes in the VM's marker that `restoreFrom` has had its effect. A new VM gets it too, so that no later
- * status can have it applied again.
+ * Adds the step that notes in the VM's marker that `restoreFrom` has had its effect, as soon as it has. A new VM gets it too,
+ * so that no later status can have it applied again.
  */
-export function markingRestore(
+export function withRestoreMarked(
   { intent, markRestore }: Situation,
+  steps: Step[],
   restores: boolean,
-  isNewVm: boolean,
 ): Step[] {
   const value = intent.asked[RESTORE_FIELD];
-  if (value === undefined || !(restores || (isNewVm && !wantsRestore(intent)))) return [];
+  const creation = steps.findIndex(({ effect }) => effect === 'createsVm');
+  if (value === undefined || !(restores || (creation >= 0 && !wantsRestore(intent)))) return steps;
+  const last =
+    creation >= 0 ? creation : steps.findLastIndex(({ fields }) => fields?.includes(RESTORE_FIELD));
   // With the field, a build that fails leaves the restore still to be made.
-  return [{ ...markRestore(restoreDigest(value)), optional: true, fields: restores ? [RESTORE_FIELD] : [] }];
+  const fields = restores ? [RESTORE_FIELD] : [];
+  return steps.toSpliced(last + 1, 0, { ...markRestore(restoreDigest(value)), optional: true, fields });
 }
 
 /** What `status.operation.restores` is to hold. A marker with little room has only hashes. */

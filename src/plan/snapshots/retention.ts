@@ -2,9 +2,10 @@
 import { Calendar } from '../../api/calendar.ts';
 import { durationMs } from '../../api/duration.ts';
 import type { ComputeInstanceSnapshot } from '../../api/kinds.ts';
+import type { SnapshotStatus } from '../../api/snapshot.ts';
 import type { SnapshotSchedule } from '../../api/timing.ts';
 import { readyIn } from '../conditions.ts';
-import { isComplete, type Snapshot } from './model.ts';
+import { diskNameOf, isComplete, type Snapshot } from './model.ts';
 
 const DEFAULT_KEEP = 7;
 
@@ -17,16 +18,21 @@ export function expiryOf(takenAt: string, keepFor: string | undefined): number |
  * Without a schedule nothing new comes, so nothing goes.
  */
 export function isSuperseded(
-  snapshot: Pick<Snapshot, 'cause' | 'takenAt'>,
+  { cause, takenAt = '', disks = [], omitted = [] }: SnapshotStatus,
   siblings: Snapshot[],
   schedule: SnapshotSchedule | undefined,
 ): boolean {
-  if (snapshot.cause !== 'Schedule' || !schedule) return false;
+  if (cause !== 'Schedule' || !schedule) return false;
+  // The last copies of a disk that has broken since are the ones that will be needed.
+  const standsIn = (other: Snapshot) =>
+    other.omitted.every((each) => omitted.includes(each)) ||
+    disks.every(({ name }) => other.copies.some(({ marker }) => diskNameOf(marker.disk) === name));
   const newer = siblings.filter(
     (other) =>
       other.cause === 'Schedule' &&
       isComplete(other) &&
-      Date.parse(other.takenAt) > Date.parse(snapshot.takenAt),
+      Date.parse(other.takenAt) > Date.parse(takenAt) &&
+      standsIn(other),
   );
   return newer.length >= (schedule.keep ?? DEFAULT_KEEP);
 }

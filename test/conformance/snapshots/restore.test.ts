@@ -1,11 +1,13 @@
 import { expect } from 'chai';
 import { instanceSnapshots } from '../../../src/controller/cluster.ts';
-import { gaps, names } from '../../support/cloud-names.ts';
+import { gaps, names, provider } from '../../support/cloud-names.ts';
 import { loseCluster, restore } from '../../support/instances.ts';
+import { ERRORS } from '../../support/outages.ts';
 import { scenario } from '../../support/scenario.ts';
 import {
   askForSnapshot,
   DATA_DISKS,
+  DISK_NAMES,
   expectSnapshots,
   read,
   restoreFrom,
@@ -35,7 +37,8 @@ describe('restoreFrom', () => {
     await world.ready('web');
     await restore(world, { spec: (await loseCluster(world)).spec });
     world.startOperator();
-    await world.ready('web');
+    // With no room in the marker, it is asked for once more.
+    await world.reason('web', gaps.markedBuild ? 'AwaitingApproval' : 'UpToDate');
     expect(read(world), 'after the loss of its status').to.deep.equal(written('newer'));
 
     await restoreFrom(world, { requestedAt: 'again' });
@@ -70,6 +73,38 @@ describe('restoreFrom', () => {
     expect(read(world)).to.deep.equal({ boot: 'new on boot', data: 'old on data' });
     const status = await world.expectQuiet('web');
     expect([status.id, status.disks.find(({ name }) => name === 'data').sizeGiB]).to.deep.equal([id, 20]);
+  });
+
+  scenario('tells a data disk that is called boot from the boot disk', async (world) => {
+    await withData(world, { dataDisks: [{ name: 'boot', sizeGiB: 10, deleteWithInstance: true }] });
+    const dataDisk = () => world.get('web').status.disks.find(({ boot }) => !boot).id;
+    world.cloud.contents.write(world.cloud.bootDiskOf(world.get('web').status), 'system');
+    world.cloud.contents.write(dataDisk(), 'kernels');
+    await takeSnapshot(world, 'good');
+    await restoreFrom(world, { snapshot: 'good' });
+    const held = [world.cloud.bootDiskOf(world.get('web').status), dataDisk()].map((id) =>
+      world.cloud.contents.read(id),
+    );
+    expect(held).to.deep.equal(['system', 'kernels']);
+  });
+
+  scenario('counts as made though the start after it fails', async (world) => {
+    await withData(world);
+    await takeSnapshot(world, 'good');
+    const refusal = world.cloud.faults.answer(
+      world.cloud.calls.start,
+      { status: 400, body: ERRORS[provider](400, 'No.') },
+      { times: Infinity },
+    );
+    await world.edit('web', { restoreFrom: { snapshot: 'good', disks: DISK_NAMES.slice(-1) } });
+    await world.approve('web');
+    await world.until('web', ({ history, applied }) => {
+      expect(history.map(({ outcome }) => outcome)).to.include('Refused');
+      expect(applied).to.have.property('restoreFrom');
+    });
+    refusal.remove();
+    await world.annotate('web', 'reconcileAt', 'now');
+    await world.ready('web');
   });
 
   scenario('makes a clone unasked, and leaves the original alone', async (world) => {

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { ANNOTATIONS } from '../../../src/api/names.ts';
 import { instanceSnapshots } from '../../../src/controller/cluster.ts';
 import { leapUntil } from '../../support/accounts.ts';
-import { BASIC, gaps, names } from '../../support/cloud-names.ts';
+import { BASIC, gaps, names, provider } from '../../support/cloud-names.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { leftoversIn } from '../../support/drover.ts';
 import { eventually } from '../../support/eventually.ts';
@@ -13,6 +13,7 @@ import {
   askForSnapshot,
   DISK_NAMES,
   expectSnapshots,
+  loseSnapshot,
   read,
   SAVABLE,
   snapshotIs,
@@ -25,6 +26,13 @@ import { AS_SHIPPED, World } from '../../support/world.ts';
 
 const shipped = { account: AS_SHIPPED };
 const [HOUR, DAY] = [3_600_000, 86_400_000];
+
+/** Only on the wall clock, so that no login runs out. A cloud that checks the time of each request goes along. */
+function passTime({ clock, cloud }: World, ms: number) {
+  clock.set(ms);
+  if (provider === 'huawei-iec') cloud.simulator.configure({ clockAheadMs: clock.wall() - clock.now() });
+}
+
 const boots = async (world: World) => (await world.cloud.guests())[0].boots;
 
 describe('taking a snapshot', () => {
@@ -45,6 +53,21 @@ describe('taking a snapshot', () => {
     expect(await boots(world)).to.equal(before + 1);
     await expectSnapshots(world, 'Manual', 'Manual');
   });
+
+  scenario(
+    "is its own account's business, though another leads to the same project",
+    shipped,
+    async (world) => {
+      await world.applyAccount('other', AS_SHIPPED);
+      await withData(world, { accountRef: { name: 'other' } });
+      await world.edit('web', { image: names.imageB });
+      await world.approve('web');
+      await world.ready('web');
+      await world.applyAccount('default', { ...AS_SHIPPED, syncInterval: '2s' });
+      const [{ status }] = await expectSnapshots(world, 'BeforeErase');
+      expect(status.account).to.equal(`${world.namespace}/other`);
+    },
+  );
 
   scenario('waits for a VM that the same commit brings', async (world) => {
     await askForSnapshot(world, 'early');
@@ -183,9 +206,9 @@ describe('a copy that cannot be made', () => {
 
 describe('keeping snapshots', () => {
   const schedule = { cron: '0 * * * *', timeZone: 'UTC', keep: 2 };
-  /** Only the wall clock, so that no login runs out. It lands after the spread of a firing. */
+  /** It lands after the spread of a firing. */
   const passHours = (world: World, hours: number) =>
-    world.clock.set(hours * HOUR - (world.clock.wall() % HOUR) + HOUR / 4);
+    passTime(world, hours * HOUR - (world.clock.wall() % HOUR) + HOUR / 4);
   const scheduled = (world: World, name = 'web') =>
     (world.get(name).status.history as Json[]).filter(
       ({ goal, outcome }) => goal === 'Snapshot' && outcome === 'Succeeded',
@@ -244,10 +267,10 @@ describe('keeping snapshots', () => {
       await takeSnapshot(world, 'mine', { keepFor: '1d' });
       await world.prune('web');
       await snapshotIs(world, 'Deletion');
-      world.clock.set(2 * DAY);
+      passTime(world, 2 * DAY);
       await snapshotIs(world, 'mine', 'Expired');
       await expectSnapshots(world, 'Manual', 'Deletion');
-      world.clock.set(2 * DAY);
+      passTime(world, 2 * DAY);
       await expectSnapshots(world, 'Manual');
       expect(world.cloud.contents.all()).to.deep.equal([]);
     },
@@ -262,11 +285,7 @@ describe('keeping snapshots', () => {
     await snapshotIs(world, 'mine');
     await world.sweeps(2);
 
-    await world.stopOperator();
-    await world.cluster.client.patch(instanceSnapshots, world.ref('mine'), {
-      metadata: { finalizers: null },
-    });
-    await world.cluster.client.delete(instanceSnapshots, world.ref('mine'));
+    await loseSnapshot(world, 'mine');
     const [leftover] = await leftoversIn(world);
     expect(leftover).to.include({ kind: 'snapshot', name: 'mine' });
 

@@ -41,15 +41,15 @@ describe('drover snapshot and drover restore', () => {
     await eventually(() => expect(world.get('web').spec).to.deep.equal(spec));
 
     const dry = await droverIn(world, ['restore', 'web', '--dry-run']);
-    expect(parse(dry.stdout)).to.deep.equal({
-      spec: { image: names.imageA, restoreFrom: { snapshot: name } },
-    });
+    expect(parse(dry.stdout).spec).to.nested.include({ image: names.imageA, 'restoreFrom.snapshot': name });
 
     expect(await droverIn(world, ['restore', 'ci/web'], 'y\n')).to.include({ code: 0 });
-    await world.ready('web', ({ applied }) => expect(applied.restoreFrom).to.equal(name));
+    await world.ready('web', ({ applied }) => expect(applied.restoreFrom).to.include(name));
     expect(read(world)).to.deep.equal(written('old'));
 
     for (const turn of ['once', 'again']) {
+      await world.edit('web', { restoreFrom: null });
+      await world.ready('web');
       write(world, turn);
       const { code, stderr } = await droverIn(world, [
         'restore',
@@ -93,10 +93,7 @@ describe('drover snapshot and drover restore', () => {
     const labels = { 'kustomize.toolkit.fluxcd.io/name': 'vms' };
     await world.cluster.client.patch(computeInstances, world.ref('web'), { metadata: { labels } });
     const managed = await droverIn(world, ['restore', 'web', '--yes']);
-    expect([managed.code, parse(managed.stdout)]).to.deep.equal([
-      1,
-      { spec: { restoreFrom: { snapshot: 'good' } } },
-    ]);
+    expect([managed.code, parse(managed.stdout).spec.restoreFrom.snapshot]).to.deep.equal([1, 'good']);
     expect(managed.stderr).to.include('Flux manages');
     expect(world.get('web').spec).to.deep.equal(SAVABLE);
 

@@ -2,6 +2,7 @@
 import { expect } from 'chai';
 import type { InstanceSpec } from '../../../src/api/instance-spec.ts';
 import { copyLabels, copyMarkerIn, copyName } from '../../../src/clouds/shared/copies.ts';
+import { imageNameOf, markerInImageName } from '../../../src/clouds/huawei-iec/copy-name.ts';
 import { planId } from '../../../src/plan/approval.ts';
 import type { Change } from '../../../src/plan/cloud.ts';
 import { withFailure } from '../../../src/plan/failures.ts';
@@ -35,6 +36,7 @@ describe('stored formats', () => {
         count: 2,
         omitted: [],
       },
+      formerInstance: undefined,
       builtFrom: { image: 'Debian 12', userData: undefined },
       disk: { role: 'data', type: 'fast', imageId: undefined },
     };
@@ -57,7 +59,7 @@ describe('stored formats', () => {
           'taken-at': '1798761600000',
         },
         ...{ 'keep-for': '30d', count: '2', omitted: '', image: 'parts_1', 'image-1': '44656269616e203132' },
-        ...{ 'user-data': '', disk: 'data', type: 'fast', 'image-id': '' },
+        ...{ 'former-instance': '', 'user-data': '', disk: 'data', type: 'fast', 'image-id': '' },
       };
       const labels = Object.fromEntries(
         Object.entries(values).map(([key, value]) => [`drover-snapshot-${key}`, value]),
