@@ -23,7 +23,9 @@ export async function followToRest<T extends ComputeInstance | ComputeInstanceSn
   isUnseen: (object: T) => boolean = () => false,
 ): Promise<T> {
   const startedAt = Date.now();
-  for (let shown = ''; ; await delay(LOOK_EVERY_MS)) {
+  let shown = '';
+  for (;;) {
+    await delay(LOOK_EVERY_MS);
     const object = await client.get(resource, metadata);
     if (object?.metadata.uid !== metadata.uid) throw new Error(`${keyOf(metadata)} has been deleted.`);
     const { state, reason, message } = standingOf(object);

@@ -9,8 +9,7 @@ import type { Inherited, InstanceStatus, VmFacts } from '../api/instance-status.
 import type { Attempt, Fields, Impact, Location, Power, Step } from '../api/operation.ts';
 import type { Loss } from './disks/losses.ts';
 import type { Owner } from './owner.ts';
-import type { Copy, CopyMarker } from './snapshots/model.ts';
-import type { Restore } from './snapshots/restore.ts';
+import type { Copy, CopyMarker, Restore } from './snapshots/model.ts';
 
 /** Methods throw CloudError. Only `send`, `deleteCopy` and `markCopy` change anything. */
 export interface Cloud<V extends Vm = Vm> {

@@ -3,7 +3,7 @@ import type { Step } from '../api/operation.ts';
 import { planOf, summaryOf } from './approval.ts';
 import { OWNER_FIELD, type Change, type Comparison, type Vm } from './cloud.ts';
 import { isErasing, reliedOn } from './consent.ts';
-import { BOOT_DISK } from './disks/model.ts';
+import { BOOT_DISK } from './disks/roles.ts';
 import { explain } from './explain.ts';
 import { isCompared, isWithin, pinned, settled } from './fields.ts';
 import { expectations } from './record.ts';

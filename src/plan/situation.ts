@@ -4,7 +4,7 @@ import type { Cloud, Intent } from './cloud.ts';
 import type { GroupHold } from './group.ts';
 import type { Policy } from './policy.ts';
 import type { Route } from './sequence.ts';
-import type { SnapshotRequest } from './snapshots/requests.ts';
+import type { SnapshotRequest } from './snapshots/model.ts';
 import type { Subject, Verdict } from './verdict.ts';
 
 /** All that a decision depends on, apart from what the cloud says. */

@@ -1,8 +1,8 @@
 /** Reads all that planning needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
 import type { Diff as BaseDiff } from '../../plan/diff.ts';
-import { BOOT_DISK } from '../../plan/disks/model.ts';
 import { namedDiskIds } from '../../plan/disks/ownership.ts';
+import { BOOT_DISK } from '../../plan/disks/roles.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { entryField, isEdited, isManaged } from '../../plan/fields.ts';
 import { found, Miss, type Lookup } from '../../plan/lookup.ts';

@@ -1,6 +1,6 @@
 /** The calls on the images that are copies of system disks. */
 import type { CopyCalls } from '../../plan/cloud.ts';
-import { BOOT_DISK } from '../../plan/disks/model.ts';
+import { BOOT_DISK } from '../../plan/disks/roles.ts';
 import { snapshotsAmong, type Copy, type CopySource, type Saving } from '../../plan/snapshots/model.ts';
 import { unlessGone } from '../shared/actions.ts';
 import { copyProgress } from '../shared/copies.ts';

@@ -3,7 +3,7 @@
  * `dv-`, the ids and hashes in base64url, the snapshot's name, and the instance's if there is room. It is a stored format.
  */
 import { CAUSES } from '../../api/operation.ts';
-import { BOOT_DISK } from '../../plan/disks/model.ts';
+import { BOOT_DISK } from '../../plan/disks/roles.ts';
 import { HASHED, hashedName } from '../../plan/owner.ts';
 import type { CopyMarker } from '../../plan/snapshots/model.ts';
 

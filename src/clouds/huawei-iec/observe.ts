@@ -1,7 +1,7 @@
 /** All the reading that a plan needs, so that planning itself makes no request. */
 import type { Intent } from '../../plan/cloud.ts';
 import type { Diff as BaseDiff } from '../../plan/diff.ts';
-import { BOOT_DISK } from '../../plan/disks/model.ts';
+import { BOOT_DISK } from '../../plan/disks/roles.ts';
 import { CloudError } from '../../plan/errors.ts';
 import { isCompared, isEdited } from '../../plan/fields.ts';
 import { found, type Lookup } from '../../plan/lookup.ts';

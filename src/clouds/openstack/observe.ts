@@ -1,7 +1,7 @@
 /** Reads all that a plan depends on, so that planning itself needs no request. */
 import type { Intent } from '../../plan/cloud.ts';
-import { BOOT_DISK } from '../../plan/disks/model.ts';
 import { namedDiskIds } from '../../plan/disks/ownership.ts';
+import { BOOT_DISK } from '../../plan/disks/roles.ts';
 import { found } from '../../plan/lookup.ts';
 import { DISK_KEY, isMarkedBy, ownersOf } from '../shared/markers.ts';
 import type { Named } from '../shared/names.ts';

@@ -1,7 +1,7 @@
 /** A spec with each name looked up. A name that gave nothing is an obstacle only once it is needed. */
 import type { DataDisk, InstanceSpec, NetworkInterface } from '../../api/instance-spec.ts';
 import type { Intent } from '../../plan/cloud.ts';
-import { BOOT_DISK } from '../../plan/disks/model.ts';
+import { BOOT_DISK } from '../../plan/disks/roles.ts';
 import { entryField, interfaceFields, removedInterfaces } from '../../plan/fields.ts';
 import { found, Miss, type Lookup } from '../../plan/lookup.ts';
 import type { Copy } from '../../plan/snapshots/model.ts';

@@ -2,7 +2,8 @@
 
 import type { Ref } from '../../plan/cloud.ts';
 import type { Loss } from '../../plan/disks/losses.ts';
-import { BOOT_DISK, type Disk, type Storage } from '../../plan/disks/model.ts';
+import { type Disk, type Storage } from '../../plan/disks/model.ts';
+import { BOOT_DISK } from '../../plan/disks/roles.ts';
 import type { CopySource, Saving } from '../../plan/snapshots/model.ts';
 import { copyArgs } from '../shared/copies.ts';
 import { DISK_KEY, diskMarker, diskMarkerIn } from '../shared/markers.ts';

@@ -6,7 +6,7 @@ import { DURATION_PATTERN } from '../../api/duration.ts';
 import { CAUSES } from '../../api/operation.ts';
 import type { Progress, StepContext } from '../../plan/cloud.ts';
 import { digest } from '../../plan/digest.ts';
-import { BOOT_DISK } from '../../plan/disks/model.ts';
+import { BOOT_DISK } from '../../plan/disks/roles.ts';
 import { MARKER_PREFIX } from '../../plan/owner.ts';
 import { diskNameOf, isUsable, type Copy, type CopyMarker } from '../../plan/snapshots/model.ts';
 import { DONE, PENDING, STALE_READ_MS, within } from './progress.ts';

@@ -1,6 +1,6 @@
 /** The labels on the volumes, NICs and public IPs that Drover makes. */
 import { digest } from '../../plan/digest.ts';
-import { BOOT_DISK, KEPT_DISK } from '../../plan/disks/model.ts';
+import { BOOT_DISK, KEPT_DISK } from '../../plan/disks/roles.ts';
 import { MARKER_KEYS, MARKER_PREFIX } from '../../plan/owner.ts';
 import type { Edits } from '../shared/edits.ts';
 import { DISK_KEY, OPERATION_KEY } from '../shared/markers.ts';

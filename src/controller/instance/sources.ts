@@ -2,7 +2,7 @@
 import type { CloudAccount, ComputeInstance, ComputeInstanceSnapshot } from '../../api/kinds.ts';
 import { keyOf } from '../../kube/resources.ts';
 import { isMassLoss } from '../../plan/loss.ts';
-import type { SnapshotRequest } from '../../plan/snapshots/requests.ts';
+import type { SnapshotRequest } from '../../plan/snapshots/model.ts';
 import type { Inventory } from '../account/inventory.ts';
 import type { Listing } from '../account/listing.ts';
 import { accountKeyOf, keysIn, type Cluster } from '../cluster.ts';

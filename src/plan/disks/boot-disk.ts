@@ -13,7 +13,7 @@ import {
   neverAttachedBootDisks,
   rebuildErases,
 } from './erasure.ts';
-import { BOOT_DISK, PARKED_DISK, type Disk, type Provisioner } from './model.ts';
+import { type Disk, type Provisioner } from './model.ts';
 import {
   bootDiskOf,
   bootEntry,
@@ -25,6 +25,7 @@ import {
   setAside,
 } from './ownership.ts';
 import { compareInPlace, hasType, prepareDisk, prepareGiven, type Prepared } from './provision.ts';
+import { BOOT_DISK, PARKED_DISK } from './roles.ts';
 
 /** The id is part of what is approved, since a name can come to mean another image. */
 export function askedSource(

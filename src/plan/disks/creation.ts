@@ -8,16 +8,7 @@ import { withUndo } from '../sequence.ts';
 import { bootAutoDelete, bootDiskToReuse, prepareBootDisk } from './boot-disk.ts';
 import { deleteDisk, deleteUnused, removeVm, retireDisks, sharedDiskObstacles } from './deletion.ts';
 import { erasedAfterRetry, erasedByRestore, erasesBootDisk, lossOf } from './erasure.ts';
-import {
-  BOOT_DISK,
-  KEPT_DISK,
-  PARKED_DISK,
-  settingsOf,
-  type Disk,
-  type DiskAttachment,
-  type Provisioner,
-  type Storage,
-} from './model.ts';
+import { settingsOf, type Disk, type DiskAttachment, type Provisioner, type Storage } from './model.ts';
 import {
   bootDiskOf,
   bootEntry,
@@ -32,6 +23,7 @@ import {
   setAside,
 } from './ownership.ts';
 import { attachmentFor, checkAmbiguous, checkDistinct, prepareDataDisk, type Prepared } from './provision.ts';
+import { BOOT_DISK, KEPT_DISK, PARKED_DISK } from './roles.ts';
 
 /** The disks that a new VM is made with. */
 export interface NewVmDisks {
@@ -168,7 +160,7 @@ export function planReplacement(
   construct: Construct,
   { marking = [], networkInterfaces }: { marking?: Step[]; networkInterfaces: NetworkInterface[] },
 ): Replacement {
-  const { traits, diff } = provisioner;
+  const { diff } = provisioner;
   const old = bootDiskOf(provisioner);
   const text = provisioner.intent.applied.image;
   const reused = bootDiskToReuse(provisioner);

@@ -3,8 +3,9 @@
 import type { Power, Step } from '../../api/operation.ts';
 import type { Obstacle, Ref, Removal } from '../cloud.ts';
 import { BOOT_FLAG, erasedByDeletion, erasedByDiscard, lossOf } from './erasure.ts';
-import { BOOT_DISK, KEPT_DISK, PARKED_DISK, type Disk, type Storage } from './model.ts';
+import { type Disk, type Storage } from './model.ts';
 import { diskRecord, isGiven, isStrayCopy, markOwnDisks, roleOf, setAside } from './ownership.ts';
+import { BOOT_DISK, KEPT_DISK, PARKED_DISK } from './roles.ts';
 
 export const deleteDisk = (storage: Storage, { id, name }: Disk): Step =>
   storage.delete({ id }, `delete the ${storage.traits.noun} ${name}`);

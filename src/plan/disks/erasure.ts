@@ -7,7 +7,7 @@ import { digest } from '../digest.ts';
 import { isEdited } from '../fields.ts';
 import type { Saving } from '../snapshots/model.ts';
 import type { Loss } from './losses.ts';
-import { BOOT_DISK, KEPT_DISK, type Disk, type DiskEntry, type Storage } from './model.ts';
+import { type Disk, type DiskEntry, type Storage } from './model.ts';
 import {
   appliedId,
   attachedBootDisk,
@@ -23,6 +23,7 @@ import {
   isStrayCopy,
   nameInSpec,
 } from './ownership.ts';
+import { BOOT_DISK, KEPT_DISK } from './roles.ts';
 
 export const BOOT_FLAG = 'bootDisk.deleteWithInstance';
 

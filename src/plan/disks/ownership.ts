@@ -5,15 +5,8 @@ import type { Step } from '../../api/operation.ts';
 import type { DiskRecord, Intent } from '../cloud.ts';
 import { entryField, removedKeys } from '../fields.ts';
 import { isSameOwner } from '../owner.ts';
-import {
-  BOOT_DISK,
-  KEPT_DISK,
-  PARKED_DISK,
-  type Disk,
-  type DiskEntry,
-  type ObservedDisks,
-  type Storage,
-} from './model.ts';
+import { type Disk, type DiskEntry, type ObservedDisks, type Storage } from './model.ts';
+import { BOOT_DISK, KEPT_DISK, PARKED_DISK } from './roles.ts';
 
 /** The ids that the spec and the status name. An adapter reads these disks, since no marker may lead to them. */
 export function namedDiskIds({

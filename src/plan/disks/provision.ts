@@ -3,7 +3,6 @@
 import type { Step } from '../../api/operation.ts';
 import type { Ref } from '../cloud.ts';
 import {
-  BOOT_DISK,
   settingsOf,
   type Attachment,
   type Disk,
@@ -23,6 +22,7 @@ import {
   isOwn,
   releaseGivenDisk,
 } from './ownership.ts';
+import { BOOT_DISK } from './roles.ts';
 
 export const labelOf = ({ traits: { noun } }: Storage, { role }: Pick<DiskEntry, 'role'>) =>
   role === BOOT_DISK ? `the boot ${noun}` : `the ${noun} ${role}`;

@@ -5,7 +5,7 @@
 import { timeText } from '../../api/calendar.ts';
 import type { BuiltFrom, Cause, Step } from '../../api/operation.ts';
 import { MAX_SNAPSHOT_NAME_LENGTH, type SnapshotSpec } from '../../api/snapshot.ts';
-import { BOOT_DISK } from '../disks/model.ts';
+import { BOOT_DISK } from '../disks/roles.ts';
 import type { Owner } from '../owner.ts';
 
 /** What all copies of one snapshot record. */
@@ -116,3 +116,12 @@ export const timeSuffix = (time: number) => timeText(time).replace(/[-:Z]/g, '')
 
 /** The second is for when another snapshot has the first. */
 export const objectNamesOf = ({ name, id }: SnapshotMarker) => [name, nameWithSuffix(name, id)];
+
+export interface Restore {
+  snapshot: Snapshot;
+  /** By the role of the disk that each is to become. */
+  copies: Record<string, Copy | undefined>;
+}
+
+/** A user's ComputeInstanceSnapshot that waits to be taken. */
+export type SnapshotRequest = Pick<SnapshotMarker, 'id' | 'name' | 'keepFor' | 'consistency'>;

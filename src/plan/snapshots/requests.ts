@@ -9,11 +9,8 @@ import type { Loss } from '../disks/losses.ts';
 import { ownerKey } from '../owner.ts';
 import { powerSteps } from '../sequence.ts';
 import type { Draft, Situation } from '../situation.ts';
-import { nameWithSuffix, type SnapshotMarker, timeSuffix } from './model.ts';
+import { nameWithSuffix, timeSuffix } from './model.ts';
 import { copying, savable, snapshotNote, snapshotPlan, type Taking } from './taking.ts';
-
-/** A user's ComputeInstanceSnapshot that waits to be taken. */
-export type SnapshotRequest = Pick<SnapshotMarker, 'id' | 'name' | 'keepFor' | 'consistency'>;
 
 /** A fleet with one cron line is spread over this time, or over a quarter of the time to the next firing. */
 const MAX_SPREAD_MS = 600_000;

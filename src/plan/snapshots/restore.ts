@@ -8,24 +8,18 @@ import type { Change, Creation, Intent, Obstacle } from '../cloud.ts';
 import { readyIn } from '../conditions.ts';
 import type { Difference } from '../diff.ts';
 import { digest } from '../digest.ts';
-import { BOOT_DISK } from '../disks/model.ts';
+import { BOOT_DISK } from '../disks/roles.ts';
 import { entryField, isEdited, restoreText } from '../fields.ts';
 import { isSameOwner, standsFor, type Owner } from '../owner.ts';
 import type { Situation } from '../situation.ts';
 import type { Subject } from '../verdict.ts';
-import { diskNameOf, isUsable, objectNamesOf, type Copy, type Snapshot } from './model.ts';
+import { type Copy, diskNameOf, isUsable, objectNamesOf, type Restore, type Snapshot } from './model.ts';
 
 /** It is in `Intent.applied` once it has had its effect. */
 export const RESTORE_FIELD = 'restoreFrom';
 
 /** What a restored boot disk brings along, in place of what the spec asks for. */
 const BUILD_FIELDS = ['image', 'userData'] as const;
-
-export interface Restore {
-  snapshot: Snapshot;
-  /** By the role of the disk that each is to become. */
-  copies: Record<string, Copy | undefined>;
-}
 
 export const wantsRestore = (intent: Pick<Intent, 'asked' | 'applied'>) =>
   RESTORE_FIELD in intent.asked && isEdited(intent, RESTORE_FIELD);

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { expect } from 'chai';
 import { copyLabels, copyName } from '../../../src/clouds/shared/copies.ts';
 import { computeInstances } from '../../../src/controller/cluster.ts';
-import { BOOT_DISK } from '../../../src/plan/disks/model.ts';
+import { BOOT_DISK } from '../../../src/plan/disks/roles.ts';
 import { instanceHash } from '../../../src/plan/owner.ts';
 import { startApiProxy } from '../../support/api-proxy.ts';
 import { conditionOf } from '../../support/conditions.ts';

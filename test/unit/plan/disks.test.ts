@@ -8,7 +8,7 @@ import { planCreation, planReplacement } from '../../../src/plan/disks/creation.
 import { compareDataDisks } from '../../../src/plan/disks/data-disks.ts';
 import { planDeletion, planDiscard } from '../../../src/plan/disks/deletion.ts';
 import { isOwnBootDiskLoss } from '../../../src/plan/disks/losses.ts';
-import { BOOT_DISK, KEPT_DISK, PARKED_DISK } from '../../../src/plan/disks/model.ts';
+import { BOOT_DISK, KEPT_DISK, PARKED_DISK } from '../../../src/plan/disks/roles.ts';
 import { askedBy } from '../../../src/plan/fields.ts';
 import { SEED } from '../../support/seed.ts';
 import { OWNER } from './driver.ts';

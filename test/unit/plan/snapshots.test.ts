@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { CAUSE_LABEL } from '../../../src/api/names.ts';
-import { BOOT_DISK } from '../../../src/plan/disks/model.ts';
+import { BOOT_DISK } from '../../../src/plan/disks/roles.ts';
 import { decideSnapshot } from '../../../src/plan/snapshots/decide.ts';
 import { snapshotsAmong } from '../../../src/plan/snapshots/model.ts';
 import { nextScheduled } from '../../../src/plan/snapshots/requests.ts';

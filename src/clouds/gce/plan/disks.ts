@@ -2,15 +2,10 @@
 
 import { digest } from '../../../plan/digest.ts';
 import { compareDataDisks } from '../../../plan/disks/data-disks.ts';
-import {
-  BOOT_DISK,
-  type Disk,
-  type DiskEntry,
-  type Provision,
-  type Provisioner,
-} from '../../../plan/disks/model.ts';
+import { type Disk, type DiskEntry, type Provision, type Provisioner } from '../../../plan/disks/model.ts';
 import { bootDiskOf, dataEntries, diskFor } from '../../../plan/disks/ownership.ts';
 import { shapeOf } from '../../../plan/disks/provision.ts';
+import { BOOT_DISK } from '../../../plan/disks/roles.ts';
 import { RESTORE_FIELD } from '../../../plan/snapshots/restore.ts';
 import { attachmentArgs } from '../../shared/actions.ts';
 import { restoredLabels } from '../../shared/copies.ts';

@@ -1,7 +1,7 @@
 /** The steps that make a VM. */
 import type { SchedulerHints } from '../../../api/openstack.ts';
 import type { Construction, NewVmDisks } from '../../../plan/disks/creation.ts';
-import { BOOT_DISK } from '../../../plan/disks/model.ts';
+import { BOOT_DISK } from '../../../plan/disks/roles.ts';
 import { entryField } from '../../../plan/fields.ts';
 import { found } from '../../../plan/lookup.ts';
 import { markerOf } from '../../../plan/owner.ts';

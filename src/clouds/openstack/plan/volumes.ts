@@ -2,7 +2,6 @@
 
 import type { Step } from '../../../api/operation.ts';
 import {
-  BOOT_DISK,
   type Disk,
   type DiskEntry,
   type Mend,
@@ -10,6 +9,7 @@ import {
   type Provisioner,
 } from '../../../plan/disks/model.ts';
 import { shapeOf } from '../../../plan/disks/provision.ts';
+import { BOOT_DISK } from '../../../plan/disks/roles.ts';
 import { found, missOf, type Lookup } from '../../../plan/lookup.ts';
 import type { Copy } from '../../../plan/snapshots/model.ts';
 import { RESTORE_FIELD } from '../../../plan/snapshots/restore.ts';

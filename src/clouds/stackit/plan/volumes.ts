@@ -2,14 +2,9 @@
 
 import { compareBootDisk } from '../../../plan/disks/boot-disk.ts';
 import { compareDataDisks } from '../../../plan/disks/data-disks.ts';
-import {
-  BOOT_DISK,
-  type Disk,
-  type DiskEntry,
-  type Provision,
-  type Provisioner,
-} from '../../../plan/disks/model.ts';
+import { type Disk, type DiskEntry, type Provision, type Provisioner } from '../../../plan/disks/model.ts';
 import { shapeOf } from '../../../plan/disks/provision.ts';
+import { BOOT_DISK } from '../../../plan/disks/roles.ts';
 import { found } from '../../../plan/lookup.ts';
 import { formerOrder } from '../../../plan/order.ts';
 import type { Copy } from '../../../plan/snapshots/model.ts';

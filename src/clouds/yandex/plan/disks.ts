@@ -4,7 +4,6 @@ import type { Ref } from '../../../plan/cloud.ts';
 import { compareBootDisk, needsNewBootDisk } from '../../../plan/disks/boot-disk.ts';
 import { compareDataDisks } from '../../../plan/disks/data-disks.ts';
 import {
-  BOOT_DISK,
   type Disk,
   type DiskEntry,
   type Mend,
@@ -12,6 +11,7 @@ import {
   type Provisioner,
 } from '../../../plan/disks/model.ts';
 import { shapeOf } from '../../../plan/disks/provision.ts';
+import { BOOT_DISK } from '../../../plan/disks/roles.ts';
 import { found, missOf } from '../../../plan/lookup.ts';
 import { RESTORE_FIELD } from '../../../plan/snapshots/restore.ts';
 import { attachmentArgs } from '../../shared/actions.ts';
