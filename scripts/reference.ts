@@ -1,5 +1,5 @@
 // Renders the API reference from the schema.
-import { accountKind, instanceKind } from '../src/api/kinds.ts';
+import { accountKind, instanceKind, snapshotKind } from '../src/api/kinds.ts';
 import { API_VERSION } from '../src/api/names.ts';
 import { code, table } from './markdown.ts';
 
@@ -43,8 +43,8 @@ function section(title, node) {
 export function referencePage() {
   return [
     '# API reference',
-    `Both kinds are namespaced, in ${code(API_VERSION)}. ${code('kubectl explain ci.spec')} shows the same texts. [Operating](operating.md#reasons) lists the reasons that conditions give.`,
-    ...[instanceKind, accountKind].flatMap((kind) => [
+    `All kinds are namespaced, in ${code(API_VERSION)}. ${code('kubectl explain ci.spec')} shows the same texts. [Operating](operating.md#reasons) lists the reasons that conditions give.`,
+    ...[instanceKind, snapshotKind, accountKind].flatMap((kind) => [
       `## ${kind.kind}`,
       kind.description,
       ...section(`${kind.kind} spec`, kind.spec),

@@ -85,13 +85,15 @@ describe('drover demo', function () {
       'Shelved UpToDate medium debian-13',
       'Running UpToDate medium debian-13',
       'Running UpToDate medium debian-13',
-      'Running AwaitingApproval medium debian-13',
+      'Running UpToDate small debian-12',
+      'Running UpToDate small debian-13',
     ]);
     expect(whole.stdout)
       .to.include("$ kubectl patch ci web-1 --type=merge -p 'spec: {powerState: Stopped}'")
       .and.include('Step 2 of 2: confirm the resize.')
       .and.match(/To approve it, add the annotation \S+ "(\w+)"[^]*Approved plan \1 of default\/web-1/)
-      .and.include('No resources found')
+      .and.match(/^web-1-deleted-\w+ +web-1 +Deletion/m)
+      .and.match(/No such file or directory[^]*is restored[^]*\nthe orders of this year/)
       .and.not.include('\x1b');
     await expectNothingLeft(whole);
   });
