@@ -13,29 +13,25 @@ import { REIMAGE, REIMAGES_UNASKED } from '../ways.ts';
 import { provider } from '../../support/cloud-names.ts';
 import { planIn } from '../../support/drover.ts';
 import { scenario } from '../../support/scenario.ts';
-import { DEFAULTS, userData } from './support.ts';
+import { ASKS_FIRST, userData } from './support.ts';
 
 describe('safety: consent', () => {
-  scenario(
-    'a commit that renames manifests erases nothing until that is approved',
-    DEFAULTS,
-    async (world) => {
-      const { id } = await created(world);
-      await world.delete('web');
-      const { plan } = await world.reason('web', 'AwaitingApproval', `delete the VM ${id}`);
-      expect(plan.erases).to.have.length(1);
-      await world.expectQuiet('web');
-      expectCalls(world);
-      await expectOnlyVm(world, { id, power: 'Running' });
+  scenario('under Approve, a prune erases nothing until that is approved', ASKS_FIRST, async (world) => {
+    const { id } = await created(world);
+    await world.delete('web');
+    const { plan } = await world.reason('web', 'AwaitingApproval', `delete the VM ${id}`);
+    expect(plan.erases).to.have.length(1);
+    await world.expectQuiet('web');
+    expectCalls(world);
+    await expectOnlyVm(world, { id, power: 'Running' });
 
-      await world.approve('web');
-      await world.gone('web');
-      await created(world, { deletionPolicy: 'Delete' });
-      await world.delete('web');
-      await world.gone('web');
-      expect(await world.cloud.vms()).to.deep.equal([]);
-    },
-  );
+    await world.approve('web');
+    await world.gone('web');
+    await created(world, { deletionPolicy: 'Delete' });
+    await world.delete('web');
+    await world.gone('web');
+    expect(await world.cloud.vms()).to.deep.equal([]);
+  });
 
   const withdrawals = {
     'the annotation is removed': [(world) => world.annotate('web', 'approve', null), 'AwaitingApproval'],

@@ -17,7 +17,7 @@ import { commit, droverIn, leftoversIn } from '../../support/drover.ts';
 import { eventually } from '../../support/eventually.ts';
 import { scenario } from '../../support/scenario.ts';
 import type { World } from '../../support/world.ts';
-import { DEFAULTS, hurrying } from './support.ts';
+import { ASKS_FIRST, hurrying } from './support.ts';
 
 const DATA = { dataDisks: [{ name: 'data', sizeGiB: 10 }] };
 
@@ -116,7 +116,7 @@ describe('safety: leftovers', () => {
 
   scenario(
     'a deletion names the disk that it keeps, which is a leftover until an object names it',
-    DEFAULTS,
+    ASKS_FIRST,
     async (world) => {
       const [id] = dataDiskIds(await created(world, DATA));
       await world.delete('web');
@@ -163,7 +163,7 @@ describe('safety: leftovers', () => {
     const title = hasRestarted ? 'after a restart, once that is approved' : 'unasked';
     scenario(
       `an empty disk that was made for a VM which never ran goes with its object, ${title}`,
-      { ...SIMULATED, ...DEFAULTS },
+      { ...SIMULATED, ...ASKS_FIRST },
       async (world) => {
         await stuckAt(world, world.cloud.calls.create, () => world.apply('web', { ...BASIC, ...DATA }));
         if (hasRestarted) await world.stopOperator().then(() => world.startOperator());

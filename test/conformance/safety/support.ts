@@ -3,8 +3,8 @@ import type { Json } from '../../support/json.ts';
 import { loadObject } from '../../support/load-object.ts';
 import type { World } from '../../support/world.ts';
 
-/** An account that leaves every policy at its default. */
-export const DEFAULTS = { account: { defaults: { deletionPolicy: undefined } } };
+/** An account whose deletions wait for approval. */
+export const ASKS_FIRST = { account: { defaults: { deletionPolicy: 'Approve' } } };
 
 export const userData = (value: string) => ({ userData: { value } });
 

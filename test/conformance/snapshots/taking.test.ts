@@ -220,7 +220,7 @@ describe('keeping snapshots', () => {
     for (const [index, hours] of [1, 1, 5].entries()) {
       write(world, `turn ${index}`);
       passHours(world, hours);
-      await eventually(() => expect(scheduled(world)).to.have.length(first + index + 1));
+      await leapUntil(world, () => expect(scheduled(world)).to.have.length(first + index + 1), 5000);
       world.clock.skip(1000);
     }
     const kept = await expectSnapshots(world, 'Schedule', 'Schedule');
@@ -238,7 +238,7 @@ describe('keeping snapshots', () => {
       world.cloud.contents.copies = 'hang';
       passHours(world, 1);
       const taking = () => fleet.filter((name) => world.get(name).status.operation?.attempt?.acceptedAt);
-      await eventually(() => expect(taking()).to.have.length(1));
+      await leapUntil(world, () => expect(taking()).to.have.length(1), 2000);
       await world.sweeps(2);
       const [first, ...others] = taking();
       expect(others).to.deep.equal([]);

@@ -72,9 +72,17 @@ function decided({ differences, power, approvals, spec }) {
     },
     policy: policyOf(spec, undefined, false),
     ...{ status: {}, approvals, groupHold: () => undefined, route: powerRoute, markApproval, now: 0 },
+    ...{ harmlessRoute: powerRoute, snapshotRequests: [], wallTime: 0 },
   };
   const vm = { id: 'vm', power, activity: { kind: 'idle' } };
-  const decision = decide(situation, vm, { facts: {}, changes, obstacles: [], pins: {}, reboot: [] });
+  const decision = decide(situation, vm, {
+    facts: {},
+    changes,
+    obstacles: [],
+    pins: {},
+    reboot: [],
+    contents: [],
+  });
   const steps = decision.next.start?.steps ?? [];
   const made = steps.filter(({ action }) => action === 'change').map(({ args }) => differences[args.index]);
   return { decision, steps, made };
