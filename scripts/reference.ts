@@ -1,5 +1,5 @@
 // Renders the API reference from the schema.
-import { accountKind, instanceKind, snapshotKind } from '../src/api/kinds.ts';
+import { accountKind, instanceKind, setKind, snapshotKind } from '../src/api/kinds.ts';
 import { API_VERSION } from '../src/api/names.ts';
 import { code, table } from './markdown.ts';
 
@@ -7,7 +7,7 @@ function typeOf(node) {
   if (node.enum) return node.enum.map(code).join(', ');
   if (node.items) return `${node.uniqueItems ? 'set' : 'list'} of ${typeOf(node.items)}s`;
   if (node.additionalProperties?.type) return `map of ${typeOf(node.additionalProperties)}s`;
-  return node.format ?? node.type;
+  return node.format ?? [node.type].flat().join(' or ');
 }
 
 function rowsOf(parent, prefix = '') {
@@ -25,7 +25,10 @@ function rowsOf(parent, prefix = '') {
     const type = typeOf(node) + (parent.required?.includes(name) ? ', required' : '');
     return [
       [code(prefix + name), type, notes.filter(Boolean).join(' ')],
-      ...rowsOf(inner, `${prefix}${name}${inner === node ? '' : '[]'}.`),
+      // A template's fields stand under ComputeInstance.
+      ...(prefix + name === 'template.spec'
+        ? []
+        : rowsOf(inner, `${prefix}${name}${inner === node ? '' : '[]'}.`)),
     ];
   });
 }
@@ -44,7 +47,7 @@ export function referencePage() {
   return [
     '# API reference',
     `All kinds are namespaced, in ${code(API_VERSION)}. ${code('kubectl explain ci.spec')} shows the same texts. [Operating](operating.md#reasons) lists the reasons that conditions give.`,
-    ...[instanceKind, snapshotKind, accountKind].flatMap((kind) => [
+    ...[instanceKind, setKind, snapshotKind, accountKind].flatMap((kind) => [
       `## ${kind.kind}`,
       kind.description,
       ...section(`${kind.kind} spec`, kind.spec),

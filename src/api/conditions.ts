@@ -9,6 +9,8 @@ export type Reason =
   | 'WaitingForGroup'
   | 'WaitingForCloud'
   | 'VmBusy'
+  | 'ProbeFailing'
+  | 'RolloutHalted'
   | 'CloudUnavailable'
   | 'Paused'
   | 'DeferredWhileShelved'

@@ -7,6 +7,7 @@ function structural(node: SchemaNode): object {
   const { properties, items, additionalProperties, rules, uniqueItems, keyedBy, ...plain } = node;
   return {
     ...plain,
+    ...(Array.isArray(plain.type) && { type: undefined, 'x-kubernetes-int-or-string': true }),
     ...(properties && {
       properties: Object.fromEntries(
         Object.entries(properties).map(([name, field]) => [name, structural(field)]),
@@ -48,7 +49,7 @@ export function crdOf(kind: Kind) {
           name: VERSION,
           served: true,
           storage: true,
-          subresources: { status: {} },
+          subresources: { status: {}, scale: kind.scale },
           additionalPrinterColumns: kind.columns.map(({ name, jsonPath, type = 'string', wide }) => ({
             name,
             type,

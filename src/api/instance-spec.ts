@@ -2,6 +2,7 @@ import { gceDataDisk, gceInstance, gceInterface } from './gce.ts';
 import { huaweiIecInstance } from './huawei-iec.ts';
 import { openStackBootDisk, openStackDataDisk, openStackInstance } from './openstack.ts';
 import { DELETION_POLICIES, snapshotPolicy, updatePolicy } from './policies.ts';
+import { readinessProbe } from './probe.ts';
 import {
   allOf,
   anyOf,
@@ -264,6 +265,7 @@ export const instanceSpec = object(
       ),
     ),
     powerSchedule: optional(powerSchedule),
+    readinessProbe: optional(readinessProbe),
     updatePolicy: optional(
       updatePolicy(
         "Which changes go ahead (Automatic), wait for the approve annotation (Approve) or are refused (Never). Unset keys come from the account's defaults.",

@@ -13,6 +13,7 @@ import {
   type Outcome,
   type Power,
 } from './operation.ts';
+import { probeStatus } from './probe.ts';
 import {
   flag,
   integer,
@@ -82,10 +83,13 @@ const vmFacts = {
   huaweiIec: optional(huaweiIecFacts),
 };
 
-const plan = object('The changes that are not being made, and the id that approves them.', {
+export const plan = object('The changes that are not being made, and the id that approves them.', {
   id: optional(reported('Put this into the approve annotation. Unset if approval would not help.')),
   impact: word<Impact>('The worst impact among the changes.'),
   erases: optional(list('Everything that would be lost.', reported('One loss.'))),
+  erasesInGeneral: optional(
+    list("On a set's member, the same losses in words that fit any member.", reported('One loss.')),
+  ),
   keeps: optional(list('The disks that a deletion leaves in the cloud.', reported('One disk.'))),
   snapshot: optional(
     object('The snapshot that is taken first.', {
@@ -196,6 +200,15 @@ export const instanceStatus = object('The VM as Drover last saw it, and the work
   id: optional(reported("The VM's id in the cloud.")),
   powerState: optional(word<Power>('Running, Stopped, Shelved, Suspended, Paused or Error.')),
   ...vmFacts,
+  probe: optional(probeStatus),
+  userData: optional(
+    object('The Secret or ConfigMap that the user data was read from.', {
+      version: reported('Its resourceVersion when the VM was built.'),
+      hasChanged: optional(
+        flag('It has been written since. The annotation rebuild-at gives the VM its new content.'),
+      ),
+    }),
+  ),
   plan: optional(plan),
   nextWindowAt: optional(time('When the maintenance window opens, while changes wait for it.')),
   nextPowerChange: optional(powerChange),

@@ -2,6 +2,7 @@ import { accountSpec, accountStatus, type AccountSpec, type AccountStatus } from
 import { instanceSpec, type InstanceSpec } from './instance-spec.ts';
 import { instanceStatus, type InstanceStatus } from './instance-status.ts';
 import type { SchemaNode } from './schema.ts';
+import { MAX_SET_NAME_LENGTH, setSpec, type SetSpec, setStatus, type SetStatus } from './set.ts';
 import {
   MAX_SNAPSHOT_NAME_LENGTH,
   snapshotSpec,
@@ -9,6 +10,15 @@ import {
   type SnapshotSpec,
   type SnapshotStatus,
 } from './snapshot.ts';
+
+interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+  controller?: boolean;
+  blockOwnerDeletion?: boolean;
+}
 
 interface Metadata {
   name: string;
@@ -20,6 +30,7 @@ interface Metadata {
   annotations?: Record<string, string>;
   finalizers?: string[];
   deletionTimestamp?: string;
+  ownerReferences?: OwnerReference[];
   managedFields?: { manager?: string }[];
 }
 
@@ -33,6 +44,7 @@ interface Stored<Spec, Status> {
 
 export type ComputeInstance = Stored<InstanceSpec, InstanceStatus>;
 export type ComputeInstanceSnapshot = Stored<SnapshotSpec, SnapshotStatus>;
+export type ComputeInstanceSet = Stored<SetSpec, SetStatus>;
 export type CloudAccount = Stored<AccountSpec, AccountStatus>;
 
 export interface Kind {
@@ -42,10 +54,12 @@ export interface Kind {
   description: string;
   /** Where that is less than Kubernetes allows. */
   maxNameLength?: number;
+  /** The paths for `kubectl scale`. */
+  scale?: Record<'specReplicasPath' | 'statusReplicasPath' | 'labelSelectorPath', string>;
   spec: SchemaNode;
   status: SchemaNode;
   /** What `kubectl get` shows; `wide` ones only with `-o wide`. */
-  columns: { name: string; jsonPath: string; type?: 'date'; wide?: true }[];
+  columns: { name: string; jsonPath: string; type?: 'date' | 'integer'; wide?: true }[];
 }
 
 const ready = (field: string) => `.status.conditions[?(@.type=="Ready")].${field}`;
@@ -111,4 +125,29 @@ export const snapshotKind: Kind = {
   ],
 };
 
-export const KINDS = [accountKind, instanceKind, snapshotKind];
+export const setKind: Kind = {
+  kind: 'ComputeInstanceSet',
+  plural: 'computeinstancesets',
+  shortNames: ['ciset'],
+  description:
+    'ComputeInstances from one template, which are scaled and rolled as the Pods of a StatefulSet are.',
+  maxNameLength: MAX_SET_NAME_LENGTH,
+  scale: {
+    specReplicasPath: '.spec.replicas',
+    statusReplicasPath: '.status.replicas',
+    labelSelectorPath: '.status.selector',
+  },
+  spec: setSpec as SchemaNode,
+  status: setStatus as SchemaNode,
+  columns: [
+    { name: 'Desired', jsonPath: '.spec.replicas', type: 'integer' },
+    { name: 'Ready', jsonPath: '.status.readyReplicas', type: 'integer' },
+    { name: 'Updated', jsonPath: '.status.updatedReplicas', type: 'integer' },
+    { name: 'Reason', jsonPath: ready('reason') },
+    age,
+    { name: 'Plan', jsonPath: '.status.plan.id', wide: true },
+    message,
+  ],
+};
+
+export const KINDS = [accountKind, instanceKind, snapshotKind, setKind];

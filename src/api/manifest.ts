@@ -1,9 +1,10 @@
 /** A whole manifest, as it stands in a file: the checks that it will meet, and its schema for editors. */
 import type { AccountSpec } from './account.ts';
 import type { InstanceSpec } from './instance-spec.ts';
-import { accountKind, instanceKind, KINDS, type Kind } from './kinds.ts';
+import { accountKind, instanceKind, type Kind, KINDS, setKind } from './kinds.ts';
 import { ANNOTATIONS, API_VERSION } from './names.ts';
 import { choice, label, objectName, type SchemaNode } from './schema.ts';
+import { type SetSpec, templateFaults } from './set.ts';
 import { policyFaults, scheduleFaults } from './timing.ts';
 import type { Fault } from './fault.ts';
 import { validate, validateSpec } from './validate.ts';
@@ -61,6 +62,7 @@ export function specFaults(kind: Kind, spec: unknown, annotations: Record<string
   const faults = validateSpec(kind, spec);
   if (faults.length > 0) return faults;
   if (kind === accountKind) return policyFaults('spec.defaults', (spec as AccountSpec).defaults);
+  if (kind === setKind) return templateFaults((spec as SetSpec).template);
   if (kind !== instanceKind) return [];
   const instance = spec as InstanceSpec;
   return [

@@ -11,8 +11,16 @@ export const ANNOTATIONS = {
   reconcileAt: `${GROUP}/reconcile-at`,
   /** Any new value reboots the VM once. */
   rebootAt: `${GROUP}/reboot-at`,
+  /** Any new value rebuilds the VM once, under its policy. */
+  rebuildAt: `${GROUP}/rebuild-at`,
   /** A time. Until then, a VM with a power schedule runs. */
   awakeUntil: `${GROUP}/awake-until`,
+  /** On a Service: the labels of the VMs that are its endpoints. */
+  selector: `${GROUP}/selector`,
+  /** Written by a set on its members: which template each was last given. */
+  revision: `${GROUP}/revision`,
+  /** Written by a set on a member that it is about to delete. */
+  scaledIn: `${GROUP}/scaled-in`,
 } as const;
 
 /** On a CloudAccount: which `drover run --shard` serves it and its VMs. */
@@ -26,6 +34,8 @@ export const FINALIZERS = {
   vm: `${GROUP}/vm`,
   /** On a ComputeInstanceSnapshot, until its copies are gone or released. */
   copies: `${GROUP}/copies`,
+  /** On a ComputeInstanceSet, so that the deletion of its CRD does not take its members along. */
+  members: `${GROUP}/members`,
   /** On a CloudAccount and its Secret, while a ComputeInstance needs them. */
   inUse: `${GROUP}/in-use`,
 } as const;

@@ -182,6 +182,9 @@ export const operation = object(
         ),
       }),
     ),
+    userDataVersion: optional(
+      reported('The resourceVersion of the Secret or ConfigMap that a call has read.'),
+    ),
     restores: optional(
       object('Set if it restores the boot disk.', {
         builtFrom: builtFromFields('What the VM then counts as built from.'),

@@ -81,6 +81,14 @@ export function atMostOneFlagged(flag: string): Rule {
   });
 }
 
+/** For a list. */
+export function noItem(test: Test): Test {
+  return {
+    cel: `self.all(item, !${test.cel.replaceAll('self.', 'item.')})`,
+    schema: { items: not(test).schema },
+  };
+}
+
 /** Only the API server knows the old value, so the JSON Schema form accepts everything. */
 export function immutable(field: string, valueIfUnset = ''): Rule {
   const value = (object: string) =>

@@ -8,7 +8,7 @@ export const optional = Type.Optional;
 
 /** A schema as plain data, for the code that walks one. */
 export interface SchemaNode {
-  type?: string;
+  type?: string | string[];
   description?: string;
   properties?: Record<string, SchemaNode>;
   required?: string[];
@@ -80,6 +80,15 @@ export function integer(description: string, limits: { minimum?: number; maximum
   return Type.Integer({ description, ...limits });
 }
 
+export function countOrPercentage(description: string) {
+  return Type.Unsafe<number | string>({
+    type: ['integer', 'string'],
+    description,
+    minimum: 1,
+    pattern: '^(100|[1-9][0-9]?)%$',
+  });
+}
+
 export function decimal(description: string, limits: { minimum: number; maximum: number }) {
   return Type.Number({ description, ...limits });
 }
@@ -126,7 +135,13 @@ export function map<Value extends Type.TSchema>(description: string, value: Valu
   });
 }
 
+/** A copy of a schema that has these rules too. */
+export function withRules<Schema extends Type.TSchema>(schema: Schema, ...rules: Rule[]): Schema {
+  const copy = Object.defineProperties({}, Object.getOwnPropertyDescriptors(schema)) as Schema;
+  return Object.assign(copy, { rules: [...((schema as SchemaNode).rules ?? []), ...rules] });
+}
+
 /** An object whose fields the API server keeps without knowing them. */
-export function opaque(description: string) {
-  return Type.Unsafe<object>({ type: 'object', description, additionalProperties: true });
+export function opaque<Value extends object = object>(description: string) {
+  return Type.Unsafe<Value>({ type: 'object', description, additionalProperties: true });
 }

@@ -20,6 +20,7 @@ const ruleCompiler = new Ajv2020({ strict: false, meta: false, validateSchema: f
 const ajv = new Ajv2020({
   allErrors: true,
   verbose: true,
+  allowUnionTypes: true,
   meta: false,
   validateSchema: false,
   code: { optimize: false },

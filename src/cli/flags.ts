@@ -2,7 +2,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { parseAllowedEndpoints } from '../http/endpoint-policy.ts';
 import { messageOf } from '../kube/errors.ts';
-import { parseSelector } from './input/selector.ts';
+import { parseSelector } from '../api/selector.ts';
 
 export const matching = (pattern: RegExp, rule: string) => (text: string) => {
   if (pattern.test(text)) return text;

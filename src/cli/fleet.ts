@@ -1,13 +1,21 @@
 /** The cluster's ComputeInstances, as a command picks them and annotates them. */
-import type { ComputeInstance, ComputeInstanceSnapshot } from '../api/kinds.ts';
+import {
+  type ComputeInstance,
+  type ComputeInstanceSet,
+  type ComputeInstanceSnapshot,
+  setKind,
+} from '../api/kinds.ts';
 import { ANNOTATIONS, API_VERSION } from '../api/names.ts';
-import { computeInstances, instanceKeyOf, instanceSnapshots } from '../controller/cluster.ts';
+import { computeInstances, instanceKeyOf, instanceSets, instanceSnapshots } from '../controller/cluster.ts';
 import { connect, type KubeClient, type ListOptions } from '../kube/client.ts';
 import { KubeError } from '../kube/errors.ts';
-import type { KubeObject } from '../kube/resources.ts';
+import { keyOf, type KubeObject, type Resource } from '../kube/resources.ts';
+import { isMemberOf } from '../plan/sets/members.ts';
 import { newestOf } from '../plan/snapshots/retention.ts';
+import { systemClock } from '../runtime/clock.ts';
+import { createLogger } from '../runtime/log.ts';
 import type { ClusterFlags, SelectionFlags } from './flags.ts';
-import { out, type DataFormat } from './output/terminal.ts';
+import { type DataFormat, out, warn } from './output/terminal.ts';
 
 export async function withCluster<T>(
   flags: ClusterFlags,
@@ -49,21 +57,60 @@ export async function instanceNamed(
   throw new Error(`There is no ComputeInstance ${name} in the namespace ${namespace}.`);
 }
 
-/** With no name, all that the flags select. */
-export function pickInstances(
-  client: KubeClient,
-  names: string[],
-  flags: SelectionFlags,
-): Promise<ComputeInstance[]> {
-  if (names.length === 0) return client.list(computeInstances, scopeOf(client, flags));
-  if (flags.selector !== undefined || flags.allNamespaces)
-    throw new Error('Give either names, or -l and -A.');
-  return Promise.all([...new Set(names)].map((name) => instanceNamed(client, name, flags)));
-}
-
 export interface TargetFlags extends SelectionFlags {
   all?: true;
   output?: DataFormat;
+}
+
+export type Target = ComputeInstance | ComputeInstanceSet;
+
+export const isSet = (target: Target): target is ComputeInstanceSet => target.kind === setKind.kind;
+
+export const titleOfTarget = (target: Target) => keyOf(target.metadata) + (isSet(target) ? ' (set)' : '');
+
+const SET_PREFIX = /^(ciset|computeinstancesets?)(\.[\w.]+)?\//i;
+
+/** Someone who may read only ComputeInstances sees no set. */
+function unlessHidden<T>(request: Promise<T>): Promise<T | undefined> {
+  return request.catch((error: unknown) => {
+    if (error instanceof KubeError && [403, 404].includes(error.status)) return undefined;
+    throw error;
+  });
+}
+
+/** A bare name means a set only if no ComputeInstance has it. */
+async function targetNamed(client: KubeClient, text: string, flags: ClusterFlags): Promise<Target> {
+  const ref = { namespace: namespaceOf(client, flags), name: text.replace(SET_PREFIX, '') };
+  if (ref.name !== text) {
+    const set = await client.get(instanceSets, ref);
+    if (!set)
+      throw new Error(`There is no ComputeInstanceSet ${ref.name} in the namespace ${ref.namespace}.`);
+    return set;
+  }
+  return instanceNamed(client, text, flags).catch(async (error: unknown) => {
+    const set = text.includes('/') ? undefined : await unlessHidden(client.get(instanceSets, ref));
+    if (set) return set;
+    throw error;
+  });
+}
+
+/** With no name, all that the flags select. */
+export async function pickObjects(
+  client: KubeClient,
+  names: string[],
+  flags: SelectionFlags,
+): Promise<Target[]> {
+  if (names.length === 0) {
+    const scope = scopeOf(client, flags);
+    const [sets = [], instances] = await Promise.all([
+      unlessHidden(client.list(instanceSets, scope)),
+      client.list(computeInstances, scope),
+    ]);
+    return [...sets, ...instances];
+  }
+  if (flags.selector !== undefined || flags.allNamespaces)
+    throw new Error('Give either names, or -l and -A.');
+  return Promise.all([...new Set(names)].map((name) => targetNamed(client, name, flags)));
 }
 
 /** For a command that changes something, and so never takes the whole fleet unasked. */
@@ -71,13 +118,17 @@ export async function pickTargets(
   client: KubeClient,
   names: string[],
   flags: TargetFlags,
-): Promise<ComputeInstance[]> {
+): Promise<Target[]> {
   if (names.length === 0 && flags.selector === undefined && !flags.all)
-    throw new Error('Name a ComputeInstance, or pick some with -l or --all.');
-  const instances = await pickInstances(client, names, flags);
-  if (instances.length > 0) return instances;
+    throw new Error('Name a ComputeInstance or a set, or pick some with -l or --all.');
+  const targets = await pickObjects(client, names, flags);
+  if (targets.length > 0) return targets;
   throw new Error('No ComputeInstance matches.');
 }
+
+/** The one among `targets` that it is a member of. */
+export const setAmong = (targets: Target[], target: Target) =>
+  isSet(target) ? undefined : targets.filter(isSet).find((set) => isMemberOf(set, target));
 
 /** By the key of their ComputeInstance. */
 export async function newestSnapshots(
@@ -92,15 +143,16 @@ export async function newestSnapshots(
   return byInstance;
 }
 
-export function annotate(
+export function annotate<T extends Target>(
   client: KubeClient,
-  { metadata }: ComputeInstance,
+  target: T,
   annotation: keyof typeof ANNOTATIONS,
   value: string,
-): Promise<ComputeInstance> {
+): Promise<T> {
+  const { metadata } = target;
   // With the uid, it cannot land on a later object of the same name.
   const patch = { metadata: { uid: metadata.uid, annotations: { [ANNOTATIONS[annotation]]: value } } };
-  return client.patch(computeInstances, metadata, patch);
+  return client.patch((isSet(target) ? instanceSets : computeInstances) as Resource<T>, metadata, patch);
 }
 
 export function withoutManagedFields(object: KubeObject): object {
@@ -108,7 +160,13 @@ export function withoutManagedFields(object: KubeObject): object {
 }
 
 /** As kubectl has it: one object for one name, and a List otherwise. */
-export function printInstances(format: DataFormat, instances: ComputeInstance[], names: string[]): void {
+export function printInstances(format: DataFormat, instances: Target[], names: string[]): void {
   const items = instances.map(withoutManagedFields);
   out.data(format, (names.length === 1 ? items[0] : undefined) ?? { apiVersion: 'v1', kind: 'List', items });
 }
+
+export const watchOptions = (client: KubeClient) => ({
+  client,
+  clock: systemClock,
+  log: createLogger('warn', { write: () => warn('The watch has failed, and is being opened again.') }),
+});

@@ -1,14 +1,17 @@
 /** Puts the operator together, and runs it from start to stop. */
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
+import type { ComputeInstance } from '../api/kinds.ts';
 import { compileValidators } from '../api/validate.ts';
 import { openCloud } from '../clouds/registry.ts';
 import type { WorkloadIdentitySettings } from '../clouds/shared/workload-identity.ts';
 import { Metrics } from '../controller/metrics.ts';
 import { Operator } from '../controller/operator.ts';
-import type { EndpointPolicy } from '../http/endpoint-policy.ts';
+import type { Probe } from '../controller/probes.ts';
+import { type EndpointPolicy, refusalOfAddress } from '../http/endpoint-policy.ts';
 import { connect, type KubeClient } from '../kube/client.ts';
 import { LeaderElection } from '../kube/lease.ts';
+import { probe } from '../http/probe.ts';
 import { systemClock, type Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
 import { readClusterId } from './cluster-id.ts';
@@ -28,6 +31,9 @@ export interface OperatorSettings {
   endpoints: EndpointPolicy;
   /** Default: no account may use it. */
   workloadIdentity?: WorkloadIdentitySettings;
+  publishEndpoints?: boolean;
+  /** Where a probe goes in place of the VM's address, for a guest that is only simulated. */
+  redirectProbe?: (address: string, instance: ComputeInstance) => { host: string; port: number } | undefined;
   metrics?: Metrics;
   /** For all but the deadlines of Kubernetes' connections and Lease, which run on real time. */
   clock: Clock;
@@ -47,6 +53,18 @@ export async function runOperator(settings: OperatorSettings, stop: AbortSignal)
   } finally {
     await client.close();
   }
+}
+
+function guardedProbe({ endpoints, redirectProbe }: OperatorSettings): Probe {
+  return async (address, { httpGet, tcpSocket, timeoutSeconds = 1 }, instance) =>
+    refusalOfAddress(endpoints, address, address) ??
+    probe({
+      host: address,
+      port: (httpGet ?? tcpSocket)?.port ?? 0,
+      get: httpGet && { path: httpGet.path ?? '/', isSecure: httpGet.scheme === 'HTTPS' },
+      timeoutMs: 1000 * timeoutSeconds,
+      ...redirectProbe?.(address, instance),
+    });
 }
 
 async function runWith(
@@ -80,6 +98,8 @@ async function runWith(
         ...http,
         onReply: (reply) => metrics.cloudAnswered(account.provider, reply),
       }),
+    probe: guardedProbe(settings),
+    publishEndpoints: settings.publishEndpoints,
     isLeading: http.mayCall,
     ...{ namespace, shard, metrics, clock, log },
   });

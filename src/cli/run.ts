@@ -34,6 +34,7 @@ interface RunOptions extends ClusterFlags, CloudFlags {
   listen: Address;
   clusterId?: string;
   shard?: string;
+  publishEndpoints?: true;
   leaderElect?: true;
   leaseNamespace?: string;
   leaseSeconds: number;
@@ -60,6 +61,7 @@ export function runCommand(): Command {
       'serve the accounts with this shard label (default: those with none)',
       parseName,
     )
+    .option('--publish-endpoints', 'keep EndpointSlices for the Services that select VMs by an annotation')
     .option('--leader-elect', 'work only while holding a Lease, so that several replicas can run')
     .option(
       '--lease-namespace <name>',

@@ -1,19 +1,30 @@
 /** What the operator knows of the cluster: its caches, and the ways to look things up in them. */
 import {
   accountKind,
-  instanceKind,
-  snapshotKind,
   type CloudAccount,
   type ComputeInstance,
+  type ComputeInstanceSet,
   type ComputeInstanceSnapshot,
+  instanceKind,
   type Kind,
+  setKind,
+  snapshotKind,
 } from '../api/kinds.ts';
 import { GROUP, VERSION } from '../api/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { indexBy, type Index } from '../kube/index-by.ts';
 import { Informer } from '../kube/informer.ts';
-import { keyOf, secrets, type Ref, type Resource, type Secret } from '../kube/resources.ts';
+import {
+  type ConfigMap,
+  configMaps,
+  keyOf,
+  type Ref,
+  type Resource,
+  type Secret,
+  secrets,
+} from '../kube/resources.ts';
 import { readyIn } from '../plan/conditions.ts';
+import { placeOf } from '../plan/sets/members.ts';
 import { admits } from '../plan/tenants.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/log.ts';
@@ -22,13 +33,17 @@ const resourceOf = ({ kind, plural }: Kind) => ({ group: GROUP, version: VERSION
 
 export const computeInstances: Resource<ComputeInstance> = resourceOf(instanceKind);
 export const instanceSnapshots: Resource<ComputeInstanceSnapshot> = resourceOf(snapshotKind);
+export const instanceSets: Resource<ComputeInstanceSet> = resourceOf(setKind);
 export const cloudAccounts: Resource<CloudAccount> = resourceOf(accountKind);
 
-export function accountRefOf({ metadata, spec }: ComputeInstance): Required<Ref> {
+/** A ComputeInstance, or a set's template. */
+type AccountUser = Pick<ComputeInstance, 'metadata' | 'spec'>;
+
+export function accountRefOf({ metadata, spec }: AccountUser): Required<Ref> {
   return { namespace: metadata.namespace, name: 'default', ...spec.accountRef };
 }
 
-export const accountKeyOf = (instance: ComputeInstance) => keyOf(accountRefOf(instance));
+export const accountKeyOf = (instance: AccountUser) => keyOf(accountRefOf(instance));
 
 /** The keys of other objects in the same namespace. */
 export const keysIn = ({ namespace }: Ref, ...names: (string | undefined)[]) =>
@@ -39,6 +54,9 @@ export const instanceKeyOf = ({ metadata, spec, status }: ComputeInstanceSnapsho
 
 export const formerKeysOf = ({ metadata, spec, status }: ComputeInstance) =>
   keysIn(metadata, spec.renamedFrom, status?.binding?.renamed?.from);
+
+/** The key of the set that would have a member of this name. */
+export const setKeysOf = ({ metadata }: ComputeInstance) => keysIn(metadata, placeOf(metadata.name)?.set);
 
 /** None if it logs in by workload identity. */
 export function secretKeysOf({ metadata: { namespace }, spec }: CloudAccount): string[] {
@@ -53,8 +71,9 @@ function guestSecretKeysOf({ metadata: { namespace }, spec }: ComputeInstance): 
 }
 
 /** kubectl copies a Secret's data into an annotation, so those are not kept either. */
-function withoutAnnotations({ metadata: { annotations, labels, ...metadata }, ...secret }: Secret): Secret {
-  return { ...secret, metadata };
+function withoutAnnotations<T extends Secret | ConfigMap>(object: T): T {
+  const { annotations, labels, ...metadata } = object.metadata;
+  return { ...object, metadata };
 }
 
 export class Cluster {
@@ -64,12 +83,18 @@ export class Cluster {
   readonly instances: Informer<ComputeInstance>;
   readonly accounts: Informer<CloudAccount>;
   readonly snapshots: Informer<ComputeInstanceSnapshot>;
-  /** Metadata only. */
+  readonly sets: Informer<ComputeInstanceSet>;
+  /** Metadata only, as are the ConfigMaps. */
   readonly secrets: Informer<Secret>;
+  readonly configMaps: Informer<ConfigMap>;
   readonly instancesOfAccount: Index;
   /** By account, those that wait for a disk, port or address. */
   readonly waitersOfAccount: Index;
   readonly instancesOfSecret: Index;
+  readonly instancesOfConfigMap: Index;
+  readonly instancesOfNamespace: Index;
+  /** By the key of a set, those that have the name of one of its members. */
+  readonly instancesNamedFor: Index;
   readonly instancesOfVm: Index;
   readonly accountsOfSecret: Index;
   readonly snapshotsOfInstance: Index;
@@ -85,6 +110,13 @@ export class Cluster {
     this.instances = new Informer({ ...options, resource: computeInstances });
     this.accounts = new Informer({ ...options, resource: cloudAccounts });
     this.snapshots = new Informer({ ...options, resource: instanceSnapshots });
+    this.sets = new Informer({ ...options, resource: instanceSets });
+    this.configMaps = new Informer({
+      ...options,
+      resource: configMaps,
+      metadataOnly: true,
+      transform: withoutAnnotations,
+    });
     this.secrets = new Informer({
       ...options,
       resource: secrets,
@@ -96,6 +128,11 @@ export class Cluster {
       readyIn(instance.status?.conditions)?.reason === 'InUse' ? [accountKeyOf(instance)] : [],
     );
     this.instancesOfSecret = indexBy(this.instances, guestSecretKeysOf);
+    this.instancesOfConfigMap = indexBy(this.instances, ({ metadata, spec }) =>
+      keysIn(metadata, spec.userData?.configMapKeyRef?.name),
+    );
+    this.instancesOfNamespace = indexBy(this.instances, ({ metadata }) => [metadata.namespace]);
+    this.instancesNamedFor = indexBy(this.instances, setKeysOf);
     this.instancesOfVm = indexBy(this.instances, ({ status }) =>
       status?.binding && status.id !== undefined ? [status.id] : [],
     );
@@ -110,16 +147,12 @@ export class Cluster {
     this.successorsOf = indexBy(this.instances, formerKeysOf);
   }
 
-  get #informers() {
-    return [this.instances, this.accounts, this.snapshots, this.secrets];
-  }
-
-  get isCurrent(): boolean {
-    return this.#informers.every((informer) => informer.healthy);
+  get informers() {
+    return [this.instances, this.accounts, this.snapshots, this.sets, this.secrets, this.configMaps];
   }
 
   /** Undefined also if the account does not allow the object's namespace, so that nobody can probe for accounts. */
-  accountOf(instance: ComputeInstance): CloudAccount | undefined {
+  accountOf(instance: AccountUser): CloudAccount | undefined {
     const account = this.accounts.get(accountKeyOf(instance));
     return account && admits(account, instance) ? account : undefined;
   }
@@ -148,15 +181,14 @@ export class Cluster {
     return [...this.snapshotsOfInstance(instanceKey)].flatMap((key) => this.snapshots.get(key) ?? []);
   }
 
+  /** The resourceVersion of the Secret or ConfigMap that has its user data. */
+  userDataVersionOf({ metadata, spec }: ComputeInstance): string | undefined {
+    const { secretKeyRef, configMapKeyRef } = spec.userData ?? {};
+    const [key = ''] = keysIn(metadata, (secretKeyRef ?? configMapKeyRef)?.name);
+    return (secretKeyRef ? this.secrets : this.configMaps).get(key)?.metadata.resourceVersion;
+  }
+
   secretOf(account: CloudAccount): Secret | undefined {
     return secretKeysOf(account).map((key) => this.secrets.get(key))[0];
-  }
-
-  async synced(): Promise<void> {
-    await Promise.all(this.#informers.map((informer) => informer.synced));
-  }
-
-  async watch(signal: AbortSignal): Promise<void> {
-    await Promise.all(this.#informers.map((informer) => informer.run(signal)));
   }
 }

@@ -1,5 +1,6 @@
 /** Prometheus metrics. Their names are a public contract, and only the age of snapshots has a series for each VM. */
 import { Counter, Gauge, Histogram, Registry, exponentialBuckets } from 'prom-client';
+import type { ComputeInstanceSet } from '../api/kinds.ts';
 import { CAUSES, type Cause, type Goal, type Outcome } from '../api/operation.ts';
 import type { QueueObserver } from '../kube/queue.ts';
 
@@ -13,6 +14,7 @@ export interface GaugeValues {
     sweepAgeMs: number | undefined;
     leftovers: number | undefined;
   }[];
+  sets: ComputeInstanceSet[];
   snapshotAges: { namespace: string; name: string; ageMs: number; maxAgeMs: number }[];
   queues: { name: string; depth: number; workers: number; runningForMs: number[] }[];
 }
@@ -117,6 +119,12 @@ export class Metrics {
     ['account_namespace', 'account'],
   );
 
+  readonly #setReplicas = this.#gauge(
+    'drover_set_replicas',
+    'The members of a ComputeInstanceSet that are desired, that are ready, and that are updated.',
+    ['set_namespace', 'set', 'state'],
+  );
+
   readonly #snapshotAge = this.#gauge(
     'drover_snapshot_age_seconds',
     'For a VM with a schedule, the age of its newest complete snapshot, or of the VM if it has none.',
@@ -177,9 +185,18 @@ export class Metrics {
   }
 
   /** The text that Prometheus scrapes. */
-  render({ instances, accounts, snapshotAges, queues }: GaugeValues): Promise<string> {
+  render({ instances, accounts, sets, snapshotAges, queues }: GaugeValues): Promise<string> {
     for (const gauge of [this.#instances, this.#accountReady, this.#sweepAge, this.#leftovers]) gauge.reset();
-    for (const gauge of [this.#snapshotAge, this.#snapshotMaxAge]) gauge.reset();
+    for (const gauge of [this.#setReplicas, this.#snapshotAge, this.#snapshotMaxAge]) gauge.reset();
+    for (const { metadata, spec, status } of sets) {
+      const counts = {
+        desired: spec.replicas,
+        ready: status?.readyReplicas,
+        updated: status?.updatedReplicas,
+      };
+      for (const [state, count = 0] of Object.entries(counts))
+        this.#setReplicas.set({ set_namespace: metadata.namespace, set: metadata.name, state }, count);
+    }
     for (const { namespace, name, ageMs, maxAgeMs } of snapshotAges) {
       this.#snapshotAge.set({ vm_namespace: namespace, vm: name }, ageMs / 1000);
       this.#snapshotMaxAge.set({ vm_namespace: namespace, vm: name }, maxAgeMs / 1000);

@@ -1,7 +1,7 @@
 /** Puts the controllers together, and queues an object when something that it depends on changes. */
 import { once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import type { CloudAccount, ComputeInstance } from '../api/kinds.ts';
+import type { CloudAccount, ComputeInstance, ComputeInstanceSet } from '../api/kinds.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { EventRecorder } from '../kube/events.ts';
 import { WorkQueue } from '../kube/queue.ts';
@@ -14,13 +14,16 @@ import type { Connection } from './account/connection.ts';
 import { syncSecretFinalizer } from './account/finalizers.ts';
 import type { Sweep } from './account/inventory.ts';
 import { AccountReconciler, leftoversIn } from './account/reconciler.ts';
-import { accountKeyOf, Cluster, formerKeysOf, secretKeysOf } from './cluster.ts';
+import { accountKeyOf, Cluster, formerKeysOf, secretKeysOf, setKeysOf } from './cluster.ts';
 import { InstalledCrds } from './crds.ts';
+import { EndpointsController } from './endpoints.ts';
 import { Groups } from './groups.ts';
 import { isHandingOver } from './instance/handover.ts';
 import { InstanceReconciler } from './instance/reconciler.ts';
 import type { GaugeValues, Metrics } from './metrics.ts';
+import { type Probe, Probes } from './probes.ts';
 import type { Services } from './services.ts';
+import { lookOfMember, SetReconciler } from './set/reconciler.ts';
 import { Controller, createQueue, WORKERS } from './shared/controller.ts';
 import { snapshotAges } from './snapshot/ages.ts';
 import { SnapshotController } from './snapshot/controller.ts';
@@ -29,6 +32,8 @@ export interface OperatorOptions {
   client: KubeClient;
   clusterId: string;
   openCloud: OpenCloud;
+  probe: Probe;
+  publishEndpoints?: boolean;
   /** Default: all namespaces. */
   namespace?: string;
   /** Default: the accounts that have no shard label. */
@@ -47,6 +52,9 @@ export class Operator {
   readonly #accountController: Controller<CloudAccount>;
   readonly #instanceController: Controller<ComputeInstance>;
   readonly #snapshotController: SnapshotController;
+  readonly #sets: SetReconciler;
+  readonly #setController: Controller<ComputeInstanceSet>;
+  readonly #endpoints: EndpointsController | undefined;
   /** Secrets only get and lose a finalizer. */
   readonly #secretQueue: WorkQueue;
   #isLeading = false;
@@ -57,10 +65,25 @@ export class Operator {
     const crds = new InstalledCrds(client, log, () => {
       this.#instanceController.enqueueAll();
       this.#snapshotController.enqueueAll();
+      this.#setController.enqueueAll();
     });
     const events = new EventRecorder(options);
     const groups = new Groups(cluster, clock, (key) => this.#instanceController.enqueue([key]));
-    const services = { cluster, clusterId, crds, events, groups, isLeading, metrics, clock, log };
+    const probes = new Probes(options.probe, clock, (key) => this.#instanceController.enqueue([key], 'edit'));
+    const isReadyEndpoint = (key: string) => this.#endpoints?.isReadyEndpoint(key) ?? false;
+    const services = {
+      cluster,
+      clusterId,
+      crds,
+      events,
+      groups,
+      probes,
+      isReadyEndpoint,
+      isLeading,
+      metrics,
+      clock,
+      log,
+    };
     this.#services = services;
     this.#accounts = new AccountReconciler(services, {
       ...options,
@@ -78,6 +101,9 @@ export class Operator {
     this.#snapshotController = new SnapshotController(services, this.#accounts, (keys) =>
       this.#instanceController.enqueue(keys, 'edit'),
     );
+    this.#sets = new SetReconciler(services, this.#accounts);
+    this.#setController = new Controller(services, cluster.sets, this.#sets);
+    this.#endpoints = options.publishEndpoints ? new EndpointsController(services) : undefined;
     this.#secretQueue = createQueue(services, {
       name: 'secret',
       process: (key) => syncSecretFinalizer(cluster, key),
@@ -89,25 +115,31 @@ export class Operator {
       this.#instanceController.queue,
       this.#accountController.queue,
       ...this.#snapshotController.queues,
+      this.#setController.queue,
+      ...(this.#endpoints ? [this.#endpoints.queue] : []),
       this.#secretQueue,
     ];
   }
 
+  get #informers() {
+    return [...this.#services.cluster.informers, ...(this.#endpoints?.informers ?? [])];
+  }
+
   /** The caches are filled and following the cluster. True on a standby too. */
   get isReady(): boolean {
-    return this.#services.cluster.isCurrent;
+    return this.#informers.every((informer) => informer.healthy);
   }
 
   /** Keeps the caches warm until `signal` aborts. It changes nothing, so a standby does it too. */
-  watch(signal: AbortSignal): Promise<void> {
-    return this.#services.cluster.watch(signal);
+  async watch(signal: AbortSignal): Promise<void> {
+    await Promise.all(this.#informers.map((informer) => informer.run(signal)));
   }
 
   /** Works until `signal` aborts, then finishes the reconciles under way. Call it once, while `watch` runs. */
   async lead(signal: AbortSignal): Promise<void> {
     const { cluster, crds, events, clock, log } = this.#services;
     const stopped = signal.aborted ? Promise.resolve() : once(signal, 'abort');
-    await Promise.race([cluster.synced(), stopped]);
+    await Promise.race([Promise.all(this.#informers.map((informer) => informer.synced)), stopped]);
     if (signal.aborted) return;
     await crds.check();
 
@@ -115,6 +147,15 @@ export class Operator {
     this.#accountController.start();
     this.#instanceController.start();
     this.#snapshotController.start();
+    this.#setController.start();
+    this.#endpoints?.start();
+    cluster.sets.onChange((current, previous) => {
+      if (current && current.status?.observedGeneration !== previous?.status?.observedGeneration)
+        this.#wakeLeaving(current);
+    });
+    cluster.configMaps.onChange((current) => {
+      if (current) this.#instanceController.enqueue(cluster.instancesOfConfigMap(keyOf(current.metadata)));
+    });
     cluster.instances.onChange((current, previous) => this.#onInstance(current, previous));
     cluster.accounts.onChange((current, previous) => this.#onAccount(current, previous));
     cluster.secrets.onChange((current, previous) => {
@@ -128,6 +169,7 @@ export class Operator {
 
     log.info({ clusterId: this.#services.clusterId }, 'Drover is running');
     await Promise.all([crds.poll(clock, signal), ...this.#queues.map((queue) => queue.run(signal))]);
+    this.#services.probes.close();
     await Promise.all([this.#accounts.close(), events.flush()]);
   }
 
@@ -138,6 +180,7 @@ export class Operator {
     const instances = cluster.instances.values().filter(isCounted);
     return {
       instances: instances.map(metricLabelsOf),
+      sets: cluster.sets.values().filter((set) => this.#isLeading && this.#sets.isOurs(set)),
       snapshotAges: snapshotAges(cluster, instances, clock.wall()),
       accounts: this.#accounts.entries().map(([key, state]) => {
         const { connection } = state;
@@ -164,6 +207,12 @@ export class Operator {
   #onInstance(current: ComputeInstance | undefined, previous: ComputeInstance | undefined): void {
     if (current && previous) this.#wakeWaiters(current, previous);
     this.#wakeRenamed(current, previous);
+    const [setKey = ''] = [current ?? previous].flatMap((instance) => (instance ? setKeysOf(instance) : []));
+    if (
+      this.#services.cluster.sets.get(setKey) &&
+      !isDeepStrictEqual(lookOfMember(current), lookOfMember(previous))
+    )
+      this.#setController.enqueue([setKey]);
     const [before, after] = [previous, current].map((version) => version && accountKeyOf(version));
     for (const accountKey of before === after ? [] : [before, after]) {
       if (accountKey === undefined) continue;
@@ -179,6 +228,15 @@ export class Operator {
     if (waiters.size === 0 || current.status?.operation) return;
     // The object itself is among them if it has only just begun to wait, and so may have missed the others' change.
     if (isHandingOver(current) || isHandingOver(previous)) this.#instanceController.enqueue(waiters);
+  }
+
+  /** An object that is being deleted only lets go of its VM if a set wants that. */
+  #wakeLeaving({ metadata }: ComputeInstanceSet): void {
+    const { cluster } = this.#services;
+    const leaving = cluster
+      .instancesAt(cluster.instancesNamedFor(keyOf(metadata)))
+      .filter((each) => each.metadata.deletionTimestamp);
+    this.#instanceController.enqueue(leaving.map((each) => keyOf(each.metadata)));
   }
 
   /** The two objects of a rename each wait for the other. */
@@ -197,6 +255,9 @@ export class Operator {
 
   #onAccount(current: CloudAccount | undefined, previous: CloudAccount | undefined): void {
     for (const account of [previous, current]) if (account) this.#enqueueWithSecret(account);
+    // A set is served by the shard of its account.
+    if (!isDeepStrictEqual(current?.metadata.labels, previous?.metadata.labels))
+      this.#setController.enqueueAll();
     const accessOf = (account?: CloudAccount) => [
       account?.metadata.finalizers,
       account?.spec.allowedNamespaces,

@@ -5,6 +5,7 @@ import type { Cluster } from './cluster.ts';
 import type { InstalledCrds } from './crds.ts';
 import type { Groups } from './groups.ts';
 import type { Metrics } from './metrics.ts';
+import { Probes } from './probes.ts';
 
 /** What all controllers share. */
 export interface Services {
@@ -14,6 +15,8 @@ export interface Services {
   crds: InstalledCrds;
   events: EventRecorder;
   groups: Groups;
+  probes: Probes;
+  isReadyEndpoint: (instanceKey: string) => boolean;
   /** Asked before each reconcile: a process that was frozen may have lost its Lease without having been told. */
   isLeading: () => boolean;
   metrics: Metrics;

@@ -138,6 +138,12 @@ export class KubeClient {
     return this.#write({ method: 'PUT', path, body: { ...object, ...typeMetaOf(resource) } });
   }
 
+  /** Likewise, for all but the status. */
+  async replace<T extends KubeObject>(resource: Resource<T>, object: NoInfer<T>): Promise<T> {
+    const path = objectPath(resource, object.metadata);
+    return this.#write({ method: 'PUT', path, body: { ...object, ...typeMetaOf(resource) } });
+  }
+
   /** Server-side apply. It takes over the fields that it names from any other manager. */
   async apply<T>(resource: Resource<T>, manifest: NoInfer<Manifest<T>>): Promise<T> {
     return this.#write({

@@ -5,6 +5,8 @@ import type {
   V1Lease,
   V1Namespace,
   V1Secret,
+  V1Service,
+  V1EndpointSlice,
 } from '@kubernetes/client-node';
 
 export interface Ref {
@@ -67,6 +69,10 @@ export type Stored<Model> = AsJson<Omit<Model, 'metadata' | keyof TypeMeta>> & T
 
 export type Secret = Stored<V1Secret>;
 export type ConfigMap = Stored<V1ConfigMap>;
+export type Service = Stored<V1Service>;
+/** One with no endpoints has null for them. */
+export type EndpointSlice = Omit<Stored<V1EndpointSlice>, 'endpoints'> &
+  Partial<Pick<V1EndpointSlice, 'endpoints'>>;
 export type Namespace = Stored<V1Namespace>;
 export type KubeEvent = Stored<CoreV1Event>;
 export type Lease = Stored<V1Lease>;
@@ -78,6 +84,13 @@ export const secrets: Resource<Secret> = { ...core, plural: 'secrets', kind: 'Se
 
 export const configMaps: Resource<ConfigMap> = { ...core, plural: 'configmaps', kind: 'ConfigMap' };
 
+export const services: Resource<Service> = { ...core, plural: 'services', kind: 'Service' };
+export const endpointSlices: Resource<EndpointSlice> = {
+  group: 'discovery.k8s.io',
+  version: 'v1',
+  plural: 'endpointslices',
+  kind: 'EndpointSlice',
+};
 export const events: Resource<KubeEvent> = { ...core, plural: 'events', kind: 'Event' };
 
 export const namespaces: Resource<Namespace> = {

@@ -54,7 +54,7 @@ export function planOf(
 }
 
 /** Such as "machineType from small to medium, tags[web]". */
-export function summaryOf(changes: Change[]): string {
+export function summaryOf(changes: Pick<Change, 'field' | 'from' | 'to'>[]): string {
   const shown = (word: string, value: string | undefined) => (value ? ` ${word} ${value.slice(0, 80)}` : '');
   const named = changes
     .slice(0, MAX_CHANGES_NAMED)

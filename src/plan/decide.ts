@@ -3,6 +3,7 @@ import type { Step } from '../api/operation.ts';
 import { planOf, summaryOf } from './approval.ts';
 import { OWNER_FIELD, type Change, type Comparison, type Vm } from './cloud.ts';
 import { isErasing, reliedOn } from './consent.ts';
+import { describeInGeneral, distinctLosses } from './disks/losses.ts';
 import { BOOT_DISK } from './disks/roles.ts';
 import { explain } from './explain.ts';
 import { isCompared, isWithin, pinned, settled } from './fields.ts';
@@ -112,8 +113,17 @@ function decideChanges(situation: Situation, vm: Vm, comparison: Comparison): De
   const approval = approvalFor(sorted, work);
   const isReplaced = work.goal === 'Replace';
   const visible = sorted.changes.filter(({ field }) => field !== OWNER_FIELD);
-  const planFor = (changes: Change[], id: string | undefined) =>
-    planOf(changes, (change) => isDrift(situation, change), id, snapshotBefore(situation, sorted, changes));
+  const planFor = (changes: Change[], id: string | undefined) => {
+    const plan = planOf(
+      changes,
+      (change) => isDrift(situation, change),
+      id,
+      snapshotBefore(situation, sorted, changes),
+    );
+    if (!situation.isInSet || !plan?.erases) return plan;
+    const losses = distinctLosses(changes.flatMap(({ erases = [] }) => erases));
+    return { ...plan, erasesInGeneral: losses.map(describeInGeneral).sort() };
+  };
   const held = visible.filter((change) => sorted.holds.has(change));
   const verdict = explain(situation, vm, sorted, wait.verdict);
   const decision = {

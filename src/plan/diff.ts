@@ -11,7 +11,7 @@ import {
   type Replacement,
 } from './cloud.ts';
 import type { Loss } from './disks/losses.ts';
-import { isCompared, isEdited, isManaged, isWithin } from './fields.ts';
+import { isCompared, isEdited, isManaged, isWithin, REBUILD_FIELD } from './fields.ts';
 import { Miss, type Lookup } from './lookup.ts';
 
 export type Difference = Pick<Change, 'field' | 'from' | 'to' | 'settles'>;
@@ -112,6 +112,18 @@ export class Diff<Observed extends { intent: Intent } = { intent: Intent }> {
   /** For a field that cannot be read back: what it asked for before, and now. */
   edit(field: string): Difference {
     return { field, from: this.intent.applied[field], to: this.intent.asked[field] };
+  }
+
+  /** The edits that only a first boot takes. */
+  firstBootEdits(): Difference[] {
+    const isGiven = this.intent.spec.bootDisk?.diskId !== undefined;
+    if (isGiven && this.isEdited(REBUILD_FIELD))
+      this.unsupported(
+        REBUILD_FIELD,
+        'a disk that bootDisk.diskId names is never rebuilt. Remove the annotation.',
+      );
+    const fields = isGiven ? ['userData'] : ['userData', REBUILD_FIELD];
+    return fields.filter((field) => this.isEdited(field)).map((field) => this.edit(field));
   }
 
   /** Whatever obstacle `plan` runs into holds back the changes of `fields` too. */

@@ -1,5 +1,6 @@
 /** Says why a VM is left as it is. The first cause that a person can act on wins. */
 import { timeText } from '../api/calendar.ts';
+import type { InstanceSpec } from '../api/instance-spec.ts';
 import type { InstanceStatus } from '../api/instance-status.ts';
 import type { Power } from '../api/operation.ts';
 import { awaitingApproval, lossesOf, summaryOf } from './approval.ts';
@@ -70,12 +71,12 @@ function deferred(
   );
 }
 
-function upToDate({ intent: { spec }, status }: Situation, vm: Vm): Verdict {
-  const isStandIn = spec.powerState === 'Shelved' && vm.power === 'Stopped';
+export function upToDate(status: InstanceStatus, power: Power, asked?: InstanceSpec['powerState']): Verdict {
+  const isStandIn = asked === 'Shelved' && power === 'Stopped';
   const note = isStandIn ? ' This cloud has no shelving: a stop already frees the compute.' : '';
   return ready(
     'UpToDate',
-    `The VM is ${vm.power.toLowerCase()} and equals the spec.${note}${scheduleNote(status)}`,
+    `The VM is ${power.toLowerCase()} and equals the spec.${note}${scheduleNote(status)}`,
   );
 }
 
@@ -114,5 +115,5 @@ export function explain(situation: Situation, vm: Vm, sorted: Triage, waiting?: 
   const postponed = held('deferred').filter(({ field }) => field !== OWNER_FIELD);
   return postponed.length > 0 && vm.power !== 'Running'
     ? deferred(status, vm.power, postponed)
-    : upToDate(situation, vm);
+    : upToDate(status, vm.power, situation.intent.spec.powerState);
 }

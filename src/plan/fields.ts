@@ -90,8 +90,19 @@ export function restoreText({ snapshot, disks, requestedAt }: RestoreFrom): stri
   return parts.filter(Boolean).join(', ');
 }
 
+/** The annotation is recorded as a field, so that a new value is an edit like any other. */
+export const REBUILD_FIELD = 'rebuild-at';
+
+export const hasRebuilt = (applied: Fields | undefined, rebuildAt: string | undefined) =>
+  !rebuildAt || applied?.[REBUILD_FIELD] === written(rebuildAt);
+
 /** `passwordVersion` is the resourceVersion of the admin password's Secret, if that exists. */
-export function askedBy(spec: InstanceSpec, applied: Fields, passwordVersion: string | undefined): Fields {
+export function askedBy(
+  spec: InstanceSpec,
+  applied: Fields,
+  passwordVersion: string | undefined,
+  rebuildAt = '',
+): Fields {
   const { bootDisk = {}, adminPassword } = spec;
   const entries: Entry[] = [
     ...(
@@ -99,6 +110,8 @@ export function askedBy(spec: InstanceSpec, applied: Fields, passwordVersion: st
     ).map((field): Entry => [field, spec[field]]),
     ['deletionProtection', spec.deletionProtection],
     ['restoreFrom', spec.restoreFrom && restoreText(spec.restoreFrom)],
+    // Removing the annotation asks for nothing.
+    [REBUILD_FIELD, rebuildAt || applied[REBUILD_FIELD]],
     ['securityGroups', spec.securityGroups?.toSorted()],
     ['userData', spec.userData && userDataText(spec.userData)],
     ['adminPassword', adminPassword && passwordText(adminPassword.secretKeyRef, passwordVersion, applied)],

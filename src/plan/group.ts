@@ -3,6 +3,7 @@ import { durationMs } from '../api/duration.ts';
 import type { InstanceStatus } from '../api/instance-status.ts';
 import type { Outcome } from '../api/operation.ts';
 import type { DisruptionGroup } from '../api/timing.ts';
+import { failsProbe } from './readiness.ts';
 import { working, type Verdict } from './verdict.ts';
 
 export interface Member {
@@ -14,6 +15,8 @@ export interface Member {
 /** The members that stand in the way of others, by name. */
 export interface Roll {
   down: Set<string>;
+  /** Those of them that are not down for their probe alone. */
+  changing: Set<string>;
   failed: string[];
 }
 
@@ -25,11 +28,13 @@ export function settlesAt({ group, status: { lastDisruption } }: Omit<Member, 'n
 }
 
 /** A VM that rests stopped or shelved is so on request, and does not count. */
-function isDown(member: Member, now: number): boolean {
-  const { operation, binding, powerState } = member.status;
+export function isUnavailable(status: InstanceStatus): boolean {
+  const { operation, binding, powerState } = status;
   const isMissing = binding !== undefined && powerState === undefined;
-  return operation?.disrupts === true || isMissing || powerState === 'Error' || now < settlesAt(member);
+  return operation?.disrupts === true || isMissing || powerState === 'Error' || failsProbe(status);
 }
+
+const isDown = (member: Member, now: number) => isUnavailable(member.status) || now < settlesAt(member);
 
 const isBad = (outcome: Outcome | undefined) => outcome === 'Failed' || outcome === 'Refused';
 
@@ -43,16 +48,28 @@ export function rollOf(members: Member[], now: number): Roll {
   const names = (some: Member[]) => some.map(({ name }) => name).sort();
   return {
     down: new Set(names(members.filter((member) => isDown(member, now)))),
+    changing: new Set(
+      names(
+        members.filter((member) =>
+          isDown({ ...member, status: { ...member.status, probe: undefined } }, now),
+        ),
+      ),
+    ),
     failed: names(members.filter(({ status }) => hasFailed(status))),
   };
 }
 
-export function groupHold({ name, group, status }: Member, { down, failed }: Roll): GroupHold | undefined {
+export function groupHold(
+  { name, group, status }: Member,
+  { down, changing, failed }: Roll,
+): GroupHold | undefined {
   // Members that are broken would otherwise wait for each other to be mended.
   if (status.powerState === 'Error') return undefined;
+  // But probes can fail for all at once, as when the operator is cut off, so those that fail them take turns too.
+  const others = failsProbe(status) ? changing : down;
   const by = hasFailed(status) ? undefined : failed.find((other) => other !== name);
   if (by !== undefined) return { kind: 'halted', by };
-  const othersDown = down.size - Number(down.has(name));
+  const othersDown = others.size - Number(others.has(name));
   return othersDown >= (group.maxUnavailable ?? 1) ? { kind: 'full' } : undefined;
 }
 

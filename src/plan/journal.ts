@@ -107,8 +107,8 @@ export function resumed(status: Operating, now: number): Operating {
   });
 }
 
-export function attempting(status: Operating, attempt: Attempt): Operating {
-  return withOperation(abandoningAttempt(status), { attempt });
+export function attempting(status: Operating, attempt: Attempt, userDataVersion?: string): Operating {
+  return withOperation(abandoningAttempt(status), { attempt, userDataVersion });
 }
 
 /** The cloud has taken the call. If it made the VM, the object is bound to that from now on. */
@@ -198,11 +198,14 @@ function unusedAfter(
 
 export function stepDone(status: Operating, made: Record<string, string> | undefined, vm?: Vm): Operating {
   const { operation } = status;
-  const { effect, copies } = currentStep(operation) ?? {};
+  const { effect, copies, carries } = currentStep(operation) ?? {};
+  const { userDataVersion: version } = operation;
+  const userData = version === undefined ? undefined : { version };
   const isDeletion = effect === 'deletesVm';
   const next = withOperation(
     {
       ...status,
+      userData: carries?.includes('userData') ? userData : status.userData,
       unused: unusedAfter(status, made),
       inherited: effect === 'createsVm' ? undefined : status.inherited,
     },

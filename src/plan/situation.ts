@@ -17,6 +17,7 @@ export interface Situation {
   approvals: string | undefined;
   /** What keeps the VM's group from letting it go down now. Asked only if it would. */
   groupHold: () => GroupHold | undefined;
+  isInSet?: boolean;
   route: Route;
   /** Its stop erases nothing, whatever the spec allows. */
   harmlessRoute: Route;

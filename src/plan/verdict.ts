@@ -31,7 +31,11 @@ const MAX_OBSTACLES_SHOWN = 5;
 export function obstructed(obstacles: Obstacle[]): Verdict | undefined {
   const [first] = obstacles;
   if (!first) return undefined;
-  const lines = [...new Set(obstacles.map(({ field, message }) => `spec.${field}: ${message}`))];
+  const lines = [
+    ...new Set(
+      obstacles.map(({ field, message }) => `${field === 'rebuild-at' ? '' : 'spec.'}${field}: ${message}`),
+    ),
+  ];
   return stalled(first.reason, lines.slice(0, MAX_OBSTACLES_SHOWN).join(' '), 'later');
 }
 

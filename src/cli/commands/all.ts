@@ -110,19 +110,19 @@ const definitions = (): Definition[] => [
   },
   {
     usage: 'status [names...]',
-    summary: 'Show the fleet at a glance, or one VM with its plan and history.',
+    summary: 'Show the fleet at a glance, one VM with its plan and history, or one set with its members.',
     flags: [
       new Option('-w, --watch', 'then show each change, until interrupted'),
       outputFlag(),
       ...selectionFlags(),
     ],
-    examples: ['drover status -A', 'drover status web-1 --watch'],
+    examples: ['drover status -A', 'drover status web-1 --watch', 'drover status ciset/web --watch'],
     exitCodes: '0',
     load: async () => (await import('./status.ts')).status,
   },
   {
     usage: 'reboot [names...]',
-    summary: 'Have running VMs rebooted once. Members of a group take turns.',
+    summary: 'Have running VMs rebooted once. Members of a group, or of a set that is named, take turns.',
     flags: targetFlags(),
     examples: ['drover reboot web-1', 'drover reboot -l app=web'],
     exitCodes: '0, or 1 if one of them cannot be rebooted',

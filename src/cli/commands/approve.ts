@@ -1,14 +1,25 @@
+import { awaitedPlan } from '../../plan/sets/approval.ts';
+import { placeOf, revisionOf, templateOf } from '../../plan/sets/members.ts';
 import { confirm } from '../input/confirm.ts';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Plan } from '../../api/instance-status.ts';
-import type { ComputeInstance } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { keyOf } from '../../kube/resources.ts';
 import { isApproved } from '../../plan/approval.ts';
 import { readyIn } from '../../plan/conditions.ts';
-import { annotate, pickTargets, printInstances, withCluster, type TargetFlags } from '../fleet.ts';
-import { showPlan } from '../output/plans.ts';
+import {
+  annotate,
+  isSet,
+  pickTargets,
+  printInstances,
+  setAmong,
+  type Target,
+  type TargetFlags,
+  titleOfTarget,
+  withCluster,
+} from '../fleet.ts';
+import { MOST_SHOWN_WHOLE, showPlans } from '../output/plans.ts';
 import { aside, counted, out } from '../output/terminal.ts';
 
 export interface ApproveFlags extends TargetFlags {
@@ -18,15 +29,10 @@ export interface ApproveFlags extends TargetFlags {
 const LOOKS = 20;
 const LOOK_EVERY_MS = 250;
 
-const isCurrent = ({ metadata, status }: ComputeInstance) =>
-  status?.observedGeneration === metadata.generation;
+const isCurrent = ({ metadata, status }: Target) => status?.observedGeneration === metadata.generation;
 
 /** Right after `kubectl apply`, the status may still describe the previous spec. */
-async function pickCurrent(
-  client: KubeClient,
-  names: string[],
-  flags: TargetFlags,
-): Promise<ComputeInstance[]> {
+async function pickCurrent(client: KubeClient, names: string[], flags: TargetFlags): Promise<Target[]> {
   for (let look = 1; ; look++) {
     const instances = await pickTargets(client, names, flags);
     if (instances.every(isCurrent) || look === LOOKS) return instances;
@@ -35,7 +41,7 @@ async function pickCurrent(
 }
 
 /** Its plan, or why there is none to approve. */
-function planOf(instance: ComputeInstance): (Plan & { id: string }) | string {
+function planOf(instance: Target): (Plan & { id: string }) | string {
   const { plan, conditions } = instance.status ?? {};
   if (!isCurrent(instance)) return 'has a spec that the operator has not looked at yet.';
   if (plan?.id === undefined)
@@ -46,10 +52,20 @@ function planOf(instance: ComputeInstance): (Plan & { id: string }) | string {
     : { ...plan, id: plan.id };
 }
 
+/** Its set's plan stands for its own. */
+function isCoveredBySet(targets: Target[], target: Target): boolean {
+  const set = setAmong(targets, target);
+  const ordinal = placeOf(target.metadata.name)?.ordinal;
+  if (!set || isSet(target) || ordinal === undefined) return false;
+  return awaitedPlan(set, set.status ?? {}, revisionOf(templateOf(set)), ordinal, target) !== undefined;
+}
+
 export function approve(names: string[], flags: ApproveFlags): Promise<number> {
   const terminal = flags.output ? aside : out;
   return withCluster(flags, async (client) => {
-    const waiting = (await pickCurrent(client, names, flags)).flatMap((instance) => {
+    const targets = await pickCurrent(client, names, flags);
+    const waiting = targets.flatMap((instance) => {
+      if (isCoveredBySet(targets, instance)) return [];
       const plan = planOf(instance);
       if (typeof plan !== 'string') return { instance, plan };
       if (names.length > 0 || !isCurrent(instance)) aside.line(`${keyOf(instance.metadata)} ${plan}`);
@@ -60,18 +76,20 @@ export function approve(names: string[], flags: ApproveFlags): Promise<number> {
       return 1;
     }
 
-    for (const { instance, plan } of waiting) {
-      terminal.line(['bold', keyOf(instance.metadata)], `: plan ${plan.id}`);
-      showPlan(terminal, plan);
-    }
+    showPlans(
+      terminal,
+      waiting.map(({ instance, plan }) => ({ title: titleOfTarget(instance), plan })),
+    );
     if (!flags.yes && !(await confirm(`Approve ${counted(waiting.length, 'plan')}?`))) return 1;
 
     const approved = [];
     // An id names just the plan that was shown, so one that has changed meanwhile stays unapproved.
     for (const { instance, plan } of waiting) {
       approved.push(await annotate(client, instance, 'approve', plan.id));
-      terminal.line(`Approved plan ${plan.id} of ${keyOf(instance.metadata)}.`);
+      if (waiting.length <= MOST_SHOWN_WHOLE)
+        terminal.line(`Approved plan ${plan.id} of ${titleOfTarget(instance)}.`);
     }
+    if (waiting.length > MOST_SHOWN_WHOLE) terminal.line(`Approved ${waiting.length} plans.`);
     if (flags.output) printInstances(flags.output, approved, names);
     return 0;
   });

@@ -1,23 +1,27 @@
 import { timeText } from '../../api/calendar.ts';
 import {
   accountKind,
-  instanceKind,
   type CloudAccount,
   type ComputeInstance,
+  type ComputeInstanceSet,
+  instanceKind,
   type Kind,
+  setKind,
 } from '../../api/kinds.ts';
-import { accountKeyOf, cloudAccounts, computeInstances } from '../../controller/cluster.ts';
+import { accountKeyOf, cloudAccounts, computeInstances, instanceSets } from '../../controller/cluster.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { keyOf } from '../../kube/resources.ts';
 import { canonical } from '../../plan/digest.ts';
+import { controllerOf, isMemberOf } from '../../plan/sets/members.ts';
 import type { CloudFlags, SelectionFlags } from '../flags.ts';
 import { namespaceOf, withCluster } from '../fleet.ts';
 import { readManifests, showFaults, type FileOptions, type Reading } from '../input/manifests.ts';
-import { parseSelector } from '../input/selector.ts';
+import { parseSelector } from '../../api/selector.ts';
 import { aside, out, type DataFormat } from '../output/terminal.ts';
 import { forecast, type Entry } from '../plan/forecast.ts';
 import { applied, appliedAccount, filesAmong, pruned } from '../plan/future.ts';
 import { markdownOf, showForecast, tallyOf } from '../plan/report.ts';
+import { setFuture, withSetsFolded } from '../plan/sets.ts';
 import { severalAtATime } from '../several.ts';
 
 export interface PlanFlags extends FileOptions, SelectionFlags, CloudFlags {
@@ -26,7 +30,7 @@ export interface PlanFlags extends FileOptions, SelectionFlags, CloudFlags {
 }
 
 /** By key, each in the namespace that it would be applied to. */
-function placed<T extends ComputeInstance | CloudAccount>(
+function placed<T extends ComputeInstance | ComputeInstanceSet | CloudAccount>(
   { manifests }: Reading,
   kind: Kind,
   fallback: string,
@@ -70,7 +74,8 @@ async function entriesFor(client: KubeClient, reading: Reading, flags: PlanFlags
   const accounts = placed<CloudAccount>(reading, accountKind, namespace, flags.namespace);
   const isSelected = flags.selector === undefined ? () => true : parseSelector(flags.selector);
 
-  const named = [...wanted.values()].map(({ metadata }) => metadata.namespace);
+  const wantedSets = placed<ComputeInstanceSet>(reading, setKind, namespace, flags.namespace);
+  const named = [...wanted.values(), ...wantedSets.values()].map(({ metadata }) => metadata.namespace);
   const scopes = flags.allNamespaces ? [undefined] : [...new Set(named.length > 0 ? named : [namespace])];
   const live = (
     await Promise.all(scopes.map((each) => client.list(computeInstances, { namespace: each })))
@@ -78,20 +83,46 @@ async function entriesFor(client: KubeClient, reading: Reading, flags: PlanFlags
   const liveByKey = new Map(live.map((object) => [keyOf(object.metadata), object]));
 
   // As under kubectl, a manifest that has lost the label is not applied, so its object is pruned.
-  for (const [key, { metadata }] of wanted) if (!isSelected(metadata.labels)) wanted.delete(key);
-  const isSurplus = ({ metadata }: ComputeInstance) =>
-    isSelected(metadata.labels) && !wanted.has(keyOf(metadata));
-  const surplus = flags.prune ? live.filter(isSurplus) : [];
+  for (const manifests of [wanted, wantedSets])
+    for (const [key, { metadata }] of manifests) if (!isSelected(metadata.labels)) manifests.delete(key);
+
+  const now = timeText(Date.now());
+  const needsSets = wantedSets.size > 0 || live.some((object) => controllerOf(object));
+  const liveSets = needsSets
+    ? (await Promise.all(scopes.map((each) => client.list(instanceSets, { namespace: each })))).flat()
+    : [];
+  const sets = [...wantedSets].map(([key, manifest]) =>
+    setFuture(
+      manifest,
+      liveSets.find(({ metadata }) => keyOf(metadata) === key),
+      live,
+      now,
+    ),
+  );
+  const members = sets.flatMap((each) => [...each.members, ...each.surplus]);
+  const isPruned = ({ metadata }: ComputeInstance | ComputeInstanceSet, kept: Map<string, unknown>) =>
+    flags.prune === true && isSelected(metadata.labels) && !kept.has(keyOf(metadata));
+  const prunedSets = liveSets.filter((set) => isPruned(set, wantedSets));
+  const kept = new Map<string, unknown>([
+    ...wanted,
+    ...members.map((each) => [keyOf(each.object.metadata), each] as const),
+  ]);
+  // A member is in no file, and goes only with its set.
+  const surplus = live.filter((object) =>
+    controllerOf(object) ? prunedSets.some((set) => isMemberOf(set, object)) : isPruned(object, kept),
+  );
   const futures = [
     ...[...wanted].map(([key, manifest]) => applied(manifest, liveByKey.get(key))),
-    ...surplus.map((object) => pruned(object, timeText(Date.now()))),
+    ...members,
+    ...surplus.map((object) => pruned(object, now)),
   ];
   const planned = new Set(futures.map(({ object }) => keyOf(object.metadata)));
   const affected = (await affectedBy(client, accounts)).filter(
     ({ metadata }) => !planned.has(keyOf(metadata)),
   );
   futures.push(...affected.map((object) => ({ object, isEdited: false })));
-  return forecast({ client, flags, live, accounts, files: filesAmong(reading.others, namespace) }, futures);
+  const files = filesAmong(reading.others, namespace);
+  return withSetsFolded(await forecast({ client, flags, live, accounts, files }, futures), sets);
 }
 
 export async function plan(flags: PlanFlags): Promise<number> {

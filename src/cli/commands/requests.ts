@@ -3,8 +3,17 @@ import { timeText } from '../../api/calendar.ts';
 import { durationMs } from '../../api/duration.ts';
 import type { ComputeInstance } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
-import { keyOf } from '../../kube/resources.ts';
-import { annotate, pickTargets, printInstances, withCluster, type TargetFlags } from '../fleet.ts';
+import {
+  annotate,
+  isSet,
+  pickTargets,
+  printInstances,
+  setAmong,
+  type Target,
+  type TargetFlags,
+  titleOfTarget,
+  withCluster,
+} from '../fleet.ts';
 import { aside, out } from '../output/terminal.ts';
 
 export interface WakeFlags extends TargetFlags {
@@ -17,23 +26,29 @@ interface Request {
   /** Both complete a sentence that begins with the object's name. */
   done: string;
   whyNot(instance: ComputeInstance): string | undefined;
+  /** Set if a set passes it on to its members. */
+  doneBySet?: string;
 }
 
-function whyUnheard({ metadata, spec }: ComputeInstance): string | undefined {
-  if (spec.mode === 'Observe') return 'is only observed.';
-  return metadata.annotations?.[ANNOTATIONS.paused] === 'true' ? 'is paused.' : undefined;
+function whyNot(target: Target, request: Request): string | undefined {
+  if (target.metadata.annotations?.[ANNOTATIONS.paused] === 'true') return 'is paused.';
+  if (isSet(target)) return request.doneBySet ? undefined : 'is a set. Pick its members with -l.';
+  return target.spec.mode === 'Observe' ? 'is only observed.' : request.whyNot(target);
 }
 
 function ask(names: string[], flags: TargetFlags, request: Request): Promise<number> {
   return withCluster(flags, async (client) => {
-    const targets = await pickTargets(client, names, flags);
+    const picked = await pickTargets(client, names, flags);
+    const targets = picked.filter((each) =>
+      request.doneBySet ? !setAmong(picked, each) : names.length > 0 || !isSet(each),
+    );
     const asked = [];
     for (const instance of targets) {
-      const refusal = whyUnheard(instance) ?? request.whyNot(instance);
+      const refusal = whyNot(instance, request);
       if (refusal === undefined)
         asked.push(await annotate(client, instance, request.annotation, request.value));
       (refusal !== undefined || flags.output ? aside : out).line(
-        `${keyOf(instance.metadata)} ${refusal ?? request.done}`,
+        `${titleOfTarget(instance)} ${refusal ?? (isSet(instance) ? request.doneBySet : undefined) ?? request.done}`,
       );
     }
     if (flags.output) printInstances(flags.output, asked, names);
@@ -46,6 +61,7 @@ export function reboot(names: string[], flags: TargetFlags): Promise<number> {
     annotation: 'rebootAt',
     value: new Date().toISOString(),
     done: 'is asked to reboot.',
+    doneBySet: 'is asked to reboot its members, which take turns.',
     whyNot({ status: { powerState, conditions = [] } = {} }) {
       const hasRunOut = conditions.some(({ reason }) => reason === 'RunLimitReached');
       if (powerState === 'Running' || powerState === 'Error' || hasRunOut) return undefined;

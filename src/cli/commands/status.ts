@@ -6,20 +6,22 @@ import { KubeError } from '../../kube/errors.ts';
 import { Informer } from '../../kube/informer.ts';
 import { keyOf } from '../../kube/resources.ts';
 import { canonical } from '../../plan/digest.ts';
-import { systemClock } from '../../runtime/clock.ts';
-import { createLogger } from '../../runtime/log.ts';
 import type { SelectionFlags } from '../flags.ts';
 import {
+  isSet,
   newestSnapshots,
-  pickInstances,
+  pickObjects,
   printInstances,
   scopeOf,
+  watchOptions,
   withCluster,
   withoutManagedFields,
 } from '../fleet.ts';
 import { headerRow, type Newest, progressOf, rowOf, showInstance, showTotals } from '../output/instances.ts';
+import { summaryOfSet } from '../output/sets.ts';
 import { aside, out, warn, type DataFormat } from '../output/terminal.ts';
 import { stopSignal } from '../signals.ts';
+import { setStatus } from './set-status.ts';
 
 export interface StatusFlags extends SelectionFlags {
   watch?: true;
@@ -59,13 +61,10 @@ async function follow(
     shown.map((instance) => [keyOf(instance.metadata), canonical(view.lookOf(instance, false))]),
   );
   const named = new Set(looks.keys());
-  const log = createLogger('warn', { write: () => warn('The watch has failed, and is being opened again.') });
   const informer = new Informer({
     ...scopeOf(client, flags),
-    client,
+    ...watchOptions(client),
     resource: computeInstances,
-    clock: systemClock,
-    log,
   });
   informer.onChange((current, previous) => {
     const instance = current ?? previous;
@@ -92,7 +91,17 @@ async function newestIn(client: KubeClient, flags: StatusFlags): Promise<Newest>
 
 export function status(names: string[], flags: StatusFlags): Promise<number> {
   return withCluster(flags, async (client) => {
-    const instances = await pickInstances(client, names, flags);
+    const picked = await pickObjects(client, names, flags);
+    const sets = picked.filter(isSet);
+    const instances = picked.flatMap((each) => (isSet(each) ? [] : each));
+    if (names.length > 0 && sets[0]) {
+      if (flags.watch && (flags.output ?? names.length > 1))
+        throw new Error('A set is watched alone, and without -o.');
+      if (flags.output) printInstances(flags.output, picked, names);
+      else if (names.length > 1) throw new Error('Name one set, or only ComputeInstances.');
+      else await setStatus(client, sets[0], flags.watch === true);
+      return 0;
+    }
     const [only] = names.length === 1 ? instances : [];
     const newest = flags.output ? () => undefined : await newestIn(client, flags);
     const [withNamespace, widths] = [flags.allNamespaces === true, [] as number[]];
@@ -114,6 +123,7 @@ export function status(names: string[], flags: StatusFlags): Promise<number> {
         widths,
       );
       if (!flags.watch) showTotals(out, instances);
+      if (!flags.watch) for (const set of sets) out.line(...summaryOfSet(set));
     }
     if (flags.watch) await follow(client, names, flags, instances, view);
     return 0;

@@ -15,7 +15,7 @@ import { exampleFile, PACKAGE_ROOT } from '../package-files.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { shellLine } from '../shell.ts';
 import type { Screen } from './screen.ts';
-import { VM_NAME, type Scene } from './story.ts';
+import { type Scene, type SetScene, VM_NAME } from './story.ts';
 
 const SCENE_WITHIN_MS = 60_000;
 const LOOK_EVERY_MS = 20;
@@ -40,23 +40,33 @@ export class Stage {
     const log = createLogger('silent');
     this.#instances = new Informer({ client, resource: computeInstances, clock: systemClock, log });
     this.#instances.onChange((current, previous) => {
+      if ((current ?? previous)?.metadata.name !== VM_NAME) return;
       const isNews = !current || (current.status && !isDeepStrictEqual(current.status, previous?.status));
       if (isNews) this.#unseen.push({ status: current?.status, at: Date.now() });
     });
   }
 
-  async perform(scenes: Scene[]): Promise<void> {
+  async perform(scenes: (Scene | SetScene)[]): Promise<void> {
     const over = new AbortController();
     const watching = this.#instances.run(over.signal);
     try {
       for (const [index, scene] of scenes.entries()) {
         this.#screen.heading(`${index + 1}/${scenes.length}  ${scene.title}`);
-        await this.#play(scene);
+        await ('commands' in scene ? this.#playSet(scene) : this.#play(scene));
       }
     } finally {
       over.abort();
       await watching;
     }
+  }
+
+  async #playSet({ title, commands, images }: SetScene): Promise<void> {
+    for (const command of commands) await this.#run(command);
+    const actual = this.#sandbox.clouds.openstack
+      .vms()
+      .flatMap(({ id, image }) => (id === this.#status.id ? [] : [image]));
+    if (!isDeepStrictEqual(actual, images))
+      throw new Error(`After "${title}" the set's VMs have ${actual.join(', ')}.`);
   }
 
   async #play(scene: Scene): Promise<void> {

@@ -24,6 +24,54 @@ const edit = (field: string, value: string) => [
   ...['-p', `spec: {${field}: ${value}}`],
 ];
 
+/** Commands, each of which has to succeed, and the VMs that the cloud must then have beside the first. */
+export interface SetScene {
+  title: string;
+  commands: string[][];
+  images: string[];
+}
+
+const waitFor = (condition: string) => [
+  'kubectl',
+  'wait',
+  'ciset/shop',
+  `--for=${condition}`,
+  '--timeout=50s',
+];
+
+export const SET_STORY: SetScene[] = [
+  {
+    title: 'Create a set of three VMs, each with a readiness probe',
+    commands: [
+      ['kubectl', 'apply', '-f', 'examples/sets/openstack.yaml'],
+      waitFor('condition=Ready'),
+      ['drover', 'status', 'shop'],
+    ],
+    images: ['debian-12', 'debian-12', 'debian-12'],
+  },
+  {
+    title: 'Give it a new image: one approval rolls the members, one at a time',
+    commands: [
+      [
+        'kubectl',
+        'patch',
+        'ciset',
+        'shop',
+        '--type=merge',
+        '-p',
+        'spec: {template: {spec: {image: debian-13}}}',
+      ],
+      waitFor('condition=Stalled'),
+      ['drover', 'approve', 'shop', '--yes'],
+      waitFor('jsonpath={.status.updatedReplicas}=1'),
+      ['drover', 'status', 'shop'],
+      waitFor('condition=Ready'),
+      ['kubectl', 'get', 'ciset'],
+    ],
+    images: ['debian-13', 'debian-13', 'debian-13'],
+  },
+];
+
 export const STORY: Scene[] = [
   {
     title: 'Create a VM',

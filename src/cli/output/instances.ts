@@ -2,7 +2,7 @@
 import { timeText } from '../../api/calendar.ts';
 import { durationText } from '../../api/duration.ts';
 import type { InstanceStatus } from '../../api/instance-status.ts';
-import type { ComputeInstance, ComputeInstanceSnapshot } from '../../api/kinds.ts';
+import type { ComputeInstance, ComputeInstanceSet, ComputeInstanceSnapshot } from '../../api/kinds.ts';
 import type { Operation } from '../../api/operation.ts';
 import { keyOf } from '../../kube/resources.ts';
 import { readyIn } from '../../plan/conditions.ts';
@@ -11,12 +11,15 @@ import { showPlan } from './plans.ts';
 import { counted, type Span, type Terminal } from './terminal.ts';
 import { ageText } from './text.ts';
 
-const COLOURS = { ready: 'green', working: 'blue', stalled: 'red' } as const;
+export const STATE_COLOURS = { ready: 'green', working: 'blue', stalled: 'red' } as const;
 
 /** A VM's newest complete snapshot. */
 export type Newest = (instance: ComputeInstance) => ComputeInstanceSnapshot | undefined;
 
-export function standingOf({ metadata, status }: ComputeInstance | ComputeInstanceSnapshot) {
+export function standingOf({
+  metadata,
+  status,
+}: ComputeInstance | ComputeInstanceSet | ComputeInstanceSnapshot) {
   const ready = readyIn(status?.conditions);
   if (!ready || status?.observedGeneration !== metadata.generation)
     return {
@@ -28,7 +31,7 @@ export function standingOf({ metadata, status }: ComputeInstance | ComputeInstan
   return { ...ready, state: ready.status === 'True' ? 'ready' : isStalled ? 'stalled' : 'working' } as const;
 }
 
-function noteOn(instance: ComputeInstance): string {
+export function noteOn(instance: ComputeInstance): string {
   const { state, reason, message } = standingOf(instance);
   const { plan, nextPowerChange: next } = instance.status ?? {};
   if (reason === 'AwaitingApproval' && plan) return `Plan ${plan.id ?? ''}: ${plan.impact}`;
@@ -61,7 +64,7 @@ export function rowOf(
   if (isGone) return [...name, 'Deleted'];
   const takenAt = newest(instance)?.status?.takenAt;
   const age = takenAt === undefined ? '-' : `${ageText(takenAt)} ago`;
-  return [...name, phase, [COLOURS[state], reason], machineType, address, age, noteOn(instance)];
+  return [...name, phase, [STATE_COLOURS[state], reason], machineType, address, age, noteOn(instance)];
 }
 
 export function showTotals(terminal: Terminal, instances: ComputeInstance[]): void {
@@ -77,7 +80,7 @@ export function showTotals(terminal: Terminal, instances: ComputeInstance[]): vo
 /** One line of `--watch` on a single object. */
 export function progressOf(instance: ComputeInstance): Span[] {
   const { state, message } = standingOf(instance);
-  return [[COLOURS[state], (instance.status?.phase ?? 'Pending').padEnd(12)], message];
+  return [[STATE_COLOURS[state], (instance.status?.phase ?? 'Pending').padEnd(12)], message];
 }
 
 function showOperation(terminal: Terminal, operation: Operation): void {
@@ -115,7 +118,7 @@ export function showInstance(terminal: Terminal, instance: ComputeInstance, newe
   const facts: Record<string, Span | undefined> = {
     Name: keyOf(metadata),
     Phase: status.phase,
-    Reason: [COLOURS[state], reason],
+    Reason: [STATE_COLOURS[state], reason],
     Message: message,
     VM: status.id,
     Type: status.machineType,

@@ -42,3 +42,27 @@ export function showPlan(terminal: Terminal, { changes, erases = [], keeps = [],
     terminal.line('    ', [isSaved ? 'green' : 'red', line]);
   for (const disk of keeps) terminal.line(`    Keeps ${disk}`);
 }
+
+export const MOST_SHOWN_WHOLE = 3;
+
+/** Many are one table. Nothing that is changed or erased is left out of it. */
+export function showPlans(terminal: Terminal, plans: { title: string; plan: Plan }[]): void {
+  if (plans.length <= MOST_SHOWN_WHOLE) {
+    for (const { title, plan } of plans) {
+      terminal.line(['bold', title], `: plan ${plan.id ?? ''}`);
+      showPlan(terminal, plan);
+    }
+    return;
+  }
+  const rows = plans.map(({ title, plan: { id = '', impact, changes, erases = [], snapshot } }): Span[] => {
+    const saved = snapshot?.saves.length ?? 0;
+    const changed = changes.map(
+      ({ field, to, drift }) =>
+        field + (to === undefined ? '' : ` -> ${valueText(to)}`) + (drift ? ' (drift)' : ''),
+    );
+    const copy: Span =
+      saved === erases.length ? (saved > 0 ? 'yes' : '-') : ['red', saved > 0 ? 'partly' : 'no'];
+    return [title, id, [COLOURS[impact], impact], changed.join(', '), copy, erases.join(', ') || '-'];
+  });
+  terminal.table([['NAME', 'PLAN', 'IMPACT', 'CHANGES', 'SAVED', 'ERASES'], ...rows]);
+}

@@ -19,6 +19,9 @@ import { severalAtATime } from '../several.ts';
 import { appliedAccount, fileKey, overlaid, type Future } from './future.ts';
 
 export interface Entry extends Omit<Preview, 'action'> {
+  /** Set for a ComputeInstanceSet, whose entry stands for all of `members`. */
+  kind?: string;
+  members?: string[];
   namespace: string;
   name: string;
   /** `error`: the manifest would stall its object, or nothing can be told. */

@@ -52,7 +52,7 @@ export function filesAmong(others: Record<string, unknown>[], namespace: string)
       const encoded = texts(stringData, (text) => Buffer.from(text).toString('base64'));
       return [
         `${String(kind)} ${key}`,
-        { data: { ...texts(data), ...encoded }, binaryData: texts(binaryData) },
+        { metadata: {}, data: { ...texts(data), ...encoded }, binaryData: texts(binaryData) },
       ];
     }),
   );

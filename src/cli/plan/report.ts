@@ -2,7 +2,7 @@
 import { ANNOTATIONS } from '../../api/names.ts';
 import { keyOf } from '../../kube/resources.ts';
 import { impactText, savingLines, showPlan, valueText } from '../output/plans.ts';
-import type { Style, Terminal } from '../output/terminal.ts';
+import { counted, type Style, type Terminal } from '../output/terminal.ts';
 import { codeSpan } from '../output/text.ts';
 import type { Entry } from './forecast.ts';
 
@@ -39,9 +39,13 @@ function summaryOf(entries: Entry[]): string {
   return `${opening}${parts.join(', ') || 'There is no ComputeInstance to plan'}.${waiting > 0 ? ` Awaiting approval: ${waiting}.` : ''}`;
 }
 
+const membersText = (names: string[]) =>
+  (names.length > 8 ? [...names.slice(0, 6), '…', ...names.slice(-1)] : names).join(', ');
+
 /** The message of a plan that awaits approval only repeats the plan. */
-function notesOf({ reason, message, paused, looksRenamedFrom }: Entry): string[] {
+function notesOf({ members, reason, message, paused, looksRenamedFrom }: Entry): string[] {
   return [
+    ...(members ? [`${counted(members.length, 'member')}: ${membersText(members)}`] : []),
     ...(message === undefined || reason === 'AwaitingApproval'
       ? []
       : [reason ? `${reason}: ${message}` : message]),
@@ -62,7 +66,7 @@ export function showForecast(terminal: Terminal, entries: Entry[]): void {
   for (const entry of noteworthy(entries)) {
     const { action, plan, fields = {}, approved } = entry;
     const { sign, colour } = LOOKS[action];
-    terminal.line([colour, `${sign} ${action} `], ['bold', keyOf(entry)]);
+    terminal.line([colour, `${sign} ${action} `], ['bold', keyOf(entry)], entry.kind ? ' (set)' : '');
     terminal.table(Object.entries(fields), '    ');
     if (plan) showPlan(terminal, plan);
     for (const note of notesOf(entry)) terminal.line(`    ${note}`);
@@ -86,7 +90,7 @@ function sectionOf(entry: Entry): string[] {
     impactText(change),
   ]);
   return [
-    `#### ${codeSpan(keyOf(entry))}: ${action}`,
+    `#### ${codeSpan(keyOf(entry))}${entry.kind ? ' (set)' : ''}: ${action}`,
     ...(fields ? [tableOf(['Field', 'Value'], asked)] : []),
     ...(changes ? [tableOf(['Field', 'From', 'To', 'Impact'], changes)] : []),
     ...(plan?.erases ?? []).map((loss) => `**Erases** ${codeSpan(loss)}`),

@@ -1,4 +1,7 @@
 /** Puts a control plane, the simulated clouds and the operator together, and takes them down again. */
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { destination } from 'pino';
 import { crdOf } from '../../api/crd.ts';
@@ -13,7 +16,7 @@ import {
   type ControlPlaneOptions,
 } from '../../sandbox/control-plane/control-plane.ts';
 import { installCrds } from '../../sandbox/control-plane/crds.ts';
-import { runOperator } from '../operator.ts';
+import { type OperatorSettings, runOperator } from '../operator.ts';
 import { accountReady, installAccount } from './accounts.ts';
 
 export interface SandboxOptions extends ControlPlaneOptions {
@@ -59,8 +62,17 @@ export async function withSandbox(
       remade += await installAccount(client, name, cloud);
     }
 
+    // A simulated guest passes every probe, and its address must not be dialled.
+    const guest = createServer((_request, response) => response.end()).listen(0, '127.0.0.1');
+    await once(guest, 'listening');
+    cleanups.push(() => Promise.resolve(guest.close().closeAllConnections()));
+    const redirectProbe: OperatorSettings['redirectProbe'] = (_address, { status }) =>
+      Object.values(clouds).some(({ project }) => project === status?.location?.project)
+        ? { host: '127.0.0.1', port: (guest.address() as AddressInfo).port }
+        : undefined;
+
     const operatorLog = join(options.dir, 'operator.log');
-    cleanups.push(startOperator(kubeconfig, operatorLog, (error) => crash.abort(error)));
+    cleanups.push(startOperator({ kubeconfig, redirectProbe }, operatorLog, (error) => crash.abort(error)));
     for (const name of CLOUD_NAMES) await accountReady(client, name, clouds[name], signal);
     await use({ controlPlane, client, clouds, operatorLog, remade, signal });
   } catch (error) {
@@ -73,10 +85,16 @@ export async function withSandbox(
 }
 
 /** Gives the function that stops it. */
-function startOperator(kubeconfig: string, logFile: string, onCrash: (error: unknown) => void) {
+function startOperator(given: Partial<OperatorSettings>, logFile: string, onCrash: (error: unknown) => void) {
   const stop = new AbortController();
   const log = createLogger('info', destination({ dest: logFile, sync: true }));
-  const settings = { kubeconfig, endpoints: { allowLoopback: true }, clock: systemClock, log };
+  const settings = {
+    ...given,
+    publishEndpoints: true,
+    endpoints: { allowLoopback: true },
+    clock: systemClock,
+    log,
+  };
   const ended = runOperator(settings, stop.signal).catch(onCrash);
   return () => {
     stop.abort();

@@ -12,5 +12,6 @@ export interface Actuator {
   slots: Slots;
   snapshotSlots: Slots;
   poll: Poll;
+  isReadyEndpoint(instanceKey: string): boolean;
   metrics: Metrics;
 }

@@ -2,6 +2,7 @@ import { DEFAULT_FLEET } from '../../api/account.ts';
 import type { Fault } from '../../api/fault.ts';
 import type { InstanceSpec } from '../../api/instance-spec.ts';
 import type { CloudAccount, ComputeInstance } from '../../api/kinds.ts';
+import { ANNOTATIONS } from '../../api/names.ts';
 import type { Location } from '../../api/operation.ts';
 import { policyFaults, scheduleFaults } from '../../api/timing.ts';
 import type { KubeClient } from '../../kube/client.ts';
@@ -33,7 +34,10 @@ export function policyFor(
   spec = object.spec,
 ): Policy {
   const isAdopted = status.binding ? status.binding.adopted === true : spec.adopt?.id !== undefined;
-  return policyOf(spec, account?.spec.defaults, isAdopted);
+  const policy = policyOf(spec, account?.spec.defaults, isAdopted);
+  // A set that grows and shrinks would pile up snapshots.
+  const isScaledIn = object.metadata.annotations?.[ANNOTATIONS.scaledIn] !== undefined;
+  return isScaledIn ? { ...policy, keepDeletedFor: policy.keepFor } : policy;
 }
 
 /** When its next scheduled snapshot is to begin. That may be past. */
@@ -175,7 +179,12 @@ export class ReconcileContext {
   get intent(): Intent {
     const { object, status } = this.instance;
     const { applied = {}, pins = {} } = status;
-    const asked = askedBy(this.spec, applied, this.sources.passwordVersion);
+    const asked = askedBy(
+      this.spec,
+      applied,
+      this.sources.passwordVersion,
+      annotationOf(this.instance, 'rebuildAt'),
+    );
     return {
       spec: this.spec,
       objectName: object.metadata.name,
@@ -218,6 +227,7 @@ export class ReconcileContext {
       status: instance.status,
       approvals,
       groupHold,
+      isInSet: annotationOf(instance, 'revision') !== undefined,
       snapshotRequests: this.sources.snapshotRequests(),
       ...steps,
       now,

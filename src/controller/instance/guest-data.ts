@@ -1,12 +1,14 @@
 /** Reads user data and passwords from the cluster. They go to the cloud, and nowhere else. */
 import type { KeyRef } from '../../api/instance-spec.ts';
 import type { GuestField, Step } from '../../api/operation.ts';
-import { configMaps, secrets } from '../../kube/resources.ts';
+import { configMaps, type KubeObject, secrets } from '../../kube/resources.ts';
 import type { GuestData, Obstacle } from '../../plan/cloud.ts';
 import { ReconcileContext } from './context.ts';
 
 type Source = { kind: 'Secret' | 'ConfigMap' } & KeyRef;
-type Read<T> = { kind: 'read'; value: T } | { kind: 'problem'; reason: Obstacle['reason']; message: string };
+type Read<T> =
+  | { kind: 'read'; value: T; version?: string }
+  | { kind: 'problem'; reason: Obstacle['reason']; message: string };
 
 const decoded = (data: Record<string, string> = {}, encoding: BufferEncoding) =>
   Object.entries(data).map(([key, value]) => [key, Buffer.from(value, encoding)] as const);
@@ -14,23 +16,26 @@ const decoded = (data: Record<string, string> = {}, encoding: BufferEncoding) =>
 async function filesIn(
   { instance, sources: { client } }: ReconcileContext,
   { kind, name }: Source,
-): Promise<Map<string, Buffer> | undefined> {
+): Promise<{ files: Map<string, Buffer>; holder: KubeObject } | undefined> {
   const ref = { namespace: instance.object.metadata.namespace, name };
   if (kind === 'Secret') {
     const secret = await client.get(secrets, ref);
-    return secret && new Map(decoded(secret.data, 'base64'));
+    return secret && { files: new Map(decoded(secret.data, 'base64')), holder: secret };
   }
   const configMap = await client.get(configMaps, ref);
   return (
-    configMap && new Map([...decoded(configMap.data, 'utf8'), ...decoded(configMap.binaryData, 'base64')])
+    configMap && {
+      files: new Map([...decoded(configMap.data, 'utf8'), ...decoded(configMap.binaryData, 'base64')]),
+      holder: configMap,
+    }
   );
 }
 
 async function read(context: ReconcileContext, source: Source): Promise<Read<Buffer>> {
   const { kind, name, key } = source;
-  const files = await filesIn(context, source);
+  const { files, holder } = (await filesIn(context, source)) ?? {};
   const value = files?.get(key);
-  if (value) return { kind: 'read', value };
+  if (value) return { kind: 'read', value, version: holder?.metadata.resourceVersion };
   const message = files
     ? `the ${kind} ${name} has no key ${key}. Its keys: ${[...files.keys()].join(', ') || 'none'}.`
     : `the ${kind} ${name} does not exist in this namespace.`;
@@ -47,7 +52,8 @@ async function readUserData(context: ReconcileContext): Promise<Read<GuestData>>
   const userData = file?.value ?? Buffer.from(value ?? '');
 
   const maxBytes = context.cloud.maxUserDataBytes;
-  if (userData.length <= maxBytes) return { kind: 'read', value: userData.length > 0 ? { userData } : {} };
+  if (userData.length <= maxBytes)
+    return { kind: 'read', value: userData.length > 0 ? { userData } : {}, version: file?.version };
   const message = `it has ${userData.length} bytes, and the cloud takes ${maxBytes}. Shorten it, or store it gzipped in a Secret.`;
   return { kind: 'problem', reason: 'Unsupported', message };
 }
@@ -76,13 +82,15 @@ export const carriedBy = (steps: Step[]): GuestField[] => [
 export async function readGuestData(
   context: ReconcileContext,
   steps: Step[],
-): Promise<{ guest: GuestData; obstacles: (Obstacle & { field: GuestField })[] }> {
+): Promise<{ guest: GuestData; userDataVersion?: string; obstacles: (Obstacle & { field: GuestField })[] }> {
   const guest: GuestData = {};
   const obstacles = [];
+  let userDataVersion: string | undefined;
   for (const field of carriedBy(steps)) {
     const result = await READERS[field](context);
     if (result.kind === 'problem') obstacles.push({ field, reason: result.reason, message: result.message });
     else Object.assign(guest, result.value);
+    if (result.kind === 'read') userDataVersion ??= result.version;
   }
-  return { guest, obstacles };
+  return { guest, userDataVersion, obstacles };
 }

@@ -6,6 +6,8 @@ export interface Memory {
   seenAt?: number;
   /** When it first saw that the object is being deleted. */
   terminatingSince?: number;
+  /** When it was last seen as a ready endpoint of a Service, with its guest about to go down. */
+  servedAt?: number;
   /** A snapshot waits for a slot. */
   awaitsSnapshotSlot?: boolean;
   /** The operation whose times are on this process's clock. */

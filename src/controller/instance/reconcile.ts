@@ -2,12 +2,14 @@
 import { instanceKind, type CloudAccount, type ComputeInstance } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
 import type { Goal } from '../../api/operation.ts';
-import { readyIn } from '../../plan/conditions.ts';
+import { readyIn, verdictIn } from '../../plan/conditions.ts';
 import { CloudError } from '../../plan/errors.ts';
+import { isWantedBy } from '../../plan/sets/members.ts';
 import type { Draft } from '../../plan/situation.ts';
 import { sentence, working, type Verdict } from '../../plan/verdict.ts';
 import { backoffMs } from '../../runtime/backoff.ts';
 import type { AccountState } from '../account/reconciler.ts';
+import { setKeysOf } from '../cluster.ts';
 import type { Services } from '../services.ts';
 import { unchanged, type Result } from '../shared/result.ts';
 import { release, type StatusWriter } from '../shared/status-writer.ts';
@@ -52,6 +54,12 @@ export async function reconcileInstance(services: Services, input: ReconcileInpu
     if (policy.observeOnly) return release(writer, 'The VM was only observed, and is left as it is.');
     if (!isProgressing(instance, 'Delete') && (await services.crds.isBeingDeleted(instanceKind)))
       return release(writer, 'The CRD is being deleted, so the VM is left as it is.');
+    const set = services.cluster.sets.get(setKeysOf(instance.object)[0] ?? '');
+    if (set && isWantedBy(set, instance.object) && !instance.status.operation) {
+      // The set first notes the VM's zone.
+      if (set.status?.observedGeneration !== set.metadata.generation) return unchanged(DISAGREEMENT_PAUSE_MS);
+      return release(writer, `The VM passes to the ComputeInstanceSet ${set.metadata.name}.`);
+    }
     // An update or a replacement is finished first: cut short, it could leave the VM stopped or deleted.
     if (isOrphaning && !isProgressing(instance, 'Update', 'Replace'))
       return release(writer, orphanedMessage(instance.status));
@@ -69,7 +77,11 @@ export async function reconcileInstance(services: Services, input: ReconcileInpu
 
   // Most reconciles end here, with no request to the cloud.
   const context = new ReconcileContext(instance, liveSources(services, instance, access, memory));
-  if (isUpToDate(context)) return unchanged();
+  if (isUpToDate(context)) {
+    // The write brings in a new result of the probe, or a new version of the user data.
+    const { probe, userData, conditions } = instance.status;
+    return ((probe ?? userData) && verdictIn(conditions)) ?? unchanged();
+  }
 
   memory.isDueForRead = false;
   instance.update({ nextPowerChange: context.timetable?.next, nextWindowAt: undefined });
@@ -77,7 +89,8 @@ export async function reconcileInstance(services: Services, input: ReconcileInpu
 
   const { cloud, poll, inventory } = access.connection;
   const { slots, snapshotSlots } = access;
-  const actuator = { writer, cloud, poll, slots, snapshotSlots, metrics: services.metrics };
+  const { metrics, isReadyEndpoint } = services;
+  const actuator = { writer, cloud, poll, slots, snapshotSlots, metrics, isReadyEndpoint };
   try {
     const result = await reconcileVm(context, actuator);
     memory.failedReads = 0;

@@ -5,6 +5,7 @@ import { FINALIZERS } from '../../api/names.ts';
 import type { WorkResult } from '../../kube/queue.ts';
 import { settlesAt } from '../../plan/group.ts';
 import { phaseOf } from '../../plan/progress.ts';
+import { withProbe } from '../../plan/readiness.ts';
 import { isInBackground } from '../../plan/snapshots/requests.ts';
 import type { Verdict } from '../../plan/verdict.ts';
 import { syncIntervalMs } from '../account/connection.ts';
@@ -41,6 +42,18 @@ export class InstanceReconciler implements Reconciler<ComputeInstance> {
   readonly status: StatusOptions<ComputeInstance> = {
     logField: 'instance',
     finalizer: FINALIZERS.vm,
+    refine: (instance, verdict) => {
+      const { probes, cluster } = this.#services;
+      const [built, version] = [instance.status.userData, cluster.userDataVersionOf(instance.object)];
+      instance.update({
+        probe: probes.follow(instance),
+        userData: built && {
+          ...built,
+          hasChanged: (version ?? built.version) !== built.version || undefined,
+        },
+      });
+      return withProbe(verdict, instance.status);
+    },
     derive: (instance, verdict) => ({ phase: phaseFor(instance, verdict) }),
   };
   readonly #services: Services;
@@ -134,6 +147,7 @@ export class InstanceReconciler implements Reconciler<ComputeInstance> {
   forget(key: string): void {
     const { slots, snapshotSlots } = this.#tracked.get(key) ?? {};
     for (const each of [slots, snapshotSlots]) each?.release(key);
+    this.#services.probes.forget(key);
     if (this.#tracked.delete(key)) this.#services.groups.settle(key, undefined);
   }
 

@@ -20,6 +20,7 @@ import * as journal from '../../plan/journal.ts';
 import { interrupted, type Moment, type Move } from '../../plan/moves.ts';
 import { isSameOwner } from '../../plan/owner.ts';
 import { inFlight, isOverdue, tidying } from '../../plan/progress.ts';
+import { takesGuestDown } from '../../plan/readiness.ts';
 import { asDrift, builtFrom, isOutdatedBy } from '../../plan/record.ts';
 import { isInBackground } from '../../plan/snapshots/requests.ts';
 import { asRestored } from '../../plan/snapshots/restore.ts';
@@ -33,6 +34,9 @@ import { readGuestData } from './guest-data.ts';
 import { awaitingAccount, unlessStale } from './staleness.ts';
 import { lookUp, searchByMarker } from './vm-lookup.ts';
 
+const ENDPOINT_POLL_MS = 500;
+/** For proxies to hear of it, and for requests in flight to end. */
+const DRAIN_MS = 5000;
 const ARRIVAL_POLL_MS = 2000;
 /** In case the list does not show what a step waits for. */
 const SHARED_POLL_FALLBACK_MS = 30_000;
@@ -187,12 +191,14 @@ export class StepRunner {
   async #send(): Promise<Result | undefined> {
     const { instance, memory } = this.#context;
     const { writer, cloud } = this.#actuator;
+    const draining = this.#awaitDrain();
+    if (draining) return draining;
     const lagging =
       (this.#step.erases ?? this.#step.ifWithdrawn) &&
       isRevocable(this.#status.operation) &&
       (await awaitingAccount(this.#context));
     if (lagging) return lagging;
-    const { guest, obstacles } = await readGuestData(this.#context, [this.#step]);
+    const { guest, userDataVersion, obstacles } = await readGuestData(this.#context, [this.#step]);
     if (obstacles[0]) {
       const { field, reason, message } = obstacles[0];
       return this.#apply({ kind: 'abort', outcome: 'Refused', reason, message: `spec.${field}: ${message}` });
@@ -207,7 +213,7 @@ export class StepRunner {
       key: (earlier?.acceptedAt === undefined ? earlier?.key : undefined) ?? randomUUID(),
       notAfter: new Date(this.#context.now + SEND_WINDOW_MS).toISOString(),
     };
-    this.#record(journal.attempting(this.#status, attempt));
+    this.#record(journal.attempting(this.#status, attempt, userDataVersion));
     await writer.saveBeforeCall(this.#verdict(0));
     this.#status = { ...instance.status, operation: this.#status.operation };
     memory.absentSince = undefined;
@@ -235,6 +241,18 @@ export class StepRunner {
     const verdict = result?.state === 'unchanged' || !result ? this.#verdict(0) : result;
     await writer.saveAfterCall(verdict);
     return verdict;
+  }
+
+  /** Services let go of a VM before its guest goes down. The stored operation is what has them do so. */
+  #awaitDrain(): Verdict | undefined {
+    const { instance, memory, now } = this.#context;
+    if (!takesGuestDown(this.#status.operation)) return undefined;
+    const isEndpoint = this.#actuator.isReadyEndpoint(instance.key);
+    if (isEndpoint) memory.servedAt = now;
+    const leftMs = (memory.servedAt ?? -Infinity) + DRAIN_MS - now;
+    return leftMs > 0
+      ? this.#verdict(isEndpoint ? ENDPOINT_POLL_MS : leftMs, 'being taken out of its Services')
+      : undefined;
   }
 
   #wait(move: Extract<Move, { kind: 'wait' }>): Verdict {

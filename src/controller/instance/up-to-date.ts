@@ -16,8 +16,10 @@ export function isUpToDate(context: ReconcileContext): boolean {
   const { instance, inventory, memory, owner, faults, timetable } = context;
   const { status, object } = instance;
   const listing = inventory.listing;
+  const reason = readyIn(status.conditions)?.reason;
   const isSettled =
-    readyIn(status.conditions)?.status === 'True' && status.observedGeneration === object.metadata.generation;
+    (reason === 'UpToDate' || reason === 'ProbeFailing') &&
+    status.observedGeneration === object.metadata.generation;
   if (!isSettled || !listing || status.id === undefined || memory.isDueForRead) return false;
   if (instance.isTerminating || isRequested(instance, 'reconcileAt') || isRequested(instance, 'rebootAt'))
     return false;

@@ -13,6 +13,8 @@ export interface StatusOptions<T extends Reconcilable> {
   /** The field that names the object in a log line. */
   logField: string;
   finalizer: string;
+  /** Brings in what is known apart from the reconcile, at every write. It may update the copy. */
+  refine?(copy: WorkingCopy<T>, verdict: Verdict): Verdict;
   /** The fields that follow from the rest of the status, and so are set at every write. */
   derive?(copy: WorkingCopy<T>, verdict: Verdict): StatusOf<T>;
   /** Whether a write with this verdict records a Warning. Default: if the object has stalled for a new reason. */
@@ -78,7 +80,8 @@ export class StatusWriter<T extends Reconcilable> {
   }
 
   /** Writes only if the status differs. Throws a conflict if the object has changed since it was read. */
-  async save(verdict: Verdict): Promise<void> {
+  async save(given: Verdict): Promise<void> {
+    const verdict = this.#options.refine?.(this.copy, given) ?? given;
     const status = this.#statusFor(verdict);
     if (canonical(status) !== canonical(this.storedStatus)) {
       const { reason, message } = verdict;

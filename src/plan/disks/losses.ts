@@ -20,6 +20,20 @@ export const distinctLosses = (losses: Loss[]) => [
   ...new Map(losses.map((loss) => [describeLoss(loss), loss])).values(),
 ];
 
+export const UNSAVED = ', which cannot be saved';
+
+/** For a set, whose approval covers like losses on each member. */
+export function describeInGeneral(loss: Loss): string {
+  const what =
+    loss.kind === 'bootDisk'
+      ? `boot ${loss.noun}`
+      : loss.kind === 'dataDisk' && loss.field !== undefined
+        ? `${loss.noun} of ${loss.field}`
+        : loss.noun;
+  const isOthers = 'isOurs' in loss && loss.isOurs === false;
+  return `each member's ${what}${isOthers ? ' that Drover did not make' : ''}${loss.source ? '' : UNSAVED}`;
+}
+
 export function describeLoss(loss: Loss): string {
   switch (loss.kind) {
     case 'bootDisk':

@@ -677,6 +677,78 @@ spec:
                               - Stopped
                               - Shelved
                               - Suspended
+                readinessProbe:
+                  type: object
+                  description: Tells whether the guest serves. While a running VM fails it, the object is not Ready, and counts as down in its group or set.
+                  properties:
+                    httpGet:
+                      type: object
+                      required:
+                        - port
+                      description: A GET that has to be answered with a status from 200 to 399.
+                      properties:
+                        port:
+                          type: integer
+                          description: The port on the VM.
+                          minimum: 1
+                          maximum: 65535
+                        path:
+                          type: string
+                          description: 'Default: /.'
+                          minLength: 1
+                          maxLength: 1024
+                          pattern: ^/[!-~]*$
+                        scheme:
+                          type: string
+                          description: 'As for a Pod, the certificate is not checked. Default: HTTP.'
+                          enum:
+                            - HTTP
+                            - HTTPS
+                    tcpSocket:
+                      type: object
+                      required:
+                        - port
+                      description: A connection that has to be accepted.
+                      properties:
+                        port:
+                          type: integer
+                          description: The port on the VM.
+                          minimum: 1
+                          maximum: 65535
+                    address:
+                      type: string
+                      description: "Which of the VM's addresses is probed. Default: Private."
+                      enum:
+                        - Private
+                        - Public
+                    initialDelaySeconds:
+                      type: integer
+                      description: 'How long after a start the first probe is made. Default: 0.'
+                      minimum: 0
+                      maximum: 86400
+                    periodSeconds:
+                      type: integer
+                      description: 'The time between probes. Default: 10.'
+                      minimum: 1
+                      maximum: 86400
+                    timeoutSeconds:
+                      type: integer
+                      description: 'How long one may take. Default: 1.'
+                      minimum: 1
+                      maximum: 86400
+                    successThreshold:
+                      type: integer
+                      description: 'How many must pass in a row. Default: 1.'
+                      minimum: 1
+                      maximum: 1000
+                    failureThreshold:
+                      type: integer
+                      description: 'How many must fail in a row. Default: 3.'
+                      minimum: 1
+                      maximum: 1000
+                  x-kubernetes-validations:
+                    - rule: '[has(self.httpGet), has(self.tcpSocket)].exists_one(isSet, isSet)'
+                      message: set exactly one of httpGet, tcpSocket
                 updatePolicy:
                   type: object
                   description: Which changes go ahead (Automatic), wait for the approve annotation (Approve) or are refused (Never). Unset keys come from the account's defaults.
@@ -1637,6 +1709,30 @@ spec:
                     originServerId:
                       type: string
                       description: The VM's id at its site.
+                probe:
+                  type: object
+                  required:
+                    - result
+                  description: The result of `spec.readinessProbe`, while the VM runs.
+                  properties:
+                    result:
+                      type: string
+                      description: Pending, Passing or Failing.
+                    message:
+                      type: string
+                      description: Why it began to fail.
+                userData:
+                  type: object
+                  required:
+                    - version
+                  description: The Secret or ConfigMap that the user data was read from.
+                  properties:
+                    version:
+                      type: string
+                      description: Its resourceVersion when the VM was built.
+                    hasChanged:
+                      type: boolean
+                      description: It has been written since. The annotation rebuild-at gives the VM its new content.
                 plan:
                   type: object
                   required:
@@ -1653,6 +1749,12 @@ spec:
                     erases:
                       type: array
                       description: Everything that would be lost.
+                      items:
+                        type: string
+                        description: One loss.
+                    erasesInGeneral:
+                      type: array
+                      description: On a set's member, the same losses in words that fit any member.
                       items:
                         type: string
                         description: One loss.
@@ -2006,6 +2108,9 @@ spec:
                         fingerprint:
                           type: string
                           description: A hash of the VM when the last copy was done. With another, the guest may have run since.
+                    userDataVersion:
+                      type: string
+                      description: The resourceVersion of the Secret or ConfigMap that a call has read.
                     restores:
                       type: object
                       required:

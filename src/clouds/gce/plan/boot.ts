@@ -82,7 +82,7 @@ export function compareGceBootDisk(diff: VmDiff, provisioner: Provisioner): void
   tidyBootDisks(provisioner);
   if (!bootAttachment(diff.observed)) compareMissingDisk(diff, provisioner);
 
-  const userData = diff.isEdited('userData') ? [diff.edit('userData')] : [];
+  const userData = diff.firstBootEdits();
   const isGiven = diff.intent.spec.bootDisk?.diskId !== undefined;
   compareBootDisk(provisioner, isGiven ? [] : userData);
   if (!isGiven) return;

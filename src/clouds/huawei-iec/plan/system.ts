@@ -37,7 +37,7 @@ function differencesOf(diff: VmDiff): Difference[] {
     ...(intent.restore ? [restoreDifference(intent)] : []),
     ...imageDifferences(diff),
     ...(hasOtherKey ? [{ field: 'keyPair', from: vm.raw.key_name, to: keyPair }] : []),
-    ...(diff.isEdited('userData') ? [diff.edit('userData')] : []),
+    ...diff.firstBootEdits(),
   ].filter(({ field }) => diff.isCompared(field));
 }
 

@@ -9,7 +9,7 @@ import {
 import { lossOf } from '../../../plan/disks/erasure.ts';
 import type { Provisioner } from '../../../plan/disks/model.ts';
 import { attachedBootDisk, bootEntry } from '../../../plan/disks/ownership.ts';
-import { UNSETTLED } from '../../../plan/fields.ts';
+import { REBUILD_FIELD, UNSETTLED } from '../../../plan/fields.ts';
 import { found, type Lookup } from '../../../plan/lookup.ts';
 import { restoreDifference } from '../../../plan/snapshots/restore.ts';
 import { restoredLabels } from '../../shared/copies.ts';
@@ -76,7 +76,8 @@ function guestDifferences(diff: VmDiff): Difference[] {
     (isKeyManaged && heldKey !== intent.spec.keyPair) || intent.applied.keyPair === UNSETTLED;
   return [
     ...(isKeyWrong ? [{ field: 'keyPair', from: heldKey, to: intent.spec.keyPair }] : []),
-    ...['userData', PERSONALITY].filter((field) => diff.isEdited(field)).map((field) => diff.edit(field)),
+    ...diff.firstBootEdits(),
+    ...(diff.isEdited(PERSONALITY) ? [diff.edit(PERSONALITY)] : []),
   ];
 }
 
@@ -109,11 +110,12 @@ function rebuildVersion(diff: VmDiff, fields: string[], hasImage: boolean): numb
   const { server, microversion, intent } = diff.observed;
   const hasFiles = Boolean(intent.spec.openstack?.personality?.length);
   const needs = (field: string) => fields.includes(field);
+  const needsUserData = needs('userData') || (needs(REBUILD_FIELD) && intent.spec.userData !== undefined);
   const isPossible =
     !isRootLost(diff) &&
     (server.imageId !== undefined || (diff.has('rebuildVolume') && hasImage && !hasFiles)) &&
     (!needs('keyPair') || diff.has('rebuildKeyPair')) &&
-    (!needs('userData') || (diff.has('rebuildUserData') && !hasFiles));
+    (!needsUserData || (diff.has('rebuildUserData') && !hasFiles));
   if (!isPossible) return undefined;
   return hasFiles ? Math.min(microversion, LAST_WITH_PERSONALITY) : microversion;
 }

@@ -107,7 +107,7 @@ export function compareFixedSettings(diff: VmDiff): void {
       diff.replace({ field, from: present?.toString(), to: asked?.toString() });
   }
   // It is for the first boot, and a Secret's is read only then, so the server's own copy is never compared.
-  if (diff.isEdited('userData')) diff.replace(diff.edit('userData'));
+  for (const edit of diff.firstBootEdits()) diff.replace(edit);
 }
 
 export function settingsOfNewVm(diff: Diff): Record<string, unknown> {

@@ -30,5 +30,5 @@ export function compareYandexEntries(diff: VmDiff): void {
   if (keyEdits.length === 0)
     compareMembers(diff, sshKeyDifferences(intent, vm.metadata[SSH_KEYS_KEY]), entryActions.sshKeys);
   // It is for the first boot, so a new value would do nothing on this VM.
-  if (diff.isEdited('userData')) diff.replace(diff.edit('userData'));
+  for (const edit of diff.firstBootEdits()) diff.replace(edit);
 }

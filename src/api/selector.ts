@@ -1,4 +1,4 @@
-/** A Kubernetes label selector, for objects that are still in files. */
+/** A Kubernetes label selector, for where the API server cannot do the selecting. */
 
 type Labels = Record<string, string> | undefined;
 

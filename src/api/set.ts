@@ -1,0 +1,166 @@
+import { conditions } from './conditions.ts';
+import type { Fault } from './fault.ts';
+import { instanceSpec } from './instance-spec.ts';
+import { plan } from './instance-status.ts';
+import { ANNOTATIONS } from './names.ts';
+import { excludes, has, noItem, not, rule, type Test } from './rules.ts';
+import {
+  countOrPercentage,
+  integer,
+  list,
+  map,
+  object,
+  opaque,
+  optional,
+  reported,
+  type Static,
+  text,
+  withRules,
+} from './schema.ts';
+import { policyFaults, scheduleFaults } from './timing.ts';
+
+export const MAX_REPLICAS = 2000;
+/** With its ordinal, a member's name has to be a host name. */
+export const MAX_SET_NAME_LENGTH = 63 - `-${MAX_REPLICAS - 1}`.length;
+
+const onlyOneVm = (path: string, test: Test) =>
+  rule(`${path} is for one VM, so a template cannot have it`, test);
+const notIn = (...paths: string[]) => paths.map((path) => onlyOneVm(path, not(has(path))));
+const inNoItem = (...paths: string[]) => paths.map((path) => onlyOneVm(path, noItem(has(path))));
+
+const { dataDisks, networkInterfaces } = instanceSpec.properties;
+const templateSpec: typeof instanceSpec = Object.assign(
+  withRules(
+    instanceSpec,
+    ...notIn('name', 'hostname', 'adopt', 'mode', 'renamedFrom', 'restoreFrom', 'bootDisk.diskId'),
+  ),
+  {
+    description: "A ComputeInstance's spec, less what only one VM can have.",
+    properties: {
+      ...instanceSpec.properties,
+      dataDisks: withRules(dataDisks, ...inNoItem('diskId')),
+      networkInterfaces: withRules(
+        networkInterfaces,
+        ...inNoItem('port', 'ipv4', 'ipv6', 'publicIP.address', 'gce.ipv6AccessConfig.externalIpv6'),
+      ),
+    },
+  },
+);
+
+const LABEL_VALUE = '^([A-Za-z0-9]([-_.A-Za-z0-9]*[A-Za-z0-9])?)?$';
+
+const template = object('What each member is to be. Every change of it rolls.', {
+  metadata: optional(
+    object("The members' labels and annotations.", {
+      labels: optional(
+        map('Their labels.', text('The value.', { minLength: 0, maxLength: 63, pattern: LABEL_VALUE }), 64),
+      ),
+      annotations: optional(
+        map('Their annotations.', text('The value.', { minLength: 0, maxLength: 4096 }), 64),
+      ),
+    }),
+  ),
+  spec: templateSpec,
+});
+
+export const setSpec = object(
+  'How many VMs there are, and what each is to be.',
+  {
+    replicas: integer(`How many members it has, up to ${MAX_REPLICAS}.`, {
+      minimum: 0,
+      maximum: MAX_REPLICAS,
+    }),
+    zones: optional(
+      list(
+        'New members take these in turn, by ordinal. A member never moves for a change of this list.',
+        text('A zone.'),
+        {
+          minItems: 1,
+          maxItems: 32,
+        },
+      ),
+    ),
+    rollout: optional(
+      object('How a change of the template reaches the members.', {
+        maxUnavailable: optional(
+          countOrPercentage(
+            'How many members may be down or changing at once. A percentage is rounded down, to 1 at least. Default: 1.',
+          ),
+        ),
+        partition: optional(
+          integer('Members with a lower ordinal are not edited. Default: 0.', {
+            minimum: 0,
+            maximum: MAX_REPLICAS,
+          }),
+        ),
+      }),
+    ),
+    template,
+  },
+  excludes('zones', 'template.spec.zone', 'template.spec.openstack.zoneHint'),
+);
+
+export const setStatus = object('The members, and the roll in hand.', {
+  observedGeneration: optional(integer('The generation of the spec that this status describes.')),
+  conditions: optional(conditions),
+  replicas: optional(integer('How many members exist.')),
+  readyReplicas: optional(integer('How many are Ready.')),
+  updatedReplicas: optional(integer('How many have taken the present template.')),
+  selector: optional(reported("The template's labels, as a selector.")),
+  plan: optional(plan),
+  updating: optional(
+    list('The members that have been edited, and have not come to rest since.', integer('An ordinal.')),
+  ),
+  zones: optional(
+    list(
+      'The zone of each ordinal that there has been, so that it returns to its disks.',
+      reported('A zone.'),
+    ),
+  ),
+  currentTemplate: optional(
+    opaque<Template>('The last template that every member had. One under the partition is made from it.'),
+  ),
+  roll: optional(
+    object('The roll that has used an approval, until it is over.', {
+      revision: reported('A hash of its template.'),
+      previous: optional(reported('The plan id that was used before it.')),
+      approved: map(
+        'By ordinal, the members that have been given its approval.',
+        object('One member.', { id: reported("The set's plan id."), memberId: reported("The member's.") }),
+      ),
+    }),
+  ),
+  handled: optional(
+    object('The annotation values that have had their effect.', {
+      approve: optional(
+        reported('The last plan id used, or after a lost status a hash that stands in for it.'),
+      ),
+      reconcileAt: optional(reported('The last reconcile-at.')),
+    }),
+  ),
+});
+
+export type Template = Static<typeof template>;
+export type SetSpec = Static<typeof setSpec>;
+export type SetStatus = Static<typeof setStatus>;
+
+/** Each would have its effect on every member for good. */
+const NOT_IN_A_TEMPLATE = [
+  ANNOTATIONS.approve,
+  ANNOTATIONS.paused,
+  ANNOTATIONS.revision,
+  ANNOTATIONS.scaledIn,
+];
+
+/** What an API server cannot check. */
+export function templateFaults({ metadata: { annotations = {} } = {}, spec }: Template): Fault[] {
+  const faults = [
+    ...scheduleFaults(spec.powerSchedule, annotations[ANNOTATIONS.awakeUntil]),
+    ...policyFaults('spec', spec),
+    ...NOT_IN_A_TEMPLATE.filter((key) => key in annotations).map((key) => ({
+      field: `metadata.annotations.${key}`,
+      message: 'cannot be in a template',
+    })),
+  ];
+  return faults.map((fault) => ({ ...fault, field: `spec.template.${fault.field}` }));
+}

@@ -1,0 +1,40 @@
+import type { ComputeInstance, ComputeInstanceSet } from '../../api/kinds.ts';
+import { ANNOTATIONS } from '../../api/names.ts';
+import { keyOf } from '../../kube/resources.ts';
+import { byOrdinal, isAtRest, revisionOf, templateOf } from '../../plan/sets/members.ts';
+import { noteOn, standingOf, STATE_COLOURS } from './instances.ts';
+import { showPlan } from './plans.ts';
+import { type Span, Terminal } from './terminal.ts';
+
+/** How a set and its members look in `drover status`. */
+
+/** How far its roll is. */
+export function summaryOfSet(set: ComputeInstanceSet): Span[] {
+  const { state, reason, message } = standingOf(set);
+  return [['bold', `${keyOf(set.metadata)} (set)`], ' ', [STATE_COLOURS[state], reason], `: ${message}`];
+}
+
+export const MEMBER_HEADER = ['MEMBER', 'TEMPLATE', 'PHASE', 'REASON', 'ADDRESS', 'NOTE'];
+
+export function rowOfMember(set: ComputeInstanceSet, member: ComputeInstance, isGone = false): Span[] {
+  const { metadata, status: { phase = 'Pending', address = '-' } = {} } = member;
+  if (isGone) return [metadata.name, '-', 'Deleted'];
+  const { state, reason } = standingOf(member);
+  const hasTemplate = metadata.annotations?.[ANNOTATIONS.revision] === revisionOf(templateOf(set));
+  const template = !hasTemplate ? 'old' : isAtRest(member) ? 'updated' : 'updating';
+  return [metadata.name, template, phase, [STATE_COLOURS[state], reason], address, noteOn(member)];
+}
+
+export function showSet(
+  terminal: Terminal,
+  set: ComputeInstanceSet,
+  objects: ComputeInstance[],
+  widths: number[],
+): void {
+  const plan = set.status?.plan;
+  terminal.line(...summaryOfSet(set));
+  if (plan) showPlan(terminal, plan);
+  terminal.line();
+  const members = [...byOrdinal(set, objects)].sort(([a], [b]) => a - b);
+  terminal.table([MEMBER_HEADER, ...members.map(([, member]) => rowOfMember(set, member))], '', widths);
+}
