@@ -1177,6 +1177,78 @@ spec:
                               - Stopped
                               - Shelved
                               - Suspended
+                readinessProbe:
+                  type: object
+                  description: Tells whether the guest serves. While a running VM fails it, the object is not Ready, and counts as down in its group or set.
+                  properties:
+                    httpGet:
+                      type: object
+                      required:
+                        - port
+                      description: A GET that has to be answered with a status from 200 to 399.
+                      properties:
+                        port:
+                          type: integer
+                          description: The port on the VM.
+                          minimum: 1
+                          maximum: 65535
+                        path:
+                          type: string
+                          description: 'Default: /.'
+                          minLength: 1
+                          maxLength: 1024
+                          pattern: ^/[!-~]*$
+                        scheme:
+                          type: string
+                          description: 'As for a Pod, the certificate is not checked. Default: HTTP.'
+                          enum:
+                            - HTTP
+                            - HTTPS
+                    tcpSocket:
+                      type: object
+                      required:
+                        - port
+                      description: A connection that has to be accepted.
+                      properties:
+                        port:
+                          type: integer
+                          description: The port on the VM.
+                          minimum: 1
+                          maximum: 65535
+                    address:
+                      type: string
+                      description: "Which of the VM's addresses is probed. Default: Private."
+                      enum:
+                        - Private
+                        - Public
+                    initialDelaySeconds:
+                      type: integer
+                      description: 'How long after a start the first probe is made. Default: 0.'
+                      minimum: 0
+                      maximum: 86400
+                    periodSeconds:
+                      type: integer
+                      description: 'The time between probes. Default: 10.'
+                      minimum: 1
+                      maximum: 86400
+                    timeoutSeconds:
+                      type: integer
+                      description: 'How long one may take. Default: 1.'
+                      minimum: 1
+                      maximum: 86400
+                    successThreshold:
+                      type: integer
+                      description: 'How many must pass in a row. Default: 1.'
+                      minimum: 1
+                      maximum: 1000
+                    failureThreshold:
+                      type: integer
+                      description: 'How many must fail in a row. Default: 3.'
+                      minimum: 1
+                      maximum: 1000
+                  x-kubernetes-validations:
+                    - rule: '[has(self.httpGet), has(self.tcpSocket)].exists_one(isSet, isSet)'
+                      message: set exactly one of httpGet, tcpSocket
                 updatePolicy:
                   type: object
                   description: Which changes go ahead (Automatic), wait for the approve annotation (Approve) or are refused (Never). Unset keys come from the account's defaults.
@@ -2137,6 +2209,30 @@ spec:
                     originServerId:
                       type: string
                       description: The VM's id at its site.
+                probe:
+                  type: object
+                  required:
+                    - result
+                  description: The result of `spec.readinessProbe`, while the VM runs.
+                  properties:
+                    result:
+                      type: string
+                      description: Pending, Passing or Failing.
+                    message:
+                      type: string
+                      description: Why it began to fail.
+                userData:
+                  type: object
+                  required:
+                    - version
+                  description: The Secret or ConfigMap that the user data was read from.
+                  properties:
+                    version:
+                      type: string
+                      description: Its resourceVersion when the VM was built.
+                    hasChanged:
+                      type: boolean
+                      description: It has been written since. The annotation rebuild-at gives the VM its new content.
                 plan:
                   type: object
                   required:
@@ -2153,6 +2249,12 @@ spec:
                     erases:
                       type: array
                       description: Everything that would be lost.
+                      items:
+                        type: string
+                        description: One loss.
+                    erasesInGeneral:
+                      type: array
+                      description: On a set's member, the same losses in words that fit any member.
                       items:
                         type: string
                         description: One loss.
@@ -2506,6 +2608,9 @@ spec:
                         fingerprint:
                           type: string
                           description: A hash of the VM when the last copy was done. With another, the guest may have run since.
+                    userDataVersion:
+                      type: string
+                      description: The resourceVersion of the Secret or ConfigMap that a call has read.
                     restores:
                       type: object
                       required:
@@ -2878,6 +2983,1803 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: computeinstancesets.compute.drover.dev
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: compute.drover.dev
+  scope: Namespaced
+  names:
+    kind: ComputeInstanceSet
+    listKind: ComputeInstanceSetList
+    plural: computeinstancesets
+    singular: computeinstanceset
+    shortNames:
+      - ciset
+    categories:
+      - drover
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.replicas
+          labelSelectorPath: .status.selector
+      additionalPrinterColumns:
+        - name: Desired
+          type: integer
+          jsonPath: .spec.replicas
+        - name: Ready
+          type: integer
+          jsonPath: .status.readyReplicas
+        - name: Updated
+          type: integer
+          jsonPath: .status.updatedReplicas
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Plan
+          type: string
+          jsonPath: .status.plan.id
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: ComputeInstances from one template, which are scaled and rolled as the Pods of a StatefulSet are.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+              description: compute.drover.dev/v1alpha1.
+            kind:
+              type: string
+              description: ComputeInstanceSet.
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 58
+            spec:
+              type: object
+              required:
+                - replicas
+                - template
+              description: How many VMs there are, and what each is to be.
+              properties:
+                replicas:
+                  type: integer
+                  description: How many members it has, up to 2000.
+                  minimum: 0
+                  maximum: 2000
+                zones:
+                  type: array
+                  description: New members take these in turn, by ordinal. A member never moves for a change of this list.
+                  minItems: 1
+                  maxItems: 32
+                  items:
+                    type: string
+                    description: A zone.
+                    minLength: 1
+                    maxLength: 255
+                rollout:
+                  type: object
+                  description: How a change of the template reaches the members.
+                  properties:
+                    maxUnavailable:
+                      description: 'How many members may be down or changing at once. A percentage is rounded down, to 1 at least. Default: 1.'
+                      minimum: 1
+                      pattern: ^(100|[1-9][0-9]?)%$
+                      x-kubernetes-int-or-string: true
+                    partition:
+                      type: integer
+                      description: 'Members with a lower ordinal are not edited. Default: 0.'
+                      minimum: 0
+                      maximum: 2000
+                template:
+                  type: object
+                  required:
+                    - spec
+                  description: What each member is to be. Every change of it rolls.
+                  properties:
+                    metadata:
+                      type: object
+                      description: The members' labels and annotations.
+                      properties:
+                        labels:
+                          type: object
+                          description: Their labels.
+                          maxProperties: 64
+                          additionalProperties:
+                            type: string
+                            description: The value.
+                            minLength: 0
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-_.A-Za-z0-9]*[A-Za-z0-9])?)?$
+                        annotations:
+                          type: object
+                          description: Their annotations.
+                          maxProperties: 64
+                          additionalProperties:
+                            type: string
+                            description: The value.
+                            minLength: 0
+                            maxLength: 4096
+                    spec:
+                      type: object
+                      description: A ComputeInstance's spec, less what only one VM can have.
+                      properties:
+                        accountRef:
+                          type: object
+                          required:
+                            - name
+                          description: The CloudAccount that the VM lives in.
+                          properties:
+                            name:
+                              type: string
+                              description: "The account's name. Without accountRef: `default`."
+                              minLength: 1
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            namespace:
+                              type: string
+                              description: "The account's namespace, if its allowedNamespaces has this one. Default: this one."
+                              minLength: 1
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        name:
+                          type: string
+                          description: The VM's name in the cloud. If unset, it is created under this object's name.
+                          minLength: 1
+                          maxLength: 255
+                          pattern: ^\S(.*\S)?$
+                        description:
+                          type: string
+                          description: The VM's description in the cloud.
+                          minLength: 0
+                          maxLength: 255
+                        hostname:
+                          type: string
+                          description: The host name that the cloud tells the guest.
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-zA-Z0-9]([-.a-zA-Z0-9]*[a-zA-Z0-9])?$
+                        zone:
+                          type: string
+                          description: The availability zone; on IEC, the site. OpenStack admins may write `zone:host:node`.
+                          minLength: 1
+                          maxLength: 255
+                        machineType:
+                          type: string
+                          description: The size of the VM, by name or id. On OpenStack, a flavor; on Yandex, a platform.
+                          minLength: 1
+                          maxLength: 255
+                        image:
+                          type: string
+                          description: The image to boot, by name or id. A name is looked up once and pinned until this text is edited.
+                          minLength: 1
+                          maxLength: 255
+                        bootDisk:
+                          type: object
+                          description: The disk to boot from. Without it, the VM boots from `image` on the disk that comes with its machine type.
+                          properties:
+                            sizeGiB:
+                              type: integer
+                              description: Its least size. Setting it asks for a volume; raising it grows the volume.
+                              minimum: 1
+                              maximum: 1048576
+                            type:
+                              type: string
+                              description: The volume type, by name or id.
+                              minLength: 1
+                              maxLength: 255
+                            diskId:
+                              type: string
+                              description: Boot from this existing disk.
+                              minLength: 1
+                              maxLength: 255
+                            snapshotId:
+                              type: string
+                              description: Boot from a new disk made from this snapshot.
+                              minLength: 1
+                              maxLength: 255
+                            deleteWithInstance:
+                              type: boolean
+                              description: 'Erase the disk when the VM is deleted or replaced. Default: true only for a disk that Drover made.'
+                            openstack:
+                              type: object
+                              description: OpenStack settings of a boot volume.
+                              properties:
+                                deviceType:
+                                  type: string
+                                  description: 'How the guest sees the disk. Default: disk.'
+                                  enum:
+                                    - disk
+                                    - cdrom
+                                    - floppy
+                                    - lun
+                                diskBus:
+                                  type: string
+                                  description: "The bus, such as virtio or scsi. Default: the hypervisor's choice."
+                                  minLength: 1
+                                  maxLength: 16
+                            yandex:
+                              type: object
+                              description: Yandex settings of the boot disk.
+                              properties:
+                                name:
+                                  type: string
+                                  description: The disk's name in the folder.
+                                  minLength: 1
+                                  maxLength: 63
+                                  pattern: ^[a-z]([-_a-z0-9]*[a-z0-9])?$
+                                description:
+                                  type: string
+                                  description: The disk's description.
+                                  minLength: 0
+                                  maxLength: 255
+                                deviceName:
+                                  type: string
+                                  description: 'The guest sees it as `/dev/disk/by-id/virtio-<this>`. Default: one that Yandex picks.'
+                                  minLength: 1
+                                  maxLength: 20
+                                  pattern: ^[a-z][-_a-z0-9]*$
+                                readOnly:
+                                  type: boolean
+                                  description: Attach it read-only.
+                          x-kubernetes-validations:
+                            - rule: (!(has(self.type) || has(self.openstack)) || (has(self.sizeGiB) || has(self.diskId) || has(self.snapshotId)))
+                              message: 'type and openstack describe a volume: set sizeGiB, diskId or snapshotId too'
+                        dataDisks:
+                          type: array
+                          description: Further disks. One that is removed from this list is detached and kept, except on IEC, where that takes a new VM. Disks that others attached stay.
+                          maxItems: 64
+                          items:
+                            type: object
+                            required:
+                              - name
+                            description: One data disk.
+                            properties:
+                              name:
+                                type: string
+                                description: Tells this disk from the others. A new name means another disk.
+                                minLength: 1
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              diskId:
+                                type: string
+                                description: Attach this existing disk. Without it, Drover makes one.
+                                minLength: 1
+                                maxLength: 255
+                              sizeGiB:
+                                type: integer
+                                description: Its least size. Raising it grows the disk.
+                                minimum: 1
+                                maximum: 1048576
+                              type:
+                                type: string
+                                description: The volume type, by name or id.
+                                minLength: 1
+                                maxLength: 255
+                              readOnly:
+                                type: boolean
+                                description: Attach it read-only. Only on GCE and Yandex.
+                              deleteWithInstance:
+                                type: boolean
+                                description: 'Erase the disk when the object is deleted. A replacement keeps it, except on IEC, which keeps no disk and asks for approval instead. Default: false.'
+                              openstack:
+                                type: object
+                                description: OpenStack settings of this disk.
+                                properties:
+                                  image:
+                                    type: string
+                                    description: Fill the new volume from this image, by name or id.
+                                    minLength: 1
+                                    maxLength: 255
+                                  snapshotId:
+                                    type: string
+                                    description: Fill the new volume from this volume snapshot.
+                                    minLength: 1
+                                    maxLength: 36
+                                    pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                                  local:
+                                    type: boolean
+                                    description: Make a blank disk on the hypervisor, out of the flavor's ephemeral or swap space, instead of a volume. It never outlives the VM.
+                                  guestFormat:
+                                    type: string
+                                    description: The file system to put on a local disk, such as ext4, or swap.
+                                    minLength: 1
+                                    maxLength: 32
+                                  bootIndex:
+                                    type: integer
+                                    description: 'Its place in the boot order, after the boot disk (0). Default: not bootable.'
+                                    minimum: 1
+                                    maximum: 255
+                                  deviceType:
+                                    type: string
+                                    description: 'How the guest sees the disk. Default: disk.'
+                                    enum:
+                                      - disk
+                                      - cdrom
+                                      - floppy
+                                      - lun
+                                  diskBus:
+                                    type: string
+                                    description: "The bus, such as virtio or scsi. Default: the hypervisor's choice."
+                                    minLength: 1
+                                    maxLength: 16
+                                x-kubernetes-validations:
+                                  - rule: (!(has(self.image) || has(self.snapshotId)) || [has(self.image), has(self.snapshotId)].exists_one(isSet, isSet))
+                                    message: set at most one of image, snapshotId
+                              gce:
+                                type: object
+                                description: GCE settings of this disk.
+                                properties:
+                                  deviceName:
+                                    type: string
+                                    description: "The guest sees it as `/dev/disk/by-id/google-<this>`. Default: the disk's name."
+                                    minLength: 1
+                                    maxLength: 63
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              yandex:
+                                type: object
+                                description: Yandex settings of this disk.
+                                properties:
+                                  deviceName:
+                                    type: string
+                                    description: "The guest sees it as `/dev/disk/by-id/virtio-<this>`. Default: the disk's name, if that fits."
+                                    minLength: 1
+                                    maxLength: 20
+                                    pattern: ^[a-z][-_a-z0-9]*$
+                            x-kubernetes-validations:
+                              - rule: (has(self.diskId) || has(self.sizeGiB) || (has(self.openstack) && has(self.openstack.snapshotId)))
+                                message: a disk needs diskId, sizeGiB or openstack.snapshotId
+                              - rule: (!has(self.diskId) || !((has(self.openstack) && has(self.openstack.image)) || (has(self.openstack) && has(self.openstack.snapshotId))))
+                                message: diskId excludes openstack.image, openstack.snapshotId
+                              - rule: (!((has(self.openstack) && has(self.openstack.local)) && self.openstack.local == true) || !(has(self.diskId) || has(self.type) || (has(self.openstack) && has(self.openstack.image)) || (has(self.openstack) && has(self.openstack.snapshotId))))
+                                message: 'openstack.local makes a blank disk: it excludes diskId, type, openstack.image and openstack.snapshotId'
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
+                          x-kubernetes-validations:
+                            - rule: self.all(item, !has(item.diskId))
+                              message: diskId is for one VM, so a template cannot have it
+                        networkInterfaces:
+                          type: array
+                          description: Interfaces, matched by port, else by network and address, never by position. Those that others attached stay.
+                          maxItems: 32
+                          items:
+                            type: object
+                            description: One interface.
+                            properties:
+                              network:
+                                type: string
+                                description: The network, by name or id. On IEC, the VPC.
+                                minLength: 1
+                                maxLength: 255
+                              subnet:
+                                type: string
+                                description: The subnet to take an address from, by name or id.
+                                minLength: 1
+                                maxLength: 255
+                              port:
+                                type: string
+                                description: Use this existing port, by name or id. Drover never deletes it.
+                                minLength: 1
+                                maxLength: 255
+                              ipv4:
+                                type: string
+                                description: A fixed IPv4 address. It is kept through a replacement.
+                                format: ipv4
+                                maxLength: 45
+                                pattern: ^((0|[1-9][0-9]*)\.){3}(0|[1-9][0-9]*)$
+                              ipv6:
+                                type: string
+                                description: A fixed IPv6 address. It is kept through a replacement.
+                                format: ipv6
+                                maxLength: 45
+                                pattern: ^[0-9a-fA-F:.]+$
+                              primary:
+                                type: boolean
+                                description: Take `status.address` from this interface.
+                              publicIP:
+                                type: object
+                                description: A public (floating) address. `{}` asks for any.
+                                properties:
+                                  address:
+                                    type: string
+                                    description: Use this address, which the project already holds. Drover never releases it.
+                                    format: ipv4
+                                    maxLength: 45
+                                    pattern: ^((0|[1-9][0-9]*)\.){3}(0|[1-9][0-9]*)$
+                                  pool:
+                                    type: string
+                                    description: Allocate from this external network, by name or id.
+                                    minLength: 1
+                                    maxLength: 255
+                                x-kubernetes-validations:
+                                  - rule: (!(has(self.address) || has(self.pool)) || [has(self.address), has(self.pool)].exists_one(isSet, isSet))
+                                    message: set at most one of address, pool
+                              gce:
+                                type: object
+                                description: GCE settings of this interface.
+                                properties:
+                                  networkAttachment:
+                                    type: string
+                                    description: Connect through this Private Service Connect attachment, by name or path.
+                                    minLength: 1
+                                    maxLength: 512
+                                  nicType:
+                                    type: string
+                                    description: The kind of virtual card.
+                                    enum:
+                                      - GVNIC
+                                      - VIRTIO_NET
+                                      - IDPF
+                                      - MRDMA
+                                      - IRDMA
+                                  stackType:
+                                    type: string
+                                    description: 'Default: IPV4_ONLY.'
+                                    enum:
+                                      - IPV4_ONLY
+                                      - IPV4_IPV6
+                                      - IPV6_ONLY
+                                  queueCount:
+                                    type: integer
+                                    description: Its number of receive and transmit queues.
+                                    minimum: 1
+                                    maximum: 128
+                                  aliasIpRanges:
+                                    type: array
+                                    description: Exactly these further ranges, in any order.
+                                    maxItems: 150
+                                    items:
+                                      type: object
+                                      required:
+                                        - ipCidrRange
+                                      description: One range.
+                                      properties:
+                                        ipCidrRange:
+                                          type: string
+                                          description: A CIDR, one address, or a size such as `/24`.
+                                          minLength: 1
+                                          maxLength: 18
+                                          pattern: ^(([0-9]{1,3}\.){3}[0-9]{1,3}(/[0-9]{1,2})?|/[0-9]{1,2})$
+                                        subnetworkRangeName:
+                                          type: string
+                                          description: The subnet's secondary range to take it from.
+                                          minLength: 1
+                                          maxLength: 63
+                                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                  accessConfig:
+                                    type: object
+                                    description: Settings of the address that `publicIP` asks for.
+                                    properties:
+                                      networkTier:
+                                        type: string
+                                        description: "Default: the project's."
+                                        enum:
+                                          - PREMIUM
+                                          - STANDARD
+                                      publicPtrDomainName:
+                                        type: string
+                                        description: The name to give in reverse DNS.
+                                        minLength: 1
+                                        maxLength: 255
+                                  ipv6AccessConfig:
+                                    type: object
+                                    description: An external IPv6 range. It needs a stackType with IPv6.
+                                    properties:
+                                      networkTier:
+                                        type: string
+                                        description: "Default: the project's."
+                                        enum:
+                                          - PREMIUM
+                                          - STANDARD
+                                      publicPtrDomainName:
+                                        type: string
+                                        description: The name to give in reverse DNS.
+                                        minLength: 1
+                                        maxLength: 255
+                                      externalIpv6:
+                                        type: string
+                                        description: The first address of a range that the project holds.
+                                        format: ipv6
+                                        maxLength: 45
+                                        pattern: ^[0-9a-fA-F:.]+$
+                                      externalIpv6PrefixLength:
+                                        type: integer
+                                        description: That range's prefix length.
+                                        minimum: 1
+                                        maximum: 128
+                                      name:
+                                        type: string
+                                        description: The access config's name.
+                                        minLength: 1
+                                        maxLength: 63
+                                  securityPolicy:
+                                    type: string
+                                    description: The Cloud Armor policy on its external addresses, by name or path.
+                                    minLength: 1
+                                    maxLength: 512
+                              yandex:
+                                type: object
+                                description: Yandex settings of this interface.
+                                properties:
+                                  enableIpv6:
+                                    type: boolean
+                                    description: Whether it keeps its IPv6 address. Setting `ipv6` keeps it too. Yandex gives none to an interface that has none.
+                                  securityGroups:
+                                    type: array
+                                    description: Exactly these security groups, in place of `spec.securityGroups`.
+                                    maxItems: 5
+                                    items:
+                                      type: string
+                                      description: A group's id.
+                                      minLength: 1
+                                      maxLength: 255
+                                    x-kubernetes-list-type: set
+                            x-kubernetes-validations:
+                              - rule: (has(self.network) || has(self.subnet) || has(self.port) || (has(self.gce) && has(self.gce.networkAttachment)))
+                                message: an interface needs network, subnet, port or gce.networkAttachment
+                              - rule: (!(has(self.gce) && has(self.gce.networkAttachment)) || !(has(self.network) || has(self.subnet)))
+                                message: gce.networkAttachment excludes network, subnet
+                              - rule: (!(has(self.gce) && has(self.gce.accessConfig)) || has(self.publicIP))
+                                message: 'gce.accessConfig describes publicIP: set that too'
+                              - rule: '!!(!has(self.ipv6) || !((has(self.yandex) && has(self.yandex.enableIpv6)) && self.yandex.enableIpv6 == false))'
+                                message: 'ipv6 excludes yandex.enableIpv6: false'
+                              - rule: (!has(self.port) || !(has(self.network) || has(self.subnet) || has(self.ipv4) || has(self.ipv6)))
+                                message: port excludes network, subnet, ipv4, ipv6
+                          x-kubernetes-validations:
+                            - rule: self.filter(item, has(item.primary) && item.primary).size() <= 1
+                              message: at most one item may be primary
+                            - rule: self.all(item, !has(item.port))
+                              message: port is for one VM, so a template cannot have it
+                            - rule: self.all(item, !has(item.ipv4))
+                              message: ipv4 is for one VM, so a template cannot have it
+                            - rule: self.all(item, !has(item.ipv6))
+                              message: ipv6 is for one VM, so a template cannot have it
+                            - rule: self.all(item, !(has(item.publicIP) && has(item.publicIP.address)))
+                              message: publicIP.address is for one VM, so a template cannot have it
+                            - rule: self.all(item, !(has(item.gce) && has(item.gce.ipv6AccessConfig) && has(item.gce.ipv6AccessConfig.externalIpv6)))
+                              message: gce.ipv6AccessConfig.externalIpv6 is for one VM, so a template cannot have it
+                        securityGroups:
+                          type: array
+                          description: Exactly these security groups, on each listed interface, or on all if none is listed.
+                          maxItems: 64
+                          items:
+                            type: string
+                            description: A security group, by name or id.
+                            minLength: 1
+                            maxLength: 255
+                          x-kubernetes-list-type: set
+                        keyPair:
+                          type: string
+                          description: The name of a key pair that the cloud holds. Not on GCE and Yandex.
+                          minLength: 1
+                          maxLength: 255
+                        sshKeys:
+                          type: array
+                          description: Public keys to keep in the VM's `ssh-keys` metadata, on GCE and Yandex. Others' keys stay. Yandex takes one, and a change there replaces the VM.
+                          maxItems: 64
+                          items:
+                            type: string
+                            description: A user and a key, such as `alice:ssh-ed25519 AAAA…`.
+                            minLength: 1
+                            maxLength: 8192
+                            pattern: ^[-_.a-zA-Z0-9]+:\S+ \S[^\r\n]*$
+                          x-kubernetes-list-type: set
+                        userData:
+                          type: object
+                          description: Data for the first boot, such as a cloud-init file, not base64-encoded. A Secret or ConfigMap is read only when the VM is made or rebuilt.
+                          properties:
+                            value:
+                              type: string
+                              description: The data itself.
+                              minLength: 1
+                              maxLength: 262144
+                            secretKeyRef:
+                              type: object
+                              required:
+                                - name
+                                - key
+                              description: A key of a Secret in this namespace.
+                              properties:
+                                name:
+                                  type: string
+                                  description: The Secret's name.
+                                  minLength: 1
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                key:
+                                  type: string
+                                  description: The key that holds the value.
+                                  minLength: 1
+                                  maxLength: 253
+                                  pattern: ^[-._a-zA-Z0-9]+$
+                            configMapKeyRef:
+                              type: object
+                              required:
+                                - name
+                                - key
+                              description: A key of a ConfigMap in this namespace.
+                              properties:
+                                name:
+                                  type: string
+                                  description: The ConfigMap's name.
+                                  minLength: 1
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                key:
+                                  type: string
+                                  description: The key that holds the value.
+                                  minLength: 1
+                                  maxLength: 253
+                                  pattern: ^[-._a-zA-Z0-9]+$
+                          x-kubernetes-validations:
+                            - rule: '[has(self.value), has(self.secretKeyRef), has(self.configMapKeyRef)].exists_one(isSet, isSet)'
+                              message: set exactly one of value, secretKeyRef, configMapKeyRef
+                        adminPassword:
+                          type: object
+                          required:
+                            - secretKeyRef
+                          description: The guest's admin password. It is set again whenever the Secret changes, which on IEC takes a new VM.
+                          properties:
+                            secretKeyRef:
+                              type: object
+                              required:
+                                - name
+                                - key
+                              description: A key of a Secret in this namespace.
+                              properties:
+                                name:
+                                  type: string
+                                  description: The Secret's name.
+                                  minLength: 1
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                key:
+                                  type: string
+                                  description: The key that holds the value.
+                                  minLength: 1
+                                  maxLength: 253
+                                  pattern: ^[-._a-zA-Z0-9]+$
+                        labels:
+                          type: object
+                          description: Labels to keep on the VM, on GCE, Yandex and STACKIT. Others' labels stay. Keys that begin with `drover-` are reserved.
+                          maxProperties: 64
+                          additionalProperties:
+                            type: string
+                            description: The value.
+                            minLength: 0
+                            maxLength: 255
+                        metadata:
+                          type: object
+                          description: Metadata to keep on the VM. Others' keys stay. Keys that begin with `drover-` are reserved.
+                          maxProperties: 120
+                          additionalProperties:
+                            type: string
+                            description: The value.
+                            minLength: 0
+                            maxLength: 262144
+                        tags:
+                          type: array
+                          description: Tags to keep on the VM. Others' tags stay.
+                          maxItems: 64
+                          items:
+                            type: string
+                            description: A tag.
+                            minLength: 1
+                            maxLength: 255
+                          x-kubernetes-list-type: set
+                        powerState:
+                          type: string
+                          description: 'The state to keep the VM in. Unmanaged leaves that to others. Default: Running, or Unmanaged for an adopted VM.'
+                          enum:
+                            - Running
+                            - Stopped
+                            - Shelved
+                            - Suspended
+                            - Unmanaged
+                        powerSchedule:
+                          type: object
+                          required:
+                            - rules
+                          description: Power states by the clock, in place of `powerState`. The rule that fired last decides.
+                          properties:
+                            timeZone:
+                              type: string
+                              description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
+                              minLength: 1
+                              maxLength: 64
+                            rules:
+                              type: array
+                              description: Of rules that fire together, the last in the list wins.
+                              minItems: 1
+                              maxItems: 16
+                              items:
+                                type: object
+                                required:
+                                  - cron
+                                  - powerState
+                                description: One rule.
+                                properties:
+                                  cron:
+                                    type: string
+                                    description: 'When it fires: minute, hour, day of month, month and day of week, such as `0 2 * * SAT`.'
+                                    minLength: 1
+                                    maxLength: 255
+                                  powerState:
+                                    type: string
+                                    description: The state to keep the VM in from then on.
+                                    enum:
+                                      - Running
+                                      - Stopped
+                                      - Shelved
+                                      - Suspended
+                        readinessProbe:
+                          type: object
+                          description: Tells whether the guest serves. While a running VM fails it, the object is not Ready, and counts as down in its group or set.
+                          properties:
+                            httpGet:
+                              type: object
+                              required:
+                                - port
+                              description: A GET that has to be answered with a status from 200 to 399.
+                              properties:
+                                port:
+                                  type: integer
+                                  description: The port on the VM.
+                                  minimum: 1
+                                  maximum: 65535
+                                path:
+                                  type: string
+                                  description: 'Default: /.'
+                                  minLength: 1
+                                  maxLength: 1024
+                                  pattern: ^/[!-~]*$
+                                scheme:
+                                  type: string
+                                  description: 'As for a Pod, the certificate is not checked. Default: HTTP.'
+                                  enum:
+                                    - HTTP
+                                    - HTTPS
+                            tcpSocket:
+                              type: object
+                              required:
+                                - port
+                              description: A connection that has to be accepted.
+                              properties:
+                                port:
+                                  type: integer
+                                  description: The port on the VM.
+                                  minimum: 1
+                                  maximum: 65535
+                            address:
+                              type: string
+                              description: "Which of the VM's addresses is probed. Default: Private."
+                              enum:
+                                - Private
+                                - Public
+                            initialDelaySeconds:
+                              type: integer
+                              description: 'How long after a start the first probe is made. Default: 0.'
+                              minimum: 0
+                              maximum: 86400
+                            periodSeconds:
+                              type: integer
+                              description: 'The time between probes. Default: 10.'
+                              minimum: 1
+                              maximum: 86400
+                            timeoutSeconds:
+                              type: integer
+                              description: 'How long one may take. Default: 1.'
+                              minimum: 1
+                              maximum: 86400
+                            successThreshold:
+                              type: integer
+                              description: 'How many must pass in a row. Default: 1.'
+                              minimum: 1
+                              maximum: 1000
+                            failureThreshold:
+                              type: integer
+                              description: 'How many must fail in a row. Default: 3.'
+                              minimum: 1
+                              maximum: 1000
+                          x-kubernetes-validations:
+                            - rule: '[has(self.httpGet), has(self.tcpSocket)].exists_one(isSet, isSet)'
+                              message: set exactly one of httpGet, tcpSocket
+                        updatePolicy:
+                          type: object
+                          description: Which changes go ahead (Automatic), wait for the approve annotation (Approve) or are refused (Never). Unset keys come from the account's defaults.
+                          properties:
+                            restart:
+                              type: string
+                              description: 'Changes that take the guest down, or take a disk or an interface from it. Default: Automatic.'
+                              enum:
+                                - Automatic
+                                - Approve
+                                - Never
+                            rebuild:
+                              type: string
+                              description: 'Changes that keep the VM but erase its boot disk. Default: Approve.'
+                              enum:
+                                - Automatic
+                                - Approve
+                                - Never
+                            replace:
+                              type: string
+                              description: 'Changes that need a new VM. Default: Approve.'
+                              enum:
+                                - Automatic
+                                - Approve
+                                - Never
+                            drift:
+                              type: string
+                              description: 'What to do about changes made outside the manifest. Correct undoes live and power changes at once and asks for approval of the rest; Report only shows them. Default: Correct.'
+                              enum:
+                                - Correct
+                                - Report
+                            createOnly:
+                              type: array
+                              description: Fields that are used when a VM is made and never compared afterwards.
+                              maxItems: 64
+                              items:
+                                type: string
+                                description: A path below spec, such as `image`, `bootDisk.type` or `metadata[owner]`.
+                                minLength: 1
+                                maxLength: 255
+                              x-kubernetes-list-type: set
+                            window:
+                              type: object
+                              required:
+                                - cron
+                                - duration
+                              description: Changes of impact Restart and worse begin only while it is open. Work that has begun is finished.
+                              properties:
+                                cron:
+                                  type: string
+                                  description: 'When it opens: minute, hour, day of month, month and day of week, such as `0 2 * * SAT`.'
+                                  minLength: 1
+                                  maxLength: 255
+                                duration:
+                                  type: string
+                                  description: How long it stays open.
+                                  minLength: 1
+                                  maxLength: 32
+                                  pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                                timeZone:
+                                  type: string
+                                  description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
+                                  minLength: 1
+                                  maxLength: 64
+                            group:
+                              type: object
+                              required:
+                                - name
+                              description: Changes of impact Restart and worse, and reboots, take turns among the members. A failure halts the rest.
+                              properties:
+                                name:
+                                  type: string
+                                  description: Objects of one namespace and account that give the same name form a group.
+                                  minLength: 1
+                                  maxLength: 63
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                maxUnavailable:
+                                  type: integer
+                                  description: 'How many members may be down at once. Default: 1.'
+                                  minimum: 1
+                                  maximum: 100000
+                                settle:
+                                  type: string
+                                  description: How long a member still counts as down after its change has ended.
+                                  minLength: 1
+                                  maxLength: 32
+                                  pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                        timeouts:
+                          type: object
+                          description: When to report an operation as stuck. Drover keeps watching it.
+                          properties:
+                            create:
+                              type: string
+                              description: 'For a creation or a replacement. Default: 30m.'
+                              minLength: 1
+                              maxLength: 32
+                              pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                            update:
+                              type: string
+                              description: 'For any other change. Default: 30m.'
+                              minLength: 1
+                              maxLength: 32
+                              pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                            delete:
+                              type: string
+                              description: 'For a deletion. Default: 30m.'
+                              minLength: 1
+                              maxLength: 32
+                              pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                            snapshot:
+                              type: string
+                              description: 'For a manual or scheduled snapshot, which is then given up. Default: 6h.'
+                              minLength: 1
+                              maxLength: 32
+                              pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                        adopt:
+                          type: object
+                          description: Take charge of an existing VM instead of making one.
+                          properties:
+                            id:
+                              type: string
+                              description: The VM's id.
+                              minLength: 1
+                              maxLength: 255
+                            takeOver:
+                              type: boolean
+                              description: Take the VM even if it is marked as belonging to another object or cluster.
+                          x-kubernetes-validations:
+                            - rule: (has(self.id) || (has(self.takeOver) && self.takeOver == true))
+                              message: 'adopt needs id, or takeOver: true'
+                        mode:
+                          type: string
+                          description: 'Observe reports on the VM and never writes to the cloud. Default: Manage.'
+                          enum:
+                            - Manage
+                            - Observe
+                        deletionPolicy:
+                          type: string
+                          description: "What deleting this object does to the VM: take a Snapshot and then delete it, just Delete it, Approve its deletion first, or Orphan it. Default: Orphan for an adopted VM, else the account's default, else Snapshot."
+                          enum:
+                            - Delete
+                            - Snapshot
+                            - Approve
+                            - Orphan
+                        deletionProtection:
+                          type: boolean
+                          description: Refuse deletion and every change that erases, even an approved one.
+                        snapshots:
+                          type: object
+                          description: When snapshots are taken, and how long they are kept. Unset keys come from the account's defaults.
+                          properties:
+                            beforeErase:
+                              type: string
+                              description: 'When to take a snapshot before a change erases a disk: if the change needed approval (Approved), Always or Never. Default: Approved.'
+                              enum:
+                                - Never
+                                - Approved
+                                - Always
+                            keepFor:
+                              type: string
+                              description: 'How long such a snapshot is kept. Default: 7d.'
+                              minLength: 1
+                              maxLength: 32
+                              pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                            keepDeletedFor:
+                              type: string
+                              description: 'How long the snapshot that `deletionPolicy: Snapshot` takes is kept. Default: for ever.'
+                              minLength: 1
+                              maxLength: 32
+                              pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                            schedule:
+                              type: object
+                              required:
+                                - cron
+                              description: Regular snapshots of every disk in the manifest, taken while the guest runs.
+                              properties:
+                                cron:
+                                  type: string
+                                  description: 'When one is taken: minute, hour, day of month, month and day of week, such as `0 2 * * SAT`.'
+                                  minLength: 1
+                                  maxLength: 255
+                                timeZone:
+                                  type: string
+                                  description: 'An IANA name, such as Europe/Berlin. Default: UTC.'
+                                  minLength: 1
+                                  maxLength: 64
+                                keep:
+                                  type: integer
+                                  description: 'How many complete ones are kept. Default: 7.'
+                                  minimum: 1
+                                  maximum: 1000
+                        restoreFrom:
+                          type: object
+                          required:
+                            - snapshot
+                          description: Puts the data of a snapshot back. Each new value acts once, so it can stay in the manifest.
+                          properties:
+                            snapshot:
+                              type: string
+                              description: A ComputeInstanceSnapshot of this namespace and account. That of another VM makes a clone.
+                              minLength: 1
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                            disks:
+                              type: array
+                              description: 'The disks to restore. Default: all that the snapshot has.'
+                              minItems: 1
+                              maxItems: 65
+                              items:
+                                type: string
+                                description: A name in `dataDisks`, or `boot`. A data disk of that name is `data.boot`.
+                                minLength: 1
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              x-kubernetes-list-type: set
+                            requestedAt:
+                              type: string
+                              description: Any new value restores the same snapshot again.
+                              minLength: 1
+                              maxLength: 64
+                        renamedFrom:
+                          type: string
+                          description: An object that has no VM yet takes that of this object in its namespace, with its disks, addresses and snapshots.
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        onExternalDeletion:
+                          type: string
+                          description: 'What to do when someone else deletes the VM. Default: Recreate, or Report for an adopted VM.'
+                          enum:
+                            - Recreate
+                            - Report
+                        openstack:
+                          type: object
+                          description: Settings that only OpenStack has.
+                          properties:
+                            zoneHint:
+                              type: string
+                              description: A zone to create the VM in. Unlike `zone`, it is never compared afterwards.
+                              minLength: 1
+                              maxLength: 255
+                            configDrive:
+                              type: boolean
+                              description: Give the guest its metadata and user data on a drive too.
+                            networkMode:
+                              type: string
+                              description: 'Instead of `networkInterfaces`: let Nova pick a network (auto), or attach none.'
+                              enum:
+                                - auto
+                                - none
+                            personality:
+                              type: array
+                              description: Files that Nova writes into the boot disk. Nova deprecates this in favour of user data.
+                              maxItems: 16
+                              items:
+                                type: object
+                                required:
+                                  - path
+                                  - content
+                                description: One file.
+                                properties:
+                                  path:
+                                    type: string
+                                    description: Its path in the guest.
+                                    minLength: 1
+                                    maxLength: 255
+                                  content:
+                                    type: string
+                                    description: Its text.
+                                    minLength: 0
+                                    maxLength: 65535
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - path
+                            schedulerHints:
+                              type: object
+                              description: Where Nova should place the VM. It reads these once, at create.
+                              properties:
+                                group:
+                                  type: string
+                                  description: The id of a server group to join.
+                                  minLength: 1
+                                  maxLength: 36
+                                  pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                                differentHost:
+                                  type: array
+                                  description: Keep off the hosts of these servers.
+                                  maxItems: 64
+                                  items:
+                                    type: string
+                                    description: A server id.
+                                    minLength: 1
+                                    maxLength: 36
+                                    pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                                  x-kubernetes-list-type: set
+                                sameHost:
+                                  type: array
+                                  description: Use the host of one of these servers.
+                                  maxItems: 64
+                                  items:
+                                    type: string
+                                    description: A server id.
+                                    minLength: 1
+                                    maxLength: 36
+                                    pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                                  x-kubernetes-list-type: set
+                                query:
+                                  type: string
+                                  description: A condition for the JSON filter, such as `[">=", "$free_ram_mb", 1024]`.
+                                  minLength: 1
+                                  maxLength: 4096
+                                targetCell:
+                                  type: string
+                                  description: The cell to build in.
+                                  minLength: 1
+                                  maxLength: 255
+                                differentCell:
+                                  type: array
+                                  description: Cells to keep out of.
+                                  maxItems: 64
+                                  items:
+                                    type: string
+                                    description: A cell name.
+                                    minLength: 1
+                                    maxLength: 255
+                                  x-kubernetes-list-type: set
+                                buildNearHostIP:
+                                  type: string
+                                  description: Use a host in the network of this address, such as `192.0.2.1/24`.
+                                  minLength: 1
+                                  maxLength: 49
+                                  pattern: ^[0-9a-fA-F.:]+(/[0-9]{1,3})?$
+                                additionalProperties:
+                                  type: object
+                                  description: Hints for the cloud's own filters.
+                                  maxProperties: 64
+                                  additionalProperties:
+                                    type: string
+                                    description: The hint's value.
+                                    minLength: 1
+                                    maxLength: 255
+                            stopBeforeDelete:
+                              type: boolean
+                              description: Let the guest shut down first. The deletion goes on if that fails.
+                            detachPortsBeforeDelete:
+                              type: boolean
+                              description: Detach every port first. The deletion goes on if that fails.
+                            forceDelete:
+                              type: boolean
+                              description: Skip the cloud's soft-delete period.
+                        gce:
+                          type: object
+                          description: Settings that only Google Compute Engine has.
+                          properties:
+                            canIpForward:
+                              type: boolean
+                              description: Let it send and receive packets for addresses that are not its own.
+                            minCpuPlatform:
+                              type: string
+                              description: The oldest CPU platform to run on, such as `Intel Ice Lake`, or Automatic.
+                              minLength: 1
+                              maxLength: 255
+                            scheduling:
+                              type: object
+                              description: Where the VM runs, and when GCE may end it.
+                              properties:
+                                automaticRestart:
+                                  type: boolean
+                                  description: 'Restart it after a host failure. Default: true, but false on Spot.'
+                                onHostMaintenance:
+                                  type: string
+                                  description: 'Default: MIGRATE, but TERMINATE on Spot, with accelerators and for a confidential VM.'
+                                  enum:
+                                    - MIGRATE
+                                    - TERMINATE
+                                provisioningModel:
+                                  type: string
+                                  description: 'GCE may preempt a SPOT VM at any time. Default: STANDARD.'
+                                  enum:
+                                    - STANDARD
+                                    - SPOT
+                                preemptible:
+                                  type: boolean
+                                  description: The forerunner of SPOT, which also ends after 24 hours.
+                                instanceTerminationAction:
+                                  type: string
+                                  description: What a preemption or the run limit does to the VM.
+                                  enum:
+                                    - STOP
+                                    - DELETE
+                                maxRunDuration:
+                                  type: string
+                                  description: End the VM this long after each start, from 30s to 2880h. Drover then leaves it so.
+                                  minLength: 1
+                                  maxLength: 32
+                                  pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                                maintenanceInterval:
+                                  type: string
+                                  description: How often the host is maintained. It needs the beta API.
+                                  enum:
+                                    - PERIODIC
+                                    - AS_NEEDED
+                                    - RECURRENT
+                                localSsdRecoveryHours:
+                                  type: integer
+                                  description: How long to try to save local SSD data after a host error.
+                                  minimum: 0
+                                  maximum: 168
+                                minNodeCpus:
+                                  type: integer
+                                  description: The least vCPUs that it gets on an overcommitted sole-tenant node.
+                                  minimum: 0
+                                  maximum: 4096
+                                nodeAffinities:
+                                  type: array
+                                  description: The sole-tenant nodes to run on, in any order.
+                                  maxItems: 16
+                                  items:
+                                    type: object
+                                    required:
+                                      - key
+                                      - operator
+                                      - values
+                                    description: One condition on the labels of a sole-tenant node.
+                                    properties:
+                                      key:
+                                        type: string
+                                        description: The label's key.
+                                        minLength: 1
+                                        maxLength: 255
+                                      operator:
+                                        type: string
+                                        description: Whether the label must have one of the values, or none.
+                                        enum:
+                                          - IN
+                                          - NOT_IN
+                                      values:
+                                        type: array
+                                        description: The values.
+                                        maxItems: 32
+                                        items:
+                                          type: string
+                                          description: A value.
+                                          minLength: 1
+                                          maxLength: 255
+                                        x-kubernetes-list-type: set
+                              x-kubernetes-validations:
+                                - rule: (!((has(self.provisioningModel) && self.provisioningModel == "SPOT") || (has(self.preemptible) && self.preemptible == true)) || !((has(self.automaticRestart) && self.automaticRestart == true) || (has(self.onHostMaintenance) && self.onHostMaintenance == "MIGRATE")))
+                                  message: a Spot or preemptible VM can neither restart by itself nor migrate
+                                - rule: (!(has(self.provisioningModel) && self.provisioningModel == "SPOT") || !(has(self.preemptible) && self.preemptible == false))
+                                  message: a Spot VM is always preemptible
+                                - rule: (!has(self.maxRunDuration) || (has(self.instanceTerminationAction) || (has(self.provisioningModel) && self.provisioningModel == "SPOT")))
+                                  message: maxRunDuration needs instanceTerminationAction, unless the VM is Spot
+                            serviceAccount:
+                              type: object
+                              required:
+                                - scopes
+                              description: The identity of the guest. Without it, a new VM has none.
+                              properties:
+                                email:
+                                  type: string
+                                  description: "The account's address. Default: `default`, the project's own for Compute Engine."
+                                  minLength: 1
+                                  maxLength: 255
+                                scopes:
+                                  type: array
+                                  description: What its tokens are good for.
+                                  maxItems: 64
+                                  items:
+                                    type: string
+                                    description: A URL, or an alias such as cloud-platform.
+                                    minLength: 1
+                                    maxLength: 255
+                                  x-kubernetes-list-type: set
+                            guestAccelerators:
+                              type: array
+                              description: GPUs to attach.
+                              maxItems: 8
+                              items:
+                                type: object
+                                required:
+                                  - type
+                                  - count
+                                description: The cards of one type.
+                                properties:
+                                  type:
+                                    type: string
+                                    description: The type, such as nvidia-tesla-t4.
+                                    minLength: 1
+                                    maxLength: 63
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                  count:
+                                    type: integer
+                                    description: How many.
+                                    minimum: 0
+                                    maximum: 64
+                              x-kubernetes-list-type: map
+                              x-kubernetes-list-map-keys:
+                                - type
+                            shieldedInstanceConfig:
+                              type: object
+                              description: Shielded VM. The image must support it.
+                              properties:
+                                enableSecureBoot:
+                                  type: boolean
+                                  description: 'Boot only signed software. Default: false.'
+                                enableVtpm:
+                                  type: boolean
+                                  description: 'Give it a virtual TPM. Default: true.'
+                                enableIntegrityMonitoring:
+                                  type: boolean
+                                  description: 'Compare each boot with a baseline. Default: true.'
+                            confidentialInstanceConfig:
+                              type: object
+                              description: Confidential VM.
+                              properties:
+                                enableConfidentialCompute:
+                                  type: boolean
+                                  description: Encrypt its memory.
+                                confidentialInstanceType:
+                                  type: string
+                                  description: The technology to do so with.
+                                  enum:
+                                    - SEV
+                                    - SEV_SNP
+                                    - TDX
+                            advancedMachineFeatures:
+                              type: object
+                              description: What the guest sees of the CPU.
+                              properties:
+                                enableNestedVirtualization:
+                                  type: boolean
+                                  description: Let it run VMs of its own.
+                                threadsPerCore:
+                                  type: integer
+                                  description: 1 turns multithreading off. 0 is the CPU's most.
+                                  minimum: 0
+                                  maximum: 2
+                                visibleCoreCount:
+                                  type: integer
+                                  description: How many physical cores to show. 0 is all.
+                                  minimum: 0
+                                  maximum: 4096
+                            enableDisplay:
+                              type: boolean
+                              description: Give it a virtual display device.
+                            reservationAffinity:
+                              type: object
+                              required:
+                                - type
+                              description: Which reservations the VM may use.
+                              properties:
+                                type:
+                                  type: string
+                                  description: Any that fits, none, or those that key and values name.
+                                  enum:
+                                    - ANY_RESERVATION
+                                    - NO_RESERVATION
+                                    - SPECIFIC_RESERVATION
+                                key:
+                                  type: string
+                                  description: A reservation's label, such as `compute.googleapis.com/reservation-name`.
+                                  minLength: 1
+                                  maxLength: 255
+                                values:
+                                  type: array
+                                  description: The values of that label.
+                                  maxItems: 32
+                                  items:
+                                    type: string
+                                    description: A value.
+                                    minLength: 1
+                                    maxLength: 255
+                                  x-kubernetes-list-type: set
+                              x-kubernetes-validations:
+                                - rule: (!(has(self.type) && self.type == "SPECIFIC_RESERVATION") || !(!has(self.key) || !has(self.values)))
+                                  message: SPECIFIC_RESERVATION needs key and values
+                                - rule: (!(has(self.key) || has(self.values)) || (has(self.type) && self.type == "SPECIFIC_RESERVATION"))
+                                  message: key and values go with SPECIFIC_RESERVATION
+                            totalEgressBandwidthTier:
+                              type: string
+                              description: TIER_1 needs nicType GVNIC.
+                              enum:
+                                - DEFAULT
+                                - TIER_1
+                            localSsds:
+                              type: object
+                              required:
+                                - count
+                              description: Scratch disks on the host. They never outlive the VM.
+                              properties:
+                                count:
+                                  type: integer
+                                  description: How many, of 375 GiB each.
+                                  minimum: 0
+                                  maximum: 32
+                                interface:
+                                  type: string
+                                  description: 'How they are attached. Default: NVME.'
+                                  enum:
+                                    - NVME
+                                    - SCSI
+                            localSsdOnStop:
+                              type: string
+                              description: 'What a stop or a suspension does with the data on local SSDs. With Discard, each one waits for approval. Default: Preserve.'
+                              enum:
+                                - Preserve
+                                - Discard
+                        yandex:
+                          type: object
+                          description: Settings that only Yandex Cloud has.
+                          properties:
+                            resources:
+                              type: object
+                              description: The size of the VM, on the platform that `machineType` names. A new VM needs cores and memoryGiB.
+                              properties:
+                                cores:
+                                  type: integer
+                                  description: How many vCPUs.
+                                  minimum: 1
+                                  maximum: 4096
+                                memoryGiB:
+                                  type: number
+                                  description: How much memory in all.
+                                  minimum: 0.25
+                                  maximum: 65536
+                                coreFraction:
+                                  type: integer
+                                  description: 'The guaranteed share of each vCPU, in per cent. Default: 100.'
+                                  minimum: 1
+                                  maximum: 100
+                                gpus:
+                                  type: integer
+                                  description: How many GPUs, on a platform that has them.
+                                  minimum: 0
+                                  maximum: 64
+                            preemptible:
+                              type: boolean
+                              description: Let Yandex stop it at any time, and after 24 hours at the latest.
+                            serviceAccountId:
+                              type: string
+                              description: The id of the service account that the guest acts as.
+                              minLength: 1
+                              maxLength: 255
+                            networkAcceleration:
+                              type: string
+                              description: 'SOFTWARE_ACCELERATED adds cores for the network. Default: STANDARD.'
+                              enum:
+                                - STANDARD
+                                - SOFTWARE_ACCELERATED
+                            placementGroupId:
+                              type: string
+                              description: The id of the placement group to run in.
+                              minLength: 1
+                              maxLength: 255
+                            maintenancePolicy:
+                              type: string
+                              description: What the host's maintenance does to the VM.
+                              enum:
+                                - RESTART
+                                - MIGRATE
+                            maintenanceGracePeriod:
+                              type: string
+                              description: How long before maintenance the guest is told of it.
+                              minLength: 1
+                              maxLength: 32
+                              pattern: ^[1-9][0-9]{0,5}(d|h|m|s|ms)([0-9]{1,6}(h|m|s|ms))*$
+                            metadataOptions:
+                              type: object
+                              description: What the metadata server offers the guest.
+                              properties:
+                                gceHttpEndpoint:
+                                  type: string
+                                  description: Whether it answers in Google's format.
+                                  enum:
+                                    - ENABLED
+                                    - DISABLED
+                                gceHttpToken:
+                                  type: string
+                                  description: Whether it hands out the service account's token in Google's format.
+                                  enum:
+                                    - ENABLED
+                                    - DISABLED
+                                awsV1HttpEndpoint:
+                                  type: string
+                                  description: Whether it answers in the format of AWS's IMDSv1.
+                                  enum:
+                                    - ENABLED
+                                    - DISABLED
+                                awsV1HttpToken:
+                                  type: string
+                                  description: Whether it hands out the service account's token over IMDSv1.
+                                  enum:
+                                    - ENABLED
+                                    - DISABLED
+                                awsV2HttpEndpoint:
+                                  type: string
+                                  description: Whether it answers in the format of AWS's IMDSv2.
+                                  enum:
+                                    - ENABLED
+                                    - DISABLED
+                                awsV2HttpToken:
+                                  type: string
+                                  description: Whether it hands out the service account's token over IMDSv2.
+                                  enum:
+                                    - ENABLED
+                                    - DISABLED
+                        stackit:
+                          type: object
+                          description: Settings that only STACKIT has.
+                          properties:
+                            affinityGroup:
+                              type: string
+                              description: The affinity group to place the server by, by name or id.
+                              minLength: 1
+                              maxLength: 255
+                            serviceAccount:
+                              type: string
+                              description: The e-mail address of the service account that the guest acts as.
+                              minLength: 1
+                              maxLength: 255
+                              pattern: ^[-.a-z0-9]+@[-.a-z0-9]+$
+                            configDrive:
+                              type: boolean
+                              description: Give the guest its metadata and user data on a drive too.
+                            agent:
+                              type: boolean
+                              description: "Install STACKIT's server agent at the first boot. Default: as the image says."
+                        huaweiIec:
+                          type: object
+                          description: Settings that only Huawei Cloud IEC has.
+                          properties:
+                            coverage:
+                              type: object
+                              description: How the VM is placed at its site, which `zone` names.
+                              properties:
+                                operator:
+                                  type: string
+                                  description: "The carrier whose line it uses, such as chinatelecom. Default: the site's only one."
+                                  minLength: 1
+                                  maxLength: 255
+                                level:
+                                  type: string
+                                  description: 'What the coverage names. Default: SITE, the only level for one VM.'
+                                  enum:
+                                    - SITE
+                                policy:
+                                  type: string
+                                  description: 'How IEC spreads VMs. Default: centralize, the only policy that it takes for a new VM.'
+                                  enum:
+                                    - centralize
+                                    - discrete
+                      x-kubernetes-validations:
+                        - rule: (has(self.machineType) || (has(self.adopt) || (has(self.mode) && self.mode == "Observe")))
+                          message: machineType is required, unless the VM is adopted or observed
+                        - rule: (has(self.image) || (has(self.bootDisk) && has(self.bootDisk.diskId)) || (has(self.bootDisk) && has(self.bootDisk.snapshotId)) || (has(self.adopt) || (has(self.mode) && self.mode == "Observe")))
+                          message: image, bootDisk.diskId or bootDisk.snapshotId is required, unless the VM is adopted or observed
+                        - rule: (!(has(self.image) || (has(self.bootDisk) && has(self.bootDisk.diskId)) || (has(self.bootDisk) && has(self.bootDisk.snapshotId))) || [has(self.image), (has(self.bootDisk) && has(self.bootDisk.diskId)), (has(self.bootDisk) && has(self.bootDisk.snapshotId))].exists_one(isSet, isSet))
+                          message: set at most one of image, bootDisk.diskId, bootDisk.snapshotId
+                        - rule: (!(has(self.powerState) || has(self.powerSchedule)) || [has(self.powerState), has(self.powerSchedule)].exists_one(isSet, isSet))
+                          message: set at most one of powerState, powerSchedule
+                        - rule: (!(has(self.zone) || (has(self.openstack) && has(self.openstack.zoneHint))) || [has(self.zone), (has(self.openstack) && has(self.openstack.zoneHint))].exists_one(isSet, isSet))
+                          message: set at most one of zone, openstack.zoneHint
+                        - rule: (!(has(self.networkInterfaces) || (has(self.openstack) && has(self.openstack.networkMode))) || [has(self.networkInterfaces), (has(self.openstack) && has(self.openstack.networkMode))].exists_one(isSet, isSet))
+                          message: set at most one of networkInterfaces, openstack.networkMode
+                        - rule: '!has(self.name)'
+                          message: name is for one VM, so a template cannot have it
+                        - rule: '!has(self.hostname)'
+                          message: hostname is for one VM, so a template cannot have it
+                        - rule: '!has(self.adopt)'
+                          message: adopt is for one VM, so a template cannot have it
+                        - rule: '!has(self.mode)'
+                          message: mode is for one VM, so a template cannot have it
+                        - rule: '!has(self.renamedFrom)'
+                          message: renamedFrom is for one VM, so a template cannot have it
+                        - rule: '!has(self.restoreFrom)'
+                          message: restoreFrom is for one VM, so a template cannot have it
+                        - rule: '!(has(self.bootDisk) && has(self.bootDisk.diskId))'
+                          message: bootDisk.diskId is for one VM, so a template cannot have it
+              x-kubernetes-validations:
+                - rule: (!has(self.zones) || !((has(self.template) && has(self.template.spec) && has(self.template.spec.zone)) || (has(self.template) && has(self.template.spec) && has(self.template.spec.openstack) && has(self.template.spec.openstack.zoneHint))))
+                  message: zones excludes template.spec.zone, template.spec.openstack.zoneHint
+            status:
+              type: object
+              description: The members, and the roll in hand.
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation of the spec that this status describes.
+                conditions:
+                  type: array
+                  description: Ready, and at most one of Reconciling and Stalled, whose reason Ready then repeats.
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    description: One aspect of the state, as kstatus defines it.
+                    properties:
+                      type:
+                        type: string
+                        description: 'Ready: all is as the spec says. Reconciling: Drover is working or waiting. Stalled: a person must act.'
+                      status:
+                        type: string
+                        description: Whether it holds.
+                        enum:
+                          - 'True'
+                          - 'False'
+                          - Unknown
+                      reason:
+                        type: string
+                        description: Why, in one word.
+                      message:
+                        type: string
+                        description: What is happening, and the way out.
+                      observedGeneration:
+                        type: integer
+                        description: The generation of the spec that this describes.
+                      lastTransitionTime:
+                        type: string
+                        description: When `status` last changed.
+                        format: date-time
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                replicas:
+                  type: integer
+                  description: How many members exist.
+                readyReplicas:
+                  type: integer
+                  description: How many are Ready.
+                updatedReplicas:
+                  type: integer
+                  description: How many have taken the present template.
+                selector:
+                  type: string
+                  description: The template's labels, as a selector.
+                plan:
+                  type: object
+                  required:
+                    - impact
+                    - changes
+                  description: The changes that are not being made, and the id that approves them.
+                  properties:
+                    id:
+                      type: string
+                      description: Put this into the approve annotation. Unset if approval would not help.
+                    impact:
+                      type: string
+                      description: The worst impact among the changes.
+                    erases:
+                      type: array
+                      description: Everything that would be lost.
+                      items:
+                        type: string
+                        description: One loss.
+                    erasesInGeneral:
+                      type: array
+                      description: On a set's member, the same losses in words that fit any member.
+                      items:
+                        type: string
+                        description: One loss.
+                    keeps:
+                      type: array
+                      description: The disks that a deletion leaves in the cloud.
+                      items:
+                        type: string
+                        description: One disk.
+                    snapshot:
+                      type: object
+                      required:
+                        - saves
+                      description: The snapshot that is taken first.
+                      properties:
+                        saves:
+                          type: array
+                          description: The losses that it holds a copy of.
+                          items:
+                            type: string
+                            description: One loss.
+                        omits:
+                          type: array
+                          description: Those that cannot be saved.
+                          items:
+                            type: string
+                            description: One loss, and why.
+                        keepFor:
+                          type: string
+                          description: 'How long it is kept. Unset: until it is deleted.'
+                    changes:
+                      type: array
+                      description: The changes.
+                      items:
+                        type: object
+                        required:
+                          - field
+                          - impact
+                        description: One difference between the VM and the spec.
+                        properties:
+                          field:
+                            type: string
+                            description: Its path below spec.
+                          from:
+                            type: string
+                            description: What the VM has.
+                          to:
+                            type: string
+                            description: What the spec asks for.
+                          impact:
+                            type: string
+                            description: Live, Restart, Rebuild, Replace or Delete.
+                          drift:
+                            type: boolean
+                            description: It comes from outside, not from an edit of the spec.
+                updating:
+                  type: array
+                  description: The members that have been edited, and have not come to rest since.
+                  items:
+                    type: integer
+                    description: An ordinal.
+                zones:
+                  type: array
+                  description: The zone of each ordinal that there has been, so that it returns to its disks.
+                  items:
+                    type: string
+                    description: A zone.
+                currentTemplate:
+                  type: object
+                  description: The last template that every member had. One under the partition is made from it.
+                  x-kubernetes-preserve-unknown-fields: true
+                roll:
+                  type: object
+                  required:
+                    - revision
+                    - approved
+                  description: The roll that has used an approval, until it is over.
+                  properties:
+                    revision:
+                      type: string
+                      description: A hash of its template.
+                    previous:
+                      type: string
+                      description: The plan id that was used before it.
+                    approved:
+                      type: object
+                      description: By ordinal, the members that have been given its approval.
+                      additionalProperties:
+                        type: object
+                        required:
+                          - id
+                          - memberId
+                        description: One member.
+                        properties:
+                          id:
+                            type: string
+                            description: The set's plan id.
+                          memberId:
+                            type: string
+                            description: The member's.
+                handled:
+                  type: object
+                  description: The annotation values that have had their effect.
+                  properties:
+                    approve:
+                      type: string
+                      description: The last plan id used, or after a lost status a hash that stands in for it.
+                    reconcileAt:
+                      type: string
+                      description: The last reconcile-at.
+              default:
+                observedGeneration: -1
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: computeinstancesnapshots.compute.drover.dev
   annotations:
     helm.sh/resource-policy: keep
@@ -3112,12 +5014,13 @@ metadata:
     app.kubernetes.io/name: drover
     app.kubernetes.io/version: "0.1.0"
 rules:
-  # Each patch is of a finalizer.
+  # It makes, edits and deletes the members of sets.
   - apiGroups: [compute.drover.dev]
     resources: [computeinstances]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, patch, create, update, delete]
+  # Each patch of these, and of a Secret, is of a finalizer.
   - apiGroups: [compute.drover.dev]
-    resources: [cloudaccounts]
+    resources: [cloudaccounts, computeinstancesets]
     verbs: [get, list, watch, patch]
   - apiGroups: ['']
     resources: [secrets]
@@ -3127,12 +5030,17 @@ rules:
     resources: [computeinstancesnapshots]
     verbs: [get, list, watch, patch, create, delete]
   - apiGroups: [compute.drover.dev]
-    resources: [computeinstances/status, computeinstancesnapshots/status, cloudaccounts/status]
+    resources:
+      - computeinstances/status
+      - computeinstancesets/status
+      - computeinstancesets/finalizers
+      - computeinstancesnapshots/status
+      - cloudaccounts/status
     verbs: [update]
   # User data.
   - apiGroups: ['']
     resources: [configmaps]
-    verbs: [get]
+    verbs: [get, list, watch]
   - apiGroups: ['']
     resources: [events]
     verbs: [create, patch]
@@ -3150,6 +5058,7 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames:
       - computeinstances.compute.drover.dev
+      - computeinstancesets.compute.drover.dev
       - computeinstancesnapshots.compute.drover.dev
       - cloudaccounts.compute.drover.dev
     verbs: [get]
@@ -3168,7 +5077,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: 'true'
 rules:
   - apiGroups: [compute.drover.dev]
-    resources: [computeinstances, computeinstancesnapshots, cloudaccounts]
+    resources: [computeinstances, computeinstancesets, computeinstancesets/scale, computeinstancesnapshots, cloudaccounts]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -3182,7 +5091,7 @@ metadata:
 rules:
   # Not the status: it names the VM and the steps that the operator will send.
   - apiGroups: [compute.drover.dev]
-    resources: [computeinstances, computeinstancesnapshots, cloudaccounts]
+    resources: [computeinstances, computeinstancesets, computeinstancesets/scale, computeinstancesnapshots, cloudaccounts]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

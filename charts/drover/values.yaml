@@ -16,6 +16,10 @@ clusterId: ''
 # Serve only this namespace, with no rights in any other. Default: all namespaces.
 watchNamespace: ''
 
+# Keep EndpointSlices for the Services that select VMs by an annotation. This gives the operator the right to write
+# EndpointSlices, with which it could redirect any Service's traffic.
+publishEndpoints: false
+
 # For each shard. One leads, and the others stand by with a warm cache.
 replicas: 2
 # How long a standby waits for a leader that has died.

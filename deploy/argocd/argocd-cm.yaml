@@ -9,7 +9,7 @@ metadata:
 data:
   # Only Healthy or Degraded ends a sync wave, and no later commit is synced until then.
   # So a state that waits for a commit must be one of those two.
-  resource.customizations.health.compute.drover.dev_ComputeInstance: |
+  resource.customizations.health.compute.drover.dev_ComputeInstance: &health |
     local status = obj.status or {}
     local conditions = {}
     for _, condition in ipairs(status.conditions or {}) do
@@ -27,7 +27,7 @@ data:
       return { status = "Progressing", message = "Drover has not seen the approval yet." }
     end
     local retry = annotations["compute.drover.dev/reconcile-at"] or ""
-    local hasFailed = ready.reason == "OperationFailed" or ready.reason == "SnapshotFailed"
+    local hasFailed = ready.reason == "OperationFailed" or ready.reason == "SnapshotFailed" or ready.reason == "RolloutHalted"
     if hasFailed and retry ~= "" and retry ~= (status.handled or {}).reconcileAt then
       return { status = "Progressing", message = "Drover has not seen the request to try again yet." }
     end
@@ -49,6 +49,8 @@ data:
       health = "Healthy"
     end
     return { status = health, message = ready.reason .. ": " .. ready.message }
+
+  resource.customizations.health.compute.drover.dev_ComputeInstanceSet: *health
 
   # One that has expired is Healthy, since that is what its manifest asks for.
   resource.customizations.health.compute.drover.dev_ComputeInstanceSnapshot: |
@@ -85,14 +87,14 @@ data:
     return { status = "Progressing", message = "Drover has not seen this spec yet." }
 
   # Each action sets an annotation, since self-heal would undo an edit of the spec.
-  resource.customizations.actions.compute.drover.dev_ComputeInstance: |
+  resource.customizations.actions.compute.drover.dev_ComputeInstance: &actions |
     discovery.lua: |
       local status = obj.status or {}
       local annotations = obj.metadata.annotations or {}
       local isPaused = annotations["compute.drover.dev/paused"] == "true"
       local isCurrent = status.observedGeneration == obj.metadata.generation
       local hasPlan = isCurrent and status.plan ~= nil and status.plan.id ~= nil
-      local canReboot = (status.powerState == "Running" or status.powerState == "Error")
+      local canReboot = (status.powerState == "Running" or status.powerState == "Error" or obj.kind == "ComputeInstanceSet")
         and obj.spec.mode ~= "Observe"
         and obj.metadata.deletionTimestamp == nil
       return {
@@ -136,6 +138,8 @@ data:
           obj.metadata.annotations = obj.metadata.annotations or {}
           obj.metadata.annotations["compute.drover.dev/reconcile-at"] = os.date("!%Y-%m-%dT%H:%M:%SZ")
           return obj
+
+  resource.customizations.actions.compute.drover.dev_ComputeInstanceSet: *actions
 
   resource.customizations.actions.compute.drover.dev_ComputeInstanceSnapshot: |
     discovery.lua: |

@@ -42,6 +42,9 @@ spec:
             {{- with .Values.watchNamespace }}
             - --namespace={{ . }}
             {{- end }}
+            {{- if .Values.publishEndpoints }}
+            - --publish-endpoints
+            {{- end }}
             {{- with $shard }}
             - --shard={{ . }}
             {{- end }}

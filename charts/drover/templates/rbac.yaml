@@ -16,12 +16,13 @@ metadata:
   {{- end }}
   labels: {{- include "drover.labels" . | nindent 4 }}
 rules:
-  # Each patch is of a finalizer.
+  # It makes, edits and deletes the members of sets.
   - apiGroups: [compute.drover.dev]
     resources: [computeinstances]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, patch, create, update, delete]
+  # Each patch of these, and of a Secret, is of a finalizer.
   - apiGroups: [compute.drover.dev]
-    resources: [cloudaccounts]
+    resources: [cloudaccounts, computeinstancesets]
     verbs: [get, list, watch, patch]
   - apiGroups: ['']
     resources: [secrets]
@@ -31,12 +32,25 @@ rules:
     resources: [computeinstancesnapshots]
     verbs: [get, list, watch, patch, create, delete]
   - apiGroups: [compute.drover.dev]
-    resources: [computeinstances/status, computeinstancesnapshots/status, cloudaccounts/status]
+    resources:
+      - computeinstances/status
+      - computeinstancesets/status
+      - computeinstancesets/finalizers
+      - computeinstancesnapshots/status
+      - cloudaccounts/status
     verbs: [update]
   # User data.
   - apiGroups: ['']
     resources: [configmaps]
-    verbs: [get]
+    verbs: [get, list, watch]
+  {{- if .Values.publishEndpoints }}
+  - apiGroups: ['']
+    resources: [services]
+    verbs: [list, watch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list, watch, create, patch, delete]
+  {{- end }}
   - apiGroups: ['']
     resources: [events]
     verbs: [create, patch]
@@ -66,6 +80,7 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames:
       - computeinstances.compute.drover.dev
+      - computeinstancesets.compute.drover.dev
       - computeinstancesnapshots.compute.drover.dev
       - cloudaccounts.compute.drover.dev
     verbs: [get]
