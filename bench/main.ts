@@ -8,11 +8,12 @@ import { startTable } from './report.ts';
 import { withRig } from './rig/rig.ts';
 import { hangingAccount, killedShard } from './trials/many-accounts.ts';
 import { OneAccount } from './trials/one-account.ts';
+import { checkCosts, rollCost } from './trials/sets.ts';
 import { sweepCost } from './trials/sweeps.ts';
 
 const ON_ONE_ACCOUNT = ['rest', 'edit', 'drift', 'finish', 'churn', 'restart', 'secrets'];
 const READING_EVERY_MS = 5000;
-const TRIALS = ['create', ...ON_ONE_ACCOUNT, 'sweeps', 'hanging', 'shards'];
+const TRIALS = ['create', ...ON_ONE_ACCOUNT, 'sets', 'sweeps', 'hanging', 'shards'];
 
 const options = program
   .name('npm run bench --')
@@ -20,6 +21,7 @@ const options = program
   .addOption(new Option('--only <trial...>', 'what to measure').choices(TRIALS).default(TRIALS, 'all'))
   .option('--churn-minutes <number>', 'how long the largest fleet is churned', Number, 20)
   .option('--sweep-size <count>', 'the fleet on each of the five clouds', Number, 1000)
+  .option('--set-size <count>', 'the members of the set that is rolled and probed', Number, 1000)
   .option('--profile <dir>', 'where each operator leaves a CPU profile', (dir) => resolve(dir))
   .option('--plot <file>', "where to draw the operator's memory with the largest fleet, as SVG")
   .parse()
@@ -68,6 +70,8 @@ if (costs.length > 1) {
   report({ name: name('Peak RSS'), value: larger.kibPerVm, unit: 'KiB', atMost: smaller.kibPerVm });
 }
 
+if (wants('sets'))
+  [...checkCosts(), ...(await withRig(options, (rig) => rollCost(rig, options.setSize)))].forEach(report);
 for (const name of wants('sweeps') ? CLOUD_NAMES : [])
   report(await withRig(options, (rig) => sweepCost(rig, name, options.sweepSize)));
 if (wants('hanging')) (await withRig(options, hangingAccount)).forEach(report);

@@ -56,9 +56,9 @@ async function build({ profile }: RigOptions, atEnd: (cleanUp: () => unknown) =>
       return cloud;
     },
 
-    startOperator(args: string[] = []) {
+    startOperator(args: string[] = [], guestPort?: number) {
       const scope = ['--kubeconfig', kubeconfig, '--namespace', namespace, '--allow-loopback-endpoints'];
-      const operator = startOperator([...scope, ...args], profile);
+      const operator = startOperator([...scope, ...args], profile, guestPort);
       atEnd(operator.stop);
       return operator;
     },

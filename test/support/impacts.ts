@@ -7,7 +7,7 @@ import { isWithin } from '../../src/plan/fields.ts';
 const undeclared = new Map<string, Set<string>>();
 
 function declaredFor(impacts: object, field: string): string[] {
-  const path = field.replace(/\[.*\]/s, '[]');
+  const path = field.replace('rebuild-at', 'userData').replace(/\[.*\]/s, '[]');
   const rows = Object.keys(impacts).filter((row) => isWithin(path, row));
   const cost = impacts[rows.sort().at(-1) ?? ''] ?? {};
   return typeof cost === 'string' ? [cost] : Object.values(cost);

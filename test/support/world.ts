@@ -1,6 +1,12 @@
 import { expect } from 'chai';
 import { ANNOTATIONS } from '../../src/api/names.ts';
-import { cloudAccounts, computeInstances, instanceSnapshots } from '../../src/controller/cluster.ts';
+import {
+  cloudAccounts,
+  computeInstances,
+  instanceSets,
+  instanceSnapshots,
+} from '../../src/controller/cluster.ts';
+import { unlessNotFound } from '../../src/kube/errors.ts';
 import { Informer } from '../../src/kube/informer.ts';
 import { events, secrets } from '../../src/kube/resources.ts';
 import { systemClock } from '../../src/runtime/clock.ts';
@@ -67,6 +73,9 @@ export class World {
   expectedErrors?: RegExp;
   /** The test means its snapshots to stay. */
   keepsSnapshots = false;
+  /** For each operator that is started in this process. */
+  operatorSettings = {};
+  readonly afterwards: (() => unknown)[] = [];
   operator?: RunningOperator;
   readonly #installation: Installation;
   readonly #violations: string[] = [];
@@ -112,7 +121,12 @@ export class World {
   }
 
   startOperator(overrides = {}) {
-    const settings = { ...this.#installation.settings, clock: this.clock, ...overrides };
+    const settings = {
+      ...this.#installation.settings,
+      clock: this.clock,
+      ...this.operatorSettings,
+      ...overrides,
+    };
     return (this.operator = startOperator(settings, this.logs));
   }
 
@@ -167,7 +181,7 @@ export class World {
 
   /** Asks for the deletion, without waiting for it. */
   async delete(name: string) {
-    await this.cluster.client.delete(computeInstances, this.ref(name));
+    await unlessNotFound(this.cluster.client.delete(computeInstances, this.ref(name)));
     await eventually(
       () => expect(!this.get(name) || this.get(name).metadata.deletionTimestamp, name).to.be.ok,
     );
@@ -274,6 +288,7 @@ export class World {
     } finally {
       await this.stopOperator();
       this.#stopWatching.abort();
+      for (const cleanUp of this.afterwards) cleanUp();
       leaked = await this.cloud.close();
     }
     if (!hasPassed) return;
@@ -295,6 +310,13 @@ export class World {
   }
 
   async #deleteAll() {
+    const { client } = this.cluster;
+    const sets = await client.list(instanceSets, { namespace: this.namespace });
+    if (sets.length > 0 && !this.operator) this.startOperator();
+    for (const { metadata } of sets) {
+      await client.delete(instanceSets, metadata);
+      await eventually(async () => expect(await client.get(instanceSets, metadata)).to.equal(undefined));
+    }
     const left = this.#instances.values().map(({ metadata }) => metadata.name);
     if (left.length > 0 && !this.operator) this.startOperator();
     await Promise.all(left.map((name) => this.delete(name)));

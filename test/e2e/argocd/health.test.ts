@@ -1,13 +1,14 @@
 import { expect } from 'chai';
-import { cloudAccounts, instanceSnapshots } from '../../../src/controller/cluster.ts';
+import { cloudAccounts, instanceSets, instanceSnapshots } from '../../../src/controller/cluster.ts';
 import { names } from '../../support/cloud-names.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { eventually } from '../../support/eventually.ts';
 import { scenario } from '../../support/scenario.ts';
+import { applySet, setIs, setWith } from '../../support/sets.ts';
 import { askForSnapshot, snapshotIs, withData } from '../../support/snapshots.ts';
 import { inMinutes } from '../../support/times.ts';
 import { BASIC, type World } from '../../support/world.ts';
-import { healthOf, patchOf } from './argocd.ts';
+import { enabledActionsOf, healthOf, patchOf } from './argocd.ts';
 
 /** Does `change`, and gives the healths that the object goes through from then on, without repeats. */
 async function healthsAfter(world: World, change: () => Promise<unknown>, end: () => Promise<unknown>) {
@@ -151,4 +152,24 @@ describe('Argo CD: the health of a ComputeInstanceSnapshot', () => {
       expect(await healthWhen('Expired')).to.equal('Healthy');
     },
   );
+});
+
+describe('Argo CD: a ComputeInstanceSet', () => {
+  scenario('is Degraded until its action approves the roll, and Healthy only at the end', async (world) => {
+    expect((await healthOf(await setWith(world, { replicas: 2 }))).status).to.equal('Healthy');
+    expect(
+      (await healthOf(await applySet(world, { replicas: 2, vm: { image: names.imageB } }))).status,
+    ).to.equal('Progressing');
+    const waiting = await setIs(world, 'AwaitingApproval');
+    expect((await healthOf(waiting)).status).to.equal('Degraded');
+    expect(await enabledActionsOf(waiting)).to.deep.equal(['approve', 'pause', 'reboot', 'reconcile']);
+
+    const approved = await world.cluster.client.patch(
+      instanceSets,
+      world.ref('web'),
+      await patchOf('approve', waiting),
+    );
+    expect((await healthOf(approved)).status).to.equal('Progressing');
+    expect((await healthOf(await setIs(world))).status).to.equal('Healthy');
+  });
 });

@@ -6,6 +6,7 @@ import { expect } from 'chai';
 import { stringify } from 'yaml';
 import { eventually } from '../../support/eventually.ts';
 import { scenario } from '../../support/scenario.ts';
+import { applySet } from '../../support/sets.ts';
 import { BASIC } from '../../support/world.ts';
 import { EVERYTHING, render } from './release.ts';
 
@@ -68,9 +69,11 @@ describe('monitoring', () => {
       const url = await world.spawnOperator().url;
       await world.apply('web', { ...BASIC, snapshots: { schedule: { cron: '0 3 1 6 *', timeZone: 'UTC' } } });
       await world.ready('web');
+      await applySet(world, { replicas: 0 });
       const scrape = await eventually(async () => {
         const text = await (await fetch(`${url}/metrics`)).text();
         expect(text).to.include('drover_operation_duration_seconds_count');
+        expect(text).to.include('drover_set_replicas{');
         return text;
       });
       promtool(['check', 'metrics'], scrape);

@@ -18,6 +18,8 @@ const reviews = {
 const GROUPS = {
   computeinstances: GROUP,
   computeinstancesnapshots: GROUP,
+  computeinstancesets: GROUP,
+  endpointslices: 'discovery.k8s.io',
   cloudaccounts: GROUP,
   leases: 'coordination.k8s.io',
   customresourcedefinitions: 'apiextensions.k8s.io',
@@ -52,12 +54,13 @@ describe("the chart's roles", () => {
     const { home, operator } = await install({ shards: ['eu'] });
     await expectRights(operator, undefined, {
       'watch computeinstances': true,
-      'create computeinstances': false,
-      'delete computeinstances': false,
+      'deletecollection computeinstances': false,
+      'delete computeinstancesets': false,
+      'patch endpointslices': false,
       'delete cloudaccounts': false,
       'create secrets': false,
       'delete secrets': false,
-      'list configmaps': false,
+      'patch configmaps': false,
       'create pods': false,
       'create leases': false,
       'get namespaces kube-system': true,
@@ -106,6 +109,7 @@ describe("the chart's roles", () => {
           'get cloudaccounts': true,
           'patch computeinstances': role !== 'view',
           'create cloudaccounts': role !== 'view',
+          'patch computeinstancesets/scale': role !== 'view',
           'create computeinstancesnapshots': role !== 'view',
           'patch computeinstancesnapshots/status': false,
           'patch computeinstances/status': false,

@@ -93,6 +93,7 @@ describe('drover demo', function () {
       .and.include('Step 2 of 2: confirm the resize.')
       .and.match(/To approve it, add the annotation \S+ "(\w+)"[^]*Approved plan \1 of default\/web-1/)
       .and.match(/^web-1-deleted-\w+ +web-1 +Deletion/m)
+      .and.match(/Approved plan \w+ of default\/shop \(set\)[^]*shop-2 +updated[^]*\nshop +3 +3 +3 +UpToDate/)
       .and.match(/No such file or directory[^]*is restored[^]*\nthe orders of this year/)
       .and.not.include('\x1b');
     await expectNothingLeft(whole);

@@ -14,7 +14,7 @@ describe('the examples', () => {
     const env = { ...process.env, KUBECONFIG: join(dir, 'kubeconfig'), KUBECACHEDIR: join(dir, 'cache') };
     const kubectl = async (...args: string[]) => (await execute(program, args, { env })).stdout;
     // account.yaml leads to a real cloud, so it is only ever validated.
-    const files = (await readdir(EXAMPLES)).filter((file) => file !== 'account.yaml');
+    const files = (await readdir(EXAMPLES)).filter((file) => !['account.yaml', 'sets'].includes(file));
 
     const sandbox = await drover(['sandbox', '--dir', dir]);
     try {
@@ -34,6 +34,14 @@ describe('the examples', () => {
           statusOf(name).disks.map(({ sizeGiB }) => sizeGiB),
           name,
         ).to.deep.equal([20, 50]);
+
+      await kubectl('apply', '-f', join(EXAMPLES, 'sets'));
+      await kubectl('wait', 'ciset', '--all', '--for=condition=Ready', '--timeout=90s');
+      await kubectl(
+        'wait',
+        'endpointslice/shop-drover-ipv4-0',
+        '--for=jsonpath={.endpoints[2].conditions.ready}=true',
+      );
     } finally {
       await sandbox.stop();
     }

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { parse } from 'yaml';
 import { objectNameFor } from '../../../src/cli/import/manifest.ts';
-import { parseSelector } from '../../../src/cli/input/selector.ts';
+import { parseSelector } from '../../../src/api/selector.ts';
 import { codeSpan, jsonText, plain, yamlText } from '../../../src/cli/output/text.ts';
 import { computeInstances } from '../../../src/controller/cluster.ts';
 import { clusterWithCrds, dryRunner } from '../../support/crds.ts';

@@ -17,6 +17,7 @@ export async function installChart(
     watchNamespace: scope === 'namespace' ? namespace : '',
     crds: { install: false },
     logLevel: 'debug',
+    publishEndpoints: true,
   });
   const args = await argsOfPod(cluster, home);
 

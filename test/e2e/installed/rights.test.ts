@@ -1,10 +1,11 @@
 // The calls to Kubernetes that the conformance suite does not lead the operator to make.
 import { expect } from 'chai';
-import { FINALIZERS } from '../../../src/api/names.ts';
-import { configMaps, secrets } from '../../../src/kube/resources.ts';
+import { ANNOTATIONS, FINALIZERS } from '../../../src/api/names.ts';
+import { configMaps, endpointSlices, secrets, services } from '../../../src/kube/resources.ts';
 import { names } from '../../support/cloud-names.ts';
 import { eventually } from '../../support/eventually.ts';
 import { scenario } from '../../support/scenario.ts';
+import { setWith } from '../../support/sets.ts';
 import { expectSnapshots, snapshotIs, withData } from '../../support/snapshots.ts';
 import { BASIC } from '../../support/world.ts';
 
@@ -25,6 +26,18 @@ describe("the chart's rights", () => {
     await snapshotIs(world, 'Deletion');
     world.clock.set(3_600_000);
     await expectSnapshots(world);
+  });
+
+  scenario('cover a set, and the endpoints of a Service', async (world) => {
+    const { client } = world.cluster;
+    const metadata = { ...world.ref('web'), annotations: { [ANNOTATIONS.selector]: 'app=web' } };
+    const slices = () => client.list(endpointSlices, { namespace: world.namespace });
+    await client.apply(services, { metadata, spec: { ports: [{ port: 80 }] } });
+    await setWith(world, { replicas: 2 });
+    await eventually(async () => expect((await slices())[0].endpoints).to.have.length(2));
+    await client.patch(services, metadata, { metadata: { annotations: null } });
+    await eventually(async () => expect(await slices()).to.deep.equal([]));
+    await setWith(world, { replicas: 1, vm: { description: 'Edited' } });
   });
 
   scenario('cover counting an Event that repeats', async (world) => {

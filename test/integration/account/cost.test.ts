@@ -4,6 +4,7 @@ import { copyLabels, copyName } from '../../../src/clouds/shared/copies.ts';
 import { computeInstances } from '../../../src/controller/cluster.ts';
 import { BOOT_DISK } from '../../../src/plan/disks/roles.ts';
 import { instanceHash } from '../../../src/plan/owner.ts';
+import { matches } from '../../../src/sandbox/simulator/request-log.ts';
 import { startApiProxy } from '../../support/api-proxy.ts';
 import { conditionOf } from '../../support/conditions.ts';
 import { kubeconfigWith } from '../../support/kube.ts';
@@ -150,10 +151,10 @@ describe('what an account costs', () => {
         world.clock.skip(600_000);
         await eventually(() => expect(listsOfCopies()).to.be.above(atStart));
         await world.sweeps(3);
-        expect(
-          requests.count() - requests.count(calls.list),
-          'requests beside the lists of VMs',
-        ).to.be.at.most(15);
+        const others = requests.list().filter((request) => !matches(request, calls.list));
+        const LISTS = ['/', '/images', '/volumes/detail', '/ports', '/floatingips'];
+        expect(LISTS).to.include.members(others.map(({ path }) => path));
+        expect(others.length, 'requests beside the lists of VMs').to.be.below(SNAPSHOTS / 50);
         expect(writes().slice(written)).to.deep.equal([]);
         // Deleting so many would only take time.
         world.keepsSnapshots = true;

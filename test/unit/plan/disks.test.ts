@@ -254,7 +254,7 @@ describe('the replacement of a VM', () => {
 
 describe('the creation of a VM', () => {
   it('erases nothing, and makes no data disk that the object has already', () => {
-    const create = (cloud) => ({ steps: planCreation(cloud, construct) });
+    const create = (cloud) => planCreation(cloud, construct);
     const check = ({ steps }, cloud) => {
       const given = entriesOf(cloud.intent.spec).map(({ diskId }) => diskId);
       const held = cloud.disks.filter(({ id, marker }) => marker?.owner === OWNER && !given.includes(id));
