@@ -30,7 +30,15 @@ const SUITES = {
       args: ['--require', 'test/e2e/installed/cluster-wide.ts', ...WITH_CHART],
       env: { DROVER_TEST_PARALLEL: '2' },
     },
-    { args: ['--require', 'test/e2e/installed/one-namespace.ts', ...WITH_CHART] },
+    // Its Role has the same rules, so this only has to show that nothing is read outside the namespace.
+    {
+      args: [
+        '--require',
+        'test/e2e/installed/one-namespace.ts',
+        'test/conformance/{life,deletion}.real.test.ts',
+        'test/e2e/installed',
+      ],
+    },
   ],
   'all-faults': CLOUDS.map((cloud) => ({
     args: ['test/faults'],
