@@ -1683,6 +1683,12 @@ spec:
                       items:
                         type: string
                         description: One loss.
+                    warnings:
+                      type: array
+                      description: On a set and its members, what else a person should know before approving.
+                      items:
+                        type: string
+                        description: One warning.
                     keeps:
                       type: array
                       description: The disks that a deletion leaves in the cloud.

@@ -118,7 +118,7 @@ export function checkCosts() {
       spec: { replicas: size, template: { spec: { ...VM, updatePolicy: { group: { name: 'web' } } } } },
     };
     const members: Json[] = Array.from({ length: size }, (_, ordinal) => {
-      const { metadata, spec } = memberFor(set, ordinal, set.spec.template, undefined, undefined);
+      const { metadata, spec } = memberFor(set, ordinal, set.spec.template, undefined, undefined, '');
       const conditions = conditionsFor(ready('UpToDate', 'Ready.'), undefined, 1, 0);
       const operation = ordinal === 0 ? { disrupts: true } : undefined;
       return {

@@ -90,6 +90,12 @@ export const plan = object('The changes that are not being made, and the id that
   erasesInGeneral: optional(
     list("On a set's member, the same losses in words that fit any member.", reported('One loss.')),
   ),
+  warnings: optional(
+    list(
+      'On a set and its members, what else a person should know before approving.',
+      reported('One warning.'),
+    ),
+  ),
   keeps: optional(list('The disks that a deletion leaves in the cloud.', reported('One disk.'))),
   snapshot: optional(
     object('The snapshot that is taken first.', {

@@ -4,7 +4,7 @@ import type { InstanceSpec } from './instance-spec.ts';
 import { accountKind, instanceKind, type Kind, KINDS, setKind } from './kinds.ts';
 import { ANNOTATIONS, API_VERSION } from './names.ts';
 import { choice, label, objectName, type SchemaNode } from './schema.ts';
-import { type SetSpec, templateFaults } from './set.ts';
+import { setFaults, type SetSpec } from './set.ts';
 import { policyFaults, scheduleFaults } from './timing.ts';
 import type { Fault } from './fault.ts';
 import { validate, validateSpec } from './validate.ts';
@@ -62,7 +62,7 @@ export function specFaults(kind: Kind, spec: unknown, annotations: Record<string
   const faults = validateSpec(kind, spec);
   if (faults.length > 0) return faults;
   if (kind === accountKind) return policyFaults('spec.defaults', (spec as AccountSpec).defaults);
-  if (kind === setKind) return templateFaults((spec as SetSpec).template);
+  if (kind === setKind) return setFaults(spec as SetSpec, annotations);
   if (kind !== instanceKind) return [];
   const instance = spec as InstanceSpec;
   return [

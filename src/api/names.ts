@@ -19,6 +19,8 @@ export const ANNOTATIONS = {
   selector: `${GROUP}/selector`,
   /** Written by a set on its members: which template each was last given. */
   revision: `${GROUP}/revision`,
+  /** Written by a set on a member that it did not make: when it took that over. */
+  takenOverAt: `${GROUP}/taken-over-at`,
   /** Written by a set on a member that it is about to delete. */
   scaledIn: `${GROUP}/scaled-in`,
 } as const;

@@ -2,7 +2,7 @@ import { conditions } from './conditions.ts';
 import type { Fault } from './fault.ts';
 import { instanceSpec } from './instance-spec.ts';
 import { plan } from './instance-status.ts';
-import { ANNOTATIONS } from './names.ts';
+import { ANNOTATIONS, GROUP } from './names.ts';
 import { excludes, has, noItem, not, rule, type Test } from './rules.ts';
 import {
   countOrPercentage,
@@ -144,23 +144,27 @@ export type Template = Static<typeof template>;
 export type SetSpec = Static<typeof setSpec>;
 export type SetStatus = Static<typeof setStatus>;
 
-/** Each would have its effect on every member for good. */
-const NOT_IN_A_TEMPLATE = [
-  ANNOTATIONS.approve,
-  ANNOTATIONS.paused,
-  ANNOTATIONS.revision,
-  ANNOTATIONS.scaledIn,
-];
+/** Of Drover's annotations, only this one can be in a template. The others are for the set, or for one member. */
+const isMisplaced = (key: string) => key.startsWith(`${GROUP}/`) && key !== ANNOTATIONS.rebuildAt;
 
 /** What an API server cannot check. */
-export function templateFaults({ metadata: { annotations = {} } = {}, spec }: Template): Fault[] {
+export function setFaults({ template: { metadata, spec } }: SetSpec, own: Record<string, string>): Fault[] {
   const faults = [
-    ...scheduleFaults(spec.powerSchedule, annotations[ANNOTATIONS.awakeUntil]),
+    ...scheduleFaults(spec.powerSchedule, undefined),
     ...policyFaults('spec', spec),
-    ...NOT_IN_A_TEMPLATE.filter((key) => key in annotations).map((key) => ({
-      field: `metadata.annotations.${key}`,
-      message: 'cannot be in a template',
-    })),
+    ...Object.keys(metadata?.annotations ?? {})
+      .filter(isMisplaced)
+      .map((key) => ({
+        field: `metadata.annotations.${key}`,
+        message: 'cannot be in a template. Put it on the set, or on a member',
+      })),
   ];
-  return faults.map((fault) => ({ ...fault, field: `spec.template.${fault.field}` }));
+  const misplaced = {
+    field: `metadata.annotations.${ANNOTATIONS.rebuildAt}`,
+    message: 'belongs in spec.template.metadata.annotations',
+  };
+  return [
+    ...faults.map((fault) => ({ ...fault, field: `spec.template.${fault.field}` })),
+    ...(ANNOTATIONS.rebuildAt in own ? [misplaced] : []),
+  ];
 }

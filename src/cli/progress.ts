@@ -15,6 +15,9 @@ const WAITS_LONG = [
   ...['Shelved', 'Suspended', 'Stopped', 'Paused'].map((power) => `DeferredWhile${power}`),
 ];
 
+/** The rest of such a message is the same at each step. */
+export const stepIn = (message: string) => /Step \d+ of .*/.exec(message)?.[0] ?? message;
+
 /** Gives the object as it then is. `isUnseen` tells of a request that moves no generation. */
 export async function followToRest<T extends ComputeInstance | ComputeInstanceSnapshot>(
   client: KubeClient,
@@ -37,7 +40,7 @@ export async function followToRest<T extends ComputeInstance | ComputeInstanceSn
       continue;
     }
     if (state !== 'working' || WAITS_LONG.includes(reason)) return object;
-    if (message !== shown) aside.line(['dim', `${timeText(Date.now())}  `], message);
+    if (message !== shown) aside.line(['dim', `${timeText(Date.now())}  `], stepIn(message));
     shown = message;
   }
 }

@@ -6,7 +6,7 @@ import { parseSelector } from '../api/selector.ts';
 import { messageOf, unlessNotFound } from '../kube/errors.ts';
 import { type Index, indexBy } from '../kube/index-by.ts';
 import { Informer } from '../kube/informer.ts';
-import { WorkQueue } from '../kube/queue.ts';
+import { WorkQueue, type WorkResult } from '../kube/queue.ts';
 import {
   endpointSlices,
   services as kubeServices,
@@ -16,11 +16,13 @@ import {
 } from '../kube/resources.ts';
 import { canonical } from '../plan/digest.ts';
 import { MANAGED_BY, SERVICE_NAME_LABEL, slicesFor } from '../plan/endpoints.ts';
-import { isGuestUp } from '../plan/readiness.ts';
+import { failsProbe, isGuestUp } from '../plan/readiness.ts';
 import { systemClock } from '../runtime/clock.ts';
 import { keysIn } from './cluster.ts';
 import type { Services } from './services.ts';
 import { createQueue } from './shared/controller.ts';
+
+const RECHECK_MS = 2000;
 
 const selectorOf = ({ metadata }: Service) => metadata.annotations?.[ANNOTATIONS.selector];
 
@@ -46,11 +48,12 @@ export class EndpointsController {
   readonly queue: WorkQueue;
   readonly informers: [Informer<Service>, Informer<EndpointSlice>];
   readonly #services: Services;
+  readonly #isOurs: (instance: ComputeInstance) => boolean;
   readonly #selectingIn: Index;
   readonly #slicesOfService: Index;
   readonly #slicesReadyWith: Index;
 
-  constructor(services: Services) {
+  constructor(services: Services, isOurs: (instance: ComputeInstance) => boolean) {
     const { cluster, log } = services;
     const options = { client: cluster.client, namespace: cluster.namespace, clock: systemClock, log };
     const all = new Informer({
@@ -68,6 +71,7 @@ export class EndpointsController {
       labelSelector: `${MANAGED_BY.key}=${MANAGED_BY.value}`,
     });
     this.#services = services;
+    this.#isOurs = isOurs;
     this.informers = [all, slices];
     this.#selectingIn = indexBy(all, (service) =>
       selectorOf(service) === undefined ? [] : [service.metadata.namespace ?? ''],
@@ -117,7 +121,7 @@ export class EndpointsController {
     }
   }
 
-  async #sync(key: string): Promise<undefined> {
+  async #sync(key: string): Promise<WorkResult | undefined> {
     const { cluster, probes } = this.#services;
     const [all, slices] = this.informers;
     const service = all.get(key);
@@ -128,10 +132,17 @@ export class EndpointsController {
       present.flatMap(({ endpoints }) => (endpoints ?? []).map(({ targetRef }) => targetRef?.name)),
     );
     const wanted: string[] = [];
+    let keepsFailing = false;
     if (service && selector !== undefined) {
       // With a bad selector the same VMs stay, and still leave before they go down.
       const instances =
         this.#selected(service, selector) ?? cluster.instancesAt(keysIn(service.metadata, ...listed));
+      // Only the shard that probes a VM knows how its last probe went, so the first VM's shard does the writing.
+      const [first] = instances.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+      if (first && !this.#isOurs(first)) return undefined;
+      keepsFailing = instances.some(
+        ({ metadata, status = {} }) => ready.has(metadata.name) && failsProbe(status),
+      );
       const backends = instances.map((instance) => ({
         instance,
         isReady: ready.has(instance.metadata.name),
@@ -153,6 +164,8 @@ export class EndpointsController {
     for (const { metadata } of present)
       if (!wanted.includes(metadata.name))
         await unlessNotFound(cluster.client.delete(endpointSlices, metadata));
+    // Another VM may pass its next probe, with no change of status to tell of it.
+    return keepsFailing ? { requeueAfterMs: RECHECK_MS } : undefined;
   }
 }
 

@@ -1,5 +1,5 @@
 /** Puts the controllers together, and queues an object when something that it depends on changes. */
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { CloudAccount, ComputeInstance, ComputeInstanceSet } from '../api/kinds.ts';
 import type { KubeClient } from '../kube/client.ts';
@@ -103,7 +103,9 @@ export class Operator {
     );
     this.#sets = new SetReconciler(services, this.#accounts);
     this.#setController = new Controller(services, cluster.sets, this.#sets);
-    this.#endpoints = options.publishEndpoints ? new EndpointsController(services) : undefined;
+    this.#endpoints = options.publishEndpoints
+      ? new EndpointsController(services, (instance) => this.#instances.isOurs(instance))
+      : undefined;
     this.#secretQueue = createQueue(services, {
       name: 'secret',
       process: (key) => syncSecretFinalizer(cluster, key),
@@ -132,12 +134,14 @@ export class Operator {
 
   /** Keeps the caches warm until `signal` aborts. It changes nothing, so a standby does it too. */
   async watch(signal: AbortSignal): Promise<void> {
+    setMaxListeners(0, signal);
     await Promise.all(this.#informers.map((informer) => informer.run(signal)));
   }
 
   /** Works until `signal` aborts, then finishes the reconciles under way. Call it once, while `watch` runs. */
   async lead(signal: AbortSignal): Promise<void> {
     const { cluster, crds, events, clock, log } = this.#services;
+    setMaxListeners(0, signal);
     const stopped = signal.aborted ? Promise.resolve() : once(signal, 'abort');
     await Promise.race([Promise.all(this.#informers.map((informer) => informer.synced)), stopped]);
     if (signal.aborted) return;

@@ -1,6 +1,6 @@
 import type { ComputeInstance } from '../api/kinds.ts';
 import type { ProbeStatus, ReadinessProbe } from '../api/probe.ts';
-import { jitterOf } from '../plan/digest.ts';
+import { canonical, jitterOf } from '../plan/digest.ts';
 import { addressesOf, afterProbe, isGuestUp, type ProbeRun } from '../plan/readiness.ts';
 import type { Clock } from '../runtime/clock.ts';
 import { WorkingCopy } from './shared/working-copy.ts';
@@ -19,7 +19,7 @@ const DEFAULT_PERIOD = 10;
 interface Watched extends ProbeRun {
   instance: ComputeInstance;
   spec: ReadinessProbe;
-  /** The VM and its address. A result holds only for these. */
+  /** The VM, its address and what is asked of it. A result holds only for these. */
   subject: string;
   address: string | undefined;
   cancel?: () => void;
@@ -43,7 +43,7 @@ export class Probes {
     const spec = object.spec.readinessProbe;
     const known = this.#watched.get(key);
     const [address] = spec ? addressesOf(status, spec.address) : [];
-    const subject = [status.id, address].join();
+    const subject = canonical([status.id, address, spec?.httpGet, spec?.tcpSocket]);
     if (known?.subject === subject && spec && isGuestUp(status)) {
       const isSooner = (spec.periodSeconds ?? DEFAULT_PERIOD) < (known.spec.periodSeconds ?? DEFAULT_PERIOD);
       known.spec = spec;
@@ -52,7 +52,10 @@ export class Probes {
     }
 
     // A new process goes on from the stored result, and spreads its first probes over one period.
-    const stored = this.#watched.has(key) ? undefined : status.probe;
+    const stored =
+      this.#watched.has(key) || status.observedGeneration !== object.metadata.generation
+        ? undefined
+        : status.probe;
     this.forget(key);
     if (!spec) return undefined;
     this.#watched.set(key, undefined);

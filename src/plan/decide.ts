@@ -5,7 +5,7 @@ import { OWNER_FIELD, type Change, type Comparison, type Vm } from './cloud.ts';
 import { isErasing, reliedOn } from './consent.ts';
 import { describeInGeneral, distinctLosses } from './disks/losses.ts';
 import { BOOT_DISK } from './disks/roles.ts';
-import { explain } from './explain.ts';
+import { explain, warningsOf } from './explain.ts';
 import { isCompared, isWithin, pinned, settled } from './fields.ts';
 import { expectations } from './record.ts';
 import { fieldsOf, stepsOf } from './sequence.ts';
@@ -67,6 +67,8 @@ function decideAwaiting(situation: Situation, vm: Vm, sorted: Triage, doing: str
   };
 }
 
+const ifAny = (texts: string[]) => (texts.length > 0 ? texts : undefined);
+
 function reboot(vm: Vm, { reboot: steps }: Comparison): Draft {
   return {
     goal: 'Reboot',
@@ -120,9 +122,13 @@ function decideChanges(situation: Situation, vm: Vm, comparison: Comparison): De
       id,
       snapshotBefore(situation, sorted, changes),
     );
-    if (!situation.isInSet || !plan?.erases) return plan;
+    if (!situation.isInSet || !plan) return plan;
     const losses = distinctLosses(changes.flatMap(({ erases = [] }) => erases));
-    return { ...plan, erasesInGeneral: losses.map(describeInGeneral).sort() };
+    return {
+      ...plan,
+      erasesInGeneral: ifAny(losses.map(describeInGeneral).sort()),
+      warnings: ifAny(warningsOf(changes)),
+    };
   };
   const held = visible.filter((change) => sorted.holds.has(change));
   const verdict = explain(situation, vm, sorted, wait.verdict);

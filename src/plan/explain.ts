@@ -19,7 +19,9 @@ function inError({ subject }: Situation, vm: Vm): Verdict {
   return stalled('VmInError', `The cloud reports the VM in error: ${fault} To try a hard reboot: ${reboot}`);
 }
 
-const warningsOf = (changes: Change[]) => [...new Set(changes.flatMap(({ warning }) => warning ?? []))];
+export const warningsOf = (changes: Change[]) => [
+  ...new Set(changes.flatMap(({ warning }) => warning ?? [])),
+];
 
 export function deletionProtected(changes: Change[]): Verdict {
   const losses = lossesOf(changes).join(', ');

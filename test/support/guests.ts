@@ -13,6 +13,7 @@ export async function startGuests(world: World, bootMs = 0) {
   const servers = await Promise.all(
     Array.from({ length: 16 }, async (_, index) => {
       const server = createServer((request, response) => {
+        if (!['/', PROBE.httpGet.path].includes(request.url)) return void response.writeHead(404).end();
         void statusAt(addresses[index]).then((status) =>
           status ? response.writeHead(status).end() : request.socket.destroy(),
         );

@@ -7,7 +7,7 @@ import { withSandbox } from '../sandbox/sandbox.ts';
 import { Interrupted } from '../signals.ts';
 import { Screen } from './screen.ts';
 import { Stage } from './stage.ts';
-import { SET_STORY, STORY } from './story.ts';
+import { STORY } from './story.ts';
 
 const STEP_MS = 250;
 
@@ -18,14 +18,14 @@ export async function runDemo(stop: AbortSignal): Promise<number> {
   const dir = await mkdtemp(resolve(tmpdir(), 'drover-demo-'));
   try {
     screen.plain(
-      'Drover takes one VM through its life, and then rolls a set. Kubernetes is real; the OpenStack is simulated.',
+      'Drover takes one VM through its life, and rolls a set. Kubernetes is real; the OpenStack is simulated.',
     );
     const options = { dir, signal: stop, stepMs: STEP_MS, onProgress: (text: string) => screen.note(text) };
     await withSandbox(options, async (sandbox) => {
       screen.heading('The manifest');
       screen.command('cat examples/openstack.yaml');
       screen.plain(manifest);
-      await new Stage(sandbox, screen, dir).perform([...STORY, ...SET_STORY]);
+      await new Stage(sandbox, screen, dir).perform(STORY);
     });
   } catch (error) {
     if (error instanceof Interrupted) return error.exitCode;
@@ -33,9 +33,7 @@ export async function runDemo(stop: AbortSignal): Promise<number> {
   } finally {
     await rm(dir, { recursive: true, force: true, maxRetries: 3 });
   }
-  screen.heading(
-    `All ${STORY.length + SET_STORY.length} steps ended as they should, in ${Math.round(process.uptime())} s.`,
-  );
+  screen.heading(`All ${STORY.length} steps ended as they should, in ${Math.round(process.uptime())} s.`);
   screen.plain('To type such commands yourself: drover sandbox --dir sandbox');
   return 0;
 }

@@ -12,10 +12,11 @@ import { sleep, systemClock } from '../../runtime/clock.ts';
 import { createLogger } from '../../runtime/log.ts';
 import type { SimulatedVm } from '../../sandbox/clouds.ts';
 import { exampleFile, PACKAGE_ROOT } from '../package-files.ts';
+import { stepIn } from '../progress.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { shellLine } from '../shell.ts';
 import type { Screen } from './screen.ts';
-import { type Scene, type SetScene, VM_NAME } from './story.ts';
+import { EDITED_MANIFEST, type Scene, type SetScene, VM_NAME } from './story.ts';
 
 const SCENE_WITHIN_MS = 60_000;
 const LOOK_EVERY_MS = 20;
@@ -30,6 +31,7 @@ export class Stage {
   /** The statuses that have not been shown yet. Undefined: the object is gone. */
   readonly #unseen: { status: InstanceStatus | undefined; at: number }[] = [];
   #status: InstanceStatus = {};
+  #memberIds: string[] = [];
   #vm: Partial<SimulatedVm> = {};
 
   constructor(sandbox: Sandbox, screen: Screen, dir: string) {
@@ -62,9 +64,9 @@ export class Stage {
 
   async #playSet({ title, commands, images }: SetScene): Promise<void> {
     for (const command of commands) await this.#run(command);
-    const actual = this.#sandbox.clouds.openstack
-      .vms()
-      .flatMap(({ id, image }) => (id === this.#status.id ? [] : [image]));
+    const members = this.#sandbox.clouds.openstack.vms().filter(({ id }) => id !== this.#status.id);
+    this.#memberIds = members.map(({ id }) => id);
+    const actual = members.map(({ image }) => image);
     if (!isDeepStrictEqual(actual, images))
       throw new Error(`After "${title}" the set's VMs have ${actual.join(', ')}.`);
   }
@@ -93,8 +95,11 @@ export class Stage {
 
   async #plan(edit: (example: string) => string): Promise<string> {
     this.#screen.note('# In a pull request, before anything is applied:');
-    await writeFile(join(this.#dir, 'web-1.yaml'), edit(await readFile(exampleFile('openstack'), 'utf8')));
-    return this.#run(['drover', 'plan', '-f', 'web-1.yaml', '--allow-loopback-endpoints'], PLAN_HAS_CHANGES);
+    await writeFile(join(this.#dir, EDITED_MANIFEST), edit(await readFile(exampleFile('openstack'), 'utf8')));
+    return this.#run(
+      ['drover', 'plan', '-f', EDITED_MANIFEST, '--allow-loopback-endpoints'],
+      PLAN_HAS_CHANGES,
+    );
   }
 
   /** Shows each step as the operator reports it, until it has come to rest. */
@@ -121,9 +126,7 @@ export class Stage {
       if (!ready || (ready.status === 'True' && shown === '')) continue;
       const isWorking = status.conditions?.some(({ type }) => type === 'Reconciling') ?? false;
       const colour = isWorking ? 'blue' : ready.status === 'True' ? 'green' : 'yellow';
-      const message = isWorking
-        ? (/Step \d+ of .*/.exec(ready.message)?.[0] ?? ready.message)
-        : ready.message;
+      const message = isWorking ? stepIn(ready.message) : ready.message;
       if (message !== shown) this.#screen.progress(at - startedAt, status.phase ?? '', message, colour);
       shown = message;
       if (isWorking) continue;
@@ -137,7 +140,7 @@ export class Stage {
     const { id, ...rest } = this.#vm;
     this.#vm = vm === 'gone' ? rest : { id: id ?? this.#status.id, ...rest, ...vm };
     const expected = vm === 'gone' ? [] : [this.#vm];
-    const actual = this.#sandbox.clouds.openstack.vms();
+    const actual = this.#sandbox.clouds.openstack.vms().filter((each) => !this.#memberIds.includes(each.id));
     if (isDeepStrictEqual(actual, expected)) return;
     throw new Error(
       `After "${title}" the cloud has ${JSON.stringify(actual)}, not ${JSON.stringify(expected)}.`,
@@ -166,14 +169,16 @@ export class Stage {
     const [file, words, cwd] =
       program === 'drover'
         ? [process.execPath, [join(PACKAGE_ROOT, 'dist/main.js'), ...args], this.#dir]
-        : [controlPlane.kubectl, args, PACKAGE_ROOT];
+        : [controlPlane.kubectl, args, args.includes(EDITED_MANIFEST) ? this.#dir : PACKAGE_ROOT];
     const options = { cwd, env: { ...process.env, ...own }, timeout: SCENE_WITHIN_MS };
     // Not cut short by an interruption: it takes a moment, and must have ended before its folder is removed.
     const output = await new Promise<string>((resolve, reject) => {
-      execFile(file, words, options, (error, stdout, stderr) => {
-        if ((error ? error.code : 0) === expectedCode) resolve(stdout + stderr);
+      let both = '';
+      const child = execFile(file, words, options, (error, stdout, stderr) => {
+        if ((error ? error.code : 0) === expectedCode) resolve(both);
         else reject(new Error(`${line} failed: ${stderr.trim() || (error?.message ?? stdout)}`));
       });
+      for (const stream of [child.stdout, child.stderr]) stream?.on('data', (text: string) => (both += text));
     });
     this.#screen.plain(output);
     return output;

@@ -3,6 +3,8 @@ import type { Reason } from '../../api/conditions.ts';
 import type { SimulatedVm } from '../../sandbox/clouds.ts';
 
 export const VM_NAME = 'web-1';
+/** As the scene with a plan has left it, in the demo's own folder. */
+export const EDITED_MANIFEST = 'web-1.yaml';
 const MANIFEST = 'examples/openstack.yaml';
 
 export interface Scene {
@@ -39,7 +41,7 @@ const waitFor = (condition: string) => [
   '--timeout=50s',
 ];
 
-export const SET_STORY: SetScene[] = [
+const SET_SCENES: SetScene[] = [
   {
     title: 'Create a set of three VMs, each with a readiness probe',
     commands: [
@@ -72,7 +74,7 @@ export const SET_STORY: SetScene[] = [
   },
 ];
 
-export const STORY: Scene[] = [
+export const STORY: (Scene | SetScene)[] = [
   {
     title: 'Create a VM',
     act: ['kubectl', 'apply', '-f', MANIFEST],
@@ -98,21 +100,22 @@ export const STORY: Scene[] = [
   { title: 'Shelve it, which frees its host', act: edit('powerState', 'Shelved'), vm: { power: 'Shelved' } },
   { title: 'Wake it', act: edit('powerState', 'Running'), vm: { power: 'Running' } },
   { title: 'Someone stops it outside Kubernetes: Drover starts it again', act: 'shutDown', vm: {} },
+  ...SET_SCENES,
   {
-    title: 'A bad commit prunes it: Drover saves its disk before it deletes the VM',
+    title: 'A bad commit prunes web-1: Drover saves its disk before it deletes the VM',
     act: ['kubectl', 'delete', '-f', MANIFEST, '--wait=false'],
     vm: 'gone',
   },
   {
     title: 'The commit is reverted. That makes a new VM, with an empty disk',
-    act: ['kubectl', 'apply', '-f', MANIFEST],
-    vm: { machineType: 'small', image: 'debian-12' },
+    act: ['kubectl', 'apply', '-f', EDITED_MANIFEST],
+    vm: {},
     hasData: false,
   },
   {
     title: 'Undo: the data comes back from the snapshot',
     act: ['drover', 'restore', VM_NAME, '--yes'],
-    vm: { image: 'debian-13' },
+    vm: {},
     hasData: true,
   },
 ];

@@ -30,7 +30,10 @@ export function savingLines(snapshot: Plan['snapshot'], quote = (text: string) =
   ];
 }
 
-export function showPlan(terminal: Terminal, { changes, erases = [], keeps = [], snapshot }: Plan): void {
+export function showPlan(
+  terminal: Terminal,
+  { changes, erases = [], keeps = [], warnings = [], snapshot }: Plan,
+): void {
   const rows = changes.map((change): Span[] => [
     [COLOURS[change.impact], impactText(change)],
     change.field,
@@ -40,6 +43,7 @@ export function showPlan(terminal: Terminal, { changes, erases = [], keeps = [],
   for (const loss of erases) terminal.line('    ', [['bold', 'red'], `Erases ${loss}`]);
   for (const [isSaved, line] of savingLines(snapshot))
     terminal.line('    ', [isSaved ? 'green' : 'red', line]);
+  for (const warning of warnings) terminal.line('    ', ['yellow', warning]);
   for (const disk of keeps) terminal.line(`    Keeps ${disk}`);
 }
 

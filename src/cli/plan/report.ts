@@ -95,6 +95,7 @@ function sectionOf(entry: Entry): string[] {
     ...(changes ? [tableOf(['Field', 'From', 'To', 'Impact'], changes)] : []),
     ...(plan?.erases ?? []).map((loss) => `**Erases** ${codeSpan(loss)}`),
     ...savingLines(plan?.snapshot, codeSpan).map(([, line]) => line),
+    ...(plan?.warnings ?? []).map((warning) => `> ${codeSpan(warning)}`),
     ...(plan?.keeps ?? []).map((disk) => `Keeps ${codeSpan(disk)}`),
     ...notesOf(entry).map((note) => `> ${codeSpan(note)}`),
     ...(plan?.id && approved ? [`Plan ${codeSpan(plan.id)} is approved.`] : []),

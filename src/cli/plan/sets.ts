@@ -56,6 +56,7 @@ export function setFuture(
         templateAt(set, set.status ?? {}, ordinal),
         zones?.[ordinal],
         member,
+        now,
       );
       const stored = { uid: '', resourceVersion: '', generation: 0 };
       return applied(

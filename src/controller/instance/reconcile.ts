@@ -4,12 +4,10 @@ import { ANNOTATIONS } from '../../api/names.ts';
 import type { Goal } from '../../api/operation.ts';
 import { readyIn, verdictIn } from '../../plan/conditions.ts';
 import { CloudError } from '../../plan/errors.ts';
-import { isWantedBy } from '../../plan/sets/members.ts';
 import type { Draft } from '../../plan/situation.ts';
 import { sentence, working, type Verdict } from '../../plan/verdict.ts';
 import { backoffMs } from '../../runtime/backoff.ts';
 import type { AccountState } from '../account/reconciler.ts';
-import { setKeysOf } from '../cluster.ts';
 import type { Services } from '../services.ts';
 import { unchanged, type Result } from '../shared/result.ts';
 import { release, type StatusWriter } from '../shared/status-writer.ts';
@@ -17,6 +15,7 @@ import type { WorkingCopy } from '../shared/working-copy.ts';
 import type { Actuator } from './actuator.ts';
 import { annotationOf, isRequested, markHandled } from './annotations.ts';
 import { policyFor, ReconcileContext } from './context.ts';
+import { passToSet } from './joining-set.ts';
 import type { Memory } from './memory.ts';
 import { nextAction, orphanedMessage } from './next-action.ts';
 import { beginOperation, continueOperation } from './operation.ts';
@@ -54,12 +53,6 @@ export async function reconcileInstance(services: Services, input: ReconcileInpu
     if (policy.observeOnly) return release(writer, 'The VM was only observed, and is left as it is.');
     if (!isProgressing(instance, 'Delete') && (await services.crds.isBeingDeleted(instanceKind)))
       return release(writer, 'The CRD is being deleted, so the VM is left as it is.');
-    const set = services.cluster.sets.get(setKeysOf(instance.object)[0] ?? '');
-    if (set && isWantedBy(set, instance.object) && !instance.status.operation) {
-      // The set first notes the VM's zone.
-      if (set.status?.observedGeneration !== set.metadata.generation) return unchanged(DISAGREEMENT_PAUSE_MS);
-      return release(writer, `The VM passes to the ComputeInstanceSet ${set.metadata.name}.`);
-    }
     // An update or a replacement is finished first: cut short, it could leave the VM stopped or deleted.
     if (isOrphaning && !isProgressing(instance, 'Update', 'Replace'))
       return release(writer, orphanedMessage(instance.status));
@@ -92,7 +85,7 @@ export async function reconcileInstance(services: Services, input: ReconcileInpu
   const { metrics, isReadyEndpoint } = services;
   const actuator = { writer, cloud, poll, slots, snapshotSlots, metrics, isReadyEndpoint };
   try {
-    const result = await reconcileVm(context, actuator);
+    const result = await reconcileVm(services, context, actuator);
     memory.failedReads = 0;
     return result;
   } catch (error) {
@@ -104,12 +97,18 @@ export async function reconcileInstance(services: Services, input: ReconcileInpu
   }
 }
 
-async function reconcileVm(context: ReconcileContext, actuator: Actuator): Promise<Result> {
+async function reconcileVm(
+  services: Services,
+  context: ReconcileContext,
+  actuator: Actuator,
+): Promise<Result> {
   const { instance, policy, memory } = context;
 
   // An operation in flight ends before anything new is planned.
   const inFlight = policy.observeOnly ? undefined : await continueOperation(context, actuator);
   if (inFlight) return inFlight;
+  const passedOn = instance.isTerminating ? await passToSet(services.cluster, actuator.writer) : undefined;
+  if (passedOn) return passedOn;
 
   // Observe the VM, and ask the planner. This only reads, and is what `drover plan` runs.
   const action = await nextAction(context);

@@ -67,14 +67,15 @@ export class SetReconciler implements Reconciler<ComputeInstanceSet> {
     const { copy } = writer;
     const { key, object: set } = copy;
     const objects = () => cluster.instancesAt(cluster.instancesNamedFor(key));
-    if (copy.isTerminating) return writer.hasFinalizer ? this.#release(writer, objects()) : unchanged();
+    if (copy.isTerminating && !writer.hasFinalizer) return unchanged();
     if (annotationOf(copy, 'paused') === 'true')
       return working(
         'Paused',
         `Drover makes, edits and deletes no member until the annotation ${ANNOTATIONS.paused} is removed.`,
       );
+    if (copy.isTerminating) return this.#release(writer, objects());
     if (crds.problem) return stalled('CrdOutdated', crds.problem);
-    const invalid = invalidSpec(specFaults(setKind, set.spec));
+    const invalid = invalidSpec(specFaults(setKind, set.spec, set.metadata.annotations));
     if (invalid) return invalid;
 
     // After a lost status, an approval that is still in Git may have been used.
@@ -153,7 +154,9 @@ export class SetReconciler implements Reconciler<ComputeInstanceSet> {
   async #release(writer: StatusWriter<ComputeInstanceSet>, objects: ComputeInstance[]): Promise<Result> {
     const { cluster, crds } = this.#services;
     const set = writer.copy.object;
-    if (!(await crds.isBeingDeleted(setKind)))
+    // The collector orphans only the members that it has heard of, and then deletes the rest.
+    const isOrphaning = set.metadata.finalizers?.includes('orphan') === true;
+    if (!isOrphaning && !(await crds.isBeingDeleted(setKind)))
       return release(writer, 'Its members are left to the garbage collector.');
     for (const { metadata } of objects.filter((object) => isMemberOf(set, object))) {
       const ownerReferences = metadata.ownerReferences?.filter(({ uid }) => uid !== set.metadata.uid);
@@ -163,6 +166,6 @@ export class SetReconciler implements Reconciler<ComputeInstanceSet> {
         }),
       );
     }
-    return release(writer, 'The CRD is being deleted, so its members are left as they are.');
+    return release(writer, 'Its members are left as they are, with no owner.');
   }
 }

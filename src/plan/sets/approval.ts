@@ -6,8 +6,8 @@ import { isApproved, summaryOf } from '../approval.ts';
 import { digest } from '../digest.ts';
 import { UNSAVED } from '../disks/losses.ts';
 import { annotateCommand, stalled, type Verdict } from '../verdict.ts';
-import { currentVerdict, isAtRest, type SetAction } from './members.ts';
-import type { Place } from './rollout.ts';
+import { currentVerdict, isAtRest, isDown, type SetAction } from './members.ts';
+import { maxUnavailableOf, type Place } from './rollout.ts';
 
 /** One approval for one roll. A set knows what a template costs only from the plans of its members. */
 
@@ -19,20 +19,24 @@ export function rollPlan(
   { metadata }: ComputeInstanceSet,
   status: SetStatus,
   revision: string,
-  { id, impact, changes, erasesInGeneral: erases, snapshot }: Plan,
+  { id, impact, changes, erasesInGeneral: erases, warnings, snapshot }: Plan,
 ): Plan | undefined {
   const disruptive = changes.filter((change) => change.impact !== 'Live');
-  if (disruptive.some(({ drift }) => drift)) return undefined;
+  if (changes.some(({ drift }) => drift)) return undefined;
   const asked = disruptive.map((change) => JSON.stringify([change.field, change.to, change.impact])).sort();
   const past = previousApproval(status, revision) ?? '';
   return {
     id:
       id === undefined
         ? undefined
-        : digest([metadata.namespace, metadata.name, revision, asked, erases ?? [], past], 12),
+        : digest(
+            [metadata.namespace, metadata.name, revision, asked, erases ?? [], warnings?.length ?? 0, past],
+            12,
+          ),
     impact,
     changes,
     erases,
+    warnings,
     snapshot: snapshot &&
       erases && { saves: erases.filter((loss) => !loss.endsWith(UNSAVED)), keepFor: snapshot.keepFor },
   };
@@ -58,6 +62,15 @@ export function awaitedPlan(
   return covering?.id === undefined ? undefined : { plan: covering, id: covering.id, memberId: plan.id };
 }
 
+/** It has been given the set's approval, and has not made use of it to the end. */
+export function holdsApproval(
+  { metadata, status }: ComputeInstance,
+  given: { memberId: string } | undefined,
+): boolean {
+  const hasIt = given !== undefined && metadata.annotations?.[ANNOTATIONS.approve] === given.memberId;
+  return hasIt && (status?.handled?.approve !== given.memberId || status.operation !== undefined);
+}
+
 /** Hands the set's approval on to the members that wait for it, and takes it back if it is withdrawn. */
 export function approving(
   set: ComputeInstanceSet,
@@ -70,19 +83,29 @@ export function approving(
   const actions: SetAction[] = [];
   const approved = { ...status.roll?.approved };
   let [plan, used]: [Plan?, string?] = [];
-  for (const { ordinal, member, hasTemplate } of places) {
+  // A member may have waited for hours, and others may have gone down meanwhile.
+  const isGoing = ({ ordinal, member }: Place) =>
+    !member || isDown(member) || (holdsApproval(member, approved[ordinal]) && !isAtRest(member));
+  let unavailable = places.filter(isGoing).length;
+  for (const place of places.toReversed()) {
+    const { ordinal, member, hasTemplate } = place;
     if (!member) continue;
     const present = member.metadata.annotations?.[ANNOTATIONS.approve];
     const annotate = (value: string | null) =>
       actions.push({ kind: 'annotate', member, annotations: { [ANNOTATIONS.approve]: value } });
     const earlier = approved[ordinal];
-    if (earlier && present === earlier.memberId && !isGiven(earlier.id) && !isAtRest(member)) annotate(null);
+    if (earlier && holdsApproval(member, earlier) && !isGiven(earlier.id)) annotate(null);
 
     const awaited = hasTemplate ? awaitedPlan(set, status, revision, ordinal, member) : undefined;
     if (!awaited) continue;
     const { id, memberId } = awaited;
     if (!isGiven(id)) plan = awaited.plan;
-    else if (!isHalted && present !== memberId) {
+    else if (
+      !isHalted &&
+      present !== memberId &&
+      (isGoing(place) || unavailable < maxUnavailableOf(set.spec))
+    ) {
+      unavailable += Number(!isGoing(place));
       [approved[ordinal], used] = [{ id, memberId }, id];
       annotate(memberId);
     }
@@ -99,13 +122,13 @@ export function approving(
 
 export function awaitingRoll(
   { metadata }: ComputeInstanceSet,
-  { id = '', changes, erases = [] }: Plan,
+  { id = '', changes, erases = [], warnings = [] }: Plan,
   count: number,
 ): Verdict {
   const losses = erases.length > 0 ? ` It erases ${erases.join(', and ')}.` : '';
   const approve = annotateCommand(metadata, 'approve', id, 'ciset');
   return stalled(
     'AwaitingApproval',
-    `Plan ${id} would change ${summaryOf(changes)} on up to ${count} of its members.${losses} To approve it: ${approve}`,
+    `Plan ${id} would change ${summaryOf(changes)} on up to ${count} of its members.${[losses, ...warnings].join(' ')} To approve it: ${approve}`,
   );
 }

@@ -41,12 +41,20 @@ export function byOrdinal(set: ComputeInstanceSet, objects: ComputeInstance[]): 
   );
 }
 
-/** The commit that turns single VMs into a set also prunes their manifests, and must not delete the VMs. */
+const PRUNED_WITHIN_MS = 3_600_000;
+
+/**
+ * For an object that is being deleted. The commit that turns single VMs into a set also prunes their manifests, before or soon after
+ * the set has taken them over, and must not delete the VMs.
+ */
 export function isWantedBy(set: ComputeInstanceSet, { metadata, spec }: ComputeInstance): boolean {
   const accountOf = ({ accountRef }: InstanceSpec) =>
     canonical({ namespace: metadata.namespace, name: 'default', ...accountRef });
+  const { annotations = {}, deletionTimestamp = '' } = metadata;
+  const memberForMs = Date.parse(deletionTimestamp) - Date.parse(annotations[ANNOTATIONS.takenOverAt] ?? '');
   return (
-    metadata.annotations?.[ANNOTATIONS.revision] === undefined &&
+    (!(ANNOTATIONS.revision in annotations) || memberForMs < PRUNED_WITHIN_MS) &&
+    !(ANNOTATIONS.scaledIn in annotations) &&
     !set.metadata.deletionTimestamp &&
     (placeOf(metadata.name)?.ordinal ?? Infinity) < set.spec.replicas &&
     accountOf(spec) === accountOf(set.spec.template.spec)
@@ -67,15 +75,14 @@ export function zonesOf(
   });
 }
 
-/** On a set, these roll as they do in its template. */
+/** Each new value has its effect once on each member. */
 const REQUESTS = [ANNOTATIONS.rebuildAt, ANNOTATIONS.rebootAt];
 
+/** A reboot is asked for on the set, since that is no edit of a spec. It rolls as if it were in the template. */
 export function templateOf({ metadata, spec: { template } }: ComputeInstanceSet): Template {
-  const own = Object.entries(metadata.annotations ?? {}).filter(([key]) =>
-    REQUESTS.some((each) => each === key),
-  );
-  if (own.length === 0) return template;
-  const annotations = { ...template.metadata?.annotations, ...Object.fromEntries(own) };
+  const rebootAt = metadata.annotations?.[ANNOTATIONS.rebootAt];
+  if (!rebootAt) return template;
+  const annotations = { ...template.metadata?.annotations, [ANNOTATIONS.rebootAt]: rebootAt };
   return { ...template, metadata: { ...template.metadata, annotations } };
 }
 
@@ -97,25 +104,38 @@ export function revisionOf(template: Template): string {
 export const specFor = ({ spec }: Template, zone: string | undefined): InstanceSpec =>
   zone ? { ...spec, zone } : spec;
 
-/** A member has the template's labels and annotations and no others, but for what people have asked of Drover on it. */
+/** The template's, and those of Drover's that the member has and that still hold. */
+function annotationsFor(template: Template, before: Record<string, string> = {}): Record<string, string> {
+  const revision = revisionOf(template);
+  const [parts, formerParts] = [revision.split('.'), before[ANNOTATIONS.revision]?.split('.')];
+  const made: string[] = REQUESTS.filter((_, at) => formerParts?.[at + 1] === parts[at + 1]);
+  // An approval or a request that was for another template must not outlast it.
+  const outdated: string[] = [
+    ANNOTATIONS.scaledIn,
+    ...(before[ANNOTATIONS.revision] === revision ? [] : [ANNOTATIONS.approve]),
+    ...REQUESTS.filter((key) => !made.includes(key)),
+  ];
+  return Object.fromEntries([
+    ...Object.entries(before).filter(([key]) => key.startsWith(`${GROUP}/`) && !outdated.includes(key)),
+    ...Object.entries(template.metadata?.annotations ?? {}).filter(([key]) => !made.includes(key)),
+    [ANNOTATIONS.revision, revision],
+  ]);
+}
+
+/** `now` is a time, as text. */
 export function memberFor(
   set: ComputeInstanceSet,
   ordinal: number,
   template: Template,
   zone: string | undefined,
   present: ComputeInstance | undefined,
+  now: string,
 ) {
   const { name, namespace, uid } = set.metadata;
-  const revision = revisionOf(template);
-  const { [ANNOTATIONS.scaledIn]: _, ...before } = present?.metadata.annotations ?? {};
-  const parts = before[ANNOTATIONS.revision]?.split('.') ?? [];
-  const isMade = (key: string) =>
-    REQUESTS.some((each, at) => each === key && parts[at + 1] === revision.split('.')[at + 1]);
-  const annotations = Object.fromEntries([
-    ...Object.entries(before).filter(([key]) => key.startsWith(`${GROUP}/`)),
-    ...Object.entries(template.metadata?.annotations ?? {}).filter(([key]) => !isMade(key)),
-    [ANNOTATIONS.revision, revision],
-  ]);
+  const annotations: Record<string, string> = {
+    ...annotationsFor(template, present?.metadata.annotations),
+    ...(present && !isMemberOf(set, present) && { [ANNOTATIONS.takenOverAt]: now }),
+  };
   const others = present?.metadata.ownerReferences?.filter((owner) => owner.uid !== uid) ?? [];
   const owner = {
     apiVersion: API_VERSION,
@@ -164,3 +184,5 @@ export function currentVerdict({ metadata, status }: ComputeInstance): Verdict |
 /** One that rests stopped on request does not count. */
 export const isDown = ({ metadata, status }: ComputeInstance) =>
   metadata.deletionTimestamp !== undefined || status?.powerState === undefined || isUnavailable(status);
+
+export const isStalled = (member: ComputeInstance) => currentVerdict(member)?.state === 'stalled';

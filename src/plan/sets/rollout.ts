@@ -2,8 +2,19 @@ import type { InstanceSpec } from '../../api/instance-spec.ts';
 import type { ComputeInstance, ComputeInstanceSet } from '../../api/kinds.ts';
 import { ANNOTATIONS } from '../../api/names.ts';
 import type { SetSpec } from '../../api/set.ts';
+import { readyIn } from '../conditions.ts';
 import { canonical } from '../digest.ts';
-import { controllerOf, isAtRest, isDown, isMemberOf, revisionOf, specFor, templateOf } from './members.ts';
+import { timeoutOf } from '../policy.ts';
+import {
+  controllerOf,
+  currentVerdict,
+  isAtRest,
+  isDown,
+  isMemberOf,
+  revisionOf,
+  specFor,
+  templateOf,
+} from './members.ts';
 
 /** Which members are given the template now. */
 
@@ -72,7 +83,7 @@ export function nextToEdit(
   const changing = ordinals(
     places.filter(
       ({ ordinal, member, hasTemplate }) =>
-        updating.has(ordinal) || (member && hasTemplate && !isAtRest(member)),
+        updating.has(ordinal) || (member && hasTemplate && !isAtRest(member) && !isPaused(member)),
     ),
   );
   const unavailable = ordinals(
@@ -87,12 +98,36 @@ export function nextToEdit(
     )
     .filter(({ ordinal }) => ordinal >= (spec.rollout?.partition ?? 0))
     .sort((a, b) => rank(a) - rank(b) || b.ordinal - a.ordinal);
+  // These get no approval until those that are down are mended, so they must not keep that from happening.
+  const held = places.filter(
+    ({ member, hasTemplate }) =>
+      member &&
+      hasTemplate &&
+      !isDown(member) &&
+      currentVerdict(member)?.reason === 'AwaitingApproval' &&
+      !member.metadata.annotations?.[ANNOTATIONS.approve] &&
+      !isPaused(member),
+  ).length;
   const next: Place[] = [];
   for (const place of outdated) {
-    const taken = unavailable.has(place.ordinal) ? changing : unavailable;
-    if (!changing.has(place.ordinal) && (isHalted || taken.size >= limit)) continue;
+    const taken = unavailable.has(place.ordinal) ? changing.size - held : unavailable.size;
+    if (!changing.has(place.ordinal) && (isHalted || taken >= limit)) continue;
     next.push(place);
     for (const each of [changing, unavailable]) each.add(place.ordinal);
   }
   return next;
+}
+
+export const isUpdated = ({ member, hasTemplate }: Place) =>
+  hasTemplate && member !== undefined && isAtRest(member);
+
+/** How long a member may still fail its probe before that counts as a failure of the roll. */
+export function patienceMs({ spec, status }: ComputeInstance, wallTime: number): number {
+  const ready = readyIn(status?.conditions);
+  if (ready?.reason !== 'ProbeFailing') return Infinity;
+  // Ready has been false since before its change, which may have waited for days.
+  const times = [ready.lastTransitionTime, status?.lastDisruption?.endedAt, status?.createdAt];
+  return (
+    Math.max(...times.map((time) => Date.parse(time ?? '') || 0)) + timeoutOf(spec, 'Update').ms - wallTime
+  );
 }

@@ -184,6 +184,12 @@ describe("a set's members", () => {
       expect((await vmsOf(world, 2)).map(({ id }) => id)).to.deep.equal(ids);
       expect(read(world, 'web-0')).to.deep.equal(written('old'));
       expect(world.get('web-1').metadata.labels).to.deep.equal(LABELS);
+
+      // Helm prunes after it has applied.
+      const { uid } = world.get('web-1').metadata;
+      await world.cluster.client.delete(computeInstances, world.ref('web-1'));
+      await world.ready('web-1', () => expect(world.get('web-1').metadata.uid).not.to.equal(uid));
+      expect(world.get('web-1').status.id).to.equal(ids[1]);
     },
   );
 

@@ -85,8 +85,8 @@ describe('drover demo', function () {
       'Shelved UpToDate medium debian-13',
       'Running UpToDate medium debian-13',
       'Running UpToDate medium debian-13',
-      'Running UpToDate small debian-12',
-      'Running UpToDate small debian-13',
+      'Running UpToDate medium debian-13',
+      'Running UpToDate medium debian-13',
     ]);
     expect(whole.stdout)
       .to.include("$ kubectl patch ci web-1 --type=merge -p 'spec: {powerState: Stopped}'")

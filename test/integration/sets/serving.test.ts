@@ -11,7 +11,7 @@ import { PROBE, startGuests } from '../../support/guests.ts';
 import { untilEvent } from '../../support/instances.ts';
 import type { Json } from '../../support/json.ts';
 import { scenario } from '../../support/scenario.ts';
-import { setWith } from '../../support/sets.ts';
+import { applySet, setIs, setWith } from '../../support/sets.ts';
 import { World } from '../../support/world.ts';
 
 const own = { operator: false, simulator: {} } as const;
@@ -97,6 +97,19 @@ describe('a readiness probe', () => {
     await world.reason('b', 'WaitingForGroup');
     guests.answers.clear();
     await world.ready('b');
+  });
+});
+
+describe('a wrong probe in a template', () => {
+  scenario('gets no further than the first member', own, async (world) => {
+    await startGuests(world);
+    await setWith(world, { replicas: 2, vm: { readinessProbe: PROBE } });
+    await applySet(world, {
+      replicas: 2,
+      vm: { readinessProbe: { ...PROBE, httpGet: { port: 80, path: '/typo' } }, timeouts: { update: '3s' } },
+    });
+    await setIs(world, 'RolloutHalted', 'web-1 reports ProbeFailing');
+    expect(world.get('web-0').metadata.generation).to.equal(1);
   });
 });
 

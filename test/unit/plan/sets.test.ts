@@ -110,6 +110,7 @@ class Model {
         observedGeneration: metadata.generation,
         conditions,
         powerState: member.vm && 'Running',
+        handled: { approve: member.used },
         ...fields,
       };
     };
@@ -128,6 +129,7 @@ class Model {
       const use = `${metadata.name} ${member.rollId} ${vm.born ?? vm.id}`;
       expect([...this.erased], 'erasures under one approval').not.to.include(use);
       this.erased.add(use);
+      member.used = plan.id;
     }
     const to = { ...spec, id: this.#serial++, born: vm.born ?? vm.id };
     return report(working('Progressing', 'Changing.'), { operation: { disrupts: true, to } });

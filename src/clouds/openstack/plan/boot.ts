@@ -9,9 +9,10 @@ import {
 import { lossOf } from '../../../plan/disks/erasure.ts';
 import type { Provisioner } from '../../../plan/disks/model.ts';
 import { attachedBootDisk, bootEntry } from '../../../plan/disks/ownership.ts';
+import { BOOT_DISK } from '../../../plan/disks/roles.ts';
 import { REBUILD_FIELD, UNSETTLED } from '../../../plan/fields.ts';
 import { found, type Lookup } from '../../../plan/lookup.ts';
-import { restoreDifference } from '../../../plan/snapshots/restore.ts';
+import { RESTORE_FIELD, restoreDifference } from '../../../plan/snapshots/restore.ts';
 import { restoredLabels } from '../../shared/copies.ts';
 import { rebuild } from '../actions/build.ts';
 import { leastGiBFor, type Flavor, type Image } from '../directory.ts';
@@ -49,7 +50,7 @@ export function checkImageFits(
   const diskGiB = volumeGiB ?? (flavor.disk || Infinity);
   if (ram > (flavor.ram ?? Infinity) || disk > diskGiB) {
     diff.unsupported(
-      'image',
+      diff.intent.restore?.copies[BOOT_DISK] ? RESTORE_FIELD : 'image',
       `${image.name} needs ${ram} MiB of RAM and a disk of ${disk} GiB. Give the VM that much first.`,
     );
   }
