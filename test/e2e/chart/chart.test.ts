@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { expect } from 'chai';
 import { CHART, helm, plainManifests } from '../../../scripts/helm.ts';
+import { KINDS } from '../../../src/api/kinds.ts';
 import { runCommand } from '../../../src/cli/run.ts';
 import { EVERYTHING, objectsIn, render } from './release.ts';
 
@@ -127,7 +128,7 @@ describe('the chart', () => {
     const options = ofKind(await render(), 'CustomResourceDefinition').map(
       ({ metadata }) => metadata.annotations['argocd.argoproj.io/sync-options'],
     );
-    expect(options).to.deep.equal(Array(2).fill('Prune=false,Delete=false'));
+    expect(options).to.deep.equal(KINDS.map(() => 'Prune=false,Delete=false'));
   });
 
   it("renders with the example Application's values, once they are filled in", async () => {
