@@ -1,7 +1,6 @@
-import { isIP } from 'node:net';
 import type { ComputeInstance } from '../api/kinds.ts';
 import { API_VERSION, GROUP } from '../api/names.ts';
-import { addressesOf, isGuestUp } from './readiness.ts';
+import { addressesOf, familyOf, isGuestUp } from './readiness.ts';
 
 /** The EndpointSlices of a Service whose annotation selects VMs. */
 
@@ -60,7 +59,7 @@ export function slicesFor({ metadata, spec = {} }: ServiceFacts, backends: Backe
         metadata: { name, namespace, uid },
       } = backend.instance;
       const address = addressesOf(status, spec.readinessProbe?.address).find(
-        (each) => `IPv${isIP(each)}` === addressType,
+        (each) => familyOf(each) === addressType,
       );
       if (address === undefined) return [];
       return {

@@ -1,6 +1,5 @@
 /** Says why a VM is left as it is. The first cause that a person can act on wins. */
 import { timeText } from '../api/calendar.ts';
-import type { InstanceSpec } from '../api/instance-spec.ts';
 import type { InstanceStatus } from '../api/instance-status.ts';
 import type { Power } from '../api/operation.ts';
 import { awaitingApproval, lossesOf, summaryOf } from './approval.ts';
@@ -10,7 +9,16 @@ import { failureVerdict, isHolding, repeatedDrift } from './failures.ts';
 import type { Situation } from './situation.ts';
 import { snapshotNote, snapshotPlan } from './snapshots/taking.ts';
 import { isUnverified, type Hold, type Triage } from './triage.ts';
-import { annotateCommand, obstructed, ready, sentence, stalled, working, type Verdict } from './verdict.ts';
+import {
+  annotateCommand,
+  obstructed,
+  scheduleNote,
+  sentence,
+  stalled,
+  upToDate,
+  type Verdict,
+  working,
+} from './verdict.ts';
 import { snapshotBefore } from './work.ts';
 
 function inError({ subject }: Situation, vm: Vm): Verdict {
@@ -71,19 +79,6 @@ function deferred(
     `DeferredWhile${power}`,
     `The VM is ${power.toLowerCase()}, and is not started only to change ${summaryOf(changes)}. That follows when it next runs.${scheduleNote(status)}`,
   );
-}
-
-export function upToDate(status: InstanceStatus, power: Power, asked?: InstanceSpec['powerState']): Verdict {
-  const isStandIn = asked === 'Shelved' && power === 'Stopped';
-  const note = isStandIn ? ' This cloud has no shelving: a stop already frees the compute.' : '';
-  return ready(
-    'UpToDate',
-    `The VM is ${power.toLowerCase()} and equals the spec.${note}${scheduleNote(status)}`,
-  );
-}
-
-function scheduleNote({ nextPowerChange: next }: InstanceStatus): string {
-  return next ? ` Its schedule makes it ${next.powerState} at ${next.at}.` : '';
 }
 
 export function explain(situation: Situation, vm: Vm, sorted: Triage, waiting?: Verdict): Verdict {

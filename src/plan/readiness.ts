@@ -1,9 +1,8 @@
-import { isIP } from 'node:net';
+import ipaddr from 'ipaddr.js';
 import type { InstanceStatus } from '../api/instance-status.ts';
 import type { Operation } from '../api/operation.ts';
 import type { ProbeStatus, ReadinessProbe } from '../api/probe.ts';
-import { upToDate } from './explain.ts';
-import { sentence, type Verdict, working } from './verdict.ts';
+import { sentence, upToDate, type Verdict, working } from './verdict.ts';
 
 /** Whether a VM's guest serves, as far as its status tells. */
 
@@ -16,6 +15,10 @@ export const isGuestUp = ({ powerState, operation }: InstanceStatus) =>
 
 export const failsProbe = ({ probe }: InstanceStatus) => probe !== undefined && probe.result !== 'Passing';
 
+/** Nothing for any other text, which would be looked up as a name. */
+export const familyOf = (address: string) =>
+  ipaddr.IPv4.isValidFourPartDecimal(address) ? 'IPv4' : ipaddr.IPv6.isValid(address) ? 'IPv6' : undefined;
+
 /** Only what the cloud reports for this VM, on its primary interface first. */
 export function addressesOf(
   { networkInterfaces = [], address }: InstanceStatus,
@@ -26,7 +29,7 @@ export function addressesOf(
   return networkInterfaces
     .toSorted((a, b) => isPrimary(b) - isPrimary(a))
     .flatMap(({ ipv4, ipv6, publicIP }) => (kind === 'Public' ? [publicIP] : [ipv4, ipv6]))
-    .flatMap((each) => (each !== undefined && isIP(each) ? each : []));
+    .flatMap((each) => (each !== undefined && familyOf(each) ? each : []));
 }
 
 /** Any other cause for which the object is not Ready comes first. */

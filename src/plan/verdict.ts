@@ -1,6 +1,9 @@
 import type { Reason } from '../api/conditions.ts';
 import type { Fault } from '../api/fault.ts';
+import type { InstanceSpec } from '../api/instance-spec.ts';
+import type { InstanceStatus } from '../api/instance-status.ts';
 import { ANNOTATIONS } from '../api/names.ts';
+import type { Power } from '../api/operation.ts';
 import type { Obstacle } from './cloud.ts';
 
 /** How a reconcile leaves an object. The conditions are derived from this one value. */
@@ -20,6 +23,19 @@ export function working(reason: Reason, message: string, lookAgain?: Verdict['lo
 
 export function stalled(reason: Reason, message: string, lookAgain?: Verdict['lookAgain']): Verdict {
   return { state: 'stalled', reason, message, lookAgain };
+}
+
+export function upToDate(status: InstanceStatus, power: Power, asked?: InstanceSpec['powerState']): Verdict {
+  const isStandIn = asked === 'Shelved' && power === 'Stopped';
+  const note = isStandIn ? ' This cloud has no shelving: a stop already frees the compute.' : '';
+  return ready(
+    'UpToDate',
+    `The VM is ${power.toLowerCase()} and equals the spec.${note}${scheduleNote(status)}`,
+  );
+}
+
+export function scheduleNote({ nextPowerChange: next }: InstanceStatus): string {
+  return next ? ` Its schedule makes it ${next.powerState} at ${next.at}.` : '';
 }
 
 export function vmBusy(doing: string): Verdict {

@@ -65,7 +65,9 @@ export async function withSandbox(
     // A simulated guest passes every probe, and its address must not be dialled.
     const guest = createServer((_request, response) => response.end()).listen(0, '127.0.0.1');
     await once(guest, 'listening');
-    cleanups.push(() => Promise.resolve(guest.close().closeAllConnections()));
+    cleanups.push(async () => {
+      await once(guest.close(), 'close');
+    });
     const redirectProbe: OperatorSettings['redirectProbe'] = (_address, { status }) =>
       Object.values(clouds).some(({ project }) => project === status?.location?.project)
         ? { host: '127.0.0.1', port: (guest.address() as AddressInfo).port }

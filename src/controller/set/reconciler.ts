@@ -118,8 +118,9 @@ export class SetReconciler implements Reconciler<ComputeInstanceSet> {
       (error) => error instanceof KubeError && [400, 403, 422].includes(error.status),
     );
     if (refusal) return messageOf(refusal);
-    if (errors.length > 0)
-      throw errors.find((error) => !isRace(error)) ?? new KubeError(409, 'Conflict', messageOf(errors[0]));
+    const fault = errors.find((error) => !isRace(error));
+    if (fault instanceof Error) throw fault;
+    if (errors.length > 0) throw new KubeError(409, 'Conflict', messageOf(errors[0]));
     return undefined;
   }
 

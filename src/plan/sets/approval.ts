@@ -57,7 +57,7 @@ export function awaitedPlan(
   const plan = currentVerdict(member)?.reason === 'AwaitingApproval' ? member.status?.plan : undefined;
   if (plan?.id === undefined || member.metadata.deletionTimestamp) return undefined;
   // Each member is covered once.
-  const given = status.roll?.approved[ordinal]?.memberId ?? plan.id;
+  const given = status.roll?.approved[String(ordinal)]?.memberId ?? plan.id;
   const covering = given === plan.id ? rollPlan(set, status, revision, plan) : undefined;
   return covering?.id === undefined ? undefined : { plan: covering, id: covering.id, memberId: plan.id };
 }
