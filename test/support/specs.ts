@@ -64,6 +64,11 @@ export const badInstances = {
     vm({ powerState: 'Running', powerSchedule: { rules: [{ cron: '@daily', powerState: 'Stopped' }] } }),
     'at most one of powerState, powerSchedule',
   ],
+  'a probe that asks nothing': [
+    'spec.readinessProbe',
+    vm({ readinessProbe: {} }),
+    'exactly one of httpGet, tcpSocket',
+  ],
   'a schedule with no rule': ['spec.powerSchedule.rules', vm({ powerSchedule: { rules: [] } })],
   'a window that never shuts': [
     'spec.updatePolicy.window.duration',

@@ -63,7 +63,10 @@ describe('GCE: a new boot disk', () => {
     await withData(world, { dataDisks: undefined });
     await takeSnapshot(world, 'plain');
     await world.cloud.makeDisk('golden', { sourceImage: IMAGE, diskEncryptionKey: { kmsKeyName: KEY } });
-    await world.cloud.api.change('POST', 'disks/golden/createSnapshot', { name: 'golden' });
+    await world.cloud.api.change('POST', 'disks/golden/createSnapshot', {
+      name: 'golden',
+      snapshotEncryptionKey: { kmsKeyName: KEY },
+    });
     await world.edit('web', { image: null, bootDisk: { snapshotId: 'golden' } });
     await world.approve('web');
     await world.ready('web');
@@ -77,7 +80,10 @@ describe('GCE: a new boot disk', () => {
 
   gceScenario('from a snapshot has the key of that', async (world) => {
     await world.cloud.makeDisk('golden', { sourceImage: IMAGE, diskEncryptionKey: { kmsKeyName: KEY } });
-    await world.cloud.api.change('POST', 'disks/golden/createSnapshot', { name: 'golden' });
+    await world.cloud.api.change('POST', 'disks/golden/createSnapshot', {
+      name: 'golden',
+      snapshotEncryptionKey: { kmsKeyName: KEY },
+    });
     await created(world, { image: undefined, bootDisk: { snapshotId: 'golden' } });
     expect((await bootDisk(world)).diskEncryptionKey).to.deep.equal(ENCRYPTED);
   });
