@@ -2,6 +2,8 @@
 import { distance } from 'fastest-levenshtein';
 import { LRUCache } from 'lru-cache';
 import type { Intent, Vm } from '../../plan/cloud.ts';
+import { digest } from '../../plan/digest.ts';
+import { BOOT_DISK } from '../../plan/disks/roles.ts';
 import { found, Miss, type Lookup } from '../../plan/lookup.ts';
 import type { Clock } from '../../runtime/clock.ts';
 
@@ -13,6 +15,8 @@ export interface Named {
 const MAX_SUGGESTIONS = 3;
 const MAX_CANDIDATES = 10;
 const CACHE_LIFETIME_MS = 3000;
+/** Two of these, and an operation's id, fit into a name of 63 characters. */
+const MAX_NAME_PART_LENGTH = 24;
 
 export function notFound(kind: string, text: string, others: Named[] = []): Miss {
   const remoteness = (name: string) => distance(name.toLowerCase(), text.toLowerCase());
@@ -53,6 +57,12 @@ export function nameIn(items: Named[], id: string): string {
 /** The name that the VM is to have. */
 export const vmName = ({ intent, vm }: { intent: Intent; vm: Vm | undefined }) =>
   intent.spec.name ?? (vm?.name || intent.objectName);
+
+/** How the name of a new disk begins. It differs for each disk of a VM, however long the names are. */
+export function diskStem(vm: string, role: string): string {
+  const stem = vm.slice(0, MAX_NAME_PART_LENGTH);
+  return role === BOOT_DISK ? stem : `${stem}-${role.length > MAX_NAME_PART_LENGTH ? digest(role) : role}`;
+}
 
 /** For what a cloud knows by its name alone. */
 export const byName = (name: string): Named => ({ id: name, name });

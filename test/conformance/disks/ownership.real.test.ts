@@ -19,6 +19,15 @@ describe('disks: each has one owner', () => {
     expect(await disks.exists(diskId)).to.equal(true);
   });
 
+  diskScenario('disks whose names are alike are told apart', async (world) => {
+    const names = ['boot', `${'long'.repeat(14)}-a`, `${'long'.repeat(14)}-b`];
+    const { disks } = await created(world, { dataDisks: names.map((name) => ({ ...DATA, name })) });
+    const made = disks.filter(({ boot }) => !boot);
+    expect(made.map(({ name }) => name)).to.have.members(names);
+    expect(new Set(disks.map(({ id }) => id)).size).to.equal(disks.length);
+    await world.expectQuiet('web');
+  });
+
   diskScenario('an overwritten marker is written again, and no second disk is made', async (world, disks) => {
     const before = await created(world, { ...disks.bootDisk, dataDisks: [DATA] });
     const ids = [idOf(before, 'boot'), idOf(before, 'data')];

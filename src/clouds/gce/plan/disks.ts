@@ -1,6 +1,5 @@
 /** How GCE makes and attaches disks. */
 
-import { digest } from '../../../plan/digest.ts';
 import { compareDataDisks } from '../../../plan/disks/data-disks.ts';
 import { type Disk, type DiskEntry, type Provision, type Provisioner } from '../../../plan/disks/model.ts';
 import { bootDiskOf, dataEntries, diskFor } from '../../../plan/disks/ownership.ts';
@@ -11,7 +10,7 @@ import { attachmentArgs } from '../../shared/actions.ts';
 import { restoredLabels } from '../../shared/copies.ts';
 import { unlessEmpty } from '../../shared/describing.ts';
 import { withoutMarker } from '../../shared/markers.ts';
-import { notFound, vmName } from '../../shared/names.ts';
+import { diskStem, notFound, vmName } from '../../shared/names.ts';
 import { RUNNING_OR_STOPPED } from '../actions/action.ts';
 import { attachDisk, createDisk, growDisk, type NewDisk } from '../actions/disks.ts';
 import type { Diff } from '../observe.ts';
@@ -21,9 +20,6 @@ import { kmsKeyOf, type EncryptionKey } from '../resources.ts';
 import { defaultDiskType, takesDiskType } from '../series.ts';
 import { diskAt, storageOf, type KnownDisk } from '../storage.ts';
 import { checkDiskType, machineTypeOf } from './fit.ts';
-
-/** Two of these, and an operation's id, fit into a name of 63 characters. */
-const MAX_NAME_PART_LENGTH = 24;
 
 /** A type that the spec leaves open stays, unless the machine type moves to the other kind of disk or cannot take it. */
 function typeFor(diff: Diff, { field, type }: DiskEntry, predecessor: string | undefined): string {
@@ -66,11 +62,6 @@ function inheritedBy(diff: Diff, old: KnownDisk, type: string): Partial<NewDisk>
   };
 }
 
-function stemOf(diff: Diff, role: string): string {
-  const stem = vmName(diff.observed).slice(0, MAX_NAME_PART_LENGTH);
-  return role === BOOT_DISK ? stem : `${stem}-${role.length > MAX_NAME_PART_LENGTH ? digest(role) : role}`;
-}
-
 /** What a new disk is made from, unless it is blank. */
 function originOf(diff: Diff, { role, copy }: DiskEntry) {
   const { source, copies } = diff.observed;
@@ -94,7 +85,7 @@ export function newDisk(diff: Diff, entry: DiskEntry, predecessor?: Disk): NewDi
   const inherited = old && inheritedBy(diff, old, typeName);
   return {
     role,
-    stem: stemOf(diff, role),
+    stem: diskStem(vmName(diff.observed), role),
     sizeGb: size > 0 ? String(size) : undefined,
     type: locate('diskTypes', typeName, diff.observed.place),
     ...from,

@@ -19,7 +19,7 @@ import { restoredLabels } from '../../shared/copies.ts';
 import { unlessEmpty } from '../../shared/describing.ts';
 import { bootOptions, neededImage } from '../../shared/images.ts';
 import { withoutMarker } from '../../shared/markers.ts';
-import { vmName } from '../../shared/names.ts';
+import { diskStem, vmName } from '../../shared/names.ts';
 import { attachDisk, createDisk, updateDisk, type Plug } from '../actions/disks.ts';
 import { IMPACTS } from '../impacts.ts';
 import { rawBootDisk, type Diff, type VmDiff } from '../observe.ts';
@@ -34,8 +34,6 @@ const SIZE_STEPS_GIB = new Map([
   ['network-ssd-nonreplicated', 93],
   ['network-ssd-io-m3', 93],
 ]);
-/** Leaves room in a name of 63 for the operation's id. */
-const MAX_STEM_LENGTH = 50;
 
 function roundSize(sizeGiB: number, type = ''): number {
   const step = SIZE_STEPS_GIB.get(type) ?? 1;
@@ -78,10 +76,7 @@ function create(diff: Diff, zoneId: string, entry: DiskEntry, predecessor: Disk 
   const { role, copy } = entry;
   const isBoot = role === BOOT_DISK;
   const { minGiB, ...source } = isBoot || copy ? sourceOf(diff, entry, predecessor) : { minGiB: 0 };
-  const stem = `${vmName(diff.observed)}-${isBoot ? 'boot' : role}`
-    .replaceAll('.', '-')
-    .replace(/^\d/, 'vm-$&')
-    .slice(0, MAX_STEM_LENGTH);
+  const stem = diskStem(vmName(diff.observed).replaceAll('.', '-').replace(/^\d/, 'vm-$&'), role);
   const { sizeGiB = 0, type: typeId } = shapeOf(entry, predecessor);
   const size = inBytes(roundSize(Math.max(sizeGiB, minGiB, 1), typeId));
   const summary = `create ${isBoot ? 'the boot disk' : `the disk ${role}`}`;
