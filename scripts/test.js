@@ -8,8 +8,31 @@ const CLOUDS = ['openstack', 'gce', 'yandex', 'stackit', 'huawei-iec'];
 const DEFAULT = ['unit', 'integration', 'conformance', 'faults'];
 
 const ON_REAL_OPENSTACK = ['--require', 'test/support/real-cloud.ts'];
-/** Without the subfolders of test/conformance, which would take too long. */
-const WITH_CHART = ['test/conformance/*.test.ts', 'test/e2e/installed'];
+
+const conformance = (...names) => names.map((name) => `test/conformance/${name}`);
+const LIFE = conformance('life.real.test.ts', 'deletion.real.test.ts');
+/** What a short suite keeps on a real cloud: the changes that can lose a disk, and the way back. */
+const SHORT_ON_REAL_CLOUD = [
+  ...LIFE,
+  ...conformance('crashes.real.test.ts', 'disks/replacement.real.test.ts', 'sets/roll.real.test.ts'),
+  ...conformance('snapshots/undo.real.test.ts', 'snapshots/rename.real.test.ts'),
+];
+/** What it keeps on a simulator. The other files mostly try the core, which is the same on every cloud. */
+const SHORT = [
+  ...LIFE,
+  ...conformance('adoption.real.test.ts', 'crashes.real.test.ts', 'faults.real.test.ts'),
+  ...conformance('lost-status.real.test.ts', 'order.real.test.ts', 'swaps.real.test.ts'),
+  ...conformance('safety/absence.real.test.ts', 'disks', 'releases', 'sets'),
+  ...conformance('snapshots/undo.real.test.ts', 'snapshots/rename.real.test.ts', 'snapshots/restore.test.ts'),
+];
+const withChart = (scope, paths) => ({
+  args: ['--require', `test/e2e/installed/${scope}.ts`, ...paths, 'test/e2e/installed'],
+  env: { DROVER_TEST_PARALLEL: '2' },
+});
+const onSimulator = (cloud, paths) => [
+  { args: [...paths, `test/clouds/${cloud}`], env: { DROVER_TEST_PROVIDER: cloud } },
+];
+
 const ALL_FAULTS = {
   DROVER_FAULT_CASES: 'all',
   DROVER_FAULT_HISTORIES: process.env.DROVER_FAULT_HISTORIES || '40',
@@ -17,34 +40,21 @@ const ALL_FAULTS = {
 
 /** The suites that are more than a folder of test/. Each is a list of Mocha runs. */
 const SUITES = {
-  ...Object.fromEntries(
-    CLOUDS.map((cloud) => [
-      cloud,
-      [{ args: ['test/conformance', `test/clouds/${cloud}`], env: { DROVER_TEST_PROVIDER: cloud } }],
-    ]),
-  ),
+  ...Object.fromEntries(CLOUDS.map((cloud) => [cloud, onSimulator(cloud, ['test/conformance'])])),
+  ...Object.fromEntries(CLOUDS.map((cloud) => [`${cloud}-short`, onSimulator(cloud, SHORT)])),
   e2e: [
     { args: ['test/e2e/cli', 'test/e2e/commands'] },
     { args: ['test/e2e/argocd', 'test/e2e/chart', 'test/e2e/package'] },
-    {
-      args: ['--require', 'test/e2e/installed/cluster-wide.ts', ...WITH_CHART],
-      env: { DROVER_TEST_PARALLEL: '2' },
-    },
-    // Its Role has the same rules, so this only has to show that nothing is read outside the namespace.
-    {
-      args: [
-        '--require',
-        'test/e2e/installed/one-namespace.ts',
-        'test/conformance/{life,deletion}.real.test.ts',
-        'test/e2e/installed',
-      ],
-    },
+    withChart('cluster-wide', LIFE),
+    withChart('one-namespace', LIFE),
   ],
+  'with-chart': [withChart('cluster-wide', ['test/conformance/*.test.ts'])],
   'all-faults': CLOUDS.map((cloud) => ({
     args: ['test/faults'],
     env: { ...ALL_FAULTS, DROVER_TEST_PROVIDER: cloud },
   })),
   'real-openstack': [{ args: [...ON_REAL_OPENSTACK, 'test/{conformance,integration}/**/*.real.test.ts'] }],
+  'real-openstack-short': [{ args: [...ON_REAL_OPENSTACK, ...SHORT_ON_REAL_CLOUD] }],
   'real-openstack-fields': [{ args: [...ON_REAL_OPENSTACK, 'test/clouds/openstack/**/*.real.test.ts'] }],
   'real-openstack-faults': [
     { args: [...ON_REAL_OPENSTACK, 'test/faults/crash-points.test.ts'], env: ALL_FAULTS },
@@ -75,6 +85,9 @@ const runs = [
   ...(paths.length > 0 ? [{ args: paths }] : []),
   ...names.filter((name) => Object.hasOwn(SUITES, name)).flatMap((name) => SUITES[name]),
 ];
+
+// Mocha would only warn of a file that a suite names and that has been moved.
+[...SHORT, ...SHORT_ON_REAL_CLOUD].forEach(pathOf);
 
 const needsBuild = names.some((name) => !/^(test\/)?unit\b/.test(name));
 node(['scripts/setup.js', ...(needsBuild ? [] : ['--no-build'])]);

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { run, withClone } from './checkout.ts';
 
-async function expectDemoAfterInstalling(source: string, dir: string) {
+/** Gives the folder of a user who has installed the package. */
+async function install(source: string, dir: string) {
   const cwd = join(dir, 'user');
   await mkdir(cwd);
   await writeFile(join(cwd, 'package.json'), '{}');
@@ -17,9 +18,7 @@ async function expectDemoAfterInstalling(source: string, dir: string) {
     'deploy',
   ]);
   expect(await run(['node_modules/.bin/kubectl-drover', '--version'], { cwd })).to.match(/^\d+\.\d+\.\d+/);
-  expect(await run(['node_modules/.bin/drover', 'demo'], { cwd })).to.match(
-    /All \d+ steps ended as they should/,
-  );
+  return cwd;
 }
 
 describe('the npm package', function () {
@@ -29,9 +28,19 @@ describe('the npm package', function () {
     withClone(async (cwd, dir) => {
       await run(['npm', 'ci', '--ignore-scripts'], { cwd });
       const tarball = (await run(['npm', 'pack', '--silent'], { cwd })).trim();
-      await expectDemoAfterInstalling(join(cwd, tarball), dir);
+      const user = await install(join(cwd, tarball), dir);
+      expect(await run(['node_modules/.bin/drover', 'demo'], { cwd: user })).to.match(
+        /All \d+ steps ended as they should/,
+      );
     }));
 
-  it('runs the demo when installed from a git URL', () =>
-    withClone((clone, dir) => expectDemoAfterInstalling(`git+file://${clone}`, dir)));
+  // npm packs a clone as it does a checkout, so the files are the same as above.
+  it('is built when installed from a git URL', () =>
+    withClone(async (clone, dir) => {
+      const cwd = await install(`git+file://${clone}`, dir);
+      const example = 'node_modules/drover-operator/examples/openstack.yaml';
+      expect(await run(['node_modules/.bin/drover', 'validate', '-f', example], { cwd })).to.equal(
+        'Checked 1 object: 0 faults.\n',
+      );
+    }));
 });
