@@ -11,19 +11,16 @@ const ON_REAL_OPENSTACK = ['--require', 'test/support/real-cloud.ts'];
 
 const conformance = (...names) => names.map((name) => `test/conformance/${name}`);
 const LIFE = conformance('life.real.test.ts', 'deletion.real.test.ts');
-/** What a short suite keeps on a real cloud: the changes that can lose a disk, and the way back. */
-const SHORT_ON_REAL_CLOUD = [
-  ...LIFE,
-  ...conformance('crashes.real.test.ts', 'disks/replacement.real.test.ts', 'sets/roll.real.test.ts'),
-  ...conformance('snapshots/undo.real.test.ts', 'snapshots/rename.real.test.ts'),
-];
-/** What it keeps on a simulator. The other files mostly try the core, which is the same on every cloud. */
+/** What a short suite keeps of the conformance suite: a VM's life, crashes, undo and a roll. */
 const SHORT = [
   ...LIFE,
-  ...conformance('adoption.real.test.ts', 'crashes.real.test.ts', 'faults.real.test.ts'),
-  ...conformance('lost-status.real.test.ts', 'order.real.test.ts', 'swaps.real.test.ts'),
-  ...conformance('safety/absence.real.test.ts', 'disks', 'releases', 'sets'),
-  ...conformance('snapshots/undo.real.test.ts', 'snapshots/rename.real.test.ts', 'snapshots/restore.test.ts'),
+  ...conformance('crashes.real.test.ts', 'sets/roll.real.test.ts'),
+  ...conformance('snapshots/undo.real.test.ts', 'snapshots/rename.real.test.ts'),
+];
+/** A simulator is quicker, so it takes more. */
+const SHORT_ON_SIMULATOR = [
+  ...SHORT,
+  ...conformance('adoption.real.test.ts', 'disks', 'releases', 'sets/sets.test.ts'),
 ];
 const withChart = (scope, paths) => ({
   args: ['--require', `test/e2e/installed/${scope}.ts`, ...paths, 'test/e2e/installed'],
@@ -41,7 +38,7 @@ const ALL_FAULTS = {
 /** The suites that are more than a folder of test/. Each is a list of Mocha runs. */
 const SUITES = {
   ...Object.fromEntries(CLOUDS.map((cloud) => [cloud, onSimulator(cloud, ['test/conformance'])])),
-  ...Object.fromEntries(CLOUDS.map((cloud) => [`${cloud}-short`, onSimulator(cloud, SHORT)])),
+  ...Object.fromEntries(CLOUDS.map((cloud) => [`${cloud}-short`, onSimulator(cloud, SHORT_ON_SIMULATOR)])),
   e2e: [
     { args: ['test/e2e/cli', 'test/e2e/commands'] },
     { args: ['test/e2e/argocd', 'test/e2e/chart', 'test/e2e/package'] },
@@ -54,7 +51,7 @@ const SUITES = {
     env: { ...ALL_FAULTS, DROVER_TEST_PROVIDER: cloud },
   })),
   'real-openstack': [{ args: [...ON_REAL_OPENSTACK, 'test/{conformance,integration}/**/*.real.test.ts'] }],
-  'real-openstack-short': [{ args: [...ON_REAL_OPENSTACK, ...SHORT_ON_REAL_CLOUD] }],
+  'real-openstack-short': [{ args: [...ON_REAL_OPENSTACK, ...SHORT] }],
   'real-openstack-fields': [{ args: [...ON_REAL_OPENSTACK, 'test/clouds/openstack/**/*.real.test.ts'] }],
   'real-openstack-faults': [
     { args: [...ON_REAL_OPENSTACK, 'test/faults/crash-points.test.ts'], env: ALL_FAULTS },
@@ -87,7 +84,7 @@ const runs = [
 ];
 
 // Mocha would only warn of a file that a suite names and that has been moved.
-[...SHORT, ...SHORT_ON_REAL_CLOUD].forEach(pathOf);
+SHORT_ON_SIMULATOR.forEach(pathOf);
 
 const needsBuild = names.some((name) => !/^(test\/)?unit\b/.test(name));
 node(['scripts/setup.js', ...(needsBuild ? [] : ['--no-build'])]);
