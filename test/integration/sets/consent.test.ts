@@ -38,12 +38,14 @@ describe("a set's approval", () => {
       await applySet(world, { replicas: 2, vm: { ...vm, image: imageB } });
       await setIs(world, 'AwaitingApproval');
       guests.answers.set('web-0', 503);
-      await world.reason('web-0', 'ProbeFailing');
+      // It is given the template once it is down. A leap during its rebuild would rightly halt the roll.
+      await world.reason('web-0', 'AwaitingApproval');
+      world.clock.skip(40 * 60_000);
       await approveSet(world);
+      await world.reason('web-0', 'ProbeFailing');
       await setIs(world, 'Progressing');
       expect(approvalOf(world, 'web-1')).to.equal(undefined);
 
-      world.clock.skip(40 * 60_000);
       guests.answers.clear();
       await setIs(world);
       expect((await world.events('web')).map(({ reason }) => reason)).not.to.include('RolloutHalted');
